@@ -1,0 +1,10 @@
+//! The part of JOSE that GRP uses: compact JWS over Ed25519, and keys as JWKs.
+
+mod jws;
+mod keys;
+
+pub use jws::{Jws, JwsError};
+pub use keys::{Jwk, KeyError, KeySet, PublicKey, SigningKey};
+
+/// Unpadded base64url. Decoding refuses any spelling but the canonical one.
+pub use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64URL;
