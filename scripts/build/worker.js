@@ -1,0 +1,28 @@
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { esbuild, wasmBindgen, wasmOpt, workerBuild } from "../setup/build-tools.js";
+import { progress, root, run } from "../shell.js";
+import { compileWasm, unlessFresh } from "./steps.js";
+
+/** Builds worker/build, which wrangler deploys and the launcher serves. */
+export async function buildWorker() {
+  progress("Building the Worker");
+  // As worker-build sets it, so that its own cargo run finds nothing left to do.
+  const macroSettings = { WASM_BINDGEN_USE_JS_SYS: "1" };
+  const compiled = await compileWasm("quorate-worker", "release", macroSettings);
+  const builder = await workerBuild();
+  const env = {
+    WASM_BINDGEN_BIN: await wasmBindgen(),
+    WASM_OPT_BIN: wasmOpt(),
+    ESBUILD_BIN: esbuild(),
+  };
+  const crate = join(root, "worker");
+  const step = {
+    name: "worker",
+    inputs: [compiled, join(crate, "Cargo.toml"), fileURLToPath(import.meta.url)],
+    outputs: [join(crate, "build", "index.js"), join(crate, "build", "index_bg.wasm")],
+    settings: { builder, env },
+  };
+  const flags = env.WASM_OPT_BIN ? ["--release"] : ["--release", "--no-opt"];
+  await unlessFresh(step, () => run(builder, flags, { cwd: crate, env }));
+}
