@@ -1,0 +1,199 @@
+// Starts the real launcher, and so the real Worker on workerd, for a test.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { openDataFolder } from "../../worker/launcher/data-folder.js";
+import { readDeployment } from "../../worker/launcher/deployment.js";
+import { startRuntime } from "../../worker/launcher/runtime.js";
+
+const CLI = fileURLToPath(new URL("../../worker/launcher/cli.js", import.meta.url));
+const WAIT_LIMIT_MS = 120_000;
+const CRASH = /crashed unexpectedly/;
+const PANIC = /panicked at|Rust panic|RuntimeError|Reinitializing Wasm/;
+
+const running = new Set();
+const temporaryFolders = [];
+process.on("exit", () => {
+  for (const child of running) child.kill("SIGKILL");
+  for (const path of temporaryFolders)
+    rmSync(path, { recursive: true, force: true, maxRetries: 5 });
+});
+
+/** A new folder that is removed when this process ends. */
+export function temporaryFolder() {
+  const path = mkdtempSync(join(tmpdir(), "quorate-"));
+  temporaryFolders.push(path);
+  return path;
+}
+
+/**
+ * Runs `quorate-host` to its end and resolves to `{status, stdout, output}`.
+ * `output` has stderr too.
+ */
+export async function runLauncher(args, { env, cli } = {}) {
+  const launcher = spawnLauncher(args, { env, cli });
+  const timer = setTimeout(() => launcher.child.kill("SIGKILL"), WAIT_LIMIT_MS);
+  const status = await launcher.closed;
+  clearTimeout(timer);
+  return { status, stdout: launcher.stdout, output: launcher.output };
+}
+
+/**
+ * Starts a host and resolves once it is ready, or rejects with its output.
+ *
+ * @param {object} [options]
+ * @param {Record<string, string>} [options.env] Settings. None are inherited from the shell.
+ * @param {string} [options.data] By default a temporary folder, kept until this process ends.
+ * @param {number} [options.port] By default a free one.
+ * @param {number} [options.inspectorPort] Opens V8's inspector; 0 picks a free port.
+ * @param {string[]} [options.args] More arguments for `serve`.
+ * @param {string} [options.cli] Another copy of the launcher.
+ */
+export async function startHost(options = {}) {
+  const { data = temporaryFolder(), args = [], cli } = options;
+  let { env = {}, port = 0, inspectorPort } = options;
+  let launcher;
+  let earlierOutput = "";
+
+  async function start() {
+    const inspector = inspectorPort === undefined ? [] : ["--inspector-port", `${inspectorPort}`];
+    const flags = ["--port", `${port}`, "--data", data, ...inspector, ...args];
+    earlierOutput += launcher?.output ?? "";
+    launcher = spawnLauncher(["serve", ...flags], { env, cli });
+    const [, url, boundPort] = await launcher.waitFor(/is ready at (http:\S+:(\d+))\n/);
+    port = Number(boundPort);
+    inspectorPort = lastNumber(launcher.output, /Inspector is on \S+:(\d+)/g);
+    Object.assign(host, { url, port, inspectorPort });
+  }
+
+  const host = {
+    url: "",
+    port,
+    inspectorPort,
+    data,
+
+    /** The workerd process. */
+    get pid() {
+      return lastNumber(launcher.output, /workerd is running as process (\d+)/g);
+    },
+
+    get launcherPid() {
+      return launcher.child.pid;
+    },
+
+    /** Everything printed so far, across restarts. */
+    log: () => earlierOutput + launcher.output,
+
+    /** Resolves to the match once the output since the last start matches `pattern`. */
+    waitForLog: (pattern) => launcher.waitFor(pattern),
+
+    /** Stops cleanly. Fails on a panic, and on a crash unless `expectCrash`. Safe to repeat. */
+    async stop({ expectCrash = false } = {}) {
+      if (launcher.isRunning()) {
+        launcher.child.kill("SIGTERM");
+        assert.equal(await launcher.closed, 0, `The host did not stop cleanly:\n${host.log()}`);
+      }
+      assert.ok(expectCrash || !CRASH.test(host.log()), `The runtime crashed:\n${host.log()}`);
+      assert.ok(!PANIC.test(host.log()), `The Worker panicked:\n${host.log()}`);
+    },
+
+    /** SIGKILL for the launcher and the runtime. The data stays. */
+    async kill() {
+      if (!launcher.isRunning()) return;
+      // The launcher first, or it would report a crash.
+      launcher.child.kill("SIGKILL");
+      try {
+        process.kill(host.pid, "SIGKILL");
+      } catch (error) {
+        if (error.code !== "ESRCH") throw error;
+      }
+      await launcher.closed;
+    },
+
+    /** Starts again on the same data and port, stopping first if need be. `env` replaces the old. */
+    async restart(changes = {}) {
+      await host.stop(changes);
+      env = changes.env ?? env;
+      await start();
+      return host;
+    },
+  };
+  await start();
+  return host;
+}
+
+/**
+ * Runs any other Worker on the same workerd, configured in the same way, as a baseline for the
+ * benchmarks. Resolves to `{url, port, pid, inspectorPort, stop()}`.
+ *
+ * @param {string} wranglerToml Its `main` is a single module; its objects are SQLite classes.
+ * @param {{inspectorPort?: number}} [options]
+ */
+export async function startPlainWorker(wranglerToml, { inspectorPort } = {}) {
+  const deployment = readDeployment(wranglerToml);
+  const folder = await openDataFolder(temporaryFolder(), { create: true });
+  const address = { host: "127.0.0.1", port: 0, inspectorPort };
+  const runtime = await startRuntime({ deployment, folder, settings: deployment.vars, ...address });
+  return {
+    ...runtime,
+    url: `http://127.0.0.1:${runtime.port}`,
+    stop: () => runtime.stop().finally(folder.lock.release),
+  };
+}
+
+function spawnLauncher(args, { env = {}, cli = CLI }) {
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("QUORATE_"));
+  const child = spawn(process.execPath, [cli, ...args], {
+    env: { ...Object.fromEntries(inherited), ...env },
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  running.add(child);
+  const watchers = new Set();
+  const launcher = {
+    child,
+    stdout: "",
+    output: "",
+    isRunning: () => running.has(child),
+    // workerd shares the pipes, so they close only when it has gone too.
+    closed: once(child, "close").then(([status, signal]) => {
+      running.delete(child);
+      return status ?? signal;
+    }),
+    waitFor(pattern) {
+      let check;
+      let timer;
+      return new Promise((resolve, reject) => {
+        const fail = (why) => reject(new Error(`${why} ${pattern}:\n${launcher.output}`));
+        check = () => {
+          const match = launcher.output.match(pattern);
+          if (match) resolve(match);
+        };
+        watchers.add(check);
+        check();
+        timer = setTimeout(() => fail("The host never printed"), WAIT_LIMIT_MS);
+        launcher.closed.then((status) => fail(`The host ended (${status}) before printing`));
+      }).finally(() => {
+        watchers.delete(check);
+        clearTimeout(timer);
+      });
+    },
+  };
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding("utf8").on("data", (text) => {
+      if (stream === child.stdout) launcher.stdout += text;
+      launcher.output += text;
+      for (const check of watchers) check();
+    });
+  }
+  return launcher;
+}
+
+function lastNumber(text, pattern) {
+  const match = [...text.matchAll(pattern)].at(-1);
+  return match && Number(match[1]);
+}
