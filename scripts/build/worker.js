@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { esbuild, wasmBindgen, wasmOpt, workerBuild } from "../setup/build-tools.js";
@@ -24,5 +25,9 @@ export async function buildWorker() {
     settings: { builder, env },
   };
   const flags = env.WASM_OPT_BIN ? ["--release"] : ["--release", "--no-opt"];
-  await unlessFresh(step, () => run(builder, flags, { cwd: crate, env }));
+  await unlessFresh(step, async () => {
+    await run(builder, flags, { cwd: crate, env });
+    // npm would obey this file and leave the Worker out of the tarball.
+    rmSync(join(crate, "build", ".gitignore"), { force: true });
+  });
 }
