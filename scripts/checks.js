@@ -18,9 +18,11 @@ export function test(args) {
   const flags = args.filter((arg) => !named.includes(arg));
   // Each file keeps a host busy beside itself, so more files than cores only adds waiting.
   const concurrency = `--test-concurrency=${Math.min(availableParallelism(), 8)}`;
+  // A test that hangs, or fails and leaves its host running, must not hold up the whole run.
+  const limits = [concurrency, "--test-timeout=600000", "--test-force-exit"];
   const files = named.length > 0 ? named : quickTestFiles();
   /** @type {Check} */
-  const javascript = ["JavaScript tests", "node", "--test", concurrency, ...flags, ...files];
+  const javascript = ["JavaScript tests", "node", "--test", ...limits, ...flags, ...files];
   if (named.length > 0) return runAll([javascript]);
   return runAll([["Rust tests", "cargo", "test", "--workspace"], javascript]);
 }

@@ -7,6 +7,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { compactVerify, createLocalJWKSet } from "jose";
 import { openDataFolder } from "../../worker/launcher/data-folder.js";
 import { readDeployment } from "../../worker/launcher/deployment.js";
 import { startRuntime } from "../../worker/launcher/runtime.js";
@@ -144,6 +145,43 @@ export async function startPlainWorker(wranglerToml, { inspectorPort } = {}) {
     url: `http://127.0.0.1:${runtime.port}`,
     stop: () => runtime.stop().finally(folder.lock.release),
   };
+}
+
+/**
+ * Shows that a host works: plays the shortest decision, and resolves to `{slug, token, receipt}`.
+ * @param {string} url
+ */
+export async function sealDecision(url) {
+  const room = await call(`${url}/api/rooms`, undefined, {
+    question: "Lunch?",
+    options: ["Soup", "Salad"],
+    config: { early_close: true, settle_window: 0 },
+  });
+  const seat = { slug: room.slug, token: room.creator_token };
+  await call(`${url}/api/rooms/${seat.slug}/choose`, seat.token, { choice: "Soup" });
+  return { ...seat, receipt: await storedReceipt(url, seat) };
+}
+
+/** The receipt that a host serves for a room from `sealDecision`. */
+export async function storedReceipt(url, { slug, token }) {
+  return (await call(`${url}/api/rooms/${slug}/outcome`, token)).decisions[0].receipt_jws;
+}
+
+/** Verifies a receipt with jose against the keys that a host publishes, and resolves to its kid. */
+export async function verifiedKeyId(url, receipt) {
+  const { keys } = await call(`${url}/.well-known/grp.json`);
+  return (await compactVerify(receipt, createLocalJWKSet({ keys }))).protectedHeader.kid;
+}
+
+async function call(url, token, body) {
+  const response = await fetch(url, {
+    method: body ? "POST" : "GET",
+    headers: token ? { authorization: `Bearer ${token}` } : {},
+    body: body && JSON.stringify(body),
+  });
+  const text = await response.text();
+  assert.ok(response.ok, `${url} answered ${response.status}: ${text}`);
+  return JSON.parse(text);
 }
 
 function spawnLauncher(args, { env = {}, cli = CLI }) {
