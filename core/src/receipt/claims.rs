@@ -71,13 +71,6 @@ pub struct Grp<'a> {
 /// An agent's DID or URN, or `participant:<id>`.
 pub type AgentId<'a> = Cow<'a, str>;
 
-/// Who canceled a decision, on what authority, and why.
-pub struct Cancellation {
-    pub by: String,
-    pub authority: String,
-    pub reason: String,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum DecisionKind {
@@ -121,7 +114,8 @@ pub struct Abstention<'a> {
     #[serde(borrow)]
     pub agent_id: AgentId<'a>,
     pub declared_at: String,
-    pub reason: String,
+    #[serde(borrow)]
+    pub reason: Cow<'a, str>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

@@ -4,9 +4,7 @@ mod claims;
 mod deliberation;
 mod outcome;
 
-pub use claims::{
-    Abstention, Cancellation, Claims, DecisionKind, Grp, Removal, SignedMechanism, Vote, Windows,
-};
+pub use claims::{Abstention, Claims, DecisionKind, Grp, Removal, SignedMechanism, Vote, Windows};
 pub use deliberation::{deliberation_root, message_leaf};
 pub use outcome::{Diagnostics, Parameters, SignedOutcome, Status, Tallies};
 

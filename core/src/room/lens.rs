@@ -1,0 +1,268 @@
+//! The one place that decides what may be seen of a decision. Views, deltas, events, streams,
+//! webhooks and pages all look through it, and it shows every reader the same, the operator too.
+
+use std::{borrow::Cow, cell::RefCell, rc::Rc};
+
+use serde_json::Value;
+
+use super::{
+    ChoiceVisibility, Room,
+    chain::Verdict,
+    decision::{Agenda, Phase},
+};
+use crate::{
+    api::views::{Counted, Current, DecisionSummary, Settling, Stage},
+    digest::Digest,
+    error::Result,
+    mechanism::{Ballot, Marks, OptionIx, Slate},
+    receipt::{Status, Tallies},
+    store::Ledger,
+    text::clip,
+    time::Instant,
+};
+
+/// The characters that a slate may take where it is shown in brief.
+const BRIEF_SLATE_CHARS: usize = 64_000;
+/// A longer option is named by its number in a ballot that is shown.
+const LONGEST_NAME_BYTES: usize = 200;
+
+/// A canceled decision was never decided, so what was hidden stays hidden.
+pub fn discloses_choices(visibility: ChoiceVisibility, is_decided: bool) -> bool {
+    match visibility {
+        ChoiceVisibility::Live => true,
+        ChoiceVisibility::AfterDecided => is_decided,
+        ChoiceVisibility::Never => false,
+    }
+}
+
+/// A decision, open or sealed.
+#[derive(Clone)]
+pub struct Subject {
+    pub seq: u32,
+    pub agenda: Rc<Agenda>,
+    course: Course,
+}
+
+#[derive(Clone)]
+enum Course {
+    Open(Phase, ChoiceVisibility),
+    Sealed(Rc<Verdict>),
+}
+
+impl Subject {
+    pub fn verdict(&self) -> Option<&Verdict> {
+        match &self.course {
+            Course::Open(..) => None,
+            Course::Sealed(verdict) => Some(verdict),
+        }
+    }
+
+    pub fn stage(&self) -> Stage {
+        match self.course {
+            Course::Open(phase, _) => phase.stage(),
+            Course::Sealed(_) => Stage::Resolved,
+        }
+    }
+
+    pub fn shows_choices(&self) -> bool {
+        match &self.course {
+            Course::Open(_, visibility) => discloses_choices(*visibility, false),
+            Course::Sealed(verdict) => {
+                discloses_choices(verdict.choice_visibility, verdict.status != Status::Canceled)
+            }
+        }
+    }
+
+    pub fn choices_open_at(&self) -> Instant {
+        match &self.course {
+            Course::Open(phase, _) => phase.choices_open_at(),
+            Course::Sealed(verdict) => verdict.choices_opened_at,
+        }
+    }
+
+    pub fn ends_at(&self) -> Instant {
+        self.choices_open_at().plus_seconds(self.agenda.voting_seconds)
+    }
+
+    pub fn winner(&self) -> Option<&str> {
+        Some(self.agenda.slate.text(self.verdict()?.winner?))
+    }
+
+    pub fn settling(&self, now: Instant) -> Option<Settling<'_>> {
+        let Course::Open(phase, _) = self.course else { return None };
+        let settling = phase.settling()?;
+        let presumptive = settling.winner.filter(|_| self.shows_choices());
+        Some(Settling {
+            seals_in_seconds: now.seconds_until(settling.until),
+            presumptive: presumptive.map(|winner| clip(self.agenda.slate.text(winner), 1_000)),
+        })
+    }
+
+    /// Empty until the decision has sealed.
+    pub fn tallies(&self) -> Tallies {
+        let scores = self
+            .agenda
+            .slate
+            .options()
+            .iter()
+            .zip(self.verdict().into_iter().flat_map(|it| &it.scores));
+        scores.filter_map(|(option, score)| Some((option.clone(), (*score)?))).collect()
+    }
+
+    /// `None` while choices are hidden.
+    pub fn show_ballot(&self, ballot: &Ballot) -> Option<ShownBallot> {
+        let name = |option: &OptionIx| match self.agenda.slate.text(*option) {
+            text if text.len() <= LONGEST_NAME_BYTES => text.to_owned(),
+            _ => format!("#{}", option + 1),
+        };
+        // Whole numbers are shown without a fraction.
+        let number = |amount: f64| {
+            if amount.fract() == 0.0 { Value::from(amount as u8) } else { amount.into() }
+        };
+        self.shows_choices().then(|| match ballot.marks() {
+            Marks::One(option) => {
+                ShownBallot { number: Some(u32::from(*option) + 1), choice: name(option).into() }
+            }
+            Marks::List(options) => {
+                ShownBallot { number: None, choice: options.iter().map(name).collect() }
+            }
+            Marks::Amounts(amounts) => {
+                let entries =
+                    amounts.iter().map(|(option, amount)| (name(option), number(*amount)));
+                ShownBallot { number: None, choice: Value::Object(entries.collect()) }
+            }
+        })
+    }
+}
+
+pub struct ShownBallot {
+    /// A single choice's option number.
+    pub number: Option<u32>,
+    pub choice: Value,
+}
+
+/// Finds decisions by number for the length of one reply.
+pub struct Lens<'a> {
+    pub room: &'a Room,
+    pub ledger: &'a Ledger<'a>,
+    /// The last few read from storage. Events of at most five decisions interleave.
+    sealed: RefCell<Vec<Subject>>,
+}
+
+impl<'a> Lens<'a> {
+    pub fn new(room: &'a Room, ledger: &'a Ledger<'a>) -> Self {
+        Self { room, ledger, sealed: RefCell::default() }
+    }
+
+    pub fn subject(&self, seq: u32) -> Result<Subject> {
+        if let Some(open) = self.room.open.iter().find(|decision| decision.seq == seq) {
+            let course = Course::Open(open.progress.phase, open.progress.rules.choice_visibility);
+            return Ok(Subject { seq, agenda: open.agenda.clone(), course });
+        }
+        let mut sealed = self.sealed.borrow_mut();
+        if let Some(known) = sealed.iter().find(|subject| subject.seq == seq) {
+            return Ok(known.clone());
+        }
+        let verdict = match self.room.chain.recent.iter().find(|verdict| verdict.seq == seq) {
+            Some(recent) => recent.clone(),
+            None => Rc::new(self.ledger.require(seq)?),
+        };
+        let subject = Subject {
+            seq,
+            agenda: Rc::new(self.ledger.require(seq)?),
+            course: Course::Sealed(verdict),
+        };
+        sealed.insert(0, subject.clone());
+        sealed.truncate(6);
+        Ok(subject)
+    }
+
+    /// The oldest open decision or, when none is open, the last one sealed.
+    pub fn current(&self) -> Result<Option<Subject>> {
+        let oldest_open = self.room.open.first().map(|decision| decision.seq);
+        let seq = oldest_open.or(self.room.chain.recent.back().map(|verdict| verdict.seq));
+        seq.map(|seq| self.subject(seq)).transpose()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    /// Long options are clipped, and long lists of names left out.
+    Brief,
+    Full,
+}
+
+pub fn shown_options(slate: &Slate, detail: Detail) -> Vec<Cow<'_, str>> {
+    let longest =
+        if detail == Detail::Full { usize::MAX } else { BRIEF_SLATE_CHARS / slate.len().max(1) };
+    let show = |option| match clip(option, longest) {
+        Cow::Owned(clipped) => {
+            Cow::Owned(clipped + " [clipped: choose it by number; the full read has all of it]")
+        }
+        whole => whole,
+    };
+    slate.options().iter().map(String::as_str).map(show).collect()
+}
+
+impl Room {
+    pub(super) fn summary<'a>(
+        &'a self,
+        subject: &'a Subject,
+        detail: Detail,
+    ) -> DecisionSummary<'a> {
+        let (agenda, verdict) = (&*subject.agenda, subject.verdict());
+        let proposers = || {
+            agenda.proposers.iter().map(|seat| seat.map(|seat| self.roster.name(seat))).collect()
+        };
+        let listed = if detail == Detail::Full { usize::MAX } else { 100 };
+        let eligible = agenda
+            .eligible
+            .as_ref()
+            .map(|seats| seats.iter().take(listed).map(|it| self.roster.id(*it)).collect());
+        DecisionSummary {
+            id: &agenda.id,
+            seq: subject.seq,
+            question: &agenda.question,
+            context: agenda.context.as_deref(),
+            options: shown_options(&agenda.slate, detail),
+            option_proposers: (detail == Detail::Full).then(proposers),
+            eligible_participant_ids: eligible,
+            status: subject.stage(),
+            agreement: agenda.agreement,
+            proposals_open: matches!(subject.course, Course::Open(phase, _) if phase.takes_proposals()),
+            voting_opens_at: agenda.has_slate_phase.then(|| subject.choices_open_at().iso()),
+            voting_ends_at: subject.ends_at().iso(),
+            resolved_at: verdict.map(|verdict| verdict.sealed_at.iso()),
+            resolved_outcome: verdict.map(|verdict| verdict.resolution),
+            resolved_winner: subject.winner(),
+            summary: verdict.map(|verdict| verdict.summary.as_str()),
+            prev_hash: verdict.and_then(|verdict| verdict.prev_hash).map(Digest::prefixed),
+            receipt_hash: verdict.map(|verdict| verdict.hash.prefixed()),
+        }
+    }
+
+    pub(super) fn show_current<'a>(&'a self, subject: Option<&'a Subject>) -> Current<'a> {
+        let verdict = subject.and_then(Subject::verdict);
+        Current {
+            slug: &self.head.slug,
+            status: self.stage(),
+            created_at: self.head.created_at.iso(),
+            question: subject.map_or("", |subject| &subject.agenda.question),
+            context: subject.and_then(|subject| subject.agenda.context.as_deref()),
+            options: subject.map_or(&[], |subject| subject.agenda.slate.options()),
+            resolved_at: verdict.map(|verdict| verdict.sealed_at.iso()),
+            resolved_outcome: verdict.map(|verdict| verdict.resolution),
+            resolved_winner: subject.and_then(Subject::winner),
+            resolution_payload: subject
+                .zip(verdict.filter(|it| it.status != Status::Canceled))
+                .map(|(subject, verdict)| Counted {
+                    outcome: verdict.resolution,
+                    per_option_score: subject.tallies(),
+                    cast_votes: verdict.turnout.cast_votes,
+                    eligible_voters: verdict.turnout.eligible_voters,
+                    quorum_met: verdict.status != Status::NoQuorum,
+                    tie_break: verdict.tie_break.as_ref(),
+                }),
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! Choosing and abstaining.
+
+use super::{
+    Power, Room, Turn,
+    asking::OpenIx,
+    decision::{Answer, Decision, Phase},
+    journal::Fact,
+    json,
+    lens::Lens,
+    roster::SeatIx,
+};
+use crate::{
+    api::{
+        replies::{Recorded, Responded},
+        requests::{Abstain, Choose, Reason},
+    },
+    error::{ApiError, Code, Result, invalid},
+    mandate::Grant,
+    mechanism::{Ballot, BallotError, Naming},
+    text::quote,
+};
+
+/// A reason as a receipt signs it. Refusing control characters bounds its escaped size.
+pub fn plain_reason(reason: Reason) -> Result<String> {
+    match reason.contains(|it: char| it.is_control() && !matches!(it, '\n' | '\r' | '\t')) {
+        true => Err(invalid("reason: must not contain control characters")),
+        false => Ok(reason.into()),
+    }
+}
+
+impl Room {
+    pub(super) fn choose(
+        &mut self,
+        request: Choose,
+        by: SeatIx,
+        grant: Option<&Grant>,
+        turn: &mut Turn,
+    ) -> Result<String> {
+        let ix = self.select_for_response(request.decision, by)?;
+        let decision = self.decision(ix)?;
+        let (seq, agenda, revised) =
+            (decision.seq, decision.agenda.clone(), decision.responses.contains_key(&by));
+        let ballot = Ballot::from_json(
+            request.choice.get(),
+            decision.method.mechanism(),
+            &agenda.slate,
+            Naming::TextOrNumber,
+        )
+        .map_err(|error| self.explain(error, decision, by))?;
+
+        let rationale = request.rationale.filter(|text| !text.is_empty()).map(String::from);
+        let has_rationale = rationale.is_some();
+        let event = self.record(
+            Some(by),
+            Some(seq),
+            Fact::Chose { ballot: ballot.clone(), rationale, revised },
+            turn,
+        )?;
+        let mandate = grant.map(|grant| grant.jti.clone());
+        let answer = Answer::Choice {
+            ballot: ballot.clone(),
+            mandate,
+            rationale_in: has_rationale.then_some(event),
+        };
+        // An acceptance can complete an offer for the last voter.
+        turn.news.may_wake |= agenda.agreement;
+        self.respond(
+            ix,
+            by,
+            answer,
+            Recorded::Choice { cast_choice: ballot.on(&agenda.slate) },
+            turn,
+        )
+    }
+
+    pub(super) fn abstain(
+        &mut self,
+        request: Abstain,
+        by: SeatIx,
+        turn: &mut Turn,
+    ) -> Result<String> {
+        let ix = self.select_for_response(request.decision, by)?;
+        let decision = self.decision(ix)?;
+        if decision.method.is_agreement() {
+            return Err(invalid("an agreement decision takes no abstentions, because it needs everyone's acceptance")
+                .hint("accept an option, propose another, or say in the discussion why you will not"));
+        }
+        let (seq, reason) = (decision.seq, plain_reason(request.reason)?);
+        self.record(Some(by), Some(seq), Fact::Abstained { reason: reason.clone() }, turn)?;
+        let answer = Answer::Abstention { reason: reason.clone() };
+        self.respond(
+            ix,
+            by,
+            answer,
+            Recorded::Abstention { abstained: true, reason: &reason },
+            turn,
+        )
+    }
+
+    fn select_for_response(&self, selector: Option<u32>, by: SeatIx) -> Result<OpenIx> {
+        let ix = self.select(selector)?;
+        let decision = self.decision(ix)?;
+        let seq = decision.seq;
+        if let Phase::Proposing { until } = decision.progress.phase {
+            return Err(Code::DecisionProposing
+                .because(format!(
+                    "decision {seq} is still collecting options; choices open by {}",
+                    until.iso()
+                ))
+                .hint("propose or discuss, then start choosing or wait"));
+        }
+        if !decision.is_eligible(by) {
+            return Err(Code::NotEligible
+                .because(format!("you are not among the voters on decision {seq}"))
+                .hint("you can still read and discuss"));
+        }
+        Ok(ix)
+    }
+
+    fn respond(
+        &mut self,
+        ix: OpenIx,
+        by: SeatIx,
+        answer: Answer,
+        response: Recorded,
+        turn: &mut Turn,
+    ) -> Result<String> {
+        let decision = self.decision_mut(ix)?;
+        let seq = decision.seq;
+        decision.respond(by, answer, turn)?;
+        self.review_lock(ix, turn)?;
+
+        let subject = Lens::new(self, &turn.ledger).subject(seq)?;
+        json(&Responded {
+            ok: true,
+            slug: &self.head.slug,
+            response,
+            decision: seq,
+            status: subject.stage(),
+            resolved_winner: subject.winner(),
+            resolved_outcome: subject.verdict().map(|verdict| verdict.resolution),
+            agreement: subject.agenda.agreement,
+            settling: subject.settling(turn.now),
+        })
+    }
+
+    fn explain(&self, error: BallotError, decision: &Decision, by: SeatIx) -> ApiError {
+        let BallotError::UnknownOption(name) = &error else {
+            return invalid(format!("choice: {error}"));
+        };
+        let slate = &decision.agenda.slate;
+        let listing = if slate.is_empty() { "none yet".to_owned() } else { slate.listing() };
+        let advice = match slate.resembling(name) {
+            Some(likely) => format!(" Did you mean {}?", quote(likely)),
+            None if decision.progress.phase.takes_proposals()
+                && self.holds(by, Power::Proposing) =>
+            {
+                " To add it, propose it first.".to_owned()
+            }
+            None => String::new(),
+        };
+        Code::InvalidOption
+            .because(format!(
+                "{error} of decision {}. Its options are {listing}.{advice}",
+                decision.seq
+            ))
+            .hint("name an option by its exact text or its number")
+    }
+}
