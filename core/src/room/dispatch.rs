@@ -65,7 +65,7 @@ impl Room {
             Request::SetRole(change) => self.set_role(target, change.role, turn)?,
             Request::UpdateSettings(update) => self.update_settings(update.settings, turn)?,
             Request::RegisterWebhook(hook) => {
-                self.register_webhook(hook, caller.member()?, &call.pass, turn)?
+                self.register_webhook(hook, caller.member()?, call, turn)?
             }
             Request::ListWebhooks(_) => self.list_webhooks(caller.member()?)?,
             Request::UnregisterWebhook(_) => {

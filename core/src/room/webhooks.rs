@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 use super::{Room, Turn, journal::Fact, json, lens::Lens, roster::SeatIx};
 use crate::{
     api::{
-        Pass,
+        Call, Pass,
         replies::{self, Done, WebhookRegistered},
         requests::RegisterWebhook,
         views,
     },
     digest::Digest,
     error::{Code, Result, invalid},
+    host::Site,
     store::{ALL_IDS, Ledger, Order, Record, Table},
     text::{clip, quote},
     time::Instant,
@@ -35,6 +36,8 @@ struct Subscription {
     owner: SeatIx,
     /// Deliveries end when this credential does.
     pass: Pass,
+    /// Where it was registered, which decides the issuers that are accepted.
+    site: Site,
     url: String,
     event_types: Vec<String>,
     secret: String,
@@ -73,6 +76,7 @@ pub struct Delivery {
     pub signature: String,
     /// A mandate's standing must be looked up before sending.
     pub pass: Pass,
+    pub site: Site,
 }
 
 pub enum Attempt {
@@ -147,7 +151,7 @@ impl Room {
         &mut self,
         request: RegisterWebhook,
         owner: SeatIx,
-        pass: &Pass,
+        call: &Call,
         turn: &mut Turn,
     ) -> Result<String> {
         let url =
@@ -177,7 +181,8 @@ impl Room {
         let hook = Subscription {
             id: turn.entropy.name("wh_")?,
             owner,
-            pass: pass.clone(),
+            pass: call.pass.clone(),
+            site: call.site.clone(),
             url: url.into(),
             event_types,
             secret: turn.entropy.secret("whsec_")?,
@@ -292,6 +297,13 @@ impl Room {
         let time = turn.clock.unix_seconds();
         let signature =
             format!("t={time},v1={}", Digest::keyed(&hook.secret, format!("{time}.{body}")));
-        Ok(Some(Delivery { seq, url: hook.url.clone(), body, signature, pass: hook.pass.clone() }))
+        Ok(Some(Delivery {
+            seq,
+            url: hook.url.clone(),
+            body,
+            signature,
+            pass: hook.pass.clone(),
+            site: hook.site.clone(),
+        }))
     }
 }

@@ -1,0 +1,96 @@
+//! Rate limits per client, which span rooms and so have an object of their own.
+
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
+
+use js_sys::Reflect;
+use quorate_core::{
+    digest::Digest,
+    error::{ApiError, Code, Result},
+    host::{Host, Runtime},
+    time::Instant,
+};
+use wasm_bindgen::prelude::*;
+use worker::{DurableObject, Env, State, durable_object};
+
+use crate::{
+    deployment::Deployment,
+    platform::{self, http::Headers, objects},
+};
+
+const WINDOW_SECONDS: u32 = 3_600;
+
+/// The caller's address. One IPv6 subscriber holds a whole /64.
+pub fn client_of(request: &web_sys::Request, host: &Host) -> String {
+    let header = |name: &str| Headers::of(request).named(&name.into());
+    let peer = || {
+        Reflect::get(&Reflect::get(request, &"cf".into()).ok()?, &"clientIp".into())
+            .ok()?
+            .as_string()
+    };
+    let address = match (&host.trusted_proxy_header, host.runtime) {
+        (Some(name), _) => header(name).or_else(peer),
+        (None, Runtime::Cloudflare) => header("cf-connecting-ip"),
+        (None, Runtime::Workerd) => peer(),
+    };
+    // A proxy appends its own peer to whatever the client claimed.
+    let last =
+        address.as_deref().and_then(|list| list.rsplit(',').next()).unwrap_or_default().trim();
+    let ip = last.parse().or_else(|_| last.parse::<SocketAddr>().map(|it| it.ip()));
+    match ip.map(|ip: IpAddr| ip.to_canonical()) {
+        Ok(IpAddr::V6(ip)) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).to_string(),
+        Ok(ip) => ip.to_string(),
+        Err(_) => "unknown".to_owned(),
+    }
+}
+
+impl Deployment {
+    /// Counts one of the client's `acts`, or refuses it.
+    pub async fn throttle(&self, client: &str, acts: &str, per_hour: u32) -> Result<()> {
+        match self.clients.ask(&Digest::keyed(acts, client).to_string(), &per_hour).await? {
+            None => Ok(()),
+            Some(seconds) => Err(Code::RateLimited
+                .because(format!("this host allows each client {per_hour} {acts} an hour"))
+                .retry_after(seconds)),
+        }
+    }
+}
+
+/// Counts one kind of act by one client, and erases itself when the hour is up.
+#[durable_object(alarm)]
+pub struct ClientObject {
+    state: State,
+}
+
+impl ClientObject {
+    /// The seconds to wait, if the limit has been reached.
+    async fn take(&self, limit: u32) -> worker::Result<Option<u64>> {
+        let (storage, now) = (self.state.storage(), platform::now());
+        let current =
+            storage.get::<(u32, f64)>("window").await?.filter(|(_, until)| *until > now.0 as f64);
+        let (count, until) = current.unwrap_or((0, now.plus_seconds(WINDOW_SECONDS).0 as f64));
+        if count >= limit {
+            return Ok(Some(now.seconds_until(Instant(until as i64))));
+        }
+        storage.put("window", (count + 1, until)).await?;
+        if current.is_none() {
+            storage.set_alarm(std::time::Duration::from_secs(WINDOW_SECONDS.into())).await?;
+        }
+        Ok(None)
+    }
+}
+
+impl DurableObject for ClientObject {
+    fn new(state: State, _: Env) -> Self {
+        Self { state }
+    }
+
+    async fn fetch(&self, request: worker::Request) -> worker::Result<worker::Response> {
+        objects::answer(request, async |limit| self.take(limit).await.map_err(ApiError::fault))
+            .await
+    }
+
+    async fn alarm(&self) -> worker::Result<worker::Response> {
+        self.state.storage().delete_all().await?;
+        worker::Response::empty()
+    }
+}

@@ -1,0 +1,77 @@
+//! The settings and bindings that the Worker runs with, read once.
+
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
+
+use js_sys::{Array, JSON, Object};
+use quorate_core::{
+    digest::Digest,
+    error::Result,
+    host::{Host, SETTING_PREFIX, Site},
+    mandate::Verifier,
+};
+use wasm_bindgen::{JsCast, JsValue};
+use worker::Env;
+
+use crate::platform::objects::Namespace;
+
+pub struct Deployment {
+    pub host: Host,
+    pub rooms: Namespace,
+    pub clients: Namespace,
+    audit_log: Namespace,
+    pub verifier: RefCell<Verifier>,
+    /// The last one asked for, by the requested origin. Nearly every request repeats it.
+    last_site: RefCell<Option<(String, Site)>>,
+}
+
+thread_local! {
+    /// By the identity of `env`: when only a secret changes, the platform may keep the isolate.
+    static CURRENT: RefCell<Option<(JsValue, Rc<Deployment>)>> = const { RefCell::new(None) };
+}
+
+impl Deployment {
+    pub fn of(env: &Env) -> Result<Rc<Self>> {
+        let known = CURRENT.with_borrow(|current| {
+            current
+                .as_ref()
+                .filter(|(known, _)| *known == **env)
+                .map(|(_, deployment)| deployment.clone())
+        });
+        if let Some(deployment) = known {
+            return Ok(deployment);
+        }
+        let deployment = Rc::new(Self {
+            host: Host::from_settings(settings(env))?,
+            rooms: Namespace::bound_to("ROOMS", env)?,
+            clients: Namespace::bound_to("CLIENTS", env)?,
+            audit_log: Namespace::bound_to("AUDIT_LOG", env)?,
+            verifier: RefCell::default(),
+            last_site: RefCell::default(),
+        });
+        CURRENT.set(Some((JsValue::clone(env), deployment.clone())));
+        Ok(deployment)
+    }
+
+    pub fn site(&self, requested: &str) -> Result<Site> {
+        let mut last = self.last_site.borrow_mut();
+        Ok(match &*last {
+            Some((origin, site)) if origin == requested => site.clone(),
+            _ => last.insert((requested.to_owned(), self.host.site(requested)?)).1.clone(),
+        })
+    }
+
+    pub async fn log_receipts(&self, hashes: &[Digest]) -> Result<()> {
+        self.audit_log.ask("log", &hashes).await
+    }
+}
+
+/// wrangler passes a number, boolean or table in `[vars]` as such, and the rest as text.
+fn settings(env: &Env) -> BTreeMap<String, String> {
+    let setting = |entry: JsValue| {
+        let entry: Array = entry.unchecked_into();
+        let name = entry.get(0).as_string()?.strip_prefix(SETTING_PREFIX)?.to_owned();
+        let value = entry.get(1);
+        Some((name, value.as_string().or_else(|| JSON::stringify(&value).ok()?.as_string())?))
+    };
+    Object::entries(env.unchecked_ref::<Object>()).iter().filter_map(setting).collect()
+}

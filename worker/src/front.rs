@@ -1,0 +1,244 @@
+//! The Worker's routes.
+
+use std::cell::Cell;
+
+use futures_util::future::try_join_all;
+use quorate_core::{
+    api::{
+        Catalog, Dialect, Header, HttpRequest, HttpResponse, MediaType, Op,
+        mcp::{self, ToolCall},
+        openapi, rest,
+    },
+    error::{ApiError, Code, Result},
+    host::{DISCOVERY_PATH, Site, VERSION},
+    ids::Entropy,
+    mandate::{
+        Presented,
+        oauth::{self, Exchange, OAuthError},
+    },
+};
+use serde_json::{Value, json};
+use wasm_bindgen::JsValue;
+use web_sys::{Request, Response};
+
+use crate::{
+    deployment::Deployment,
+    gateway::Gateway,
+    log, pages,
+    platform::{
+        self, SystemEntropy,
+        http::{self, Headers},
+    },
+};
+
+/// A well-formed slug that stands for no room, to see whether storage answers.
+const READINESS_SLUG: &str = "readyreadyready2";
+
+pub enum Answer {
+    /// Already a response, such as a room's.
+    Ready(Response),
+    Made(HttpResponse),
+}
+
+impl From<HttpResponse> for Answer {
+    fn from(response: HttpResponse) -> Self {
+        Self::Made(response)
+    }
+}
+
+pub async fn serve(raw: Request, env: &worker::Env) -> Result<Response, JsValue> {
+    let headers = Headers::of(&raw);
+    let request_id = request_id(&headers);
+    let (url, method) = (raw.url(), raw.method());
+    let (origin, path, query) = split_url(&url);
+    let mut site = None;
+    let answer = async {
+        let body = match method.as_str() {
+            "GET" | "HEAD" | "OPTIONS" => String::new(),
+            _ => http::read_body(&raw, &headers).await?,
+        };
+        let deployment = Deployment::of(env)?;
+        let site = site.insert(deployment.site(origin)?);
+        let request = HttpRequest {
+            method: &method,
+            path,
+            query,
+            body: &body,
+            headers: &|it| headers.known(it),
+        };
+        route(&Gateway {
+            deployment: &deployment,
+            site,
+            request: &request,
+            raw: &raw,
+            request_id: &request_id,
+        })
+        .await
+    };
+    let response = match answer.await {
+        Ok(Answer::Ready(response)) => return Ok(response),
+        Ok(Answer::Made(response)) => response,
+        Err(error) => refuse(&error, &Dialect::Rest, &request_id, site.as_ref(), path),
+    };
+    http::respond(&response, &request_id)
+}
+
+fn refuse(
+    error: &ApiError,
+    dialect: &Dialect,
+    request_id: &str,
+    site: Option<&Site>,
+    path: &str,
+) -> HttpResponse {
+    log::failure(error, request_id, None, "");
+    let response = dialect.failure(error, request_id, site);
+    match rest::allowed_methods(path) {
+        _ if error.code != Code::MethodNotAllowed => response,
+        allowed if allowed.is_empty() => response.with_header("allow", "GET"),
+        allowed => response.with_header("allow", allowed),
+    }
+}
+
+async fn route(gateway: &Gateway<'_>) -> Result<Answer> {
+    let HttpRequest { method, path, .. } = *gateway.request;
+    if method == "OPTIONS" {
+        return Ok(preflight().into());
+    }
+    let is_read = matches!(method, "GET" | "HEAD");
+    if gateway.site.is_local && (!is_read || path.starts_with("/mcp")) {
+        check_web_origin(gateway)?;
+    }
+    match path {
+        _ if path.starts_with(rest::BASE_PATH) => {
+            gateway.forward(rest::route(gateway.request)?, Dialect::Rest).await.map(Answer::Ready)
+        }
+        "/mcp" | "/mcp/" => serve_mcp(gateway, Catalog::Participant).await,
+        "/mcp/host" | "/mcp/host/" => serve_mcp(gateway, Catalog::Host).await,
+        oauth::TOKEN_PATH if method == "POST" => {
+            Ok(oauth_response(exchange_token(gateway).await, gateway).into())
+        }
+        _ if path.starts_with("/oauth/") => {
+            Ok(oauth_response(Err(OAuthError::no_accounts()), gateway).into())
+        }
+        _ => match (serve_document(gateway).await?, is_read) {
+            (Some(answer), true) => Ok(answer),
+            (Some(_), false) => Err(Code::MethodNotAllowed.because("this path takes GET")),
+            (None, _) => Err(Code::NotFound
+                .because("nothing is served at this path")
+                .hint(format!("start at {DISCOVERY_PATH}"))),
+        },
+    }
+}
+
+async fn serve_document(gateway: &Gateway<'_>) -> Result<Option<Answer>> {
+    let Gateway { deployment, site, request, .. } = *gateway;
+    let cacheable = |document: Value| {
+        HttpResponse::json(200, document).with_header("cache-control", "public, max-age=60").into()
+    };
+    Ok(match request.path {
+        DISCOVERY_PATH => Some(cacheable(deployment.host.discovery(site))),
+        oauth::SERVER_METADATA_PATH => Some(cacheable(oauth::server_metadata(site))),
+        "/v1/openapi.json" => Some(cacheable(openapi::document(site))),
+        "/healthz" => {
+            Some(HttpResponse::json(200, json!({ "status": "ok", "version": VERSION })).into())
+        }
+        "/readyz" => Some(readiness(gateway).await.into()),
+        path => match path.strip_prefix(oauth::RESOURCE_METADATA_PATH) {
+            Some(resource) => oauth::resource_metadata(site, resource).map(cacheable),
+            None => pages::serve(gateway).await?,
+        },
+    })
+}
+
+async fn readiness(gateway: &Gateway<'_>) -> HttpResponse {
+    let probe = Gateway { request_id: log::UNLOGGED, ..*gateway };
+    match probe
+        .call_anonymously(Op::Embed, READINESS_SLUG)
+        .await
+        .inspect_err(|error| log::failure(error, gateway.request_id, None, ""))
+    {
+        Ok((404, _)) => HttpResponse::json(200, json!({ "status": "ready" })),
+        _ => HttpResponse::json(503, json!({ "status": "not_ready" })),
+    }
+}
+
+async fn serve_mcp(gateway: &Gateway<'_>, catalog: Catalog) -> Result<Answer> {
+    let (exchange, call) = match mcp::receive(gateway.request, catalog) {
+        Ok(received) => received,
+        Err(answered) => return Ok(answered.into()),
+    };
+    let dialect = Dialect::Mcp(exchange);
+    let result = match call {
+        ToolCall::One(draft) => {
+            // MCP clients renew an access token only on an HTTP 401, not on a tool's error.
+            if let Some(token @ Presented::AccessToken(_)) = draft.credentials.presented() {
+                let grant = gateway.deployment.verify(token, gateway.site).await?;
+                grant.check_validity(platform::now()).and(grant.check_revocation())?;
+            }
+            gateway.forward(*draft, dialect.clone()).await.map(Answer::Ready)
+        }
+        ToolCall::ListRooms(drafts) => {
+            let slugs: Vec<_> = drafts.iter().map(|draft| draft.slug.clone()).collect();
+            let reads = try_join_all(drafts.into_iter().map(|draft| gateway.call(draft))).await;
+            let views =
+                reads.map(|reads| slugs.into_iter().zip(reads.into_iter().map(|(_, view)| view)));
+            views.map(|views| dialect.success(mcp::list_rooms_reply(views)).into())
+        }
+        ToolCall::Refused(error) => Err(error),
+    };
+    Ok(result.unwrap_or_else(|error| refuse(&error, &dialect, gateway.request_id, None, "").into()))
+}
+
+async fn exchange_token(gateway: &Gateway<'_>) -> Result<Value, OAuthError> {
+    let Gateway { deployment, site, request, .. } = *gateway;
+    let exchange = Exchange::parse(request.body, site)?;
+    let grant = deployment.verify(Presented::Mandate(&exchange.mandate), site).await?;
+    exchange.issue(grant, &deployment.host, site, platform::now())
+}
+
+fn oauth_response(result: Result<Value, OAuthError>, gateway: &Gateway) -> HttpResponse {
+    match result {
+        Ok(token) => HttpResponse::json(200, token),
+        Err(error) => {
+            log::oauth_failure(&error, gateway.request_id);
+            HttpResponse::json(error.http_status(), json!(error))
+        }
+    }
+}
+
+fn check_web_origin(gateway: &Gateway) -> Result<()> {
+    match gateway.request.header(Header::Origin) {
+        Some(origin) if !gateway.site.accepts_web_origin(&origin) => Err(Code::OriginRefused
+            .because("a local host takes changes only from local pages and programs")),
+        _ => Ok(()),
+    }
+}
+
+fn preflight() -> HttpResponse {
+    HttpResponse::new(204, MediaType::Json, "")
+        .with_header("access-control-allow-methods", "GET, POST, PATCH, DELETE")
+        .with_header("access-control-allow-headers", Header::NAMES.join(", "))
+        .with_header("access-control-max-age", "86400")
+}
+
+/// Origin, path and query. The runtime has already normalised the URL.
+fn split_url(url: &str) -> (&str, &str, &str) {
+    let (address, query) = url.split_once('?').unwrap_or((url, ""));
+    let path_start = address.match_indices('/').nth(2).map_or(address.len(), |(at, _)| at);
+    let (origin, path) = address.split_at_checked(path_start).unwrap_or((address, ""));
+    (origin, path, query)
+}
+
+/// The caller's correlation id, or a new one.
+fn request_id(headers: &Headers) -> String {
+    thread_local! {
+        static ISOLATE: String = SystemEntropy.name("req_").unwrap_or_default();
+        static REQUESTS: Cell<u64> = const { Cell::new(0) };
+    }
+    let is_usable = |id: &String| {
+        (1..=128).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_graphic())
+    };
+    headers.known(Header::CorrelationId).filter(is_usable).unwrap_or_else(|| {
+        ISOLATE.with(|isolate| format!("{isolate}{:x}", REQUESTS.replace(REQUESTS.get() + 1)))
+    })
+}

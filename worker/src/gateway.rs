@@ -1,0 +1,127 @@
+//! From any transport to a room: verifies a mandate, applies the per-client limits, and calls
+//! the room's object.
+
+use quorate_core::{
+    api::{Arguments, Call, Credentials, Dialect, Draft, Header, HttpRequest, Op},
+    digest::Digest,
+    error::{Code, Result},
+    host::Site,
+    ids::{self, Entropy},
+    room::room_not_found,
+};
+use serde_json::Value;
+use web_sys::Response;
+
+use crate::{
+    clients::client_of,
+    deployment::Deployment,
+    log,
+    platform::{self, SystemEntropy, http::text_of},
+};
+
+/// One request's way to the rooms.
+pub struct Gateway<'a> {
+    pub deployment: &'a Deployment,
+    pub site: &'a Site,
+    pub request: &'a HttpRequest<'a>,
+    pub raw: &'a web_sys::Request,
+    pub request_id: &'a str,
+}
+
+impl Gateway<'_> {
+    /// The room's own response, ready to pass on.
+    pub async fn forward(&self, draft: Draft, dialect: Dialect) -> Result<Response> {
+        let call = Call { dialect, ..self.prepare(draft).await? };
+        self.send(&call).await
+    }
+
+    /// The JSON that REST would answer with, a refusal's envelope included, and its status.
+    pub async fn call(&self, draft: Draft) -> Result<(u16, Value)> {
+        match self.forward(draft, Dialect::Rest).await {
+            Ok(response) => {
+                Ok((response.status(), serde_json::from_str(&text_of(response.text()).await?)?))
+            }
+            Err(error) if error.code == Code::Internal => Err(error),
+            Err(error) => Ok((
+                error.code.http_status(),
+                serde_json::to_value(error.envelope(self.request_id))?,
+            )),
+        }
+    }
+
+    /// Calls an operation that takes no arguments and no credential.
+    pub async fn call_anonymously(&self, op: Op, slug: &str) -> Result<(u16, Value)> {
+        let (arguments, credentials) = (Arguments::default(), Credentials::default());
+        self.call(Draft { op, slug: slug.to_owned(), target: None, arguments, credentials }).await
+    }
+
+    pub fn client(&self) -> String {
+        client_of(self.raw, &self.deployment.host)
+    }
+
+    /// A local host limits only password guesses.
+    pub async fn throttle(&self, acts: &str, per_hour: u32) -> Result<()> {
+        if self.site.is_local {
+            Ok(())
+        } else {
+            self.deployment.throttle(&self.client(), acts, per_hour).await
+        }
+    }
+
+    async fn prepare(&self, draft: Draft) -> Result<Call> {
+        let limits = &self.deployment.host.limits;
+        match draft.op {
+            Op::CreateRoom => {
+                self.throttle("new rooms", limits.creations_per_hour).await?;
+                self.check_creation_key(&draft.credentials)?;
+            }
+            _ if !ids::is_slug(&draft.slug) => return Err(room_not_found()),
+            Op::Join => self.throttle("joins", limits.joins_per_hour).await?,
+            _ => {}
+        }
+        let grant = match draft.credentials.presented() {
+            Some(presented) => Some(self.deployment.verify(presented, self.site).await?),
+            None => None,
+        };
+        let mut call = draft.into_call(grant, self.site.clone())?;
+        self.request_id.clone_into(&mut call.request_id);
+        if call.op == Op::Join || call.password.is_some() {
+            call.client = self.client();
+        }
+        if call.op == Op::CreateRoom {
+            call.slug = self.slug_for(&call).await?;
+        }
+        Ok(call)
+    }
+
+    fn check_creation_key(&self, credentials: &Credentials) -> Result<()> {
+        let keys = &self.deployment.host.creation_keys;
+        let offered = [self.request.header(Header::CreationKey), credentials.bearer.clone()];
+        if keys.is_empty()
+            || offered.into_iter().flatten().any(|key| keys.contains(&Digest::of(key)))
+        {
+            return Ok(());
+        }
+        Err(Code::AuthRequired
+            .because("on this host, only holders of a creation key can create rooms")
+            .hint("ask its operator for one, and send it as X-Creation-Key or as the bearer token"))
+    }
+
+    async fn slug_for(&self, creation: &Call) -> Result<String> {
+        let Some(key) = creation.replay else {
+            return Ok(ids::slug(Digest(SystemEntropy.bytes()?)));
+        };
+        let [yesterday, today] = key.creation_slugs(platform::now());
+        let probe = Call {
+            slug: yesterday.clone(),
+            replay_only: true,
+            request_id: log::UNLOGGED.into(),
+            ..creation.clone()
+        };
+        Ok(if self.send(&probe).await?.status() == 404 { today } else { yesterday })
+    }
+
+    async fn send(&self, call: &Call) -> Result<Response> {
+        self.deployment.rooms.send(&call.slug, &call.encode()?).await
+    }
+}

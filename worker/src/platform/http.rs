@@ -1,0 +1,167 @@
+//! Reading requests and making responses.
+
+use std::{cell::RefCell, collections::HashMap};
+
+use futures_util::{Stream, StreamExt, TryStreamExt};
+use js_sys::{JsString, Object, Promise, Uint8Array};
+use quorate_core::{
+    api::{Header, HttpResponse, MAX_BODY_BYTES, MediaType},
+    error::{ApiError, Code, Result, invalid},
+};
+use wasm_bindgen::prelude::*;
+use web_sys::{Request, Response};
+
+use super::fault;
+
+#[wasm_bindgen]
+extern "C" {
+    pub type Headers;
+    #[wasm_bindgen(method, catch)]
+    fn get(this: &Headers, name: &JsString) -> Result<Option<String>, JsValue>;
+
+    /// A plain object.
+    type Fields;
+    #[wasm_bindgen(method, indexing_setter)]
+    fn set(this: &Fields, name: &JsString, value: &str);
+
+    #[wasm_bindgen(js_name = Response)]
+    type RawResponse;
+    #[wasm_bindgen(constructor, catch, js_class = Response)]
+    fn new(body: &JsValue, init: &web_sys::ResponseInit) -> Result<RawResponse, JsValue>;
+}
+
+thread_local! {
+    static NAMES: Vec<JsString> = Header::NAMES.iter().map(|name| (*name).into()).collect();
+    static CONTENT_LENGTH: JsString = "content-length".into();
+    /// By media type, for plain successes. Only the correlation id changes between uses.
+    static PLAIN: RefCell<HashMap<&'static str, (web_sys::ResponseInit, Fields)>> = RefCell::default();
+}
+
+impl Headers {
+    pub fn of(request: &Request) -> Self {
+        request.headers().unchecked_into()
+    }
+
+    pub fn known(&self, header: Header) -> Option<String> {
+        NAMES.with(|names| self.named(names.get(header as usize)?))
+    }
+
+    pub fn named(&self, name: &JsString) -> Option<String> {
+        self.get(name).ok().flatten()
+    }
+}
+
+/// The whole body as text, without any byte-order mark.
+pub async fn read_body(request: &Request, headers: &Headers) -> Result<String> {
+    let too_large =
+        || Code::InputTooLarge.because(format!("the body is larger than {MAX_BODY_BYTES} bytes"));
+    let cut_short = |_| invalid("the body could not be read to its end");
+    let bytes = match CONTENT_LENGTH
+        .with(|name| headers.named(name))
+        .and_then(|length| length.parse::<u64>().ok())
+    {
+        Some(0) => Vec::new(),
+        Some(length) if length > MAX_BODY_BYTES as u64 => return Err(too_large()),
+        Some(_) => {
+            Uint8Array::new(&request.array_buffer().map_err(fault)?.await.map_err(cut_short)?)
+                .to_vec()
+        }
+        None => read_up_to(request.body(), MAX_BODY_BYTES)
+            .await
+            .map_err(cut_short)?
+            .ok_or_else(too_large)?,
+    };
+    let mut text = String::from_utf8(bytes)
+        .map_err(|error| invalid(format!("the body is not UTF-8: {}", error.utf8_error())))?;
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    Ok(text)
+}
+
+/// `None` as soon as there are more than `limit` bytes.
+pub async fn read_up_to(
+    body: Option<web_sys::ReadableStream>,
+    limit: usize,
+) -> Result<Option<Vec<u8>>, JsValue> {
+    let mut bytes = Vec::new();
+    let Some(body) = body else { return Ok(Some(bytes)) };
+    let mut chunks = wasm_streams::ReadableStream::from_raw(body)
+        .try_into_stream()
+        .map_err(|(error, _)| error)?;
+    while let Some(chunk) = chunks.try_next().await? {
+        let chunk: Uint8Array = chunk.unchecked_into();
+        if bytes.len() + chunk.length() as usize > limit {
+            return Ok(None);
+        }
+        bytes.extend(chunk.to_vec());
+    }
+    Ok(Some(bytes))
+}
+
+pub async fn text_of(text: Result<Promise, JsValue>) -> Result<String> {
+    Ok(text.map_err(fault)?.await.map_err(fault)?.as_string().unwrap_or_default())
+}
+
+pub fn respond(response: &HttpResponse, request_id: &str) -> Result<Response, JsValue> {
+    let body = if response.body.is_empty() { JsValue::NULL } else { response.body.as_str().into() };
+    respond_with(&body, response, request_id)
+}
+
+/// An error ends the stream abruptly, so that the client cannot take it for complete.
+pub fn respond_streaming(
+    media_type: MediaType,
+    chunks: impl Stream<Item = Result<String>> + 'static,
+    request_id: &str,
+) -> Result<Response, JsValue> {
+    let to_js = |chunk: Result<String, ApiError>| match chunk {
+        Ok(text) => Ok(Uint8Array::from(text.as_bytes()).into()),
+        Err(error) => Err(JsError::new(error.code.name()).into()),
+    };
+    let body = wasm_streams::ReadableStream::from_stream(chunks.map(to_js)).into_raw();
+    respond_with(&body, &HttpResponse::new(200, media_type, ""), request_id)
+}
+
+/// Sends `body` with the status and headers of `head`.
+pub fn respond_with(
+    body: &JsValue,
+    head: &HttpResponse,
+    request_id: &str,
+) -> Result<Response, JsValue> {
+    let send = |(init, headers): &(web_sys::ResponseInit, Fields)| {
+        NAMES.with(|names| {
+            names
+                .get(Header::CorrelationId as usize)
+                .inspect(|name| headers.set(name, request_id))
+                .map(drop)
+        });
+        RawResponse::new(body, init).map(JsCast::unchecked_into)
+    };
+    if head.status == 200 && head.headers.is_empty() {
+        PLAIN.with_borrow_mut(|plain| {
+            send(plain.entry(head.media_type.name()).or_insert_with(|| response_init(head)))
+        })
+    } else {
+        send(&response_init(head))
+    }
+}
+
+fn response_init(head: &HttpResponse) -> (web_sys::ResponseInit, Fields) {
+    // No credential is ambient, so any page may read what it can ask for.
+    let common = [
+        ("content-type", head.media_type.name()),
+        ("cache-control", "no-store"),
+        ("access-control-allow-origin", "*"),
+        ("access-control-expose-headers", "*"),
+    ];
+    let headers: Fields = Object::new().unchecked_into();
+    for (name, value) in
+        common.into_iter().chain(head.headers.iter().map(|(name, value)| (*name, value.as_str())))
+    {
+        headers.set(&name.into(), value);
+    }
+    let init = web_sys::ResponseInit::new();
+    init.set_status(head.status);
+    init.set_headers(&headers);
+    (init, headers)
+}
