@@ -1,0 +1,209 @@
+// What any HTTP client can count on, and what bad input gets.
+
+import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
+import { Agent, request } from "node:http";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { after, before, test } from "node:test";
+import { createRoom, ok, refused, send } from "../support/client.js";
+import { startHost } from "../support/host.js";
+
+const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
+
+let host;
+before(async () => {
+  host = await startHost();
+});
+after(() => host.stop());
+
+/** Every byte in the data folder, once the runtime has let go of it. */
+async function storedBytes() {
+  await host.stop();
+  const files = readdirSync(host.data, { recursive: true, withFileTypes: true }).filter((it) =>
+    it.isFile(),
+  );
+  const bytes = Buffer.concat(files.map((file) => readFileSync(join(file.parentPath, file.name))));
+  await host.restart();
+  return bytes;
+}
+
+test("health and readiness", async () => {
+  assert.equal((await ok(send(`${host.url}/healthz`))).status, "ok");
+  assert.deepEqual(await ok(send(`${host.url}/readyz`)), { status: "ready" });
+});
+
+test("unknown paths, rooms and verbs get the error envelope, and a GET casts no choice", async () => {
+  const operator = await createRoom(host, LUNCH);
+  await refused(send(`${host.url}/nowhere`), 404, "vendor:quorate:not_found");
+  for (const slug of ["not-a-slug", "2222222222222222"]) {
+    await refused(send(`${host.url}/api/rooms/${slug}`), 404, "room.not_found");
+  }
+  for (const method of ["GET", "PUT", "PROPFIND"]) {
+    const response = await operator.try(method, "/choose?choice=Soup");
+    assert.deepEqual([response.status, response.headers.get("allow")], [405, "POST"]);
+  }
+  await refused(send(`${operator.url}?token=${operator.token}`), 403, "room.join_required");
+  assert.equal((await operator.get()).decision.choices_cast, 0);
+});
+
+test("a body is JSON whatever its type or byte-order mark, and an empty one is {}", async () => {
+  const headers = { "content-type": "application/x-www-form-urlencoded" };
+  const body = `\ufeff${JSON.stringify({ about: "Café ☕" }, null, 2).replaceAll("\n", "\r\n")}\r\n`;
+  assert.equal((await ok(send(`${host.url}/api/rooms`, { body, headers }))).about, "Café ☕");
+  assert.equal(
+    (await ok(send(`${host.url}/api/rooms`, { method: "POST" }))).config.type,
+    "persistent",
+  );
+});
+
+test("bad input names its cause, changes nothing, and disturbs no other room", async () => {
+  const [bystander, operator] = [await createRoom(host), await createRoom(host, LUNCH)];
+  const [poll, pid, events] = [
+    bystander.get("/next-action?wait=50"),
+    host.pid,
+    await operator.events(),
+  ];
+  const cases = [
+    ["/choose", `{"choice":${"[".repeat(100_000)}${"]".repeat(100_000)}}`, /single option/],
+    [
+      "/settings",
+      `{"settings":{"quorum":${"[".repeat(100_000)}${"]".repeat(100_000)}}}`,
+      /recursion limit/,
+    ],
+    ["/ask", '{"question":"Why?","voting_window":1e999}', /voting_window: must be a whole number/],
+    [
+      "/ask",
+      '{"question":"Why?","voting_window":9007199254740993}',
+      /voting_window: must be a whole number/,
+    ],
+    ["/ask", '{"question":"Why?","voting_window":"1h"}', /voting_window: must be a whole number/],
+    ["/discuss", '{"body":"\\ud800"}', /not valid JSON/],
+    ["/discuss", Buffer.from('{"body":"é"}').subarray(0, 10), /not UTF-8/],
+    ["/discuss", '{"body":"a"} trailing', /not valid JSON/],
+    ["/discuss", '["a"]', /JSON object/],
+    ["/discuss", '{"bdoy":"a"}', /unknown field `bdoy`, expected one of `body`/],
+    ["/discuss", '{"body":"   "}', /body: must not be blank/],
+    ["/discuss", '{"body":"a","stance":"meh"}', /stance: unknown variant.*`agree`/],
+  ];
+  for (const [path, body, message] of cases) {
+    const method = path === "/settings" ? "PATCH" : "POST";
+    await refused(operator.try(method, path, body), 400, "input.invalid", message);
+  }
+  await refused(operator.try("GET", "/next-action?wait=NaN"), 400, "input.invalid", /wait/);
+  await refused(operator.try("GET", "?since=-1"), 400, "input.invalid", /since/);
+  assert.deepEqual(await operator.events(), events);
+  await bystander.post("/ask", LUNCH);
+  assert.deepEqual([(await poll).status, host.pid], ["actionable", pid]);
+});
+
+test("a refusal with a large body unread leaves the connection usable", async () => {
+  const operator = await createRoom(host, LUNCH);
+  const agent = new Agent({ keepAlive: true, maxSockets: 1 });
+  const post = async (token, body) => {
+    const headers = { authorization: `Bearer ${token}` };
+    const outgoing = request(`${operator.url}/options`, { method: "POST", agent, headers });
+    const [response] = await once(outgoing.end(JSON.stringify(body)), "response");
+    await text(response);
+    return [response.statusCode, outgoing.reusedSocket];
+  };
+  assert.deepEqual(await post("t_wrong", { option: "x".repeat(2 ** 20) }), [401, false]);
+  assert.deepEqual(await post(operator.token, { option: "Pie" }), [200, true]);
+  agent.destroy();
+  assert.doesNotMatch(host.log(), /Uncaught|exception/i);
+});
+
+test("a body past the limit is refused, with or without a length", async () => {
+  const body = JSON.stringify({ about: "x".repeat(4 * 2 ** 20) });
+  await refused(send(`${host.url}/api/rooms`, { body }), 413, "input.invalid", /4194304/);
+  const chunked = { method: "POST", body: new Blob([body]).stream(), duplex: "half" };
+  assert.equal((await fetch(`${host.url}/api/rooms`, chunked)).status, 413);
+});
+
+test("a correlation id is echoed, and one log line ties it to the failure without a secret", async () => {
+  const operator = await createRoom(host, LUNCH);
+  const headers = { "x-correlation-id": "trace-42" };
+  const response = await operator.try("POST", "/choose", { choice: "a secret ballot" }, headers);
+  assert.equal(response.headers.get("x-correlation-id"), "trace-42");
+  assert.equal(response.body.error.request_id, "trace-42");
+  const [line] = await host.waitForLog(/\{.*trace-42.*\}/);
+  const { operation, code } = JSON.parse(line);
+  assert.deepEqual([operation, code], ["choose", "choice.invalid_option"]);
+  for (const secret of [operator.token, operator.slug, "secret ballot"])
+    assert.ok(!host.log().includes(secret));
+  assert.equal(host.log().match(/trace-42/g).length, 1);
+
+  const ids = await Promise.all([1, 2].map(() => operator.try("GET", "")));
+  assert.equal(new Set(ids.map((it) => it.headers.get("x-correlation-id"))).size, 2);
+});
+
+test("any page may read, and a local host takes changes only from local ones", async () => {
+  const preflight = await send(`${host.url}/api/rooms`, { method: "OPTIONS" });
+  assert.equal(preflight.status, 204);
+  assert.match(
+    preflight.headers.get("access-control-allow-headers"),
+    /authorization.*mcp-method.*x-mandate/,
+  );
+  const operator = await createRoom(host, {}, { origin: "http://localhost:5173" });
+  const foreign = { origin: "https://example.com" };
+  const read = await operator.try("GET", "", undefined, foreign);
+  assert.deepEqual([read.status, read.headers.get("access-control-allow-origin")], [200, "*"]);
+  await refused(operator.try("POST", "/join", {}, foreign), 403, "vendor:quorate:origin_refused");
+});
+
+test("a local host does not answer to another name", async () => {
+  const [response] = await once(
+    request(`${host.url}/healthz`, { headers: { host: "example.com" } }).end(),
+    "response",
+  );
+  assert.equal(response.statusCode, 403);
+  assert.match(await text(response), /loopback/);
+});
+
+test("a replay returns the same tokens after a restart, though none is stored", async () => {
+  const [creation, joining] = [randomUUID(), randomUUID()].map((key) => ({
+    "idempotency-key": key,
+  }));
+  const body = { ...LUNCH, password: "correct horse battery" };
+  const operator = await createRoom(host, body, creation);
+  const member = await operator.admit({ password: body.password }, joining);
+  const invite = await operator.post("/invites", { label: "Guest" }, { "idempotency-key": "1" });
+
+  const stored = await storedBytes();
+  assert.ok(stored.includes("Lunch?"), "the search can find what is stored");
+  for (const secret of [operator.token, member.token, invite.invite_token, body.password]) {
+    assert.ok(!stored.includes(secret));
+  }
+  assert.deepEqual((await createRoom(host, body, creation)).created, operator.created);
+  assert.equal((await operator.admit({ password: body.password }, joining)).token, member.token);
+  assert.deepEqual(
+    await operator.post("/invites", { label: "Guest" }, { "idempotency-key": "1" }),
+    invite,
+  );
+  await refused(
+    send(`${host.url}/api/rooms`, { body: LUNCH, headers: creation }),
+    409,
+    "idempotency.conflict",
+  );
+  await refused(
+    operator.as().try("POST", "/join", {}, { "idempotency-key": "short" }),
+    400,
+    "input.invalid",
+    /16/,
+  );
+});
+
+test("deleting a room erases it from disk and ends those waiting on it", async () => {
+  const operator = await createRoom(host, {
+    question: "A question to forget?",
+    options: ["a", "b"],
+  });
+  const poll = operator.try("GET", "/next-action?for=completion&wait=50");
+  await refused(operator.try("DELETE", ""), 400, "input.invalid", /confirmed/);
+  assert.equal((await ok(operator.deleteRoom())).deleted_room_slug, operator.slug);
+  await refused(poll, 404, "room.not_found");
+  assert.ok(!(await storedBytes()).includes("A question to forget?"));
+  await refused(operator.try("GET", ""), 404, "room.not_found");
+});

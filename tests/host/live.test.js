@@ -1,0 +1,121 @@
+// Long-polls and event streams.
+
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { createRoom, eventually, inParallel, refused } from "../support/client.js";
+import { startHost } from "../support/host.js";
+import { openStream } from "../support/sse.js";
+
+const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
+
+let host;
+let strict;
+before(async () => {
+  const env = { QUORATE_STREAM_SECONDS: "4", QUORATE_MAX_STREAMS: "200", QUORATE_MAX_WAITERS: "3" };
+  [host, strict] = await Promise.all([startHost(), startHost({ env })]);
+});
+after(() => Promise.all([host.stop(), strict.stop()]));
+
+test("one act wakes every parked poll, and lists each owed decision", async () => {
+  const operator = await createRoom(host, { config: { max_open_decisions: 2 } });
+  const members = await inParallel(50, 8, () => operator.admit({}));
+  const polls = members.map((member) => member.get("/next-action?wait=50"));
+  await operator.post("/ask", LUNCH);
+  assert.deepEqual(
+    new Set((await Promise.all(polls)).map((woken) => woken.decision.seq)),
+    new Set([1]),
+  );
+  await operator.post("/ask", LUNCH);
+  const { decision, also_actionable: also } = await members[0].get(
+    "/next-action?for=activity&since_seq=0&wait=0",
+  );
+  assert.deepEqual([decision.seq, also.map((it) => it.seq)], [1, [2]]);
+});
+
+test("a poll for completion is woken by the alarm", async () => {
+  const operator = await createRoom(host);
+  await operator.post("/ask", { ...LUNCH, voting_window: 1 });
+  const { decision } = await operator.get("/next-action?for=completion&wait=50");
+  assert.deepEqual([decision.status, decision.resolved_outcome], ["resolved", "no_pass"]);
+});
+
+test("a stream replays history, follows live, and resumes from each kind of cursor", async () => {
+  const operator = await createRoom(host, LUNCH);
+  const stream = await openStream(operator);
+  await operator.post("/discuss", { body: "Line one\r\nline two" });
+  await operator.choose("Soup");
+  await stream.until("vote.cast");
+  stream.close();
+  const events = await operator.events();
+  assert.deepEqual(stream.events, events);
+  assert.ok(stream.text.includes(`id: ${events[1].id}\nevent: decision.opened\ndata: {`));
+
+  const cursors = [
+    ["?since_seq=2"],
+    [`?since_event_id=${events[1].id}`],
+    ["?since_seq=0", { "last-event-id": events[1].id }],
+  ];
+  for (const cursor of cursors) {
+    const resumed = await openStream(operator, ...cursor);
+    await resumed.until("vote.cast");
+    resumed.close();
+    assert.deepEqual(resumed.events, events.slice(2));
+  }
+});
+
+test("a quiet stream sends comments as heartbeats", async () => {
+  const stream = await openStream(await createRoom(host), "?since_seq=1");
+  await eventually(() => stream.text.match(/^:/gm)?.length > 1);
+  stream.close();
+  assert.doesNotMatch(stream.text, /data:|\r/);
+});
+
+test("a hidden choice is in no stream, and access ends with the credential", async () => {
+  const operator = await createRoom(host, {
+    ...LUNCH,
+    config: { choice_visibility: "after_decided" },
+  });
+  const { invite_token: invite } = await operator.post("/invites", { label: "Guest" });
+  const guest = await operator.admit({ invite });
+  const stream = await openStream(guest);
+  const poll = guest.try("GET", "/next-action?for=completion&wait=50");
+  await operator.choose("Salad");
+  assert.equal((await stream.until("vote.cast")).data.choice_redacted, true);
+  await operator.admit({ invite });
+  await stream.ended;
+  assert.equal(stream.events.at(-1).event_type, "vote.cast");
+  assert.doesNotMatch(stream.text, /Salad/);
+  await refused(poll, 401, "participant.token_superseded");
+});
+
+test("streams end by themselves, and dropped ones give their places back", async () => {
+  const operator = await createRoom(strict);
+  await (await openStream(operator)).ended;
+
+  const isRefused = async (streams) => {
+    const response = await fetch(`${operator.url}/events/stream`, {
+      headers: { authorization: `Bearer ${operator.token}` },
+    });
+    streams.push(response);
+    return response.status === 429;
+  };
+  const first = [];
+  await eventually(async () => (await inParallel(201, 50, () => isRefused(first))).includes(true));
+  await Promise.all(first.map((response) => response.body.cancel()));
+  await eventually(async () => {
+    const second = [];
+    const refusals = await inParallel(200, 50, () => isRefused(second));
+    await Promise.all(second.map((response) => response.text()));
+    return !refusals.includes(true);
+  });
+});
+
+test("long-polls past the limit are refused, and the rest go on waiting", async () => {
+  const operator = await createRoom(strict);
+  const polls = [1, 2, 3, 4].map(() => operator.try("GET", "/next-action?wait=50"));
+  const refusal = await Promise.race(polls);
+  await refused(refusal, 429, "rate_limit.exceeded", /3 long-polls/);
+  assert.ok(Number(refusal.headers.get("retry-after")) > 0);
+  await operator.post("/ask", LUNCH);
+  assert.deepEqual((await Promise.all(polls)).map((it) => it.status).sort(), [200, 200, 200, 429]);
+});

@@ -1,0 +1,93 @@
+// Clients refuse a response over 2 MiB, however long the room has grown.
+
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { verifyOutcome } from "quorate";
+import { createRoom, discover } from "../support/client.js";
+import { startHost } from "../support/host.js";
+import { connectMcp } from "../support/mcp.js";
+
+const DECISIONS = 30;
+
+let host;
+let operator;
+before(async () => {
+  host = await startHost({ env: { QUORATE_MAX_DISCUSSION_CHARS: "100000" } });
+  operator = await createRoom(host, { config: { early_close: true, choice_visibility: "never" } });
+  for (let n = 1; n <= DECISIONS; n++) {
+    await operator.post("/ask", {
+      question: `Draft ${n}?`,
+      options: ["no", `${n} "é"\n`.repeat(10_000)],
+    });
+    await operator.post("/discuss", { body: "word ".repeat(20_000) });
+    await operator.choose(1, { rationale: "a hidden reason" });
+  }
+  await operator.post("/close");
+});
+after(() => host.stop());
+
+async function bounded(path, limit = 2 * 2 ** 20) {
+  const { status, text, body } = await operator.try("GET", path);
+  assert.equal(status, 200);
+  assert.ok(Buffer.byteLength(text) <= limit, `${path} took ${text.length} bytes`);
+  return body;
+}
+
+test("the view stays small, and the full read and events stay under the cap", async () => {
+  assert.equal((await bounded("", 64_000)).decided_earlier, DECISIONS - 5);
+  const { more, decisions } = await bounded("?include=full");
+  assert.deepEqual(
+    [Object.keys(more), decisions.at(-1).seq],
+    [["decisions", "discussion"], DECISIONS],
+  );
+  assert.equal((await bounded("/events?limit=1000", 64_000)).events.length, 4 * DECISIONS + 2);
+});
+
+test("deltas say how to go on, and together miss nothing", async () => {
+  const pages = [await bounded("?since=0")];
+  while (pages.at(-1).more.next)
+    pages.push(await bounded(`?since=${pages.at(-1).current_through}`));
+  assert.ok(pages.length > 2);
+  const seqs = pages.flatMap((page) => page.new.map((entry) => entry.seq));
+  assert.deepEqual(
+    seqs,
+    (await operator.events()).map((event) => event.seq),
+  );
+});
+
+for (const path of ["/outcome", "/decisions"]) {
+  test(`${path} pages on request, and otherwise streams the whole chain`, async () => {
+    const pages = [await bounded(`${path}?limit=4`)];
+    while (pages.at(-1).next_after)
+      pages.push(await bounded(`${path}?limit=4&after=${pages.at(-1).next_after}`));
+    const whole = await operator.get(path);
+    assert.equal(whole.decisions.length, DECISIONS);
+    assert.deepEqual(
+      pages.flatMap((page) => page.decisions),
+      whole.decisions,
+    );
+    assert.deepEqual(
+      pages.map((page) => page.conclusion).filter(Boolean),
+      [whole.conclusion].filter(Boolean),
+    );
+  });
+}
+
+test("MCP streams the same outcome", async () => {
+  const mcp = await connectMcp(`${host.url}/mcp`);
+  const outcome = await mcp.call("outcome", { slug: operator.slug, token: operator.token });
+  await mcp.close();
+  assert.deepEqual(outcome, { ok: true, ...(await operator.get("/outcome")) });
+});
+
+test("the export verifies as it is, holds the whole discussion, and keeps hidden choices hidden", async () => {
+  const { text, body: record } = await operator.try("GET", "/export");
+  assert.equal(verifyOutcome(record, await discover(host)).ok, true);
+  const said = record.timeline
+    .filter((entry) => entry.type === "discussion")
+    .map((entry) => entry.said.length);
+  assert.deepEqual(said, Array(DECISIONS).fill(100_000));
+  assert.deepEqual([record.agenda.length, record.participants.length], [DECISIONS, 1]);
+  assert.ok(!text.includes("a hidden reason"));
+  assert.ok(record.timeline.every((entry) => !("option" in entry)));
+});

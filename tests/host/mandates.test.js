@@ -1,0 +1,315 @@
+// Mandates signed with jose, from real issuers on loopback.
+
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, beforeEach, test } from "node:test";
+import { importJWK, SignJWT } from "jose";
+import { claimsOf, createRoom, discover, eventually, refused, send } from "../support/client.js";
+import { sealDecision, startHost } from "../support/host.js";
+import { makeKey, signMandate, startIssuer, startServer } from "../support/loopback.js";
+import { connectMcp } from "../support/mcp.js";
+import { openStream } from "../support/sse.js";
+
+const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
+const under = (mandate) => ({ "x-mandate": mandate });
+
+let host;
+let receiver;
+/** Each test takes issuers of its own, so that none finds another's documents cached. */
+let issuers;
+let issuer;
+const started = [];
+before(async () => {
+  issuers = await Promise.all(Array.from({ length: 20 }, () => startIssuer()));
+  receiver = await startServer();
+  started.push(...issuers, receiver);
+  host = await startHost({ env: { QUORATE_LOOPBACK_ORIGINS: started.map((it) => it.url).join() } });
+});
+beforeEach(() => {
+  issuer = issuers.pop();
+});
+after(() => host.stop().finally(() => started.map((server) => server.stop())));
+
+const statusOf = async (caller) => (await caller.try("GET", "")).status;
+
+test("the whole loop needs no token, and the receipt names each principal", async () => {
+  const [chairs, other] = [await issuer.issue({ jti: "chair" }), issuers.pop()];
+  const config = { auth: "mandate_required", early_close: true };
+  const creator = await createRoom(host, { config }, under(chairs));
+  const chair = creator.as({ headers: under(chairs) });
+  const mandate = await other.issue({
+    sub: "did:example:agent",
+    jti: "guest",
+    grp: { rooms: [creator.created.url] },
+  });
+
+  const mcp = await connectMcp(`${host.url}/mcp`);
+  const tool = (name, args) => mcp.call(name, { slug: creator.slug, ...args }, { mandate });
+  const joined = await tool("join_room");
+  assert.deepEqual([joined.participant_token, joined.agent_did], [null, "did:example:agent"]);
+  assert.equal((await tool("join_room")).participant_id, joined.participant_id);
+  const owed = tool("wait");
+  await chair.post("/ask", LUNCH);
+  await tool("choose", { choice: (await owed).decision.options[0] });
+  await mcp.close();
+  await refused(creator.try("POST", "/choose", { choice: "Soup" }), 403, "auth.mandate_required");
+  await refused(creator.as().try("POST", "/join"), 403, "auth.mandate_required");
+  await chair.choose("Soup");
+  await chair.post("/close");
+
+  const { votes } = claimsOf((await chair.get("/outcome")).decisions[0].receipt_jws).grp;
+  assert.deepEqual(
+    votes.map((vote) => [vote.agent_id, vote.mandate_ref, vote.principal]),
+    [
+      [claimsOf(chairs).sub, "chair", issuer.url],
+      ["did:example:agent", "guest", other.url],
+    ],
+  );
+  assert.equal((await creator.deleteRoom()).status, 200);
+});
+
+test("the seven checks run in order, and the error names the one that failed", async () => {
+  const operator = await createRoom(host, { ...LUNCH, config: { mechanism: "quadratic_vote" } });
+  const sub = "urn:grp:agent:ordered";
+  issuer.revoke("revoked");
+  await operator.admit({}, under(await issuer.issue({ sub })));
+  const faults = {
+    signature: { key: await makeKey("first") },
+    validity: { exp: 1 },
+    room: { grp: { rooms: [`https://example.com/r/${operator.slug}`] } },
+    action: { grp: { actions: ["discuss", "react"] } },
+    weight: { grp: { weight_cap: 3 } },
+    rate: { grp: { rate_caps: { limit: 1, window_seconds: 3600 } } },
+    revocation: { jti: "revoked" },
+  };
+  const [names, events] = [Object.keys(faults), await operator.events()];
+  const choose = async (remaining) => {
+    const all = remaining.map((name) => faults[name]);
+    const { key = issuer.keys[0], ...claims } = Object.assign({ sub }, ...all);
+    const grp = Object.assign({ weight_cap: 4 }, ...all.map((fault) => fault.grp));
+    const caller = operator.as({
+      headers: under(await signMandate(key, issuer.url, { ...claims, grp })),
+    });
+    return caller.try("POST", "/choose", { choice: { Soup: 3, Salad: 1 } });
+  };
+  for (const [n, name] of names.entries()) {
+    const { error } = (await choose(names.slice(n))).body;
+    assert.deepEqual([error.code, error.message.split(" ")[0]], [`mandate.${name}`, name]);
+  }
+  assert.deepEqual(await operator.events(), events);
+  assert.equal((await choose([])).status, 200);
+});
+
+test("a rate cap counts accepted acts, and survives a restart", async () => {
+  const operator = await createRoom(host, LUNCH);
+  const mandate = await issuer.issue({ grp: { rate_caps: { limit: 3, window_seconds: 3600 } } });
+  const agent = await operator.admit({}, under(mandate));
+  await refused(agent.try("POST", "/choose", { choice: "Pie" }), 400, "choice.invalid_option");
+  await agent.choose("Soup");
+  await host.restart();
+  await agent.choose("Salad");
+  await refused(agent.try("POST", "/choose", { choice: "Soup" }), 429, "mandate.rate");
+  assert.equal(await statusOf(agent), 200);
+});
+
+test("a mandate identifies, and admits to a private room only with an invite", async () => {
+  const operator = await createRoom(host, { config: { visibility: "private" } });
+  const [ours, theirs] = [under(await issuer.issue()), under(await issuers.pop().issue())];
+  await refused(operator.as({ headers: ours }).try("GET", ""), 403, "room.join_required");
+  await refused(operator.as({ headers: ours }).try("POST", "/join"), 403, "room.invite_required");
+  const binding = { kind: "principal", value: `${issuer.url}/.well-known/grp.json` };
+  const { invite_token: invite } = await operator.post("/invites", { label: "Delegate", binding });
+  for (const headers of [{}, theirs]) {
+    await refused(
+      operator.as({ headers }).try("POST", "/join", { invite }),
+      400,
+      "invite.invalid",
+      /principal/,
+    );
+  }
+  assert.equal((await operator.admit({ invite }, ours)).name, "Delegate");
+  const tokensOnly = await createRoom(host, { config: { auth: "token_only" } });
+  await refused(
+    tokensOnly.as({ headers: ours }).try("POST", "/join"),
+    403,
+    "auth.mandate_not_accepted",
+  );
+});
+
+test("another issuer cannot act on a seat by naming the same subject", async () => {
+  const operator = await createRoom(host, LUNCH);
+  const sub = "urn:grp:agent:shared";
+  const first = await operator.admit({}, under(await issuer.issue({ sub })));
+  await first.choose("Soup");
+  const headers = under(await issuers.pop().issue({ sub }));
+  await refused(
+    operator.as({ headers }).try("POST", "/choose", { choice: "Salad" }),
+    403,
+    "room.join_required",
+  );
+  assert.notEqual((await operator.admit({}, headers)).id, first.id);
+  assert.deepEqual(
+    (await operator.get()).choices.map((it) => it.choice),
+    ["Soup"],
+  );
+});
+
+test("what is not a sound mandate is refused, and changes nothing", async () => {
+  const operator = await createRoom(host, LUNCH);
+  const good = await issuer.issue();
+  const [header, payload, signature] = good.split(".");
+  const encode = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
+
+  const ORDER = 2n ** 252n + 27742317777372353535851937790883648493n;
+  const bytes = Buffer.from(signature, "base64url");
+  const s = BigInt(`0x${Buffer.from(bytes.subarray(32)).reverse().toString("hex")}`);
+  const malleable = Buffer.concat([
+    bytes.subarray(0, 32),
+    Buffer.from((s + ORDER).toString(16).padStart(64, "0"), "hex").reverse(),
+  ]);
+
+  const identity = Buffer.from([1, ...Array(31).fill(0)]);
+  issuer.keys.push({
+    jwk: { kid: "weak", kty: "OKP", crv: "Ed25519", x: identity.toString("base64url") },
+  });
+  const forged = Buffer.concat([identity, Buffer.alloc(32)]).toString("base64url");
+  const typ = "grp-mandate+jwt";
+  const sign = (claims) => signMandate(issuer.keys[0], issuer.url, claims);
+  const cases = [
+    [`${encode({ alg: "none", typ, kid: "first" })}.${payload}.`, "malformed", /alg is "none"/],
+    [
+      await new SignJWT(claimsOf(good)).setProtectedHeader({ alg: "HS256", typ }).sign(bytes),
+      "malformed",
+      /HS256/,
+    ],
+    [await sign({ header: { typ: "JWT" } }), "malformed", /typ is "JWT"/],
+    [(await sealDecision(host.url)).receipt, "malformed", /grp-receipt\+jwt/],
+    [await sign({ sub: `participant:${operator.id}` }), "malformed", /participant:/],
+    [await sign({ grp: { trust_stage: 3 } }), "malformed", /trust_stage/],
+    [`${header}.${payload}.${malleable.toString("base64url")}`, "signature", /does not match/],
+    [`${encode({ alg: "EdDSA", typ, kid: "weak" })}.${payload}.${forged}`, "signature", /weak/],
+  ];
+  const events = await operator.events();
+  for (const [mandate, code, message] of cases) {
+    await refused(
+      operator.as({ headers: under(mandate) }).try("POST", "/join"),
+      401,
+      `mandate.${code}`,
+      message,
+    );
+  }
+  assert.deepEqual(await operator.events(), events);
+  await operator.admit({}, under(good));
+});
+
+test("an issuer at an address that is not public is refused without being contacted", async () => {
+  const unlisted = await startIssuer();
+  started.push(unlisted);
+  const operator = await createRoom(host);
+  for (const iss of [
+    unlisted.url,
+    unlisted.url.replace("http", "https"),
+    unlisted.url.replace("http://127.0.0.1", "https://localhost"),
+  ]) {
+    const headers = under(await signMandate(unlisted.keys[0], iss));
+    await refused(
+      operator.as({ headers }).try("POST", "/join"),
+      401,
+      "mandate.issuer_refused",
+      /not a public HTTPS/,
+    );
+  }
+  assert.deepEqual(unlisted.requests, []);
+});
+
+test("§5.1 keys rotate: documents are cached, and refetched for a new kid at a bounded rate", async () => {
+  issuer.maxAge = 300;
+  const [operator, sub] = [await createRoom(host), "urn:grp:agent:rotating"];
+  const old = await operator.admit({}, under(await issuer.issue({ sub })));
+  for (let n = 0; n < 20; n++) await old.get();
+  assert.equal(issuer.requests.length, 1);
+
+  issuer.keys = [await makeKey("second")];
+  const renewed = operator.as({ headers: under(await issuer.issue({ sub })) });
+  await eventually(async () => (await statusOf(renewed)) === 200);
+  assert.equal(issuer.requests.length, 2, "however often the unknown kid was tried");
+  await refused(old.try("GET", ""), 401, "mandate.signature", /no longer publishes/);
+});
+
+test("revocation ends reads, waits, streams and webhooks", async () => {
+  const operator = await createRoom(host);
+  const agent = await operator.admit({}, under(await issuer.issue({ jti: "doomed" })));
+  await agent.post("/webhooks", { url: `${receiver.url}/doomed` });
+  const [stream, poll] = [await openStream(agent), agent.try("GET", "/next-action?wait=50")];
+  await stream.until("participant.joined");
+  issuer.revoke("doomed");
+  await eventually(async () => (await statusOf(agent)) === 401);
+  await operator.post("/ask", LUNCH);
+  await refused(poll, 401, "mandate.revocation");
+  await stream.ended;
+  assert.doesNotMatch(stream.text, /Lunch/);
+  const renewed = operator.as({
+    headers: under(await issuer.issue({ sub: claimsOf(agent.headers["x-mandate"]).sub })),
+  });
+  await eventually(async () => (await renewed.get("/webhooks")).webhooks[0].disabled_at);
+  assert.deepEqual(receiver.at("/doomed"), []);
+});
+
+test("when the issuer's document cannot be had the call fails and says why, until it is back", async () => {
+  const operator = await createRoom(host);
+  const outages = [
+    [issuer, (response) => response.writeHead(500).end(), /status 500/],
+    [
+      issuers.pop(),
+      (response) => response.writeHead(302, { location: "/moved" }).end(),
+      /redirect/,
+    ],
+    [issuers.pop(), (response) => response.end(" ".repeat(2 ** 21)), /larger than/],
+  ];
+  await Promise.all(
+    outages.map(async ([server, fail, why]) => {
+      const agent = await operator.admit({}, under(await server.issue()));
+      server.handle = (_request, response) => fail(response);
+      await eventually(async () => (await statusOf(agent)) !== 200);
+      await refused(agent.try("GET", ""), 503, "mandate.issuer_unavailable", why);
+      server.handle = server.publish;
+      await eventually(async () => (await statusOf(agent)) === 200);
+    }),
+  );
+});
+
+test("a slow issuer holds up nobody else, and a decision that sealed meanwhile is not written to", async () => {
+  const operator = await createRoom(host, { ...LUNCH, config: { early_close: true } });
+  const [agent, member] = [
+    await operator.admit({}, under(await issuer.issue())),
+    await operator.admit({}),
+  ];
+  await host.restart();
+  let release;
+  issuer.handle = (request, response) => {
+    release = () => issuer.publish(request, response);
+  };
+  const late = agent.try("POST", "/choose", { choice: "Salad" });
+  await eventually(() => release);
+  await operator.choose("Soup");
+  assert.equal((await member.choose("Soup")).status, "resolved");
+  release();
+  await refused(late, 400, "decision.not_open");
+});
+
+test("the host is an issuer too, and its revocations apply", async () => {
+  const keyFile = readdirSync(host.data).find((name) => /key/.test(name));
+  const stored = JSON.parse(readFileSync(join(host.data, keyFile), "utf8"));
+  const [{ kid }] = (await discover(host)).keys;
+  const key = { kid, privateKey: await importJWK(stored.signing, "EdDSA") };
+  const revocations = JSON.stringify([{ jti: "revoked", revoked_at: "2030-01-01T00:00:00Z" }]);
+  await host.restart({ env: { QUORATE_REVOCATIONS: revocations } });
+  const create = async (jti) =>
+    send(`${host.url}/api/rooms`, {
+      body: {},
+      headers: under(await signMandate(key, host.url, { jti })),
+    });
+  assert.equal((await create("fine")).body.owner_principal_id, host.url);
+  await refused(create("revoked"), 401, "mandate.revocation");
+});

@@ -1,0 +1,159 @@
+// The OAuth path, driven by oauth4webapi.
+
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { exportJWK } from "jose";
+import * as oauth from "oauth4webapi";
+import { claimsOf, createRoom, eventually, refused, send } from "../support/client.js";
+import { startHost } from "../support/host.js";
+import { makeKey, startIssuer } from "../support/loopback.js";
+import { connectMcp } from "../support/mcp.js";
+
+const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
+const insecure = { [oauth.allowInsecureRequests]: true };
+const client = { client_id: "agent" };
+
+let host;
+let twin;
+let issuer;
+before(async () => {
+  issuer = await startIssuer();
+  // One key for both, so that only the audience can tell their tokens apart.
+  const key = JSON.stringify(await exportJWK((await makeKey()).privateKey));
+  const env = { QUORATE_LOOPBACK_ORIGINS: issuer.url, QUORATE_SIGNING_KEY: key };
+  [host, twin] = await Promise.all([startHost({ env }), startHost({ env })]);
+});
+after(() => Promise.all([host.stop(), twin.stop()]).finally(issuer.stop));
+
+async function exchange(mandate, parameters = {}, resource = new URL(host.url)) {
+  const found = await oauth.resourceDiscoveryRequest(resource, insecure);
+  const [url] = (await oauth.processResourceDiscoveryResponse(resource, found))
+    .authorization_servers;
+  const metadata = await oauth.discoveryRequest(new URL(url), { algorithm: "oauth2", ...insecure });
+  const server = await oauth.processDiscoveryResponse(new URL(url), metadata);
+  const subject = {
+    subject_token: mandate,
+    subject_token_type: "urn:ietf:params:oauth:token-type:jwt",
+  };
+  const form = { ...subject, resource: resource.href, ...parameters };
+  const [grantType] = server.grant_types_supported;
+  const response = await oauth.genericTokenEndpointRequest(
+    server,
+    client,
+    oauth.None(),
+    grantType,
+    form,
+    insecure,
+  );
+  return oauth.processGenericTokenEndpointResponse(server, client, response);
+}
+
+test("a mandate becomes a short-lived token that works on REST and MCP", async () => {
+  const operator = await createRoom(host, {
+    ...LUNCH,
+    config: { auth: "mandate_required", early_close: true },
+  });
+  const mandate = await issuer.issue({ grp: { actions: ["choose", "discuss"] } });
+  const {
+    access_token: token,
+    scope,
+    expires_in,
+  } = await exchange(mandate, {}, new URL("/mcp", host.url));
+  assert.deepEqual([scope, expires_in], ["grp:choose grp:discuss", 900]);
+
+  await operator.as({ token }).post("/join");
+  const mcp = await connectMcp(`${host.url}/mcp`, undefined, { authorization: `Bearer ${token}` });
+  await mcp.call("choose", { slug: operator.slug, choice: "Soup" });
+  await mcp.close();
+  const [vote] = claimsOf((await operator.get("/outcome")).decisions[0].receipt_jws).grp.votes;
+  assert.deepEqual([vote.mandate_ref, vote.principal], [claimsOf(mandate).jti, issuer.url]);
+});
+
+test("a token is no wider and lasts no longer than its mandate", async () => {
+  const exp = Math.floor(Date.now() / 1000) + 120;
+  const mandate = await issuer.issue({ exp, grp: { actions: ["choose", "discuss"] } });
+  await assert.rejects(exchange(mandate, { scope: "grp:choose grp:close" }), {
+    error: "invalid_scope",
+  });
+  await assert.rejects(exchange(await issuer.issue({ exp: 1 })), {
+    error: "invalid_request",
+    error_description: /validity/,
+  });
+  const { access_token: token } = await exchange(mandate, { scope: "grp:discuss" });
+  assert.equal(claimsOf(token).exp, exp);
+  const agent = (await createRoom(host, LUNCH)).as({ token });
+  await agent.post("/join");
+  await agent.post("/discuss", { body: "Hello" });
+  await refused(agent.try("POST", "/choose", { choice: "Soup" }), 403, "mandate.action");
+});
+
+test("revoking the mandate ends its tokens, and the 401 points to the metadata", async () => {
+  const mandate = await issuer.issue({ jti: "short" });
+  const { access_token: token } = await exchange(mandate);
+  const agent = (await createRoom(host)).as({ token });
+  await agent.post("/join");
+  issuer.revoke("short");
+  await eventually(async () => (await agent.try("GET", "")).status === 401);
+  const challenge = {
+    scheme: "bearer",
+    parameters: { resource_metadata: `${host.url}/.well-known/oauth-protected-resource` },
+  };
+  const read = oauth.protectedResourceRequest(
+    token,
+    "GET",
+    new URL(agent.url),
+    undefined,
+    undefined,
+    insecure,
+  );
+  await assert.rejects(read, { cause: [challenge] });
+  await assert.rejects(exchange(mandate), { error_description: /revoked/ });
+
+  const call = {
+    jsonrpc: "2.0",
+    id: 1,
+    method: "tools/call",
+    params: { name: "read_room", arguments: { slug: agent.slug } },
+  };
+  const viaMcp = await send(`${host.url}/mcp`, {
+    body: call,
+    token,
+    headers: { "content-type": "application/json" },
+  });
+  assert.deepEqual([viaMcp.status, viaMcp.headers.has("www-authenticate")], [401, true]);
+});
+
+test("a token is not a mandate, a mandate is not a token, and a token is for one host", async () => {
+  const mandate = await issuer.issue();
+  const { access_token: token } = await exchange(mandate);
+  const [here, there] = [await createRoom(host), await createRoom(twin)];
+  await refused(
+    here.as({ headers: { "x-mandate": token } }).try("POST", "/join"),
+    401,
+    "mandate.malformed",
+    /at\+jwt/,
+  );
+  await refused(
+    here.as({ token: mandate }).try("POST", "/join"),
+    401,
+    "auth.invalid_token",
+    /grp-mandate/,
+  );
+  await refused(
+    there.as({ token }).try("POST", "/join"),
+    401,
+    "auth.invalid_token",
+    /another host/,
+  );
+  await assert.rejects(exchange(token), { error: "invalid_request" });
+  await assert.rejects(exchange(mandate, { resource: twin.url }), { error: "invalid_target" });
+  for (const operator of [here, there]) assert.equal((await operator.events()).length, 1);
+});
+
+test("account login answers with an OAuth error that says what to do instead", async () => {
+  const { status, body } = await send(`${host.url}/oauth/device_authorization`, {
+    body: "client_id=grp-cli",
+  });
+  assert.deepEqual([status, body.error], [400, "unsupported_grant_type"]);
+  assert.match(body.error_description, /no accounts.*mandate/);
+});

@@ -1,0 +1,145 @@
+// One scenario that uses every operation, played over each transport.
+
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import Ajv from "ajv/dist/2020.js";
+import addFormats from "ajv-formats";
+import { ok, send } from "../support/client.js";
+import { startHost } from "../support/host.js";
+import { startServer } from "../support/loopback.js";
+import { connectMcp, REVISIONS } from "../support/mcp.js";
+import { overRest, restOperations } from "../support/operations.js";
+
+let host;
+let receiver;
+let openapi;
+before(async () => {
+  receiver = await startServer();
+  host = await startHost({ env: { QUORATE_LOOPBACK_ORIGINS: receiver.url } });
+  openapi = await ok(send(`${host.url}/v1/openapi.json`));
+});
+after(() => host.stop().finally(receiver.stop));
+
+/** Resolves to the room's events and the errors met, with what differs by run made alike. */
+async function play(attempt) {
+  const errors = [];
+  const call = async (name, args) => {
+    const { isError, body } = await attempt(name, args);
+    assert.ok(!isError, `${name}: ${JSON.stringify(body)}`);
+    return body;
+  };
+  const fail = async (name, args) => {
+    const { isError, body } = await attempt(name, args);
+    assert.ok(isError, `${name} should have been refused`);
+    errors.push({ ...body.error, request_id: "" });
+  };
+  const config = {
+    mechanism: "score_vote",
+    early_close: true,
+    max_open_decisions: 2,
+    settle_window: 60,
+  };
+  const { slug, creator_token: token } = await call("create_room", { about: "Plans", config });
+  const chair = { slug, token };
+  const { invite_token: invite } = await call("invite_to_room", { ...chair, label: "Guest" });
+  const { invite: spare } = await call("invite_to_room", {
+    ...chair,
+    label: "Spare",
+    role: "observer",
+  });
+  await call("revoke_invite", { ...chair, code: spare.code });
+  const guest = { slug, token: (await call("join_room", { slug, invite })).participant_token };
+  const other = {
+    slug,
+    token: (await call("join_room", { slug, display_name: "Guest" })).participant_token,
+  };
+  const { webhook_id } = await call("register_webhook", { ...guest, url: receiver.url });
+  await call("list_webhooks", guest);
+  await call("unregister_webhook", { ...guest, webhook_id });
+  await call("list_invites", chair);
+
+  await call("ask", { ...guest, question: "Where?", options: ["Hills"], proposal_window: 600 });
+  await call("ask", { ...chair, question: "When?", options: ["May", "June"], eligible: ["Guest"] });
+  await fail("ask", { ...chair, question: "How?" });
+  await call("propose", { ...other, option: "Coast" });
+  await fail("choose", { ...guest, choice: { Hills: 5 } });
+  await call("read_room", guest);
+  await call("start_choosing", chair);
+  await call("discuss", { ...guest, body: "The hills are near.", stance: "agree" });
+  await fail("choose", { ...guest, choice: "Hills" });
+  await fail("choose", { ...guest, choice: { hills: 5 } });
+  await call("choose", { ...guest, choice: { Hills: 5, 2: 2.5 }, rationale: "Near." });
+  await call("choose", { ...guest, choice: { May: 1 }, decision: 2 });
+  await call("abstain", { ...chair, reason: "Chairing." });
+  for (const read of [{}, { since: 0 }, { include: "full" }])
+    await call("read_room", { ...other, ...read });
+  await call("update_member_role", { ...chair, participant: "Guest 2", role: "observer" });
+  await fail("discuss", { ...other, body: "But…" });
+  await call("leave_room", other);
+  await fail("read_room", other);
+  await call("cancel_decision", { ...chair, decision: 2, reason: "Later." });
+  await call("cancel_decision", { ...chair, reason: "Later." });
+  await call("update_room_settings", {
+    ...chair,
+    settings: { settle_window: 0, creator_votes: false },
+  });
+  await call("ask", { ...chair, question: "Really?", options: ["Yes", "No"] });
+  await call("choose", { ...guest, choice: { Yes: 3, No: 3 } });
+  await call("close_room", { ...chair, statement: "Thanks." });
+  for (const name of ["outcome", "list_decisions"]) await call(name, { ...chair, limit: 2 });
+  for (const read of [{}, { since: 0 }, { include: "full" }])
+    await call("read_room", { ...chair, ...read });
+  await call("outcome", chair);
+  const { events } = await call("list_events", { ...chair, since_seq: 0 });
+  return { chair, guest, record: alike({ events, errors }, slug) };
+}
+
+function alike(value, slug) {
+  const names = new Map();
+  const name = (found) => names.get(found) ?? names.set(found, `<${names.size}>`).get(found);
+  const text = JSON.stringify(value)
+    .replaceAll(slug, "<slug>")
+    .replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, "<time>")
+    .replace(/"resolved_winner":"(Yes|No)"/, '"resolved_winner":"<drawn>"')
+    .replace(/[0-9a-f]{8}-[0-9a-f-]{27}|sha256:\w+|inv_\w+/g, name);
+  return JSON.parse(text);
+}
+
+for (const revision of REVISIONS) {
+  test(`MCP ${revision} gives the same events and errors as REST`, async () => {
+    const mcp = await connectMcp(`${host.url}/mcp/host`, revision);
+    const [rest, viaMcp] = [await play(overRest(openapi)), await play(mcp.attempt)];
+    await mcp.close();
+    assert.deepEqual(viaMcp.record, rest.record);
+    assert.deepEqual(
+      rest.record.events.map((event) => event.seq),
+      rest.record.events.map((_, n) => n + 1),
+    );
+    assert.equal(new Set(rest.record.events.map((event) => event.event_type)).size, 15);
+  });
+}
+
+test("every REST operation's real responses fit the served OpenAPI document", async () => {
+  const ajv = addFormats(new Ajv({ strictSchema: false, allErrors: true }));
+  const operations = restOperations(openapi);
+  const seen = new Set(["stream_events"]);
+  const checked = async (name, args) => {
+    const result = await overRest(openapi)(name, args);
+    const { responses } = operations.get(name);
+    const { schema } = responses[result.isError ? "default" : 200].content["application/json"];
+    const validate = ajv.compile({ ...schema, components: openapi.components });
+    assert.ok(validate(result.body), `${name}: ${ajv.errorsText(validate.errors)}`);
+    assert.ok(!validate({ unrelated: true }), `${name} has a schema that anything fits`);
+    if (!result.isError) seen.add(name);
+    return result;
+  };
+  const { chair, guest } = await play(checked);
+  for (const wanted of [{}, { for: "completion" }, { for: "activity", since_seq: 0 }]) {
+    await checked("next_action", { ...guest, wait: 0, ...wanted });
+  }
+  await checked("export_room", chair);
+  await checked("delete_room", { ...chair, confirm: chair.slug });
+  for (const name of ["discovery", "resource_metadata", "server_metadata", "health", "readiness"])
+    await checked(name, {});
+  assert.deepEqual([...seen].sort(), [...operations.keys()].sort());
+});

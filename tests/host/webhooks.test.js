@@ -1,0 +1,135 @@
+import assert from "node:assert/strict";
+import { createHmac } from "node:crypto";
+import { after, before, test } from "node:test";
+import { createRoom, eventually, refused } from "../support/client.js";
+import { startHost } from "../support/host.js";
+import { startServer } from "../support/loopback.js";
+
+const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
+
+let host;
+let receiver;
+/** How the receiver answers, by path. */
+const behaviours = new Map();
+before(async () => {
+  receiver = await startServer((request, response) =>
+    (behaviours.get(request.path) ?? (() => response.end()))(response),
+  );
+  host = await startHost({ env: { QUORATE_LOOPBACK_ORIGINS: receiver.url } });
+});
+after(() => host.stop().finally(receiver.stop));
+
+const received = (path) => receiver.at(path).map((request) => JSON.parse(request.body));
+const subscribe = (caller, path, more) =>
+  caller.post("/webhooks", { url: receiver.url + path, ...more });
+const stateOf = async (caller) => (await caller.get("/webhooks")).webhooks[0];
+
+test("deliveries are the events plus the slug, signed and in order", async () => {
+  const operator = await createRoom(host, {
+    config: { early_close: true, choice_visibility: "never" },
+  });
+  const { signing_secret: secret } = await subscribe(operator, "/all");
+  await operator.post("/ask", LUNCH);
+  await operator.choose("Soup", { rationale: "It is cold." });
+  await eventually(() => receiver.at("/all").length === 3);
+
+  const events = await operator.events("?since_seq=1");
+  assert.deepEqual(
+    received("/all"),
+    events.map((event) => ({ ...event, slug: operator.slug })),
+  );
+  assert.doesNotMatch(receiver.at("/all")[1].body, /Soup|cold/);
+  for (const { headers, body } of receiver.at("/all")) {
+    const [, time, signature] = headers["webhook-signature"].match(/^t=(\d{10}),v1=(\w+)$/);
+    assert.equal(signature, createHmac("sha256", secret).update(`${time}.${body}`).digest("hex"));
+  }
+});
+
+test("a failed delivery is shown, retried across a kill, and holds back later ones", async () => {
+  behaviours.set("/flaky", (response) => response.writeHead(500).end());
+  const operator = await createRoom(host);
+  await subscribe(operator, "/flaky");
+  for (const body of ["one", "two"]) await operator.post("/discuss", { body });
+  const failing = await eventually(async () => (await stateOf(operator)).last_error);
+  assert.match(failing, /status 500/);
+  await host.kill();
+  const failures = receiver.at("/flaky").length;
+  behaviours.delete("/flaky");
+  await host.restart();
+  await eventually(() => received("/flaky").at(-1).seq === 3);
+  assert.deepEqual(
+    received("/flaky")
+      .slice(failures)
+      .map((event) => event.seq),
+    [2, 3],
+  );
+});
+
+test("two windows and a retry that fall due together all run", async () => {
+  behaviours.set("/together", (response) => {
+    behaviours.delete("/together");
+    response.writeHead(503).end();
+  });
+  const operator = await createRoom(host, { config: { max_open_decisions: 2 } });
+  await subscribe(operator, "/together");
+  await Promise.all([1, 2].map(() => operator.post("/ask", { ...LUNCH, voting_window: 1 })));
+  const seals = () =>
+    received("/together").filter((event) => event.event_type === "decision.completed");
+  await eventually(() => seals().length === 2);
+});
+
+test("a receiver that never answers delays neither a choice nor a seal", async () => {
+  const hanging = [];
+  behaviours.set("/hangs", (response) => hanging.push(response));
+  const operator = await createRoom(host);
+  await subscribe(operator, "/hangs");
+  await subscribe(operator, "/prompt", { event_types: ["decision.completed"] });
+  await operator.post("/ask", { ...LUNCH, voting_window: 2 });
+  await eventually(() => hanging.length === 1);
+  await operator.choose("Soup");
+  await eventually(() => receiver.at("/prompt").length === 1);
+  assert.deepEqual(
+    [hanging.length, hanging[0].closed],
+    [1, false],
+    "the first delivery is still under way",
+  );
+  assert.equal(received("/prompt")[0].data.resolved_winner, "Soup");
+});
+
+test("a redirect is a failure, and is not followed", async () => {
+  behaviours.set("/moved", (response) => response.writeHead(307, { location: "/elsewhere" }).end());
+  const operator = await createRoom(host);
+  await subscribe(operator, "/moved");
+  await operator.post("/discuss", { body: "Hello" });
+  assert.match(await eventually(async () => (await stateOf(operator)).last_error), /redirect/);
+  assert.deepEqual(receiver.at("/elsewhere"), []);
+});
+
+test("a webhook ends with the token that registered it", async () => {
+  const operator = await createRoom(host);
+  const { invite_token: invite } = await operator.post("/invites", { label: "Guest" });
+  await subscribe(await operator.admit({ invite }), "/superseded");
+  const recovered = await operator.admit({ invite });
+  await eventually(async () => (await stateOf(recovered)).disabled_at);
+  assert.match((await stateOf(recovered)).last_error, /credential/);
+  assert.deepEqual(receiver.at("/superseded"), []);
+});
+
+test("by default not even a loopback receiver can be registered", async () => {
+  const plain = await startHost();
+  const operator = await createRoom(plain);
+  const { port } = new URL(receiver.url);
+  const local = ["127.0.0.1", "localhost", "localhost.", "a.localhost", "[::1]", "2130706433"];
+  for (const url of [receiver.url, ...local.map((name) => `https://${name}:${port}/`)]) {
+    await refused(operator.try("POST", "/webhooks", { url }), 400, "input.invalid", /public HTTPS/);
+  }
+  await plain.stop();
+});
+
+test("unknown event types and a sixth webhook are refused", async () => {
+  const operator = await createRoom(host);
+  const register = (more) => operator.try("POST", "/webhooks", { url: receiver.url, ...more });
+  await refused(register({ event_types: ["vote"] }), 400, "input.invalid", /vote\.cast/);
+  for (let n = 0; n < 5; n++) assert.equal((await register()).status, 200);
+  await refused(register(), 409, "room.at_capacity", /5 active webhooks/);
+});
