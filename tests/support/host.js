@@ -94,9 +94,9 @@ export async function startHost(options = {}) {
     waitForLog: (pattern) => launcher.waitFor(pattern),
 
     /** Stops cleanly. Fails on a panic, and on a crash unless `expectCrash`. Safe to repeat. */
-    async stop({ expectCrash = false } = {}) {
+    async stop({ expectCrash = false, signal = "SIGTERM" } = {}) {
       if (launcher.isRunning()) {
-        launcher.child.kill("SIGTERM");
+        launcher.child.kill(signal);
         assert.equal(await launcher.closed, 0, `The host did not stop cleanly:\n${host.log()}`);
       }
       assert.ok(expectCrash || !CRASH.test(host.log()), `The runtime crashed:\n${host.log()}`);
