@@ -14,5 +14,7 @@ pub mod mechanism;
 pub mod receipt;
 pub mod room;
 pub mod store;
+pub mod tally;
 pub mod text;
 pub mod time;
+pub mod verify;

@@ -1,10 +1,11 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { wasmBindgen, wasmOpt } from "../setup/build-tools.js";
 import { progress, root, run } from "../shell.js";
 import { compileWasm, unlessFresh } from "./steps.js";
 
-// What rustc emits for wasm32 by default; wasm-opt must add nothing newer.
+// What rustc emits for wasm32 by default, and SIMD; wasm-opt must add nothing newer.
 const FEATURES = [
   "mutable-globals",
   "sign-ext",
@@ -12,15 +13,38 @@ const FEATURES = [
   "bulk-memory",
   "multivalue",
   "reference-types",
+  "simd",
 ].map((feature) => `--enable-${feature}`);
 
-/** Builds wasm-pkg/dist, the generated half of the npm package `quorate`. */
+// Hashing and the pairwise count are much faster with SIMD.
+const SIMD = { CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS: "-Ctarget-feature=+simd128" };
+
+const folder = join(root, "wasm-pkg");
+const dist = join(folder, "dist");
+
+/** Builds wasm-pkg/dist and wasm-pkg/types, the generated half of the npm package `quorate`. */
 export async function buildWasmPackage() {
   progress("Building wasm-pkg");
-  const compiled = await compileWasm("quorate-wasm", "browser");
+  await buildModule();
+  await buildDeclarations();
+}
+
+function buildDeclarations() {
+  const project = join(folder, "tsconfig.json");
+  const sources = readdirSync(join(folder, "src")).map((file) => join(folder, "src", file));
+  const step = {
+    name: "wasm-pkg-types",
+    inputs: [...sources, project, join(dist, "quorate.d.ts")],
+    outputs: [join(folder, "types", "api.d.ts")],
+    settings: {},
+  };
+  return unlessFresh(step, () => run("tsc", ["--project", project]));
+}
+
+async function buildModule() {
+  const compiled = await compileWasm("quorate-wasm", "browser", SIMD);
   const bindgen = await wasmBindgen();
   const optimizer = wasmOpt();
-  const dist = join(root, "wasm-pkg", "dist");
   const module = join(dist, "quorate_bg.wasm");
   const step = {
     name: "wasm-pkg",

@@ -23,6 +23,7 @@ pub enum KeyError {
 
 /// A public key as published. Every field may be absent, because a set may hold other kinds of key.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(default)]
 pub struct Jwk {
     pub kid: String,

@@ -1,6 +1,8 @@
 //! Counting an election. Results equal those of GRP's reference engine bit for bit, so that a
 //! receipt replays anywhere.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +25,7 @@ pub struct Election<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Pass,
@@ -41,9 +44,19 @@ pub struct Count {
     pub trace: Trace,
 }
 
+impl Count {
+    pub fn scores_by_text(&self, slate: &Slate) -> BTreeMap<String, f64> {
+        let mut by_text = BTreeMap::new();
+        let scores = slate.options().iter().zip(&self.scores);
+        by_text.extend(scores.filter_map(|(option, score)| Some((option.clone(), (*score)?))));
+        by_text
+    }
+}
+
 /// How a result came about. Options are indices into the slate, from zero.
 // Receipts sign this as it serialises, so fields stand in JCS order, here and in what it holds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Trace {
     /// The options that share the top score.
     pub leaders: Vec<OptionIx>,
@@ -59,6 +72,7 @@ pub struct Trace {
 
 /// One round of an instant runoff.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Round {
     /// The option that left after this round; null in the last.
     pub eliminated: Option<OptionIx>,

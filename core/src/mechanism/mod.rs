@@ -29,6 +29,7 @@ pub const CREDITS_PER_VOTER: f64 = 9.0;
 
 /// How ballots become a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
 pub enum Mechanism {
     SimpleMajority,

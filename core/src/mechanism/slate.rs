@@ -1,12 +1,12 @@
 //! The options of one decision.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::text::{clip, fold, list_some, quote};
 
 /// An option's position on its slate, from zero. People count options from one.
+#[cfg_attr(feature = "typescript", tsify::declare)]
 pub type OptionIx = u16;
 
 /// Distinct options in a fixed order, compared byte for byte.

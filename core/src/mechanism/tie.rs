@@ -8,6 +8,7 @@ use crate::digest::Digest;
 
 /// A tie that was settled by a draw from the seed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct TieBreak {
     /// The option drawn: the winner or, in a runoff round, the one eliminated.
     pub picked: OptionIx,

@@ -69,9 +69,11 @@ pub struct Grp<'a> {
 }
 
 /// An agent's DID or URN, or `participant:<id>`.
+#[cfg_attr(feature = "typescript", tsify::declare)]
 pub type AgentId<'a> = Cow<'a, str>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
 pub enum DecisionKind {
     Standing,
@@ -110,6 +112,7 @@ fn one() -> u32 {
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Abstention<'a> {
     #[serde(borrow)]
     pub agent_id: AgentId<'a>,
@@ -119,6 +122,7 @@ pub struct Abstention<'a> {
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Removal<'a> {
     #[serde(borrow)]
     pub agent_id: AgentId<'a>,
@@ -129,6 +133,7 @@ pub struct Removal<'a> {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(default)]
 pub struct Windows {
     pub cooldown_ended_at: String,

@@ -12,10 +12,12 @@ use crate::mechanism::{
 };
 
 /// Scores by option text.
+#[cfg_attr(feature = "typescript", tsify::declare)]
 pub type Tallies = BTreeMap<String, f64>;
 
 /// The question, the options, and the settings that the mechanism ran with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Parameters {
     #[serde(default)]
     pub question: String,
@@ -83,6 +85,7 @@ impl Parameters {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Completed,
@@ -110,6 +113,7 @@ pub struct SignedOutcome {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Diagnostics {
     pub cast_votes: u32,
     /// The electorate's size, or the quorum where that is larger.
@@ -129,7 +133,6 @@ impl SignedOutcome {
             }
             None => Status::Rejected,
         };
-        let scores = election.slate.options().iter().zip(count.scores);
         Self {
             diagnostics: Diagnostics {
                 cast_votes: election.ballots.len() as u32,
@@ -139,7 +142,7 @@ impl SignedOutcome {
             mechanism_outcome: Some(count.outcome),
             quorum_met: Some(count.quorum_met),
             status,
-            tallies: scores.filter_map(|(option, score)| Some((option.clone(), score?))).collect(),
+            tallies: count.scores_by_text(election.slate),
             trace: Some(count.trace),
             winning_option: count.winner.map(|winner| election.slate.text(winner).to_owned()),
         }

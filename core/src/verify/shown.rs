@@ -1,0 +1,194 @@
+//! The unsigned fields of `/outcome`, and whether they agree with the receipts beside them.
+
+use serde::{Deserialize, Deserializer, Serialize, de::IgnoredAny};
+
+use super::{Doubt, ReceiptContent, chain::Link, failed, room_url::slug, show};
+use crate::{
+    mechanism::Outcome,
+    receipt::{Status, Tallies},
+};
+
+/// A nullable field, or `None` where the record leaves it out and so claims nothing.
+type Shown<T> = Option<Option<T>>;
+
+fn shown<'de, D: Deserializer<'de>, T: Deserialize<'de>>(field: D) -> Result<Shown<T>, D::Error> {
+    Option::deserialize(field).map(Some)
+}
+
+/// The body of a room's `/outcome`.
+#[derive(Deserialize)]
+pub struct OutcomeRecord {
+    pub(super) decisions: Vec<Row>,
+    pub(super) conclusion: Option<Row>,
+    pub(super) next_after: Option<IgnoredAny>,
+    slug: Option<String>,
+    status: Option<String>,
+    question: Option<String>,
+    options: Option<Vec<String>>,
+    resolved_at: Option<String>,
+    resolved_outcome: Option<String>,
+    #[serde(default, deserialize_with = "shown")]
+    resolved_winner: Shown<String>,
+}
+
+/// A decision, or the conclusion.
+#[derive(Deserialize)]
+pub(super) struct Row {
+    pub receipt_jws: Option<String>,
+    seq: Option<u32>,
+    question: Option<String>,
+    agreement: Option<bool>,
+    status: Option<String>,
+    resolved_outcome: Option<String>,
+    #[serde(default, deserialize_with = "shown")]
+    resolved_winner: Shown<String>,
+    tallies: Option<Tallies>,
+    #[serde(default, deserialize_with = "shown")]
+    closing_statement: Shown<String>,
+    #[serde(default, deserialize_with = "shown")]
+    prev_hash: Shown<String>,
+    receipt_hash: Option<String>,
+}
+
+/// Compares what a record shows at one place with what is signed for it.
+struct Beside<'a> {
+    place: String,
+    signed: &'a ReceiptContent,
+}
+
+impl Beside<'_> {
+    fn same<T: PartialEq + Serialize>(
+        &self,
+        field: &str,
+        shown: Option<&T>,
+        signed: &T,
+    ) -> Result<(), Doubt> {
+        match shown.filter(|shown| *shown != signed) {
+            Some(shown) => self.differs(field, show(shown), show(signed)),
+            None => Ok(()),
+        }
+    }
+
+    fn differs(&self, field: &str, shown: String, signed: String) -> Result<(), Doubt> {
+        failed(format!("{} shows {field} {shown}, but its receipt signs {signed}", self.place))
+    }
+
+    fn result(
+        &self,
+        question: Option<&String>,
+        winner: &Shown<String>,
+        outcome: Option<&str>,
+    ) -> Result<(), Doubt> {
+        // Another host may sign no question, and then there is none to contradict.
+        let signed_question = &self.signed.parameters.question;
+        self.same("question", question.filter(|_| !signed_question.is_empty()), signed_question)?;
+        self.same("resolved_winner", winner.as_ref(), &self.signed.winner)?;
+        match outcome.filter(|outcome| !self.allows_outcome(outcome)) {
+            Some(outcome) => {
+                let signed = self.signed.mechanism_outcome.map(|outcome| show(&outcome));
+                let signed = signed.unwrap_or_else(|| show(&self.signed.status));
+                self.differs("resolved_outcome", show(&outcome), signed)
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn allows_outcome(&self, shown: &str) -> bool {
+        let signed = self.signed.mechanism_outcome;
+        match (self.signed.status, shown) {
+            (Status::Completed, "pass") => signed.is_none_or(|it| it == Outcome::Pass),
+            (Status::Completed, "plurality_pass") => {
+                signed.is_none_or(|it| it == Outcome::PluralityPass)
+            }
+            (Status::Rejected, "tied") => signed.is_none(),
+            (Status::Rejected | Status::Tied | Status::NoQuorum, "no_pass")
+            | (Status::Tied, "tied")
+            | (Status::Canceled, "canceled") => true,
+            _ => false,
+        }
+    }
+}
+
+impl Row {
+    /// A row without a receipt is an open decision, and may show no result.
+    pub fn is_open(&self) -> Result<(), Doubt> {
+        let winner = self.resolved_winner.as_ref().and_then(Option::as_ref);
+        if self.receipt_hash.as_ref().or(self.resolved_outcome.as_ref()).or(winner).is_none() {
+            return Ok(());
+        }
+        let name = self.seq.map_or("an entry".into(), |seq| format!("decision {seq}"));
+        failed(format!("{name} shows a result but has no receipt"))
+    }
+
+    pub fn agrees_with(&self, link: Link) -> Result<(), Doubt> {
+        let signed = link.content;
+        let row = Beside { place: link.name(), signed };
+        row.same("seq", self.seq.as_ref(), &signed.sequence)?;
+        row.same("receipt_hash", self.receipt_hash.as_ref(), &link.hash.to_owned())?;
+        row.same("prev_hash", self.prev_hash.as_ref(), &signed.prev_hash)?;
+        row.result(
+            self.question.as_ref(),
+            &self.resolved_winner,
+            self.resolved_outcome.as_deref(),
+        )?;
+        row.same("tallies", self.tallies.as_ref(), &signed.tallies)?;
+        row.same("closing_statement", self.closing_statement.as_ref(), &signed.closing_statement)?;
+        // Neither a cancellation nor an empty slate is marked as an agreement.
+        if signed.status != Status::Canceled && !signed.parameters.options.is_empty() {
+            let marked = signed.parameters.agreement == Some(true);
+            row.same("agreement", self.agreement.as_ref(), &marked)?;
+        }
+        // Other hosts call every sealed decision "resolved".
+        match self.status.as_ref().filter(|status| *status != "resolved").map(show) {
+            Some(status) if status != show(&signed.status) => {
+                row.differs("status", status, show(&signed.status))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl OutcomeRecord {
+    /// Checks the top-level fields against the whole chain. `last_listed` is the last decision in
+    /// the record's own order, which another host may describe instead of the last one sealed.
+    pub(super) fn agrees_with(
+        &self,
+        chain: &[Link],
+        last_listed: Option<Link>,
+    ) -> Result<(), Doubt> {
+        let Some(end) = chain.last() else { return Ok(()) };
+        let record = Beside { place: "the record".into(), signed: end.content };
+        record.same("slug", self.slug.as_ref(), &slug(&end.content.room).to_owned())?;
+        match self.status.as_deref() {
+            Some("concluded") if !end.is_conclusion() => {
+                return failed("the record says that the room concluded, but has no conclusion");
+            }
+            Some(status) if status != "concluded" && end.is_conclusion() => {
+                return record.differs("status", show(&status), "a conclusion".into());
+            }
+            _ => {}
+        }
+
+        let winner = self.resolved_winner.as_ref().and_then(Option::as_ref);
+        let shows_result = self.resolved_at.as_ref().or(self.resolved_outcome.as_ref()).or(winner);
+        let nothing_is_open = end.is_conclusion() || self.status.as_deref() == Some("resolved");
+        match chain.iter().rfind(|link| !link.is_conclusion()) {
+            Some(last) if shows_result.is_some() || nothing_is_open => self
+                .describes(*last)
+                .or_else(|doubt| last_listed.and_then(|it| self.describes(it).ok()).ok_or(doubt)),
+            None if shows_result.is_some() => {
+                failed("the record shows a result that nobody signed")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn describes(&self, link: Link) -> Result<(), Doubt> {
+        let place = format!("the record's summary of {}", link.name());
+        let summary = Beside { place, signed: link.content };
+        let outcome = self.resolved_outcome.as_deref();
+        summary.result(self.question.as_ref(), &self.resolved_winner, outcome)?;
+        let options = &link.content.parameters.options;
+        summary.same("options", self.options.as_ref().filter(|_| !options.is_empty()), options)
+    }
+}

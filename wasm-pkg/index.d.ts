@@ -1,0 +1,29 @@
+// Data types come from the Rust types, and functions from their JSDoc. The build generates both.
+
+export type {
+  Abstention,
+  CastVote,
+  DecisionKind,
+  Diagnostics,
+  FullReceipt,
+  Jwk,
+  Mechanism,
+  Outcome,
+  OutcomeReport,
+  Parameters,
+  ReceiptContent,
+  ReceiptReport,
+  Removal,
+  Round,
+  Status,
+  Tallies,
+  TallyResult,
+  TallyTrace,
+  TieBreak,
+  Trace,
+  Verdict,
+} from "./dist/quorate.js";
+export * from "./types/api.js";
+export type { SavedRecord } from "./types/record.js";
+export type { Election, Vote } from "./types/tally.js";
+export type { Keys } from "./types/verify.js";

@@ -1,0 +1,5 @@
+// Everything that the package exports. Each loader starts the WebAssembly module and passes this on.
+
+export { fetchKeys, fetchOutcome, issuerOf, readRecord, readText } from "./record.js";
+export { tally } from "./tally.js";
+export { readReceipt, verifyOutcome, verifyReceipt } from "./verify.js";
