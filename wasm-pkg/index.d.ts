@@ -6,14 +6,19 @@ export type {
   DecisionKind,
   Diagnostics,
   FullReceipt,
+  IssuedMandate,
   Jwk,
+  MandateTerms,
   Mechanism,
   Outcome,
   OutcomeReport,
   Parameters,
+  PrivateJwk,
+  RateCaps,
   ReceiptContent,
   ReceiptReport,
   Removal,
+  Revocation,
   Round,
   Status,
   Tallies,
@@ -24,6 +29,7 @@ export type {
   Verdict,
 } from "./dist/quorate.js";
 export * from "./types/api.js";
+export type { IssuerDocument } from "./types/issuer.js";
 export type { SavedRecord } from "./types/record.js";
 export type { Election, Vote } from "./types/tally.js";
 export type { Keys } from "./types/verify.js";

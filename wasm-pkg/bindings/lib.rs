@@ -3,6 +3,7 @@
 //! Arguments arrive as UTF-8 and results leave as JSON text, because one large copy crosses the
 //! boundary far faster than many small values. The modules in `src/` wrap these functions.
 
+mod issuer;
 mod packed;
 
 use quorate_core::{

@@ -69,6 +69,7 @@ pub struct Scope {
 
 /// At most `limit` accepted acts in one room within any `window_seconds`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct RateCaps {
     pub limit: u32,
     pub window_seconds: u32,
@@ -104,6 +105,7 @@ pub struct IssuerDocument {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Revocation {
     pub jti: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]

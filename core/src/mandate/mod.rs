@@ -6,12 +6,14 @@
 
 mod claims;
 mod grant;
+mod issue;
 mod issuer;
 pub mod oauth;
 mod verifier;
 
 pub use claims::{Action, IssuerDocument, MandateClaims, RateCaps, Revocation, Scope};
 pub use grant::{Grant, Identity};
+pub use issue::{IssueError, IssuedMandate, MandateTerms, PrivateJwk};
 pub use issuer::Issuer;
 pub use verifier::{Fetched, Lookup, MAX_DOCUMENT_BYTES, Presented, Verifier};
 

@@ -126,7 +126,7 @@ impl From<Payload<'_>> for FullReceipt {
         let abstentions = mem::take(&mut grp.abstentions).into_iter().map(|it| Abstention {
             agent_id: it.agent_id.into_owned().into(),
             declared_at: it.declared_at,
-            reason: it.reason,
+            reason: it.reason.into_owned().into(),
         });
         Self {
             votes: votes.collect(),
