@@ -25,21 +25,26 @@ pub trait Entropy {
 }
 
 /// Without the characters that people confuse.
-const SLUG_ALPHABET: &[u8; 30] = b"23456789abcdefghjkmnpqrstvwxyz";
+const ALPHABET: &[u8; 30] = b"23456789abcdefghjkmnpqrstvwxyz";
+const BASE: u128 = ALPHABET.len() as u128;
 /// 78 bits, since knowing its slug admits anyone to an unlisted room.
-const SLUG_LENGTH: usize = 16;
+const RANDOM_DIGITS: u32 = 16;
+/// A slug is a multiple of this prime, which takes two more digits. So a mistyped or made-up one
+/// is refused without waking an object, for which workerd would leave an empty file.
+const CHECK: u128 = 887;
+const SLUG_DIGITS: u32 = RANDOM_DIGITS + 2;
 
 pub fn slug(randomness: Digest) -> String {
-    let mut rest = u128::from_be_bytes(randomness.0.first_chunk().copied().unwrap_or_default());
-    let base = SLUG_ALPHABET.len() as u128;
-    let mut next_character = || {
-        let digit = (rest % base) as usize;
-        rest /= base;
-        SLUG_ALPHABET.get(digit).copied().map(char::from)
-    };
-    (0..SLUG_LENGTH).filter_map(|_| next_character()).collect()
+    let random = u128::from_be_bytes(randomness.0.first_chunk().copied().unwrap_or_default());
+    let number = random % BASE.pow(RANDOM_DIGITS) * CHECK;
+    let digit = |place| ALPHABET.get((number / BASE.pow(place) % BASE) as usize).copied();
+    (0..SLUG_DIGITS).rev().filter_map(digit).map(char::from).collect()
 }
 
 pub fn is_slug(text: &str) -> bool {
-    text.len() == SLUG_LENGTH && text.bytes().all(|byte| SLUG_ALPHABET.contains(&byte))
+    let append = |remainder: usize, byte| {
+        let digit = ALPHABET.iter().position(|it| *it == byte)?;
+        Some((remainder * ALPHABET.len() + digit) % CHECK as usize)
+    };
+    text.len() == SLUG_DIGITS as usize && text.bytes().try_fold(0, append) == Some(0)
 }

@@ -38,7 +38,7 @@ test("health and readiness", async () => {
 test("unknown paths, rooms and verbs get the error envelope, and a GET casts no choice", async () => {
   const operator = await createRoom(host, LUNCH);
   await refused(send(`${host.url}/nowhere`), 404, "vendor:quorate:not_found");
-  for (const slug of ["not-a-slug", "2222222222222222"]) {
+  for (const slug of ["not-a-slug", "2".repeat(18)]) {
     await refused(send(`${host.url}/api/rooms/${slug}`), 404, "room.not_found");
   }
   for (const method of ["GET", "PUT", "PROPFIND"]) {
@@ -47,6 +47,18 @@ test("unknown paths, rooms and verbs get the error envelope, and a GET casts no 
   }
   await refused(send(`${operator.url}?token=${operator.token}`), 403, "room.join_required");
   assert.equal((await operator.get()).decision.choices_cast, 0);
+});
+
+test("a mistyped slug leaves nothing on disk", async () => {
+  const { slug } = await createRoom(host);
+  const databases = () =>
+    readdirSync(join(host.data, "objects", "RoomObject")).filter((it) => it.endsWith(".sqlite"));
+  const before = databases();
+  for (let n = 0; n < slug.length; n++) {
+    const typo = [...slug].with(n, slug[n] === "a" ? "b" : "a").join("");
+    await refused(send(`${host.url}/api/rooms/${typo}`), 404, "room.not_found");
+  }
+  assert.deepEqual(databases(), before);
 });
 
 test("a body is JSON whatever its type or byte-order mark, and an empty one is {}", async () => {

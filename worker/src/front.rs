@@ -9,9 +9,10 @@ use quorate_core::{
         mcp::{self, ToolCall},
         openapi, rest,
     },
+    digest::Digest,
     error::{ApiError, Code, Result},
     host::{DISCOVERY_PATH, Site, VERSION},
-    ids::Entropy,
+    ids::{self, Entropy},
     mandate::{
         Presented,
         oauth::{self, Exchange, OAuthError},
@@ -30,9 +31,6 @@ use crate::{
         http::{self, Headers},
     },
 };
-
-/// A well-formed slug that stands for no room, to see whether storage answers.
-const READINESS_SLUG: &str = "readyreadyready2";
 
 pub enum Answer {
     /// Already a response, such as a room's.
@@ -150,10 +148,11 @@ async fn serve_document(gateway: &Gateway<'_>) -> Result<Option<Answer>> {
     })
 }
 
+/// Storage answers if it can say that a room does not exist.
 async fn readiness(gateway: &Gateway<'_>) -> HttpResponse {
     let probe = Gateway { request_id: log::UNLOGGED, ..*gateway };
     match probe
-        .call_anonymously(Op::Embed, READINESS_SLUG)
+        .call_anonymously(Op::Embed, &ids::slug(Digest::of("readiness")))
         .await
         .inspect_err(|error| log::failure(error, gateway.request_id, None, ""))
     {
