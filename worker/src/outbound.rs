@@ -20,7 +20,7 @@ pub async fn get_document(host: &Host, url: &str, max_bytes: usize) -> Result<Fe
     let response =
         send(host, url, RequestInit::new(), &[("accept", "application/json")], DOCUMENT_TIMEOUT_MS)
             .await?;
-    let body = read_up_to(response.body(), max_bytes)
+    let body = read_up_to(response.body(), max_bytes, 0)
         .await
         .map_err(|_| "it did not arrive whole in time")?;
     Ok(Fetched {

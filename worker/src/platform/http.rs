@@ -51,26 +51,24 @@ impl Headers {
     }
 }
 
+/// A client that is still sending cannot read its refusal, so this much more is let through.
+const DISCARDED_BYTES: usize = 28 << 20;
+
 /// The whole body as text, without any byte-order mark.
 pub async fn read_body(request: &Request, headers: &Headers) -> Result<String> {
-    let too_large =
-        || Code::InputTooLarge.because(format!("the body is larger than {MAX_BODY_BYTES} bytes"));
-    let cut_short = |_| invalid("the body could not be read to its end");
-    let bytes = match CONTENT_LENGTH
-        .with(|name| headers.named(name))
-        .and_then(|length| length.parse::<u64>().ok())
-    {
-        Some(0) => Vec::new(),
-        Some(length) if length > MAX_BODY_BYTES as u64 => return Err(too_large()),
-        Some(_) => {
-            Uint8Array::new(&request.array_buffer().map_err(fault)?.await.map_err(cut_short)?)
-                .to_vec()
+    let length = CONTENT_LENGTH.with(|name| headers.named(name)).and_then(|it| it.parse().ok());
+    let bytes = match length {
+        Some(0) => Ok(Some(Vec::new())),
+        Some(..=MAX_BODY_BYTES) => {
+            let buffer = request.array_buffer().map_err(fault)?.await;
+            buffer.map(|buffer| Some(Uint8Array::new(&buffer).to_vec()))
         }
-        None => read_up_to(request.body(), MAX_BODY_BYTES)
-            .await
-            .map_err(cut_short)?
-            .ok_or_else(too_large)?,
+        _ => read_up_to(request.body(), MAX_BODY_BYTES, DISCARDED_BYTES).await,
     };
+    let bytes =
+        bytes.map_err(|_| invalid("the body could not be read to its end"))?.ok_or_else(|| {
+            Code::InputTooLarge.because(format!("the body is larger than {MAX_BODY_BYTES} bytes"))
+        })?;
     let mut text = String::from_utf8(bytes)
         .map_err(|error| invalid(format!("the body is not UTF-8: {}", error.utf8_error())))?;
     if text.starts_with('\u{feff}') {
@@ -79,24 +77,27 @@ pub async fn read_body(request: &Request, headers: &Headers) -> Result<String> {
     Ok(text)
 }
 
-/// `None` as soon as there are more than `limit` bytes.
+/// `None` if there are more than `limit` bytes, of which up to `discard` are read and dropped.
 pub async fn read_up_to(
     body: Option<web_sys::ReadableStream>,
     limit: usize,
+    discard: usize,
 ) -> Result<Option<Vec<u8>>, JsValue> {
-    let mut bytes = Vec::new();
+    let (mut bytes, mut received) = (Vec::new(), 0);
     let Some(body) = body else { return Ok(Some(bytes)) };
     let mut chunks = wasm_streams::ReadableStream::from_raw(body)
         .try_into_stream()
         .map_err(|(error, _)| error)?;
-    while let Some(chunk) = chunks.try_next().await? {
+    while received <= limit + discard
+        && let Some(chunk) = chunks.try_next().await?
+    {
         let chunk: Uint8Array = chunk.unchecked_into();
-        if bytes.len() + chunk.length() as usize > limit {
-            return Ok(None);
+        received += chunk.length() as usize;
+        if received <= limit {
+            bytes.extend(chunk.to_vec());
         }
-        bytes.extend(chunk.to_vec());
     }
-    Ok(Some(bytes))
+    Ok((received <= limit).then_some(bytes))
 }
 
 pub async fn text_of(text: Result<Promise, JsValue>) -> Result<String> {

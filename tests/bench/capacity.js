@@ -1,0 +1,178 @@
+// The largest rooms, against the limits that Cloudflare enforces and local workerd does not; and
+// what a typical room is billed for.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { verifyOutcome } from "quorate";
+import { createRoom, discover, eventually, inParallel } from "../support/client.js";
+import { election, MECHANISMS } from "../support/elections.js";
+import { startMeteredHost } from "../support/metered/start.js";
+import { openMany, prepare, timed } from "./load.js";
+
+const MB = 1e6;
+const padded = (count) => Array.from({ length: count }, (_, n) => `Option ${n}`.padEnd(20, "."));
+/** The shortest names let the most ballots of 500 options fit. */
+const terse = Array.from({ length: 500 }, (_, n) => `o${n.toString(36)}`);
+
+export async function rows() {
+  const longestReason = () => ["/abstain", { reason: "😀".repeat(500) }];
+  const found = [
+    ...(await largest("20 options ranked", "ranked_choice", padded(20))),
+    ...(await largest("all abstaining at length", "plurality", padded(2), longestReason)),
+  ];
+  for (const mechanism of MECHANISMS) {
+    found.push(...(await largest(`500 options, ${mechanism}`, mechanism, terse)));
+  }
+  return [...found, ...(await churn()), ...(await typicalRoom())];
+}
+
+const limited = (work, ours, unit, most) => ({
+  work,
+  ours,
+  unit,
+  target: `under ${most} ${unit}`,
+  met: ours < most,
+});
+
+/** Fills a room until it refuses a join, has everyone respond, and seals on the last response. */
+async function largest(name, mechanism, options, respond) {
+  const host = await startMeteredHost({ inspectorPort: 0 });
+  const config = { mechanism, max_options: 500, early_close: true };
+  const operator = await createRoom(host, { question: "Which?", options, config });
+  // Holds the early close back until everyone has responded.
+  const { invite } = await operator.post("/invites", { label: "Latecomer" });
+  const tokens = [operator.token];
+  await inParallel(16, 16, async () => {
+    for (;;) {
+      const { status, body } = await operator.as().try("POST", "/join");
+      if (status !== 200) return assert.equal(body.error.code, "room.at_capacity");
+      tokens.push(body.participant_token);
+    }
+  });
+  const { votes } = election({ mechanism, voters: 499, options: options.length });
+  const byNumber = votes.map(({ choice }) =>
+    JSON.parse(JSON.stringify(choice).replaceAll("Option ", "#")),
+  );
+  respond ??= (n) => ["/choose", { choice: byNumber[n % byNumber.length] }];
+  const lanes = await openMany(host.port, 16);
+  await Promise.all(
+    lanes.map(async (lane, first) => {
+      for (let n = first; n < tokens.length; n += lanes.length) {
+        const [path, body] = respond(n);
+        await lane.ask(
+          prepare(operator.url + path, { body, headers: { authorization: `Bearer ${tokens[n]}` } }),
+        );
+      }
+      lane.close();
+    }),
+  );
+
+  const heap = await watchHeap(host);
+  const sealing = await timed(() => operator.try("DELETE", `/invites/${invite.code}`));
+  const outcome = await operator.get("/outcome");
+  await operator.get("?include=full");
+  const [heapBytes, { wasmBytes, largestRow }] = [await heap.stop(), await host.read()];
+  assert.equal(verifyOutcome(outcome, await discover(host)).ok, true);
+  await host.stop();
+  assert.ok(largestRow < 2 * MB, "a row is too large for the platform");
+  const room = `${name}, ${tokens.length.toLocaleString("en")} members`;
+  const receipt = `${Math.round(outcome.decisions[0].receipt_jws.length / MB)} MB receipt`;
+  return [
+    limited(`Seal: ${room}, ${receipt}`, sealing / 1000, "s", 30),
+    limited(`Peak memory: ${room}`, (wasmBytes + heapBytes) / MB, "MB", 128),
+  ];
+}
+
+/** Samples what JavaScript holds, garbage included, through the inspector. */
+async function watchHeap({ inspectorPort }) {
+  const [{ id }] = await (await fetch(`http://127.0.0.1:${inspectorPort}/json`)).json();
+  const socket = new WebSocket(`ws://127.0.0.1:${inspectorPort}/${id}`);
+  await once(socket, "open");
+  let [peak, isWatching] = [0, true];
+  const sampling = (async () => {
+    do {
+      socket.send(JSON.stringify({ id: 1, method: "Runtime.getHeapUsage" }));
+      const { usedSize, backingStorageSize = 0 } = JSON.parse(
+        (await once(socket, "message"))[0].data,
+      ).result;
+      peak = Math.max(peak, usedSize + backingStorageSize);
+      await sleep(5);
+    } while (isWatching);
+    socket.close();
+    return peak;
+  })();
+  return {
+    stop() {
+      isWatching = false;
+      return sampling;
+    },
+  };
+}
+
+/** Three waves of 500 rooms of 200 KB, each left idle. */
+async function churn() {
+  const host = await startMeteredHost();
+  const sizes = [];
+  for (let wave = 0; wave < 3; wave++) {
+    if (wave > 0) await sleep(15_000);
+    await inParallel(500, 8, () =>
+      createRoom(host, { question: "Which?", options: ["a".repeat(100_000), "b".repeat(100_000)] }),
+    );
+    sizes.push((await host.read()).wasmBytes / MB);
+  }
+  await host.stop();
+  const [theirs, , ours] = sizes;
+  const ratio = ours / theirs;
+  return [
+    {
+      work: "Wasm memory after three waves of 500 rooms",
+      against: "the first wave",
+      ours,
+      theirs,
+      unit: "MB",
+      ratio,
+      target: "levels off",
+      met: ratio < 1.1,
+    },
+  ];
+}
+
+/** Five members; three decisions, each with a read, two messages, a delta, a wait and a choice apiece. */
+async function typicalRoom() {
+  const host = await startMeteredHost();
+  let milliseconds;
+  const counts = await host.during(async () => {
+    milliseconds = await timed(async () => {
+      const operator = await createRoom(host, {
+        about: "Plans",
+        config: { early_close: true, quorum: 5 },
+      });
+      const members = [operator, ...(await inParallel(4, 1, () => operator.admit({})))];
+      for (let n = 0; n < 3; n++) {
+        await operator.post("/ask", { question: "Lunch?", options: ["Soup", "Salad"] });
+        for (const member of members) {
+          await member.get("/next-action");
+          const { current_through: since } = await member.get();
+          for (const body of ["I lean to soup.", "Yes, soup."])
+            await member.post("/discuss", { body });
+          await member.get(`?since=${since}`);
+          await member.choose("Soup");
+        }
+      }
+      await operator.post("/close");
+      await operator.get("/outcome");
+    });
+    await eventually(async () => (await host.read()).alarms > 0);
+    await sleep(500);
+  });
+  await host.stop();
+  const count = (work, ours, unit) => ({ work: `A typical room: ${work}`, ours, unit });
+  return [
+    count("Worker requests", counts.requests, "requests"),
+    count("object requests and alarms", counts.objectRequests + counts.alarms, "requests"),
+    count("rows written", counts.rowsWritten, "rows"),
+    count("rows read", counts.rowsRead, "rows"),
+    count("time with a request in flight", milliseconds, "ms"),
+  ];
+}

@@ -1,0 +1,235 @@
+// Times the host beside the floor: a bare JavaScript Durable Object on the same workerd.
+
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { createRoom, inParallel } from "../support/client.js";
+import { election, MECHANISMS } from "../support/elections.js";
+import { startHost, startPlainWorker } from "../support/host.js";
+import { startIssuer } from "../support/loopback.js";
+import { startMeteredHost } from "../support/metered/start.js";
+import { inTurns, open, openMany, prepare, throughput, timed } from "./load.js";
+
+const FLOOR = fileURLToPath(new URL("floor/wrangler.toml", import.meta.url));
+const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
+
+/** @param {{wanted?: (part: string) => boolean}} [options] */
+export async function rows({ wanted = () => true } = {}) {
+  const issuer = await startIssuer({ maxAge: 300 });
+  const host = await startHost({ env: { QUORATE_LOOPBACK_ORIGINS: issuer.url } });
+  const floor = await startPlainWorker(FLOOR);
+  const found = [];
+  for (const part of [choices, reads, transports, waking, roomSize, restart, rowsWritten]) {
+    if (wanted(part.name)) found.push(...(await part({ host, floor, issuer })));
+  }
+  await Promise.all([host.stop(), floor.stop(), issuer.stop()]);
+  return found;
+}
+
+function row(work, against, [ours, theirs], unit, { atLeast, atMost } = {}) {
+  const ratio = ours / theirs;
+  const target = atLeast ? `${atLeast}× or more` : atMost && `${atMost}× or less`;
+  return {
+    work,
+    against,
+    ours,
+    theirs,
+    unit,
+    ratio,
+    target,
+    met: atLeast ? ratio >= atLeast : ratio <= atMost,
+  };
+}
+
+const rates = (...loads) => inTurns(loads.map((load) => () => throughput(load)));
+const headersOf = ({ token, headers }) => (token ? { authorization: `Bearer ${token}` } : headers);
+const rest = (caller, path, body) =>
+  prepare(caller.url + path, { body, headers: headersOf(caller) });
+
+function mcp({ origin, slug, token }, name, args) {
+  const _meta = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientCapabilities": {},
+  };
+  const params = { name, arguments: { slug, token, ...args }, _meta };
+  const headers = {
+    "mcp-protocol-version": "2026-07-28",
+    "mcp-method": "tools/call",
+    "mcp-name": name,
+  };
+  return prepare(`${origin}/mcp`, {
+    body: { jsonrpc: "2.0", id: 1, method: "tools/call", params },
+    headers,
+  });
+}
+
+/** An early-close room where only some vote, so that each choice tests the lock and none seals. */
+async function busyRoom(
+  host,
+  { mechanism = "plurality", members = 100, credentials = () => ({}) },
+) {
+  const voting = Math.ceil(members * 0.3);
+  const { options, votes } = election({ mechanism, voters: voting * 3 + 1, options: 10 });
+  const operator = await createRoom(host, {
+    question: "Which?",
+    options,
+    config: { mechanism, early_close: true },
+  });
+  const seats = await inParallel(members - 1, 16, async () =>
+    operator.admit({}, await credentials()),
+  );
+  const ballots = votes.map(({ choice }, n) => ({ voter: seats[n % voting], body: { choice } }));
+  const load = (request) => ({
+    port: host.port,
+    requests: ballots.map(({ voter, body }) => request(voter, body)),
+  });
+  return { operator, ballots, load, choosing: load((voter, body) => rest(voter, "/choose", body)) };
+}
+
+async function choices({ host, floor }) {
+  const found = [];
+  for (const mechanism of MECHANISMS) {
+    const { ballots, choosing } = await busyRoom(host, { mechanism });
+    const requests = ballots.map(({ voter, body }) =>
+      prepare(floor.url, { body, headers: headersOf(voter) }),
+    );
+    const measured = await rates(choosing, { port: floor.port, requests });
+    found.push(row(`Durable choices, ${mechanism}`, "the floor", measured, "/s", { atLeast: 0.8 }));
+  }
+  return found;
+}
+
+/** Twelve members, a result behind them, and a decision under way with discussion and choices. */
+async function livelyRoom(host, credentials) {
+  const room = await busyRoom(host, { members: 12, credentials });
+  await room.operator.post("/cancel", { reason: "Asked too soon." });
+  await room.operator.post("/ask", {
+    question: "Which?",
+    options: election({ voters: 0, options: 10 }).options,
+  });
+  for (const { voter, body } of room.ballots.slice(0, 5)) {
+    await voter.post("/discuss", {
+      body: "This one is cheaper, and we could start on it next week.",
+    });
+    await voter.post("/choose", body);
+  }
+  return room;
+}
+
+async function reads({ host, floor }) {
+  const { operator, load } = await livelyRoom(host);
+  const since = (await operator.get()).current_through - 3;
+  const bare = {
+    ...load((voter) => prepare(floor.url, { headers: headersOf(voter) })),
+    port: floor.port,
+  };
+  const [view, delta, least] = await rates(
+    load((it) => rest(it, "")),
+    load((it) => rest(it, `?since=${since}`)),
+    bare,
+  );
+  return [
+    row("Agent view reads", "the floor", [view, least], "/s", { atLeast: 0.6 }),
+    row("Delta reads", "the floor", [delta, least], "/s", { atLeast: 0.6 }),
+  ];
+}
+
+async function transports({ host, issuer }) {
+  const plain = await livelyRoom(host);
+  const mandated = await livelyRoom(host, async () => ({ "x-mandate": await issuer.issue() }));
+  const found = [];
+  for (const [work, path, tool] of [
+    ["Reads", "", "read_room"],
+    ["Choices", "/choose", "choose"],
+  ]) {
+    const overRest = (voter, body) => rest(voter, path, path ? body : undefined);
+    const overMcp = (voter, body) => mcp(voter, tool, path && body);
+    const [token, viaMcp, mandate] = await rates(
+      plain.load(overRest),
+      plain.load(overMcp),
+      mandated.load(overRest),
+    );
+    found.push(
+      row(`${work} over MCP`, "REST with a token", [viaMcp, token], "/s", { atLeast: 0.8 }),
+      row(`${work} under a mandate`, "REST with a token", [mandate, token], "/s", { atLeast: 0.8 }),
+    );
+  }
+  return found;
+}
+
+async function waking({ host, floor }) {
+  const operator = await createRoom(host);
+  const members = await inParallel(1000, 16, () => operator.admit({}));
+  const wake = async (port, polls, act) => {
+    const [actor, ...lanes] = await openMany(port, polls.length + 1);
+    const woken = Promise.all(lanes.map((lane, n) => lane.ask(polls[n])));
+    await sleep(600);
+    const time = await timed(() => Promise.all([actor.ask(act), woken]));
+    for (const lane of [actor, ...lanes]) lane.close();
+    return time;
+  };
+  const polls = members.map((member) => rest(member, "/next-action?wait=50"));
+  const ours = () =>
+    wake(host.port, polls, rest(operator, "/ask", LUNCH)).finally(() =>
+      operator.post("/cancel", { reason: "Again." }),
+    );
+  const bare = () =>
+    wake(
+      floor.port,
+      polls.map(() => prepare(`${floor.url}/wait`)),
+      prepare(floor.url, { body: LUNCH }),
+    );
+  return [
+    row("Waking 1,000 long-polls", "the floor", await inTurns([ours, bare]), "ms", {
+      atMost: 1.25,
+    }),
+  ];
+}
+
+async function roomSize({ host }) {
+  const [large, small] = [
+    await busyRoom(host, { members: 10_000 }),
+    await busyRoom(host, { members: 10 }),
+  ];
+  const times = (await rates(large.choosing, small.choosing)).map((rate) => 1e6 / rate);
+  return [row("A choice in a room of 10,000", "a room of 10", times, "µs", { atMost: 1.2 })];
+}
+
+async function restart({ host }) {
+  const roomWith = async (decisions) => {
+    const operator = await createRoom(host, { config: { early_close: true } });
+    for (let n = 0; n < decisions; n++) {
+      await operator.post("/ask", LUNCH);
+      await operator.post("/discuss", { body: "Soup again?" });
+      await operator.choose("Soup");
+    }
+    await operator.get();
+    return operator;
+  };
+  const [old, young, warmUp] = [await roomWith(1000), await roomWith(1), await roomWith(6)];
+  const firstRead = (operator) => async () => {
+    await host.restart();
+    // The runtime compiles each function on its first use, whichever room that is in.
+    await warmUp.get();
+    const lane = await open(host.port);
+    return timed(() => lane.ask(rest(operator, ""))).finally(lane.close);
+  };
+  const times = await inTurns([firstRead(old), firstRead(young)]);
+  return [
+    row("First read after a restart, 1,000 decisions", "1 decision", times, "ms", { atMost: 1.5 }),
+  ];
+}
+
+async function rowsWritten() {
+  const host = await startMeteredHost();
+  const { ballots } = await busyRoom(host, { mechanism: "ranked_choice" });
+  const counted = await host.during(() =>
+    inParallel(ballots.length, 1, (n) => ballots[n].voter.post("/choose", ballots[n].body)),
+  );
+  await host.stop();
+  assert.ok(counted.rowsWritten > 0);
+  const ours = counted.rowsWritten / ballots.length;
+  return [
+    { work: "Rows written per choice", ours, unit: "rows", target: "2 or fewer", met: ours <= 2 },
+  ];
+}

@@ -1,0 +1,47 @@
+// npm run bench [-- --grp FOLDER] [PART...]
+//
+// FOLDER has GRP's engine and SDK in its node_modules. A part is a file here, or one of the
+// functions in host.js.
+
+import { cpus, totalmem } from "node:os";
+import { parseArgs } from "node:util";
+
+const FILES = ["host", "capacity", "package"];
+
+const { values, positionals: parts } = parseArgs({
+  options: { grp: { type: "string" } },
+  allowPositionals: true,
+});
+const number = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
+const amount = (value, unit) =>
+  value === undefined ? "" : `${number(value)}${unit === "/s" ? "" : " "}${unit}`;
+
+console.log(
+  `${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}\n`,
+);
+console.log(
+  "| Work | Quorate | Against | Theirs | Ratio | Target | |\n|---|--:|---|--:|--:|---|---|",
+);
+for (const file of FILES) {
+  const isWhole = parts.length === 0 || parts.includes(file);
+  if (!isWhole && (file !== "host" || parts.every((part) => FILES.includes(part)))) continue;
+  const { rows } = await import(`./${file}.js`);
+  const found = await rows({
+    grpPath: values.grp,
+    wanted: (part) => isWhole || parts.includes(part),
+  });
+  for (const { work, against = "", ours, theirs, unit, ratio, target, met } of found) {
+    const goal = typeof target === "number" ? `${target}× faster` : (target ?? "");
+    const times = ratio === undefined ? "" : `${number(ratio)}×`;
+    const cells = [
+      work,
+      amount(ours, unit),
+      against,
+      amount(theirs, unit),
+      times,
+      goal,
+      goal && (met ? "met" : "**missed**"),
+    ];
+    console.log(`| ${cells.join(" | ")} |`);
+  }
+}

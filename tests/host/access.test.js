@@ -1,0 +1,187 @@
+// Every operation, by every kind of caller, in every visibility, on each transport.
+
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { createRoom, inParallel, ok, send } from "../support/client.js";
+import { startHost } from "../support/host.js";
+import { startServer } from "../support/loopback.js";
+import { connectMcp, REVISIONS } from "../support/mcp.js";
+import { overRest, restOperations } from "../support/operations.js";
+
+const PASSWORD = "correct horse battery";
+const CALLERS = [
+  "stranger",
+  "password",
+  "observer",
+  "participant",
+  "operator",
+  "superseded",
+  "foreign",
+];
+
+let host;
+let receiver;
+let openapi;
+let foreign;
+before(async () => {
+  receiver = await startServer();
+  host = await startHost({ env: { QUORATE_LOOPBACK_ORIGINS: receiver.url } });
+  openapi = await ok(send(`${host.url}/v1/openapi.json`));
+  foreign = await createRoom(host);
+});
+after(() => host.stop().finally(receiver.stop));
+
+/**
+ * Per operation, in the order played: the least standing that it needs under default authorities,
+ * and its arguments. Those that end a seat, a decision or the room come last.
+ */
+const operations = ({ slug, code, webhook_id }) => [
+  ["read_room", "reader"],
+  ["outcome", "reader"],
+  ["list_decisions", "reader"],
+  ["list_events", "reader"],
+  ["stream_events", "reader"],
+  ["next_action", "member", { wait: 0 }],
+  ["wait", "member", { wait: 0 }],
+  ["wait_outcome", "member", { wait: 0 }],
+  ["list_webhooks", "member"],
+  ["register_webhook", "member", { url: receiver.url, event_types: ["room.concluded"] }],
+  ["unregister_webhook", "member", { webhook_id }],
+  ["discuss", "participant", { body: "Hello" }],
+  ["propose", "participant", { option: "Pie" }],
+  ["choose", "participant", { choice: "Soup" }],
+  ["abstain", "participant", { reason: "Not hungry." }],
+  ["start_choosing", "participant"],
+  ["invite_to_room", "operator", { label: "Another" }],
+  ["list_invites", "operator"],
+  ["revoke_invite", "operator", { code }],
+  ["update_member_role", "operator", { participant: "Observer", role: "observer" }],
+  ["update_room_settings", "operator", { settings: { read_receipts: true } }],
+  ["export_room", "operator"],
+  ["join_room", "newcomer"],
+  ["ask", "participant", { question: "Dinner?" }],
+  ["cancel_decision", "operator", { reason: "Later." }],
+  ["cancel_decision", "operator", { reason: "Later." }],
+  ["leave_room", "leaver"],
+  ["close_room", "operator"],
+  ["delete_room", "operator", { confirm: slug }],
+];
+
+/** Written from the specification, not from the host's own table. */
+function expected(needs, caller, visibility) {
+  const isAdmitted = caller === "password" || visibility !== "private";
+  if (needs === "newcomer") return isAdmitted ? "ok" : "room.invite_required";
+  if (caller === "superseded") return "participant.token_superseded";
+  if (caller === "foreign" || caller === "gone") return "auth.invalid_token";
+  if (caller === "stranger" || caller === "password") {
+    if (needs !== "reader") return "auth.required";
+    return visibility === "public" || (visibility === "private" && caller === "password")
+      ? "ok"
+      : "room.join_required";
+  }
+  if (needs === "leaver") return caller === "operator" ? "authority.denied" : "ok";
+  const rank = { reader: 0, member: 0, observer: 0, participant: 1, operator: 2 };
+  return rank[caller] >= rank[needs] ? "ok" : "authority.denied";
+}
+
+async function roomFor(caller, visibility) {
+  const password = visibility === "private" ? PASSWORD : undefined;
+  const config = { visibility, max_open_decisions: 2 };
+  const operator = await createRoom(host, {
+    question: "Lunch?",
+    options: ["Soup", "Salad"],
+    config,
+    password,
+  });
+  const invited = (label, role) => operator.post("/invites", { label, role });
+  const [watching, voting] = [
+    await invited("Observer", "observer"),
+    await invited("Voter", "participant"),
+  ];
+  const superseded = await operator.admit({ invite: voting.invite_token });
+  const participant = await operator.admit({ invite: voting.invite_token });
+  const observer = await operator.admit({ invite: watching.invite_token });
+  const seats = { operator, observer, participant };
+  const hook = await (seats[caller] ?? operator).post("/webhooks", {
+    url: receiver.url,
+    event_types: ["room.concluded"],
+  });
+  const { token } = { ...seats, superseded, foreign }[caller] ?? {};
+  return {
+    operator,
+    token,
+    slug: operator.slug,
+    code: voting.invite.code,
+    webhook_id: hook.webhook_id,
+  };
+}
+
+async function checkTable(attempt, offered) {
+  const cells = ["public", "unlisted", "private"].flatMap((visibility) =>
+    CALLERS.map((caller) => ({ caller, visibility })),
+  );
+  const played = new Set(["create_room", "list_rooms"].filter((name) => offered.includes(name)));
+  await inParallel(cells.length, 4, async (n) => {
+    let { caller, visibility } = cells[n];
+    const room = await roomFor(caller, visibility);
+    for (const [name, needs, args] of operations(room).filter(([name]) => offered.includes(name))) {
+      const password =
+        caller === "password" && ["reader", "newcomer"].includes(needs)
+          ? { password: PASSWORD }
+          : {};
+      const wanted = expected(needs, caller, visibility);
+      const before = await room.operator.events();
+      const { isError, body } = await attempt(name, {
+        slug: room.slug,
+        token: room.token,
+        ...password,
+        ...args,
+      });
+      assert.equal(
+        isError ? body.error.code : "ok",
+        wanted,
+        `${name} by ${caller} in a ${visibility} room`,
+      );
+      if (isError) {
+        assert.doesNotMatch(JSON.stringify(body), /Lunch|Soup|Voter/);
+        assert.deepEqual(await room.operator.events(), before);
+      }
+      if (name === "leave_room" && !isError) caller = "gone";
+      played.add(name);
+    }
+  });
+  assert.deepEqual([...played].sort(), offered.toSorted());
+}
+
+test("REST", async () => {
+  const inRooms = [...restOperations(openapi)].filter(([, { path }]) =>
+    path.startsWith("/api/rooms"),
+  );
+  const attempt = async (name, args) => {
+    if (name !== "stream_events") return overRest(openapi)(name, args);
+    const headers = {
+      authorization: args.token ? `Bearer ${args.token}` : "",
+      "x-room-password": args.password ?? "",
+    };
+    const response = await fetch(`${host.url}/api/rooms/${args.slug}/events/stream`, { headers });
+    return {
+      isError: !response.ok,
+      body: await (response.ok ? response.body.cancel() : response.json()),
+    };
+  };
+  await checkTable(
+    attempt,
+    inRooms.map(([name]) => name),
+  );
+});
+
+for (const revision of REVISIONS) {
+  test(`MCP ${revision}`, async () => {
+    const mcp = await connectMcp(`${host.url}/mcp/host`, revision);
+    await checkTable(
+      mcp.attempt,
+      (await mcp.client.listTools()).tools.map((tool) => tool.name),
+    );
+    await mcp.close();
+  });
+}

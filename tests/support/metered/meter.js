@@ -1,0 +1,59 @@
+// Counts what the platform bills, and finds the wasm memory. It loads before the Worker does.
+
+export const meter = {
+  requests: 0,
+  objectRequests: 0,
+  alarms: 0,
+  rowsWritten: 0,
+  rowsRead: 0,
+  largestRow: 0,
+};
+export const memories = [];
+
+WebAssembly.Instance = class extends WebAssembly.Instance {
+  constructor(...args) {
+    super(...args);
+    memories.push(this.exports.memory);
+  }
+};
+
+const cursors = [];
+
+/** A cursor's counts are final once its reader has finished with it. */
+export function settle() {
+  for (const cursor of cursors.splice(0)) {
+    meter.rowsWritten += cursor.rowsWritten;
+    meter.rowsRead += cursor.rowsRead;
+  }
+}
+
+export function metered(Class) {
+  return class {
+    constructor(state, env) {
+      const { storage } = state;
+      const [exec, setAlarm] = [storage.sql.exec, storage.setAlarm];
+      Object.defineProperty(storage, "sql", { value: storage.sql });
+      storage.sql.exec = (...args) => {
+        meter.largestRow = Math.max(meter.largestRow, ...args.map((it) => it?.byteLength ?? 0));
+        cursors.push(exec.apply(storage.sql, args));
+        queueMicrotask(settle);
+        return cursors.at(-1);
+      };
+      storage.setAlarm = (...args) => {
+        meter.rowsWritten++;
+        return setAlarm.apply(storage, args);
+      };
+      this.object = new Class(state, env);
+    }
+
+    fetch(request) {
+      meter.objectRequests++;
+      return this.object.fetch(request);
+    }
+
+    alarm() {
+      meter.alarms++;
+      return this.object.alarm();
+    }
+  };
+}
