@@ -18,7 +18,7 @@ pub fn clip(text: &str, max: usize) -> Cow<'_, str> {
 
 /// Users' text as it appears inside a message: short, quoted and on one line.
 pub fn quote(text: &str) -> String {
-    serde_json::Value::from(clip(text, 80)).to_string()
+    serde_json::to_string(&clip(text, 80)).unwrap_or_default()
 }
 
 /// The form in which names are compared: without case or surrounding space.

@@ -19,6 +19,9 @@ const [UNREADABLE, ONE, LIST, AMOUNTS] = [0, 1, 2, 3];
 const LONGEST = 0xffff;
 const NOT_AN_OPTION = 0xffff;
 
+// Kept between calls, because fresh memory costs as much as filling it.
+const scratch = { words: new Uint16Array(0), amounts: new Float64Array(0) };
+
 /**
  * Counts an election. A ballot that does not count is left out, and a voter's last vote replaces
  * the others.
@@ -37,10 +40,13 @@ export function tally(election) {
 
 /** @param {readonly Vote[]} votes */
 function findRevotes(votes) {
+  const voters = new Set();
+  for (let i = 0; i < votes.length; i++) voters.add(voterOf(votes[i], i));
+  if (voters.size === votes.length) return [];
+
   const latest = new Map();
   const revotes = [];
-  for (let position = 0; position < votes.length; position++) {
-    const voter_id = voterOf(votes[position], position);
+  for (const [position, { voter_id }] of votes.entries()) {
     const previous = latest.get(voter_id);
     if (previous !== undefined) revotes.push({ voter_id, previous });
     latest.set(voter_id, position);
@@ -69,8 +75,7 @@ function voterOf(vote, position) {
  */
 function pack(votes, options) {
   const indices = new Map(options.map((option, index) => [option, index]));
-  let words = new Uint16Array(3 * votes.length);
-  let amounts = new Float64Array(0);
+  let { words, amounts } = scratch;
   let wordsUsed = 0;
   let amountsUsed = 0;
   for (const { choice } of votes) {
@@ -96,6 +101,7 @@ function pack(votes, options) {
       amounts[amountsUsed++] = typeof values[i] === "number" ? values[i] : Number.NaN;
     }
   }
+  Object.assign(scratch, { words, amounts });
   return { words: words.subarray(0, wordsUsed), amounts: amounts.subarray(0, amountsUsed) };
 }
 
@@ -107,7 +113,7 @@ function pack(votes, options) {
  */
 function withRoom(numbers, length) {
   if (length <= numbers.length) return numbers;
-  const larger = Reflect.construct(numbers.constructor, [4 * length]);
+  const larger = Reflect.construct(numbers.constructor, [2 * length]);
   larger.set(numbers);
   return larger;
 }

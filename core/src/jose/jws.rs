@@ -44,8 +44,8 @@ impl<'a> Jws<'a> {
     pub fn parse(compact: &'a str) -> Result<Self, JwsError> {
         let (signed, signature) = compact.rsplit_once('.').ok_or(JwsError::Malformed)?;
         let (header, payload) = signed.split_once('.').ok_or(JwsError::Malformed)?;
-        let header: Header =
-            serde_json::from_slice(&decode(header)?).map_err(|_| JwsError::Header)?;
+        let header = String::from_utf8(decode(header)?).map_err(|_| JwsError::Header)?;
+        let header: Header = serde_json::from_str(&header).map_err(|_| JwsError::Header)?;
         if header.alg != "EdDSA" {
             return Err(JwsError::Algorithm(quote(&header.alg)));
         }
@@ -88,8 +88,8 @@ impl SigningKey {
     /// Signs the payload as it serialises. The JWS is built in place, in one allocation of the
     /// right size, because a receipt can take a quarter of the platform's memory.
     pub fn sign_jws(&self, typ: &str, payload: &impl Serialize) -> serde_json::Result<String> {
-        let header = serde_json::json!({ "alg": "EdDSA", "kid": self.public().kid, "typ": typ });
-        let header = header.to_string();
+        let (kid, typ) = (serde_json::to_string(&self.public().kid)?, serde_json::to_string(typ)?);
+        let header = format!(r#"{{"alg":"EdDSA","kid":{kid},"typ":{typ}}}"#);
         let mut jws = String::with_capacity((header.len() + json_len(payload) + 64) / 3 * 4 + 16);
         BASE64URL.encode_string(header, &mut jws);
         jws.push('.');

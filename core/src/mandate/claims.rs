@@ -3,7 +3,7 @@
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{jose::Jwk, text::json_len};
 
@@ -42,29 +42,39 @@ impl fmt::Display for Action {
     }
 }
 
+// A payload must be JCS, so fields stand in that order, here and in what it holds.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct MandateClaims {
-    /// The principal: an HTTPS origin, or a `did:key`.
-    pub iss: String,
-    /// The agent.
-    pub sub: String,
-    pub jti: String,
-    /// Unix seconds; both ends are included.
-    pub nbf: i64,
     pub exp: i64,
     pub grp: Scope,
+    /// The principal: an HTTPS origin, or a `did:key`.
+    pub iss: String,
+    pub jti: String,
+    /// Unix seconds, like `exp`; both ends are included.
+    pub nbf: i64,
+    /// The agent.
+    pub sub: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Scope {
-    /// Slugs, `urn:grp:room:` names or room URLs; or `["*"]`.
-    pub rooms: Vec<String>,
     pub actions: Vec<String>,
-    /// The most that one ballot may weigh: one, or its total of quadratic credits.
-    pub weight_cap: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rate_caps: Option<RateCaps>,
+    /// Slugs, `urn:grp:room:` names or room URLs; or `["*"]`.
+    pub rooms: Vec<String>,
     pub trust_stage: u8,
+    /// The most that one ballot may weigh: one, or its total of quadratic credits.
+    #[serde(serialize_with = "without_empty_fraction")]
+    pub weight_cap: f64,
+}
+
+/// JCS writes `1`, not `1.0`.
+fn without_empty_fraction<S: Serializer>(number: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    match *number as u32 {
+        whole if f64::from(whole) == *number => serializer.serialize_u32(whole),
+        _ => serializer.serialize_f64(*number),
+    }
 }
 
 /// At most `limit` accepted acts in one room within any `window_seconds`.

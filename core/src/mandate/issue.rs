@@ -58,7 +58,7 @@ pub struct MandateTerms {
     pub valid_for_seconds: Option<u32>,
     /// By default 1. A quadratic ballot weighs as much as the credits that it spends.
     #[serde(default)]
-    pub weight_cap: Option<f64>,
+    pub weight_cap: Option<u32>,
     #[serde(default)]
     pub rate_caps: Option<RateCaps>,
 }
@@ -96,7 +96,7 @@ impl MandateTerms {
             grp: Scope {
                 rooms: self.rooms,
                 actions: self.actions,
-                weight_cap: self.weight_cap.unwrap_or(1.0),
+                weight_cap: self.weight_cap.unwrap_or(1).into(),
                 rate_caps: self.rate_caps,
                 trust_stage: DEVICE_HELD,
             },
@@ -104,9 +104,7 @@ impl MandateTerms {
         if let Some(defect) = claims.defect() {
             return Err(IssueError::Invalid(defect));
         }
-        let canonical = serde_json_canonicalizer::to_string(&claims)?;
-        let payload = serde_json::value::RawValue::from_string(canonical)?;
-        let mandate = key.sign_jws(MANDATE_TYPE, &payload)?;
+        let mandate = key.sign_jws(MANDATE_TYPE, &claims)?;
         Ok(IssuedMandate { mandate, jti: claims.jti, expires_at: claims.exp })
     }
 
@@ -121,8 +119,6 @@ impl MandateTerms {
             r#"rooms: expected slugs or room URLs, or ["*"]"#
         } else if self.valid_for_seconds == Some(0) {
             "valid_for_seconds: expected at least 1"
-        } else if self.weight_cap.is_some_and(|cap| cap < 0.0) {
-            "weight_cap: expected zero or more"
         } else {
             return Ok(());
         }))

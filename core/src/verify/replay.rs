@@ -39,7 +39,7 @@ pub(super) fn replay(payload: &Payload) -> Check {
     let signed = &grp.mechanism.parameters;
     supported(signed, &Parameters::effective(&signed.question, &election))?;
     if method.is_agreement() && quorum != 1.0 {
-        return failed(format!("an agreement needs everyone, but its quorum is {quorum}"));
+        return failed(format!("an agreement needs everyone, but its quorum is {}", show(&quorum)));
     }
     if hides_ballots(grp) {
         return aggregate_only(&grp.outcome);
@@ -93,7 +93,7 @@ fn rules(grp: &Grp) -> Result<(Method, Slate, f64), Doubt> {
         return unavailable("it does not sign the quorum that the count used");
     };
     if !(0.0..=1.0).contains(&quorum) {
-        return unavailable(format!("its quorum, {quorum}, is not a share from 0 to 1"));
+        return unavailable(format!("its quorum, {}, is not a share from 0 to 1", show(&quorum)));
     }
     if grp.electorate.is_none() && grp.outcome.diagnostics.eligible_voters == 0 {
         return unavailable("it does not sign the number of eligible voters");

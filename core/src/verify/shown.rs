@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, de::IgnoredAny};
 
 use super::{Doubt, ReceiptContent, chain::Link, failed, room_url::slug, show};
 use crate::{
-    mechanism::Outcome,
+    mechanism::{Outcome, TieBreak},
     receipt::{Status, Tallies},
 };
 
@@ -29,6 +29,17 @@ pub struct OutcomeRecord {
     resolved_outcome: Option<String>,
     #[serde(default, deserialize_with = "shown")]
     resolved_winner: Shown<String>,
+    resolution_payload: Option<Counted>,
+}
+
+#[derive(Deserialize)]
+struct Counted {
+    outcome: Option<String>,
+    per_option_score: Option<Tallies>,
+    cast_votes: Option<u32>,
+    eligible_voters: Option<u32>,
+    quorum_met: Option<bool>,
+    tie_break: Option<TieBreak>,
 }
 
 /// A decision, or the conclusion.
@@ -39,6 +50,8 @@ pub(super) struct Row {
     question: Option<String>,
     agreement: Option<bool>,
     status: Option<String>,
+    resolved_at: Option<String>,
+    tie_break: Option<TieBreak>,
     resolved_outcome: Option<String>,
     #[serde(default, deserialize_with = "shown")]
     resolved_winner: Shown<String>,
@@ -93,6 +106,28 @@ impl Beside<'_> {
         }
     }
 
+    /// Only a receipt with a trace is known to sign its draws, and the time of its seal.
+    fn traced(&self, at: Option<&String>, draw: Option<&TieBreak>) -> Result<(), Doubt> {
+        let Some(trace) = &self.signed.trace else { return Ok(()) };
+        self.same("resolved_at", at, &self.signed.windows.voting_ended_at)?;
+        match draw.filter(|draw| !trace.tie_breaks.contains(draw)) {
+            Some(draw) => self.differs("tie_break", show(draw), "no such draw".into()),
+            None => Ok(()),
+        }
+    }
+
+    fn counted(&self, shown: &Counted) -> Result<(), Doubt> {
+        let signed = self.signed;
+        self.result(None, &None, shown.outcome.as_deref())?;
+        self.same("per_option_score", shown.per_option_score.as_ref(), &signed.tallies)?;
+        self.same("quorum_met", shown.quorum_met.as_ref(), &(signed.status != Status::NoQuorum))?;
+        if let Some(turnout) = signed.turnout {
+            self.same("cast_votes", shown.cast_votes.as_ref(), &turnout.cast_votes)?;
+            self.same("eligible_voters", shown.eligible_voters.as_ref(), &turnout.eligible_voters)?;
+        }
+        self.traced(None, shown.tie_break.as_ref())
+    }
+
     fn allows_outcome(&self, shown: &str) -> bool {
         let signed = self.signed.mechanism_outcome;
         match (self.signed.status, shown) {
@@ -131,6 +166,7 @@ impl Row {
             &self.resolved_winner,
             self.resolved_outcome.as_deref(),
         )?;
+        row.traced(self.resolved_at.as_ref(), self.tie_break.as_ref())?;
         row.same("tallies", self.tallies.as_ref(), &signed.tallies)?;
         row.same("closing_statement", self.closing_statement.as_ref(), &signed.closing_statement)?;
         // Neither a cancellation nor an empty slate is marked as an agreement.
@@ -188,6 +224,8 @@ impl OutcomeRecord {
         let summary = Beside { place, signed: link.content };
         let outcome = self.resolved_outcome.as_deref();
         summary.result(self.question.as_ref(), &self.resolved_winner, outcome)?;
+        summary.traced(self.resolved_at.as_ref(), None)?;
+        self.resolution_payload.iter().try_for_each(|counted| summary.counted(counted))?;
         let options = &link.content.parameters.options;
         summary.same("options", self.options.as_ref().filter(|_| !options.is_empty()), options)
     }

@@ -1,6 +1,6 @@
 //! What is signed must be the bytes that JavaScript's JCS gives.
 
-use quorate_core::receipt::Claims;
+use quorate_core::{jose::Jws, mandate::MandateTerms, receipt::Claims, time::Instant};
 
 use super::*;
 
@@ -45,4 +45,17 @@ fn claims_serialise_as_jcs_without_being_canonicalised() {
         let value: Value = serde_json::from_str(&signed).unwrap();
         assert_eq!(signed, serde_json_canonicalizer::to_string(&value).unwrap());
     }
+}
+
+#[test]
+fn an_issued_mandate_is_jcs() {
+    let terms = json!({
+        "issuer": "https://ana.example", "subject": "agent", "rooms": ["*"], "actions": ["ask"],
+        "rate_caps": { "limit": 5, "window_seconds": 60 },
+    });
+    let terms: MandateTerms = serde_json::from_value(terms).unwrap();
+    let issued = terms.issue(&key(), "mandate-1".into(), Instant(1_896_080_400_000)).unwrap();
+    let payload = Jws::parse(&issued.mandate).unwrap().payload().unwrap();
+    let value: Value = serde_json::from_slice(&payload).unwrap();
+    assert_eq!(payload, serde_json_canonicalizer::to_vec(&value).unwrap());
 }

@@ -16,6 +16,7 @@ fn decision(seq: u32, previous: Option<&Value>) -> Value {
     let mut row = row(claims(Mechanism::Plurality), seq, previous);
     let shown = json!({
         "seq": seq, "question": "Where?", "status": "completed", "agreement": false,
+        "resolved_at": AT, "tie_break": null,
         "resolved_outcome": "pass", "resolved_winner": "a", "tallies": { "a": 2, "b": 1, "c": 0 },
     });
     row.as_object_mut().unwrap().extend(shown.as_object().unwrap().clone());
@@ -39,6 +40,7 @@ fn record() -> Value {
     json!({
         "slug": "lunch", "status": "concluded", "question": "Where?", "options": ["a", "b", "c"],
         "resolved_at": AT, "resolved_outcome": "pass", "resolved_winner": "a",
+        "resolution_payload": { "per_option_score": first["tallies"], "cast_votes": 3 },
         "conclusion": conclusion(&second), "decisions": [first, third, second],
     })
 }
@@ -124,6 +126,10 @@ fn every_unsigned_field_must_agree_with_its_receipt() {
         ("/resolved_winner", json!("b")),
         ("/resolved_winner", Value::Null),
         ("/resolved_outcome", json!("no_pass")),
+        ("/resolution_payload/per_option_score", json!({ "a": 3 })),
+        ("/resolution_payload/cast_votes", json!(30)),
+        ("/decisions/1/resolved_at", json!("2031-01-31T09:00:00.000Z")),
+        ("/decisions/1/tie_break", json!({ "picked": 0, "round": null, "tied": [0, 1] })),
         ("/decisions/1/seq", json!(7)),
         ("/decisions/1/question", json!("When?")),
         ("/decisions/1/status", json!("rejected")),

@@ -1,0 +1,167 @@
+// The command line, against the real host and against saved files.
+
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { createLocalJWKSet, jwtVerify } from "jose";
+import { createRoom, discover } from "../support/client.js";
+import { election, MECHANISMS, signer } from "../support/elections.js";
+import { startHost, temporaryFolder } from "../support/host.js";
+
+const CLI = fileURLToPath(new URL("../../wasm-pkg/bin/quorate.js", import.meta.url));
+const folder = temporaryFolder();
+const host = await startHost();
+after(() => host.stop());
+
+function quorate(args, { input = "", env } = {}) {
+  return new Promise((resolve) => {
+    const options = { cwd: folder, env: { ...process.env, ...env } };
+    const child = execFile(process.execPath, [CLI, ...args], options, (error, stdout, stderr) =>
+      resolve({ status: error?.code ?? 0, stdout, output: stdout + stderr }),
+    );
+    child.stdin.end(input);
+  });
+}
+
+async function expect(pending, status, ...patterns) {
+  const result = await pending;
+  assert.equal(result.status, status, result.output);
+  for (const pattern of patterns) assert.match(result.output, pattern);
+  return result;
+}
+
+function save(name, value) {
+  writeFileSync(join(folder, name), JSON.stringify(value));
+  return name;
+}
+
+/** A room whose operator alone has settled its question. */
+async function decidedRoom({ config, choice = "Tea", ...body } = {}) {
+  const room = await createRoom(host, {
+    question: "Which?",
+    options: ["Tea", "Coffee"],
+    config: { early_close: true, ...config },
+    ...body,
+  });
+  await room.choose(choice);
+  return Object.assign(room, { page: `${host.url}/r/${room.slug}` });
+}
+
+test("a room's URL verifies under every mechanism, and says whose key it trusted", async () => {
+  const { kid } = (await discover(host)).keys[0];
+  for (const mechanism of MECHANISMS) {
+    const { options, votes } = election({ mechanism, voters: 1, options: 3 });
+    const config = { mechanism, visibility: "public" };
+    const room = await decidedRoom({ options, choice: votes[0].choice, config });
+    const verified = [/Chain +verified.*cut off/, /Recount +verified/, /^OK$/m];
+    const { stdout } = await expect(quorate(["verify", room.page]), 0, ...verified);
+    assert.ok(stdout.includes(`${host.url}/.well-known/grp.json`) && stdout.includes(kid));
+  }
+});
+
+test("a restricted room takes a token or a password, but not in its URL", async () => {
+  const room = await decidedRoom({ password: "open sesame", config: { visibility: "private" } });
+  await expect(quorate(["verify", room.page]), 2, /--token or --password/);
+  await expect(quorate(["verify", room.url, "--token", room.token]), 0, /"Tea" won/);
+  await expect(quorate(["verify", room.page], { env: { QUORATE_PASSWORD: "open sesame" } }), 0);
+  const { output } = await expect(quorate(["verify", `${room.page}?token=${room.token}`]), 2);
+  assert.ok(!output.includes(room.token));
+});
+
+test("a record of many pages is read to its conclusion", async () => {
+  const room = await decidedRoom({ config: { type: "persistent" } });
+  for (let seq = 2; seq <= 101; seq++) {
+    await room.post("/ask", { question: `Question ${seq}`, options: ["Tea", "Coffee"] });
+    await (seq === 2 ? room.post("/cancel", { reason: "Asked in error" }) : room.choose("Tea"));
+  }
+  await room.post("/close", { statement: "Done." });
+  const args = ["verify", room.page, "--token", room.token];
+  const report = JSON.parse((await expect(quorate([...args, "--json"]), 0)).stdout);
+  assert.deepEqual([report.receipts.length, report.concluded], [102, true]);
+  await expect(quorate(args), 0, /Asked in error/, /Conclusion: "Done."/, /without a full recount/);
+});
+
+test("a file takes its keys from the issuer, or from --keys", async () => {
+  const room = await decidedRoom({ config: { choice_visibility: "never" } });
+  const outcome = await room.get("/outcome");
+  await expect(quorate(["verify", save("outcome.json", outcome)]), 0, /the issuer's own/, /hides/);
+  const input = outcome.decisions[0].receipt_jws;
+  const keys = save("grp.json", await discover(host));
+  await expect(
+    quorate(["verify", "-", "--keys", keys], { input }),
+    0,
+    /grp.json, which you supplied/,
+  );
+
+  const edited = save("edited.json", { ...outcome, resolved_winner: "Coffee" });
+  await expect(quorate(["verify", edited]), 1, /Chain +FAILED.*resolved_winner/, /NOT VERIFIED/);
+  await expect(quorate(["verify", save("empty.json", { decisions: [] })]), 1, /no signed receipt/);
+  await expect(quorate(["verify", "missing.json"]), 2, /missing.json/);
+});
+
+test("keys inside a file do not vouch for it", async () => {
+  const forger = await signer((await discover(host)).keys[0].kid);
+  const votes = election({ mechanism: "plurality", voters: 3, options: 2 });
+  const forged = { ...(await forger.record(`${host.url}/r/lunch`, [votes])), ...forger.jwks };
+  await expect(quorate(["verify", save("forged.json", forged)]), 1, /Signature +FAILED/, /ignored/);
+});
+
+test("participants' text never reaches the terminal as control characters", async () => {
+  const hostile = "\u001b[2J\u009b31m\u007f\u202e\r\nOK";
+  const issuer = await signer(hostile);
+  const votes = [{ voter_id: hostile, choice: hostile }];
+  const input = { ...election({ mechanism: "plurality", voters: 1, options: 1 }), votes };
+  const room = `https://host.example/r/${hostile}`;
+  const record = await issuer.record(room, [{ ...input, options: [hostile] }], hostile);
+  const args = ["verify", save("hostile.json", record), "--keys", save("keys.json", issuer.jwks)];
+  const [text, json] = [
+    await expect(quorate(args), 0),
+    await expect(quorate([...args, "--json"]), 0),
+  ];
+  const broken = await expect(quorate(["verify", "-"], { input: `{${hostile}` }), 2);
+  for (const { output } of [text, json, broken]) {
+    assert.doesNotMatch(output.replaceAll("\n", ""), /[\p{Cc}\p{Bidi_Control}]/u);
+  }
+  assert.equal(JSON.parse(json.stdout).receipts[0].content.winner, hostile);
+});
+
+test("an issuer makes keys, issues a mandate and revokes it", async () => {
+  const published = () => JSON.parse(readFileSync(join(folder, "public/.well-known/grp.json")));
+  await expect(quorate(["keygen"]), 0);
+  await expect(quorate(["keygen"]), 2, /exists/);
+  await expect(quorate(["keygen", "--key", "next.json", "--kid", "next"]), 0);
+  assert.equal(statSync(join(folder, "issuer-key.json")).mode & 0o777, 0o600);
+  assert.deepEqual(
+    published().keys.map((key) => "d" in key),
+    [false, false],
+  );
+
+  const who = ["mandate", "--issuer", "https://ana.example", "--subject", "did:example:agent"];
+  const terms = [...who, "--rooms", "lunch", "--actions", "choose,discuss"];
+  const { stdout, output } = await expect(quorate([...terms, "--rate", "100/1h"]), 0);
+  const expected = { typ: "grp-mandate+jwt", issuer: "https://ana.example" };
+  const { payload } = await jwtVerify(stdout.trim(), createLocalJWKSet(published()), expected);
+  assert.deepEqual(payload.grp, {
+    rooms: ["lunch"],
+    actions: ["choose", "discuss"],
+    weight_cap: 1,
+    rate_caps: { limit: 100, window_seconds: 3600 },
+    trust_stage: 2,
+  });
+  assert.ok(output.includes(`quorate revoke ${payload.jti}`));
+
+  await expect(quorate(who), 2, /--rooms, --actions/);
+  await expect(quorate([...terms, "--actions", "vote"]), 2, /actions: "vote"/);
+  await expect(quorate([...terms, "--valid-for", "soon"]), 2, /--valid-for/);
+  await expect(quorate([...terms, "--weight-cap", "many"]), 2, /weight_cap/);
+  await expect(quorate([...terms, "--issuer", "ana.example"]), 2, /issuer: /);
+  await expect(quorate(["revoke", stdout.trim()]), 2, /not the mandate/);
+
+  await expect(quorate(["revoke", payload.jti, "--reason", "Lost laptop"]), 0);
+  await expect(quorate(["revoke", payload.jti, "--reason", "Again"]), 0);
+  const entries = published().revocations.map(({ jti, reason }) => [jti, reason]);
+  assert.deepEqual(entries, [[payload.jti, "Lost laptop"]]);
+});

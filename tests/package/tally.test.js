@@ -1,0 +1,113 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { tally } from "quorate";
+import { election } from "../support/elections.js";
+
+const VECTORS = new URL("../../core/tests/vectors/mechanisms.json", import.meta.url);
+
+function of(mechanism, choices, more = {}) {
+  return {
+    mechanism,
+    options: ["a", "b", "c"],
+    votes: choices.map((choice, index) => ({ voter_id: `v${index}`, choice })),
+    eligible_voters: choices.length,
+    deterministic_seed: "seed",
+    ...more,
+  };
+}
+
+test("all 340 vectors match the reference engine exactly", () => {
+  const cases = JSON.parse(readFileSync(VECTORS, "utf8"));
+  assert.equal(cases.length, 340);
+  for (const { input, expected } of cases) {
+    const { trace: _, ...result } = tally(input);
+    assert.deepEqual(result, { ...expected, eligible_voters: input.eligible_voters });
+  }
+});
+
+test("a ballot that a room would refuse is left out and counted", () => {
+  const never = [null, 2, true, [], {}, "A", [null], [["a"]]];
+  const cases = [
+    ["plurality", "b", [["a"], { a: 1 }, "1"]],
+    ["approval", ["b", "b"], ["a", ["a", "z"], Array(70_000).fill("z")]],
+    ["ranked_choice", ["b"], ["a", ["a", "a"], ["a", "z"]]],
+    ["score_vote", { b: 1 }, [{ a: 6 }, { a: -1 }, { a: 0 }, { a: "5" }, { a: Number.NaN }]],
+    ["quadratic_vote", { b: 1 }, [{ a: 1.5 }, { a: 5, b: 5 }, { a: 1, z: 1 }, { a: Infinity }]],
+  ];
+  for (const [mechanism, valid, invalid] of cases) {
+    const result = tally(of(mechanism, [...never, ...invalid, valid]));
+    assert.deepEqual(result.per_option_score, { a: 0, b: 1, c: 0 }, mechanism);
+    assert.equal(result.trace.invalid_votes, never.length + invalid.length, mechanism);
+  }
+});
+
+test("a voter's last vote replaces the others, even when it does not count", () => {
+  const cast = ["ana a", "ben a", "ana c", "ana b", "ben neither"].map((vote) => vote.split(" "));
+  const votes = cast.map(([voter_id, choice]) => ({ voter_id, choice }));
+  const { per_option_score, trace } = tally(of("plurality", [], { votes, eligible_voters: 2 }));
+  assert.deepEqual(per_option_score, { a: 0, b: 1, c: 0 });
+  assert.deepEqual([trace.duplicate_voter_ids, trace.invalid_votes], [["ana", "ana", "ben"], 1]);
+});
+
+test("options may be named like the properties of every object", () => {
+  const options = ["__proto__", "constructor"];
+  const result = tally(of("score_vote", [JSON.parse('{"__proto__": 2}')], { options }));
+  assert.deepEqual(Object.entries(result.per_option_score).flat(), [
+    "__proto__",
+    2,
+    "constructor",
+    0,
+  ]);
+});
+
+test("the trace explains rounds, duels and draws", () => {
+  const rankings = [["a"], ["a"], ["b"], ["b"], ["c", "b"]];
+  assert.deepEqual(tally(of("ranked_choice", rankings)).trace.rounds, [
+    { votes: [2, 2, 1], exhausted: 0, eliminated: 2 },
+    { votes: [2, 3, null], exhausted: 0, eliminated: null },
+  ]);
+  const { pairwise } = tally(of("ranked_pairwise", rankings)).trace;
+  assert.deepEqual(pairwise.map(String), ["0,2,2", "3,0,2", "1,1,0"]);
+  const { winner, trace } = tally(of("plurality", ["a", "c"]));
+  assert.deepEqual(trace.tie_breaks, [
+    { tied: [0, 2], round: null, picked: "abc".indexOf(winner) },
+  ]);
+});
+
+test("a malformed argument throws an error that names the field, and the module goes on", () => {
+  const faults = [
+    [{ mechanism: "borda" }, /^mechanism: .*ranked_choice/],
+    [{ options: "a" }, /^options: /],
+    [{ options: [] }, /^options: /],
+    [{ options: ["a", 1] }, /^options\[1\]: /],
+    [{ options: ["a", "\ud800"] }, /^options\[1\]: /],
+    [{ options: ["a", "a"] }, /^options: .*twice/],
+    [{ options: Array.from({ length: 501 }, (_, index) => `${index}`) }, /^options: .*500/],
+    [{ votes: undefined }, /^votes: /],
+    [{ votes: [null] }, /^votes\[0\]\.voter_id: /],
+    [{ votes: [{ voter_id: "v", ranking: ["a"] }] }, /^votes\[0\]\.choice: /],
+    [{ votes: [{ voter_id: "v", choice: "a", weight: 2 }] }, /^votes\[0\]\.weight: /],
+    [{ eligible_voters: -1 }, /^eligible_voters: /],
+    [{ eligible_voters: 0 }, /^eligible_voters: /],
+    [{ eligible_voters: undefined }, /eligible_voters/],
+    [{ participating_voters: Number.NaN }, /^participating_voters: /],
+    [{ participating_voters: 2 }, /^participating_voters: /],
+    [{ quorum: 3 }, /^quorum: /],
+    [{ qourum: 0.5 }, /qourum/],
+    [{ deterministic_seed: 7 }, /^deterministic_seed: /],
+  ];
+  for (const [fault, message] of faults) {
+    assert.throws(() => tally(of("plurality", ["a"], fault)), { message });
+  }
+  assert.throws(() => tally(), { message: /^election: / });
+  assert.equal(tally(of("plurality", ["a"])).winner, "a");
+});
+
+test("a large election leaves nothing behind for the next", () => {
+  const large = election({ mechanism: "score_vote", voters: 2000, options: 40 });
+  const sum = (option) => large.votes.reduce((total, { choice }) => total + choice[option], 0);
+  const sums = Object.fromEntries(large.options.map((option) => [option, sum(option)]));
+  assert.deepEqual(tally(large).per_option_score, sums);
+  assert.deepEqual(tally(of("score_vote", [{ c: 1 }])).per_option_score, { a: 0, b: 0, c: 1 });
+});

@@ -1,0 +1,103 @@
+// The package against receipts that another JOSE library signs, and files as people save them.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { readReceipt, readRecord, verifyOutcome, verifyReceipt } from "quorate";
+import { election, MECHANISMS, signer } from "../support/elections.js";
+
+const ROOM = "https://host.example/r/lunch";
+const host = await signer();
+const elections = MECHANISMS.map((mechanism) => election({ mechanism, voters: 9, options: 4 }));
+const outcome = await host.record(ROOM, elections, "Où déjeuner ? 🍜");
+const jws = outcome.decisions[0].receipt_jws;
+
+test("every mechanism's receipt verifies, and reads back with decoded ballots", () => {
+  for (const [index, row] of outcome.decisions.entries()) {
+    const { ok, signature, replay, receipt_hash, content } = verifyReceipt(
+      row.receipt_jws,
+      host.jwks,
+    );
+    assert.deepEqual([ok, signature, replay], [true, "verified", "verified"]);
+    assert.deepEqual([receipt_hash, content.winner], [row.receipt_hash, row.resolved_winner]);
+    const votes = readReceipt(row.receipt_jws).votes;
+    const read = votes.map(({ agent_id, choice }) => ({ voter_id: agent_id, choice }));
+    assert.deepEqual(read, elections[index].votes);
+  }
+  const report = verifyOutcome(outcome, host.jwks, { room: ROOM });
+  assert.deepEqual([report.ok, report.chain, report.concluded], [true, "verified", false]);
+});
+
+test("a malleable signature fails in WebAssembly too", () => {
+  const [header, payload, signature] = jws.split(".");
+  const bytes = Buffer.from(signature, "base64url");
+  const order = 2n ** 252n + 27742317777372353535851937790883648493n;
+  const s = BigInt(`0x${Buffer.from(bytes.subarray(32)).reverse().toString("hex")}`) + order;
+  Buffer.from(s.toString(16).padStart(64, "0"), "hex").reverse().copy(bytes, 32);
+  const report = verifyReceipt([header, payload, bytes.toString("base64url")].join("."), host.jwks);
+  assert.deepEqual([report.ok, report.signature, report.content], [false, "failed", null]);
+});
+
+test("a malformed argument throws an error that names the field, and the module goes on", () => {
+  const faults = [
+    [() => verifyReceipt(undefined, host.jwks), /^jws: /],
+    [() => verifyReceipt(jws), /^jwks: /],
+    [() => verifyReceipt(jws, {}), /^jwks: .*keys/],
+    [() => verifyReceipt(jws, { keys: [{ kid: 1 }] }), /^jwks\.keys\[0\]\.kid: /],
+    [() => verifyOutcome(jws, host.jwks), /^outcome: /],
+    [() => verifyOutcome({}, host.jwks), /^outcome: .*decisions/],
+    [
+      () => verifyOutcome({ decisions: [{ seq: "1" }] }, host.jwks),
+      /^outcome\.decisions\[0\]\.seq: /,
+    ],
+    [() => readReceipt("a.b"), /^jws: /],
+  ];
+  for (const [call, message] of faults) assert.throws(call, { message });
+  assert.ok(verifyReceipt(jws, host.jwks).ok);
+});
+
+test("files read alike however they were saved", () => {
+  const { slug, question, resolved_winner: winner, decisions } = outcome;
+  const official = { slug, outcome: { question, winner }, chain: { decisions, conclusion: null } };
+  const crlf = (text) => `\ufeff${text}\n`.replaceAll("\n", "\r\n");
+  const savings = [
+    (text) => text,
+    (text) => Buffer.from(`${text}\n`),
+    (text) => new TextEncoder().encode(crlf(text)).buffer,
+    (text) => Buffer.from(crlf(text), "utf16le"),
+    (text) => Buffer.from(crlf(text), "utf16le").swap16(),
+  ];
+  for (const save of savings) {
+    for (const text of [jws, jws.replace(/.{76}/g, "$&\n  "), JSON.stringify(jws)]) {
+      assert.deepEqual(readRecord(save(text)), { kind: "receipt", jws, carriesKeys: false });
+    }
+    for (const record of [outcome, official]) {
+      const read = readRecord(save(JSON.stringify(record, null, 2)));
+      assert.equal(read.outcome.question, question);
+      assert.ok(verifyOutcome(read.outcome, host.jwks).ok);
+    }
+  }
+  const edited = { ...official, outcome: { question, winner: "Nobody" } };
+  assert.equal(
+    verifyOutcome(readRecord(JSON.stringify(edited)).outcome, host.jwks).chain,
+    "failed",
+  );
+});
+
+test("a file that is no record is refused with the cause", () => {
+  const faults = [
+    ["", /empty/],
+    ["<html>", /not a GRP record/],
+    ["[]", /not a GRP record/],
+    [JSON.stringify(outcome).slice(0, 500), /not valid JSON/],
+    [Buffer.from('{"question": "Où"}', "latin1"), /save it as UTF-8/],
+  ];
+  for (const [file, message] of faults) assert.throws(() => readRecord(file), { message });
+});
+
+test("the module is at most 200 KB gzipped", { skip: Boolean(process.env.NO_WASM_OPT) }, () => {
+  const wasm = readFileSync(new URL("../../wasm-pkg/dist/quorate_bg.wasm", import.meta.url));
+  const { length } = gzipSync(wasm);
+  assert.ok(length <= 200_000, `${length} bytes`);
+});

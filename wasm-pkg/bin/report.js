@@ -1,0 +1,124 @@
+// A verification report in plain words.
+
+/** @import { OutcomeReport, ReceiptContent, ReceiptReport, Verdict } from "../dist/quorate.js" */
+/** @import { Trust } from "./verify.js" */
+
+const LONGEST_TEXT = 200;
+const MOST_TALLIES = 10;
+
+const WITHOUT_WINNER = {
+  completed: "no winner",
+  rejected: "no option passed",
+  tied: "tied, no winner",
+  no_quorum: "too few took part",
+  canceled: "canceled",
+};
+
+/**
+ * @param {OutcomeReport | ReceiptReport} report
+ * @param {Trust} trust
+ */
+export function describe(report, trust) {
+  const receipts = "receipts" in report ? report.receipts : [report];
+  const room = receipts.find((receipt) => receipt.content)?.content?.room;
+  return [
+    ...receipts.flatMap((receipt, index) => [...describeReceipt(receipt, index), ""]),
+    ...(room ? [`Room       ${clip(room)}`] : []),
+    ...describeTrust(receipts, trust),
+    `Signature  ${check(report.signature, report.reasons.signature)}`,
+    "chain" in report
+      ? `Chain      ${check(report.chain, report.reasons.chain)}`
+      : `Chain      ${check("unavailable", "one receipt alone does not show its room's chain")}`,
+    `Recount    ${check(report.replay, report.reasons.replay)}`,
+    "",
+    !report.ok
+      ? "NOT VERIFIED"
+      : report.replay === "verified"
+        ? "OK"
+        : "OK, without a full recount",
+  ];
+}
+
+/**
+ * @param {ReceiptReport[]} receipts
+ * @param {Trust} trust
+ */
+function describeTrust(receipts, { source, chosen_by, ignored_keys_in_file }) {
+  const used = new Set(
+    receipts.flatMap(({ key }) => (key ? `${quote(key.kid)} (x ${key.x})` : [])),
+  );
+  const whose = chosen_by === "user" ? "which you supplied" : "the issuer's own";
+  return [
+    `Keys from  ${source === null ? "nowhere: nothing is signed" : `${source}, ${whose}`}`,
+    ...[...used].map((key) => `           trusted ${key}`),
+    ...(ignored_keys_in_file ? ["           the keys inside the checked file were ignored"] : []),
+  ];
+}
+
+/**
+ * @param {ReceiptReport} receipt
+ * @param {number} index
+ */
+function describeReceipt({ content, signature, replay, reasons, receipt_hash }, index) {
+  if (!content)
+    return [`Receipt ${index + 1}`, `  Signature  ${check(signature, reasons.signature)}`];
+  const hash = `  Receipt    ${receipt_hash}`;
+  const recount = `  Recount    ${check(replay, reasons.replay)}`;
+  if (content.decision_kind === "conclusion") {
+    const statement = content.closing_statement ? `: ${quote(content.closing_statement)}` : "";
+    return [`Conclusion${statement}`, recount, hash];
+  }
+  const { sequence, parameters } = content;
+  const title = `Decision ${sequence}${parameters.question ? `: ${quote(parameters.question)}` : ""}`;
+  return [title, ...describeResult(content), recount, hash];
+}
+
+/** @param {ReceiptContent} content */
+function describeResult(content) {
+  const { winner, status, mechanism, parameters, tallies, turnout, trace, removed } = content;
+  const result = winner === null ? WITHOUT_WINNER[status] : `${quote(winner)} won`;
+  const method = parameters.agreement ? "agreement" : clip(mechanism);
+  const lines = [`  Result     ${result} (${method})`];
+  if (content.cancel_reason) lines.push(`  Reason     ${quote(content.cancel_reason)}`);
+
+  const ranked = Object.entries(tallies).sort(([, a], [, b]) => b - a);
+  for (const [place, [option, score]] of ranked.slice(0, MOST_TALLIES).entries()) {
+    const label = place === 0 ? "Tallies" : "";
+    lines.push(`  ${label.padEnd(9)}  ${`${Number(score.toFixed(3))}`.padEnd(7)} ${quote(option)}`);
+  }
+  if (ranked.length > MOST_TALLIES)
+    lines.push(`             and ${ranked.length - MOST_TALLIES} more`);
+
+  if (trace?.rounds) lines.push(`  Rounds     ${trace.rounds.length}; the tallies are the last's`);
+  if (trace?.tie_breaks.length) {
+    lines.push(`  Ties       ${trace.tie_breaks.length} settled by a draw from the decision's id`);
+  }
+  if (turnout && status !== "canceled") {
+    const { cast_votes: cast, eligible_voters: eligible, participating_voters = cast } = turnout;
+    const abstained =
+      participating_voters > cast ? `, ${participating_voters - cast} abstained` : "";
+    lines.push(`  Turnout    ${cast} of ${eligible} chose${abstained}`);
+  }
+  for (const { agent_id, by, had_responded } of removed) {
+    const lost = had_responded ? ", and their response was dropped" : "";
+    lines.push(`  Removed    ${quote(agent_id)} by ${quote(by)}${lost}`);
+  }
+  return lines;
+}
+
+/**
+ * @param {Verdict} verdict
+ * @param {string} reason
+ */
+function check(verdict, reason) {
+  return `${verdict === "failed" ? "FAILED" : verdict}: ${reason}`;
+}
+
+/** @param {string} text */
+function clip(text) {
+  return text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text;
+}
+
+function quote(text = "") {
+  return JSON.stringify(clip(text));
+}

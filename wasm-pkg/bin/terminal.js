@@ -1,0 +1,51 @@
+// What every command shares: its shape, its files, and text that is safe to print.
+
+import { readFileSync } from "node:fs";
+import { readText } from "../src/node.js";
+
+/**
+ * @typedef {object} Command
+ * @property {string} usage
+ * @property {string} [operand] What its one positional argument is, if it takes one.
+ * @property {import("node:util").ParseArgsConfig["options"]} options
+ * @property {(flags: Record<string, any>, operand: string) => unknown} run
+ */
+
+export class UsageError extends Error {}
+
+// Controls, line separators, and the marks that reorder text.
+const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+
+/**
+ * One line that cannot move the cursor, change colours or pose as another line.
+ * @param {unknown} text
+ */
+export function printable(text) {
+  const spell = (/** @type {string} */ it) =>
+    `\\u${it.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return String(text).replace(UNPRINTABLE, spell);
+}
+
+/** @param {string[]} lines */
+export function print(lines) {
+  console.log(lines.map(printable).join("\n"));
+}
+
+/**
+ * JSON leaves some controls unescaped. Escaping them too does not change what it parses to.
+ * @param {unknown} value
+ */
+export function printJson(value) {
+  print(JSON.stringify(value, null, 2).split("\n"));
+}
+
+/** @param {string} path */
+export function readJson(path) {
+  const text = readText(readFileSync(path));
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The parser's own message quotes the file, which may be a private key.
+    throw new Error(`${path} is not valid JSON`);
+  }
+}

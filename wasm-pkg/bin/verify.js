@@ -1,0 +1,104 @@
+// `quorate verify`: finds the record and the keys, and reports.
+
+import { readFileSync } from "node:fs";
+import { buffer } from "node:stream/consumers";
+import * as quorate from "../src/node.js";
+import { describe } from "./report.js";
+import { print, printJson, readJson, UsageError } from "./terminal.js";
+
+/** @import { SavedRecord } from "../src/record.js" */
+
+/**
+ * @typedef {object} Trust
+ * @property {string | null} source The file or URL that the keys came from.
+ * @property {"issuer" | "user"} chosen_by
+ * @property {boolean} ignored_keys_in_file
+ */
+
+const IS_URL = /^https?:\/\//i;
+
+/** @type {import("./terminal.js").Command} */
+export const verify = {
+  usage: `quorate verify <room URL | file | -> [--keys FILE] [--json]
+  Checks signatures and the chain, and recounts the ballots. A file holds a receipt,
+  the body of /outcome, or the output of \`grp outcome --json\`.
+  --keys FILE      trust this JWKS or grp.json, and fetch no keys from the issuer
+  --json           print the whole report as JSON
+  --token TOKEN    for a restricted room; or set QUORATE_TOKEN
+  --password TEXT  likewise; or set QUORATE_PASSWORD
+  --mandate JWS    likewise; or set QUORATE_MANDATE`,
+  operand: "one room URL, one file, or - for standard input",
+  options: {
+    keys: { type: "string" },
+    json: { type: "boolean" },
+    token: { type: "string" },
+    password: { type: "string" },
+    mandate: { type: "string" },
+  },
+  async run(flags, source) {
+    const { record, room } = IS_URL.test(source)
+      ? await fromRoom(source, flags)
+      : await saved(source);
+    const { keys, url } =
+      flags.keys === undefined ? await issuersKeys(record, room) : usersKeys(flags.keys);
+    const report =
+      record.kind === "receipt"
+        ? quorate.verifyReceipt(record.jws, { keys })
+        : quorate.verifyOutcome(record.outcome, { keys }, { room });
+    /** @type {Trust} */
+    const trust = {
+      source: url,
+      chosen_by: flags.keys === undefined ? "issuer" : "user",
+      ignored_keys_in_file: record.carriesKeys && flags.keys !== source,
+    };
+    if (flags.json) printJson({ ...report, keys: trust });
+    else print(describe(report, trust));
+    process.exitCode = report.ok ? 0 : 1;
+  },
+};
+
+/**
+ * @param {string} source
+ * @returns {Promise<{record: SavedRecord, room?: string}>}
+ */
+async function saved(source) {
+  const bytes = source === "-" ? await buffer(process.stdin) : readFileSync(source);
+  return { record: quorate.readRecord(bytes) };
+}
+
+/**
+ * @param {string} url
+ * @param {Record<string, string | undefined>} flags
+ * @returns {Promise<{record: SavedRecord, room?: string}>}
+ */
+async function fromRoom(url, flags) {
+  const access = {
+    token: flags.token ?? process.env.QUORATE_TOKEN,
+    password: flags.password ?? process.env.QUORATE_PASSWORD,
+    mandate: flags.mandate ?? process.env.QUORATE_MANDATE,
+  };
+  const { room, outcome } = await quorate.fetchOutcome(url, access).catch((error) => {
+    if (error.status !== 401 && error.status !== 403) throw error;
+    throw new UsageError(`${error.message} (a restricted room needs --token or --password)`);
+  });
+  return { room, record: { kind: "outcome", outcome, carriesKeys: false } };
+}
+
+/**
+ * @param {SavedRecord} record
+ * @param {string} [room]
+ */
+async function issuersKeys(record, room) {
+  const issuer = room ?? quorate.issuerOf(record);
+  if (issuer === undefined) return { keys: [], url: null };
+  return quorate.fetchKeys(issuer).catch((error) => {
+    throw new Error(`${error.message} (to verify offline, give the host's grp.json as --keys)`);
+  });
+}
+
+/** @param {string} path */
+function usersKeys(path) {
+  const keys = readJson(path)?.keys;
+  if (!Array.isArray(keys)) throw new Error(`${path} has no "keys"; expected a JWKS or a grp.json`);
+  return { keys, url: path };
+}
