@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { copyFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { wasmBindgen, wasmOpt } from "../setup/build-tools.js";
@@ -15,6 +15,9 @@ const FEATURES = [
   "reference-types",
   "simd",
 ].map((feature) => `--enable-${feature}`);
+
+// Smallest once gzipped: similar functions stand together, and are not inlined into their callers.
+const SMALLEST = ["-Oz", "--one-caller-inline-max-function-size=50", "--reorder-functions-by-name"];
 
 // Hashing and the pairwise count are much faster with SIMD.
 const SIMD = { CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS: "-Ctarget-feature=+simd128" };
@@ -54,8 +57,9 @@ async function buildModule() {
   };
   await unlessFresh(step, async () => {
     await run(bindgen, [compiled, "--target", "web", "--out-dir", dist, "--out-name", "quorate"]);
+    copyFileSync(join(root, "LICENSE"), join(dist, "LICENSE"));
     if (!optimizer) return;
     progress("Optimising wasm-pkg with wasm-opt");
-    await run(optimizer, [module, "-Oz", ...FEATURES, "--output", module]);
+    await run(optimizer, [module, ...SMALLEST, ...FEATURES, "--output", module]);
   });
 }

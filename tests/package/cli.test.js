@@ -63,10 +63,13 @@ test("a room's URL verifies under every mechanism, and says whose key it trusted
 });
 
 test("a restricted room takes a token or a password, but not in its URL", async () => {
-  const room = await decidedRoom({ password: "open sesame", config: { visibility: "private" } });
+  const room = await decidedRoom({
+    password: "open up, sesame",
+    config: { visibility: "private" },
+  });
   await expect(quorate(["verify", room.page]), 2, /--token or --password/);
   await expect(quorate(["verify", room.url, "--token", room.token]), 0, /"Tea" won/);
-  await expect(quorate(["verify", room.page], { env: { QUORATE_PASSWORD: "open sesame" } }), 0);
+  await expect(quorate(["verify", room.page], { env: { QUORATE_PASSWORD: "open up, sesame" } }), 0);
   const { output } = await expect(quorate(["verify", `${room.page}?token=${room.token}`]), 2);
   assert.ok(!output.includes(room.token));
 });
