@@ -16,6 +16,16 @@ pub fn clip(text: &str, max: usize) -> Cow<'_, str> {
     }
 }
 
+/// Like [`clip`], to the characters that take at most `bytes` inside a JSON string.
+pub fn fit(text: &str, bytes: usize) -> Cow<'_, str> {
+    let mut used = 0;
+    let fitting = text.chars().take_while(|character| {
+        used += json_len(character) - 2;
+        used <= bytes
+    });
+    clip(text, fitting.count())
+}
+
 /// Users' text as it appears inside a message: short, quoted and on one line.
 pub fn quote(text: &str) -> String {
     serde_json::to_string(&clip(text, 80)).unwrap_or_default()

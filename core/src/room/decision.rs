@@ -337,24 +337,16 @@ impl Decision {
         })
     }
 
-    /// Whether the decision is waiting on this seat in particular.
+    /// Whether the decision is waiting on this seat in particular. One that has responded owes
+    /// nothing, even in a split agreement: its waits would otherwise never block.
     pub fn needs(&self, seat: SeatIx) -> bool {
-        if self.progress.phase.stage() != Stage::Voting
-            || self.agenda.slate.is_empty()
-            || !self.is_eligible(seat)
-        {
-            return false;
-        }
-        if !self.method.is_agreement() {
-            return self.awaited.contains(&seat);
-        }
-        // Only a complete offer is actionable: all the others accept one option, and this seat does not.
-        let own = self.responses.get(&seat).and_then(Response::ballot);
-        let mut others = self.standings.clone();
-        own.inspect(|ballot| others.withdraw(ballot));
-        let offer = others.certain_winner(0);
-        others.cast() + 1 == self.eligible_voters()
-            && (offer.is_some() || others.cast() == 0)
-            && own.is_none_or(|ballot| offer.is_some_and(|offer| ballot.listed() != [offer]))
+        let is_complete_offer = || {
+            self.responded() + 1 == self.eligible_voters()
+                && (self.responded() == 0 || self.standings.certain_winner(0).is_some())
+        };
+        self.progress.phase.stage() == Stage::Voting
+            && !self.agenda.slate.is_empty()
+            && self.awaited.contains(&seat)
+            && (!self.method.is_agreement() || is_complete_offer())
     }
 }

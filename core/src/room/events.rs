@@ -15,11 +15,13 @@ use super::{
 use crate::{
     api::{Pass, replies::Events, requests::ListEvents, views},
     error::{ApiError, Result, invalid},
-    text::{clip, json_len},
+    text::{fit, json_len},
 };
 
 const PAGE: u32 = 1_000;
-const LARGEST_CHOICE_BYTES: usize = 1_000;
+/// As JSON, for a question, a reason or a choice. An event has 2,097 bytes of a 2 MiB page.
+const TEXT_BYTES: usize = 1_000;
+const OPTION_BYTES: usize = 500;
 const FRAME_BATCH_BYTES: usize = 64 << 10;
 
 /// A reader's place in the event stream.
@@ -93,29 +95,29 @@ impl Lens<'_> {
         let parts = match (&event.fact, &subject) {
             (Fact::Opened { authority }, Some(it)) => {
                 let principal = event.by.and_then(|by| room.roster.seat(by).ok()?.identity.as_ref()).map(|it| &it.issuer);
-                vec![json!({ "question": it.agenda.question, "opened_by": actor, "authority": authority, "principal": principal })]
+                vec![json!({ "question": fit(&it.agenda.question, TEXT_BYTES), "opened_by": actor, "authority": authority, "principal": principal })]
             }
             (Fact::ChoosingStarted, Some(it)) => vec![json!({ "started_by": actor, "voting_ends_at": it.ends_at().iso() })],
             (Fact::Proposed { option }, Some(it)) => {
-                vec![json!({ "proposed_by": actor, "option": clip(it.agenda.slate.text(*option), 300), "option_number": option + 1 })]
+                vec![json!({ "proposed_by": actor, "option": fit(it.agenda.slate.text(*option), OPTION_BYTES), "option_number": option + 1 })]
             }
             (Fact::Said { stance, .. }, _) => vec![actor, json!({ "id": message_id(seq), "stance": stance, "posted_at": event.at.iso() })],
             (Fact::Chose { ballot, revised, .. }, Some(it)) => {
                 let choice = match it.show_ballot(ballot) {
                     None => json!({ "choice_redacted": true }),
-                    Some(shown) if json_len(&shown.choice) > LARGEST_CHOICE_BYTES => json!({ "choice_too_long": true }),
+                    Some(shown) if json_len(&shown.choice) > TEXT_BYTES => json!({ "choice_too_long": true }),
                     Some(shown) => json!({ "choice": shown.choice, "option_number": shown.number }),
                 };
                 vec![actor, choice, json!({ "revised": revised })]
             }
-            (Fact::Abstained { reason }, _) => vec![actor, json!({ "reason": reason })],
+            (Fact::Abstained { reason }, _) => vec![actor, json!({ "reason": fit(reason, TEXT_BYTES) })],
             // No actor here, or GRP's CLI would skip the result as its user's own act.
             (Fact::Sealed, Some(it)) => Vec::from_iter(it.verdict().map(|verdict| {
                 json!({
-                    "question": verdict.question,
+                    "question": fit(&verdict.question, TEXT_BYTES),
                     "status": verdict.status,
                     "resolved_outcome": verdict.resolution,
-                    "resolved_winner": verdict.winner_text.as_deref().map(|text| clip(text, 300)),
+                    "resolved_winner": verdict.winner_text.as_deref().map(|text| fit(text, OPTION_BYTES)),
                     "receipt_hash": verdict.hash.prefixed(),
                 })
             })),

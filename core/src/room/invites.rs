@@ -277,7 +277,7 @@ impl Room {
         if invite.revoked_at.is_some() {
             return refuse("has been revoked");
         }
-        if invite.expires_at.is_some_and(|at| at <= now) {
+        if invite.lapsed || invite.expires_at.is_some_and(|at| at <= now) {
             return refuse("has expired");
         }
         if invite.principal.is_some() && invite.principal.as_ref() != identity.map(|it| &it.issuer)

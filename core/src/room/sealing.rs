@@ -70,6 +70,10 @@ impl Room {
             (trace.rounds, trace.pairwise) = (None, None);
         }
         let (jws, hash) = self.sign(grp, turn)?;
+        debug_assert!(
+            jws.len() as u64 / 4 * 3 <= decision.load.bytes(),
+            "a receipt outgrew its budget"
+        );
         let mut verdict = Verdict {
             seq,
             sealed_at: turn.now,
@@ -147,6 +151,7 @@ impl Room {
             ),
             ..self.bare_claims(decision.seq, turn)
         };
+        self.add_responses(decision, ending, &mut grp)?;
         if let Ending::Canceled { by, reason } = ending {
             grp.mechanism.parameters = Parameters::uncounted(&agenda.question, &agenda.slate);
             grp.canceled_by = Some(agent_id(*by).into_owned());
@@ -154,7 +159,6 @@ impl Room {
             grp.reason = Some(reason.clone());
             return Ok((grp, None));
         }
-        self.add_responses(decision, &mut grp)?;
         let count = decision.with_election(|election| {
             let count = election.count();
             grp.mechanism.parameters = Parameters::effective(&agenda.question, election);
@@ -164,8 +168,14 @@ impl Room {
         Ok((grp, Some(count)))
     }
 
-    fn add_responses<'a>(&'a self, decision: &'a Decision, grp: &mut Grp<'a>) -> Result<()> {
-        let shows_votes = discloses_choices(decision.progress.rules.choice_visibility, true);
+    fn add_responses<'a>(
+        &'a self,
+        decision: &'a Decision,
+        ending: &Ending,
+        grp: &mut Grp<'a>,
+    ) -> Result<()> {
+        let shows_votes = matches!(ending, Ending::Counted)
+            && discloses_choices(decision.progress.rules.choice_visibility, true);
         for (seat, response) in &decision.responses {
             let seat = self.roster.seat(*seat)?;
             let agent_id = Cow::Borrowed(seat.agent_id.as_str());

@@ -43,8 +43,8 @@ impl Room {
             .map(|(key, _)| key)
             .collect();
 
-        let rules = Rules::from(&config);
-        let rules_changed = rules != Rules::from(&self.head.config);
+        let (rules, old_rules) = (Rules::from(&config), Rules::from(&self.head.config));
+        let rules_changed = rules != old_rules;
         let (frozen, fluid): (Vec<_>, Vec<_>) =
             self.open.iter().partition(|it| !rules_changed || it.rules_are_frozen());
         let with_new_rules = |old: &Decision| {
@@ -52,7 +52,10 @@ impl Room {
             Decision::new(old.seq, old.agenda.clone(), progress, config.mechanism, &self.roster)
         };
         let renewed: Vec<Decision> = fluid.into_iter().map(with_new_rules).collect();
-        renewed.iter().try_for_each(check_quorum_is_reachable)?;
+        // Leavers can put a quorum out of reach, which must not block other changes.
+        if (rules.quorum, rules.creator_votes) != (old_rules.quorum, old_rules.creator_votes) {
+            renewed.iter().try_for_each(check_quorum_is_reachable)?;
+        }
         budget::check(
             frozen.iter().copied().chain(&renewed).map(|it| it.load),
             Code::InputInvalid,

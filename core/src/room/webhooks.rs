@@ -134,6 +134,8 @@ impl Webhooks {
             }
             (Attempt::Failed(why), Some(pause)) => {
                 hook.failures += 1;
+                // A lease is not stored, so it must not delay the alarm past the stored retry.
+                hook.leased_until = Instant::default();
                 (hook.retry_at, hook.last_error) =
                     (turn.now.plus_seconds(*pause), Some(clip(&why, 300).into_owned()));
             }
