@@ -80,7 +80,7 @@ impl TallySettings {
     /// replaces the others, even when it does not count itself.
     pub fn tally(
         &self,
-        votes: impl Iterator<Item = Option<Marks>>,
+        votes: &mut dyn Iterator<Item = Option<Marks>>,
         revotes: Vec<Revote>,
     ) -> Result<TallyResult, TallyError> {
         let check = |marks| Ballot::check(marks, self.mechanism, &self.options).ok();

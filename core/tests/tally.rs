@@ -12,13 +12,13 @@ use serde_json::{Value, json};
 fn try_tally(mut input: Value, revotes: Vec<Revote>) -> Result<TallyResult, TallyError> {
     let votes = input.as_object_mut().unwrap().remove("votes").unwrap();
     let settings: TallySettings = serde_json::from_value(input).unwrap();
-    let marks = votes.as_array().unwrap().iter().map(|vote| {
+    let mut marks = votes.as_array().unwrap().iter().map(|vote| {
         let choice = vote["choice"].to_string();
         let ballot =
             Ballot::from_json(&choice, settings.mechanism, &settings.options, Naming::Text);
         ballot.ok().map(|ballot| ballot.marks().clone())
     });
-    settings.tally(marks, revotes)
+    settings.tally(&mut marks, revotes)
 }
 
 fn election(mechanism: impl ToString, options: &[&str], choices: &[Value]) -> Value {

@@ -17,7 +17,7 @@ const SIZES = [
   { voters: 10_000, options: 10 },
 ];
 const ROUNDS = 15;
-const BATCH_MS = 10;
+const TURN_MS = 10;
 const LONGEST_MS = 4000;
 
 /**
@@ -118,24 +118,28 @@ export function reference(engine, { votes, mechanism, options, quorum, ...rest }
 /** Median microseconds a call. The sides take turns, so that both meet the same noise. */
 async function sideBySide(...sides) {
   const warmUp = 3;
-  const samples = sides.map(() => []);
+  const rounds = sides.map(() => []);
   const start = performance.now();
   for (let round = -warmUp; round < ROUNDS; round++) {
     if (round >= 3 && performance.now() - start > LONGEST_MS) break;
-    for (const [side, work] of sides.entries()) samples[side].push(await batch(work));
+    for (const [side, work] of sides.entries()) rounds[side].push(await timesOfCalls(work));
   }
-  const [ours, theirs] = samples.map((times) => median(times.slice(warmUp)));
+  const [ours, theirs] = rounds.map((times) => median(times.slice(warmUp).flat()));
   return { ours, theirs };
 }
 
-async function batch(work) {
-  const start = performance.now();
-  let calls = 0;
-  do {
+async function timesOfCalls(work) {
+  const times = [];
+  const end = performance.now() + TURN_MS;
+  for (
+    let start = performance.now();
+    start < end || times.length === 0;
+    start = performance.now()
+  ) {
     await work();
-    calls++;
-  } while (performance.now() - start < BATCH_MS);
-  return ((performance.now() - start) * 1000) / calls;
+    times.push((performance.now() - start) * 1000);
+  }
+  return times;
 }
 
 function median(values) {

@@ -29,6 +29,15 @@ test("every mechanism's receipt verifies, and reads back with decoded ballots", 
   assert.deepEqual([report.ok, report.chain, report.concluded], [true, "verified", false]);
 });
 
+test("a character that is not ASCII is never dropped on the way in", () => {
+  const longest = outcome.decisions
+    .map((row) => row.receipt_jws)
+    .sort((a, b) => b.length - a.length);
+  for (const stray of ["é", "\ufeff", "🍜"]) {
+    assert.equal(verifyReceipt(longest[0] + stray, host.jwks).signature, "failed");
+  }
+});
+
 test("a malleable signature fails in WebAssembly too", () => {
   const [header, payload, signature] = jws.split(".");
   const bytes = Buffer.from(signature, "base64url");

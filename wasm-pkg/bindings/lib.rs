@@ -1,6 +1,6 @@
 //! The WebAssembly half of the npm package `quorate`.
 //!
-//! Arguments arrive as UTF-8 and results leave as JSON text, because one large copy crosses the
+//! Arguments arrive and results leave as JSON text, because one large copy crosses the
 //! boundary far faster than many small values. The modules in `src/` wrap these functions.
 
 mod issuer;
@@ -18,28 +18,24 @@ use wasm_bindgen::prelude::*;
 /// `votes` and `amounts` are laid out as [`packed`] describes.
 #[wasm_bindgen]
 pub fn tally(
-    settings: &[u8],
+    settings: &str,
     votes: &[u16],
     amounts: &[f64],
-    revotes: &[u8],
+    revotes: &str,
 ) -> Result<String, JsError> {
     let settings: TallySettings = argument("", settings)?;
-    let votes = packed::Votes { words: votes, amounts };
-    result(&settings.tally(votes, argument("votes", revotes)?)?)
+    let mut votes = packed::Votes { words: votes, amounts };
+    result(&settings.tally(&mut votes, argument("votes", revotes)?)?)
 }
 
 #[wasm_bindgen(js_name = verifyReceipt)]
-pub fn verify_receipt(jws: &[u8], jwks: &[u8]) -> Result<String, JsError> {
+pub fn verify_receipt(jws: &[u8], jwks: &str) -> Result<String, JsError> {
     let keys: KeySet = argument("jwks", jwks)?;
     result(&verify::verify_receipt(str::from_utf8(jws)?, &keys))
 }
 
 #[wasm_bindgen(js_name = verifyOutcome)]
-pub fn verify_outcome(
-    outcome: &[u8],
-    jwks: &[u8],
-    room: Option<String>,
-) -> Result<String, JsError> {
+pub fn verify_outcome(outcome: &str, jwks: &str, room: Option<String>) -> Result<String, JsError> {
     let record: OutcomeRecord = argument("outcome", outcome)?;
     let keys: KeySet = argument("jwks", jwks)?;
     result(&verify::verify_outcome(&record, &keys, room.as_deref()))
@@ -59,8 +55,8 @@ pub fn encoding_of(head: &[u8]) -> String {
 }
 
 /// Parses an argument. An error names the field, starting from `name`.
-fn argument<T: DeserializeOwned>(name: &str, json: &[u8]) -> Result<T, JsError> {
-    let mut parser = serde_json::Deserializer::from_str(str::from_utf8(json)?);
+fn argument<T: DeserializeOwned>(name: &str, json: &str) -> Result<T, JsError> {
+    let mut parser = serde_json::Deserializer::from_str(json);
     serde_path_to_error::deserialize(&mut parser).map_err(|error| field_error(name, &error))
 }
 

@@ -25,10 +25,7 @@ impl Iterator for Votes<'_> {
         Some(match form {
             ONE => options.first().copied().map(Marks::One),
             LIST => Some(Marks::List(options.to_vec())),
-            AMOUNTS => {
-                let amounts = self.amounts.split_off(..length)?.iter().copied();
-                Some(Marks::Amounts(options.iter().copied().zip(amounts).collect()))
-            }
+            AMOUNTS => Some(Marks::amounts(options, self.amounts.split_off(..length)?)),
             _ => None,
         })
     }

@@ -1,6 +1,7 @@
-// Handing arguments to the WebAssembly module, which reads UTF-8 and checks every field itself.
+// Handing arguments to the WebAssembly module, which reads JSON and checks every field itself.
 
 const encoder = new TextEncoder();
+let scratch = new Uint8Array(0);
 
 /**
  * @param {string} field
@@ -8,7 +9,18 @@ const encoder = new TextEncoder();
  */
 export function text(field, value) {
   if (typeof value !== "string") throw new TypeError(`${field}: expected a string`);
-  return encoder.encode(value);
+  return value;
+}
+
+/**
+ * A receipt can run to megabytes, and encoding into memory that is kept is the fastest way across.
+ * A JWS is ASCII. The spare bytes let in the first character that is not, so that it is refused.
+ * @param {unknown} jws
+ */
+export function receiptBytes(jws) {
+  const receipt = text("jws", jws);
+  if (scratch.length < receipt.length + 3) scratch = new Uint8Array(receipt.length + 3);
+  return scratch.subarray(0, encoder.encodeInto(receipt, scratch).written);
 }
 
 /**
@@ -17,7 +29,7 @@ export function text(field, value) {
  */
 export function json(field, value) {
   if (!isObject(value)) throw new TypeError(`${field}: expected an object`);
-  return encoder.encode(JSON.stringify(value, keepUnwritableNumbers));
+  return JSON.stringify(value, keepUnwritableNumbers);
 }
 
 /**

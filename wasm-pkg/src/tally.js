@@ -2,7 +2,7 @@
 // typed arrays, laid out as bindings/packed.rs reads them. Whether a ballot counts is decided there.
 
 import * as wasm from "../dist/quorate.js";
-import { isObject, json, text } from "./boundary.js";
+import { isObject, json } from "./boundary.js";
 
 /** @import { TallyResult, TallySettings } from "../dist/quorate.js" */
 
@@ -33,7 +33,7 @@ export function tally(election) {
   const { votes, ...settings } = election;
   if (!Array.isArray(settings.options)) throw new TypeError("options: expected an array");
   if (!Array.isArray(votes)) throw new TypeError("votes: expected an array");
-  const revotes = text("votes", JSON.stringify(findRevotes(votes)));
+  const revotes = JSON.stringify(findRevotes(votes));
   const { words, amounts } = pack(votes, settings.options);
   return JSON.parse(wasm.tally(json("election", settings), words, amounts, revotes));
 }

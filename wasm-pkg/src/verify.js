@@ -1,7 +1,7 @@
 // Checking receipts. Nothing here touches the network.
 
 import * as wasm from "../dist/quorate.js";
-import { isObject, json, text } from "./boundary.js";
+import { isObject, json, receiptBytes } from "./boundary.js";
 
 /** @import { FullReceipt, OutcomeReport, ReceiptReport } from "../dist/quorate.js" */
 
@@ -14,7 +14,7 @@ import { isObject, json, text } from "./boundary.js";
  * @returns {ReceiptReport}
  */
 export function verifyReceipt(jws, jwks) {
-  return JSON.parse(wasm.verifyReceipt(text("jws", jws), keysOf(jwks)));
+  return JSON.parse(wasm.verifyReceipt(receiptBytes(jws), keysOf(jwks)));
 }
 
 /**
@@ -35,7 +35,7 @@ export function verifyOutcome(outcome, jwks, { room } = {}) {
  * @returns {FullReceipt}
  */
 export function readReceipt(jws) {
-  return JSON.parse(wasm.readReceipt(text("jws", jws)));
+  return JSON.parse(wasm.readReceipt(receiptBytes(jws)));
 }
 
 /**

@@ -14,6 +14,13 @@ pub enum Marks {
     Amounts(Vec<(OptionIx, f64)>),
 }
 
+impl Marks {
+    /// Gives each option the amount in the same position.
+    pub fn amounts(options: &[OptionIx], amounts: &[f64]) -> Self {
+        Self::Amounts(options.iter().copied().zip(amounts.iter().copied()).collect())
+    }
+}
+
 /// Marks that count under the mechanism and slate that they were checked against.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -70,27 +77,34 @@ impl Ballot {
         mechanism: Mechanism,
         slate: &Slate,
     ) -> Result<Self, BallotError> {
-        let on_slate = |option: OptionIx| match usize::from(option) < slate.len() {
-            true => Ok(option),
+        let on_slate = |option: OptionIx| usize::from(option) < slate.len();
+        let name = |option| quote(slate.text(option));
+        let refusal = |option: OptionIx| match on_slate(option) {
+            true => Err(BallotError::Repeated(name(option))),
             false => Err(BallotError::UnknownOption(format!("#{}", u32::from(option) + 1))),
         };
-        let name = |option| quote(slate.text(option));
         let mut named = Named::default();
-        let mut once = |option| match named.insert(on_slate(option)?) {
-            true => Ok(()),
-            false => Err(BallotError::Repeated(name(option))),
-        };
+        let mut is_new = |option| on_slate(option) && named.insert(option);
         match (mechanism.shape(), &mut marks) {
-            (Shape::Single, Marks::One(option)) => once(*option)?,
+            (Shape::Single, Marks::One(option)) if on_slate(*option) => return Ok(Self(marks)),
+            (Shape::Single, Marks::One(option)) => return refusal(*option),
             (Shape::Approvals, Marks::List(options)) => {
-                options.iter().try_for_each(|option| on_slate(*option).map(drop))?;
+                if let Some(&unknown) = options.iter().find(|option| !on_slate(**option)) {
+                    return refusal(unknown);
+                }
                 options.retain(|option| named.insert(*option));
                 options.shrink_to_fit();
             }
-            (Shape::Ranking, Marks::List(options)) => options.iter().copied().try_for_each(once)?,
+            (Shape::Ranking, Marks::List(options)) => {
+                if let Some(&option) = options.iter().find(|option| !is_new(**option)) {
+                    return refusal(option);
+                }
+            }
             (Shape::Scores, Marks::Amounts(scores)) => {
                 for &(option, score) in scores.iter() {
-                    once(option)?;
+                    if !is_new(option) {
+                        return refusal(option);
+                    }
                     if !(0.0..=MAX_SCORE).contains(&score) {
                         return Err(BallotError::ScoreOutOfRange(name(option)));
                     }
@@ -98,7 +112,9 @@ impl Ballot {
             }
             (Shape::Credits, Marks::Amounts(allocation)) => {
                 for &(option, credits) in allocation.iter() {
-                    once(option)?;
+                    if !is_new(option) {
+                        return refusal(option);
+                    }
                     if credits < 0.0 || credits.fract() != 0.0 {
                         return Err(BallotError::FractionalCredits(name(option)));
                     }

@@ -159,7 +159,7 @@ impl<'de> Visitor<'de> for Many<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut names: A) -> Result<Marks, A::Error> {
-        let mut options = Vec::new();
+        let mut options = Vec::with_capacity(self.0.slate.len().min(32));
         while let Some(option) = names.next_element_seed(self.0)? {
             options.push(option);
         }
