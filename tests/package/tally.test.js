@@ -50,6 +50,14 @@ test("a voter's last vote replaces the others, even when it does not count", () 
   assert.deepEqual([trace.duplicate_voter_ids, trace.invalid_votes], [["ana", "ana", "ben"], 1]);
 });
 
+test("repeated voters are found among ids that end alike", () => {
+  const ids = Array.from({ length: 300 }, (_, index) => `${index % 100}@club.example`);
+  const votes = ids.map((voter_id, index) => ({ voter_id, choice: index < 200 ? "a" : "b" }));
+  const { per_option_score, trace } = tally(of("plurality", [], { votes, eligible_voters: 100 }));
+  assert.deepEqual(per_option_score, { a: 0, b: 100, c: 0 });
+  assert.deepEqual(trace.duplicate_voter_ids, ids.slice(100));
+});
+
 test("options may be named like the properties of every object", () => {
   const options = ["__proto__", "constructor"];
   const result = tally(of("score_vote", [JSON.parse('{"__proto__": 2}')], { options }));

@@ -72,6 +72,7 @@ test("files read alike however they were saved", () => {
   const crlf = (text) => `\ufeff${text}\n`.replaceAll("\n", "\r\n");
   const savings = [
     (text) => text,
+    (text) => ["```json", text, "```"].join("\n"),
     (text) => Buffer.from(`${text}\n`),
     (text) => new TextEncoder().encode(crlf(text)).buffer,
     (text) => Buffer.from(crlf(text), "utf16le"),

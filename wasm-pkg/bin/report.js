@@ -89,7 +89,7 @@ function describeResult(content) {
   if (ranked.length > MOST_TALLIES)
     lines.push(`             and ${ranked.length - MOST_TALLIES} more`);
 
-  if (trace?.rounds) lines.push(`  Rounds     ${trace.rounds.length}; the tallies are the last's`);
+  if (trace?.rounds) lines.push(`  Rounds     ${trace.rounds.length} (the last is shown)`);
   if (trace?.tie_breaks.length) {
     lines.push(`  Ties       ${trace.tie_breaks.length} settled by a draw from the decision's id`);
   }

@@ -15,6 +15,8 @@ import { readReceipt } from "./verify.js";
 
 const PAGE_SIZE = 100;
 const PATIENCE_MS = 60_000;
+// Agents hand records over in Markdown.
+const CODE_FENCE = /^```\w*\s|```$/g;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const ROOM_PATH = /^(.*?)\/(?:r|api\/rooms)\/([^/]+)(?:\/outcome)?\/?$/;
 
@@ -40,7 +42,7 @@ export function readText(file) {
  * @returns {SavedRecord}
  */
 export function readRecord(file) {
-  const saved = readText(file);
+  const saved = readText(file).replace(CODE_FENCE, "").trim();
   const value = /^[{["]/.test(saved) ? parseJson(saved, "the file") : saved;
   const carriesKeys = isObject(value) && ("keys" in value || "jwks" in value);
   if (Array.isArray(value?.decisions)) return { kind: "outcome", outcome: value, carriesKeys };

@@ -20,7 +20,11 @@ const LONGEST = 0xffff;
 const NOT_AN_OPTION = 0xffff;
 
 // Kept between calls, because fresh memory costs as much as filling it.
-const scratch = { words: new Uint16Array(0), amounts: new Float64Array(0) };
+const scratch = {
+  slots: new Int32Array(0),
+  words: new Uint16Array(0),
+  amounts: new Float64Array(0),
+};
 
 /**
  * Counts an election. A ballot that does not count is left out, and a voter's last vote replaces
@@ -38,20 +42,42 @@ export function tally(election) {
   return JSON.parse(wasm.tally(json("election", settings), words, amounts, revotes));
 }
 
-/** @param {readonly Vote[]} votes */
+/**
+ * A Map of every voter would take longer than the count. So each voter claims a slot in a plain
+ * table, and only those who find theirs taken by someone else go into a Map.
+ * @param {readonly Vote[]} votes
+ */
 function findRevotes(votes) {
-  const voters = new Set();
-  for (let i = 0; i < votes.length; i++) voters.add(voterOf(votes[i], i));
-  if (voters.size === votes.length) return [];
-
-  const latest = new Map();
+  const bits = 34 - Math.clz32(votes.length);
+  const slots = withRoom(scratch.slots, 2 ** bits).fill(-1, 0, 2 ** bits);
+  scratch.slots = slots;
+  const displaced = new Map();
   const revotes = [];
-  for (const [position, { voter_id }] of votes.entries()) {
-    const previous = latest.get(voter_id);
-    if (previous !== undefined) revotes.push({ voter_id, previous });
-    latest.set(voter_id, position);
+  for (let position = 0; position < votes.length; position++) {
+    const voter_id = voterOf(votes[position], position);
+    const slot = hashOfEnding(voter_id) >>> (32 - bits);
+    let previous = slots[slot];
+    if (previous < 0 || votes[previous].voter_id === voter_id) {
+      slots[slot] = position;
+    } else {
+      previous = displaced.get(voter_id) ?? -1;
+      displaced.set(voter_id, position);
+    }
+    if (previous >= 0) revotes.push({ voter_id, previous });
   }
   return revotes;
+}
+
+/**
+ * Ids tend to differ at their end. Those that do not are only slower.
+ * @param {string} id
+ */
+function hashOfEnding(id) {
+  let hash = 0;
+  for (let i = Math.max(0, id.length - 5); i < id.length; i++) {
+    hash = Math.imul(hash ^ id.charCodeAt(i), 0x9e3779b1);
+  }
+  return hash;
 }
 
 /**
@@ -78,35 +104,41 @@ function pack(votes, options) {
   let { words, amounts } = scratch;
   let wordsUsed = 0;
   let amountsUsed = 0;
-  for (const { choice } of votes) {
+  for (let position = 0; position < votes.length; position++) {
+    const { choice } = votes[position];
+    if (words.length < wordsUsed + 2 + LONGEST) words = withRoom(words, wordsUsed + 2 + LONGEST);
+    const head = wordsUsed;
+    wordsUsed += 2;
     if (typeof choice === "string") {
-      words = withRoom(words, wordsUsed + 3);
-      words[wordsUsed++] = ONE;
-      words[wordsUsed++] = 1;
+      words[head] = ONE;
       words[wordsUsed++] = indices.get(choice) ?? NOT_AN_OPTION;
-      continue;
+    } else if (Array.isArray(choice) && choice.length <= LONGEST) {
+      words[head] = LIST;
+      for (let i = 0; i < choice.length; i++) {
+        words[wordsUsed++] = indices.get(choice[i]) ?? NOT_AN_OPTION;
+      }
+    } else if (isObject(choice)) {
+      words[head] = AMOUNTS;
+      const names = Object.keys(choice);
+      const values = Object.values(choice);
+      // A map that is cut short here has more names than any slate, and so still does not count.
+      const length = Math.min(names.length, LONGEST);
+      if (amounts.length < amountsUsed + length) amounts = withRoom(amounts, amountsUsed + length);
+      for (let i = 0; i < length; i++) {
+        words[wordsUsed++] = indices.get(names[i]) ?? NOT_AN_OPTION;
+        amounts[amountsUsed++] = typeof values[i] === "number" ? values[i] : Number.NaN;
+      }
+    } else {
+      words[head] = UNREADABLE;
     }
-    const isMap = isObject(choice);
-    const named = isMap ? Object.keys(choice) : choice;
-    const isReadable = Array.isArray(named) && named.length <= LONGEST;
-    const length = isReadable ? named.length : 0;
-    words = withRoom(words, wordsUsed + 2 + length);
-    words[wordsUsed++] = isReadable ? (isMap ? AMOUNTS : LIST) : UNREADABLE;
-    words[wordsUsed++] = length;
-    for (let i = 0; i < length; i++) words[wordsUsed++] = indices.get(named[i]) ?? NOT_AN_OPTION;
-    if (!isMap) continue;
-    amounts = withRoom(amounts, amountsUsed + length);
-    const values = Object.values(choice);
-    for (let i = 0; i < length; i++) {
-      amounts[amountsUsed++] = typeof values[i] === "number" ? values[i] : Number.NaN;
-    }
+    words[head + 1] = wordsUsed - head - 2;
   }
   Object.assign(scratch, { words, amounts });
   return { words: words.subarray(0, wordsUsed), amounts: amounts.subarray(0, amountsUsed) };
 }
 
 /**
- * @template {Uint16Array | Float64Array} Numbers
+ * @template {Int32Array | Uint16Array | Float64Array} Numbers
  * @param {Numbers} numbers
  * @param {number} length
  * @returns {Numbers}
