@@ -1,0 +1,102 @@
+//! Whatever was accepted can be sealed. In a test build, every seal also asserts that its receipt
+//! fits what the decision had reserved.
+
+use quorate_core::mechanism::Mechanism;
+
+use crate::prelude::*;
+
+const RECEIPT_BYTES: usize = 24 << 20;
+
+/// Text that grows the most when escaped, once or twice, and sorts differently in UTF-16.
+fn awkward(index: usize, length: usize) -> String {
+    let filler = ["\u{1}", "\"", "\\", "😀", "\u{ffff}"][index % 5];
+    format!("{}{index}", filler.repeat(length))
+}
+
+/// An agent whose subject, issuer and mandate id are as long as they can be.
+fn long_named_agent(index: usize) -> Caller {
+    Caller::under(grant(&format!("{index:x>254}"))).with_grant(|grant| {
+        grant.jti = "\"".repeat(127);
+        grant.identity.issuer = format!("did:key:{}", "z".repeat(246));
+    })
+}
+
+fn largest_ballot(mechanism: Mechanism, options: usize, voter: usize) -> Value {
+    let numbers = (0..options).map(|option| format!("#{}", (option + voter) % options + 1));
+    match mechanism {
+        Mechanism::Approval | Mechanism::RankedChoice | Mechanism::RankedPairwise => {
+            numbers.collect()
+        }
+        Mechanism::ScoreVote => numbers.map(|number| (number, 1.2345678901234567e-6)).collect(),
+        Mechanism::QuadraticVote => {
+            numbers.zip(0..).map(|(number, n)| (number, u8::from(n < 9))).collect()
+        }
+        _ => json!(1),
+    }
+}
+
+fn latest_payload_bytes(room: &mut TestRoom, reader: &Caller) -> usize {
+    payload_of(text(&room.ok(reader, Op::Outcome, json!({}))["decisions"][0]["receipt_jws"])).len()
+}
+
+#[test]
+fn the_worst_text_is_signed_in_canonical_form_within_the_reservation() {
+    for mechanism in Mechanism::ALL {
+        for (options, length, voters) in [(5, 2_000, 20), (500, 1, 3), (2, 1, 150)] {
+            let (mut room, [ann]) = idle(json!({ "mechanism": mechanism, "max_options": 500 }));
+            let slate: Vec<_> = (0..options).map(|option| awkward(option, length)).collect();
+            room.ask(&ann, json!({ "question": "\u{1}".repeat(500), "options": slate }));
+            for voter in 0..voters {
+                let agent = room.join_as(&long_named_agent(voter), json!({}));
+                match (options, voter % 10) {
+                    (2, 0) => room.ok(&agent, Op::Leave, json!({})),
+                    (2, _) => room.ok(&agent, Op::Abstain, json!({ "reason": "😀".repeat(500) })),
+                    _ => room.choose(&agent, largest_ballot(mechanism, options, voter)),
+                };
+            }
+            assert_eq!(room.expire(&ann)["outcome"]["quorum_met"], true);
+        }
+    }
+}
+
+#[test]
+fn a_full_budget_refuses_growth_and_never_a_ballot_or_the_seal() {
+    let (mut room, [ann, bob]) = idle(json!({ "mechanism": "approval", "max_open_decisions": 2 }));
+    room.set_role(&ann, &bob, "observer");
+    let options = json!({ "options": [awkward(1, 100_000), awkward(2, 100_000)] });
+    room.ask(&ann, options.clone());
+    let mut voters = vec![ann.clone()];
+    while let Ok(reply) = room.call(&stranger(), Op::Join, json!({})) {
+        voters.push(stranger().seated(&reply));
+    }
+    room.restart();
+    room.refuses(&stranger(), Op::Join, json!({}), Code::AtCapacity);
+    room.refuses(
+        &ann,
+        Op::SetRole,
+        json!({ "target": "Bob", "role": "participant" }),
+        Code::AtCapacity,
+    );
+    room.refuses(&ann, Op::Propose, json!({ "option": awkward(6, 10_000) }), Code::InputInvalid);
+    room.refuses(&ann, Op::Ask, question(options), Code::InputInvalid);
+    for voter in &voters {
+        room.choose(voter, [1, 2]);
+    }
+    room.pass(WINDOW);
+    let bytes = latest_payload_bytes(&mut room, &ann);
+    assert!((RECEIPT_BYTES * 9 / 10..=RECEIPT_BYTES).contains(&bytes), "{bytes}");
+}
+
+#[test]
+fn ten_thousand_members_rank_twenty_options_of_twenty_bytes() {
+    let (mut room, [ann]) = idle(json!({ "mechanism": "ranked_choice", "creator_votes": false }));
+    let options: Vec<_> = (0..20).map(|option| format!("{option:o>20}")).collect();
+    room.ask(&ann, json!({ "options": options }));
+    for voter in 0..10_000 {
+        let member = room.join("Voter");
+        room.choose(&member, largest_ballot(Mechanism::RankedChoice, 20, voter * voter));
+    }
+    assert!(room.view(&ann).to_string().len() < 16 << 10, "the view does not grow with the room");
+    room.restart();
+    assert_eq!(room.expire(&ann)["outcome"]["diagnostics"]["cast_votes"], 10_000);
+}

@@ -1,0 +1,37 @@
+//! A room's behaviour, seen through its operations. `clause_3_8_…` tests §3.8 of GRP's Decisions.
+#![cfg(test)]
+
+mod agreement;
+mod authority;
+mod budget;
+mod cancelling;
+mod choosing;
+mod costs;
+mod discussion;
+mod early_close;
+mod eligibility;
+mod idempotency;
+mod invites;
+mod lifecycle;
+mod mandates;
+mod membership;
+mod paging;
+mod passwords;
+mod quorum;
+mod receipts;
+mod secrecy;
+mod settings;
+mod shorthand;
+mod slate;
+mod stored_format;
+#[path = "../support/mod.rs"]
+mod support;
+mod waiting;
+mod webhooks;
+
+mod prelude {
+    pub use quorate_core::{api::Op, error::Code};
+    pub use serde_json::{Value, json};
+
+    pub use crate::{shorthand::*, support::*};
+}

@@ -1,0 +1,193 @@
+//! Data that earlier releases stored. `fixtures/format-N.json` is never rewritten: a release that
+//! adds a format writes the next with `cargo test --test room write_the_fixture -- --ignored`.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+};
+
+use quorate_core::{
+    mandate::RateCaps,
+    room::Attempt,
+    store::{FORMAT, MemoryStorage, Table},
+    time::Instant,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::prelude::*;
+
+#[derive(Serialize, Deserialize)]
+struct Fixture {
+    now: Instant,
+    alarm: Option<Instant>,
+    /// What the room's users hold.
+    operator_token: String,
+    superseded_token: String,
+    pending_invite: Value,
+    /// What they had been shown.
+    export: Value,
+    rows: BTreeMap<u64, String>,
+}
+
+fn path(format: u32) -> String {
+    format!("{}/tests/fixtures/format-{format}.json", env!("CARGO_MANIFEST_DIR"))
+}
+
+fn open(format: u32) -> (TestRoom, Fixture) {
+    let fixture: Fixture = serde_json::from_slice(&fs::read(path(format)).unwrap()).unwrap();
+    let rows = fixture.rows.iter().map(|(key, row)| (*key, row.clone().into_bytes())).collect();
+    (TestRoom::over(MemoryStorage { rows, alarm: fixture.alarm }, fixture.now, Dice(2)), fixture)
+}
+
+fn agent() -> Caller {
+    Caller::under(grant("urn:agent:1"))
+        .with_grant(|it| it.rate_caps = Some(RateCaps { limit: 2, window_seconds: 20 }))
+}
+
+/// Whether everything in `old` is still in `new`, which may have gained members.
+fn is_kept(old: &Value, new: &Value) -> bool {
+    match (old, new) {
+        (Value::Object(old), _) => old.iter().all(|(name, value)| is_kept(value, &new[name])),
+        (Value::Array(old), Value::Array(new)) => {
+            old.len() == new.len() && old.iter().zip(new).all(|(old, new)| is_kept(old, new))
+        }
+        _ => old == new,
+    }
+}
+
+#[test]
+#[ignore = "writes a file"]
+fn write_the_fixture() {
+    let config = json!({ "mechanism": "ranked_choice", "max_open_decisions": 2, "early_close": true, "settle_window": 45, "read_receipts": true });
+    let (mut room, ann) =
+        created(json!({ "display_name": "Ann", "password": PASSWORD, "config": config }));
+    let (invite, _) = room.invite(&ann, json!({ "label": "Bob" }));
+    let superseded = room.join_as(&stranger(), invite.clone());
+    let bob = room.join_as(&stranger(), invite);
+    let agent = room.join_as(&agent(), json!({ "password": PASSWORD }));
+    let leaver = room.join_as(&stranger(), json!({ "password": PASSWORD }));
+    let (_, revoke) = room.invite(&ann, json!({ "label": "Revoked" }));
+    room.ok(&ann, Op::RevokeInvite, revoke);
+    room.invite(&ann, json!({ "label": "Late", "expires_at": at(10) }));
+
+    room.ask(&ann, json!({ "proposal_window": 30, "voting_window": 30 }));
+    room.propose(&bob, "d");
+    room.pass(30);
+    room.choose(&ann, ["a", "d"]);
+    room.choose(&bob, ["d", "b"]);
+    room.pass(30);
+    room.ask(&bob, json!({ "eligible": ["Bob"] }));
+    room.cancel(&ann);
+    room.pass(1);
+
+    let pending = json!({ "label": "Guest", "expected": false, "expires_at": at(DAY) });
+    let (pending_invite, _) = room.invite(&ann, pending);
+    room.set(&ann, json!({ "choice_visibility": "after_decided" }));
+    room.ask(&ann, json!({}));
+    room.ask(&ann, json!({ "proposal_window": 600 }));
+    room.choose(&leaver, ["c"]);
+    room.set_role(&ann, &leaver, "observer");
+    room.ok(&leaver, Op::Leave, json!({}));
+    room.abstain(&bob);
+    room.ok(&agent, Op::Choose, json!({ "choice": ["b"], "rationale": "cheapest" }));
+    room.choose(&ann, ["b", "a"]);
+    room.ok(&agent, Op::RegisterWebhook, json!({ "url": "https://receiver.example/" }));
+    room.say(&ann.with_key("k"), "Settling on b.");
+    room.call(&stranger().with_password("wrong"), Op::Read, json!({})).unwrap_err();
+    room.run_for(1, &mut |_, _| Attempt::Failed("timeout".into()));
+
+    let fixture = Fixture {
+        now: room.now,
+        operator_token: ann.credentials.bearer.clone().unwrap(),
+        superseded_token: superseded.credentials.bearer.unwrap(),
+        pending_invite,
+        export: room.ok(&ann, Op::Export, json!({})),
+        alarm: room.disk().memory.alarm,
+        rows: room
+            .rows()
+            .iter()
+            .map(|(key, row)| (*key, String::from_utf8(row.clone()).unwrap()))
+            .collect(),
+    };
+    serde_json::to_writer_pretty(fs::File::create_new(path(FORMAT)).unwrap(), &fixture).unwrap();
+}
+
+#[test]
+fn the_current_fixture_holds_every_kind_of_record() {
+    let tables: BTreeSet<_> = open(FORMAT).1.rows.into_keys().map(table_of).collect();
+    assert_eq!(tables, (0..=Table::Event as u64).collect());
+}
+
+#[test]
+fn a_room_in_any_earlier_format_reads_as_it_did() {
+    for (mut room, fixture) in (1..=FORMAT).map(open) {
+        let export = room.ok(&Caller::holding(&fixture.operator_token), Op::Export, json!({}));
+        assert!(is_kept(&fixture.export, &export), "{export}");
+    }
+}
+
+#[test]
+fn a_room_in_any_earlier_format_carries_on() {
+    for (mut room, fixture) in (1..=FORMAT).map(open) {
+        let ann = Caller::holding(&fixture.operator_token);
+        assert_eq!(
+            room.view(&stranger().with_password(PASSWORD))["decision"]["settling"]["seals_in_seconds"],
+            44
+        );
+        room.refuses(
+            &Caller::holding(&fixture.superseded_token),
+            Op::Read,
+            json!({}),
+            Code::TokenSuperseded,
+        );
+        room.say(&ann.with_key("k"), "Settling on b.");
+        assert_eq!(room.events(&ann, "discussion.posted").len(), 1, "the stored reply was found");
+        room.say(&agent(), "Agreed.");
+        room.refuses(&agent(), Op::Discuss, json!({ "body": "Again." }), Code::MandateRate);
+
+        let mut delivered = Vec::new();
+        room.run_for(44, &mut |_, delivery| {
+            delivered.push(serde_json::from_str::<Value>(&delivery.body).unwrap());
+            Attempt::Delivered
+        });
+        let types = json!(["discussion.posted", "discussion.posted", "decision.completed"]);
+        assert_eq!(column(&json!(delivered), "event_type"), types);
+        let settled = room.receipt(&ann);
+        assert_eq!(column(&settled["votes"], "principal"), json!([null, ISSUER]));
+        assert_eq!(["abstentions", "removed"].map(|name| items(&settled[name]).len()), [1, 1]);
+
+        let guest = room.join_as(&stranger(), fixture.pending_invite);
+        room.pass(600);
+        room.choose(&guest, ["c"]);
+        room.pass(WINDOW);
+        room.ok(&ann, Op::Close, json!({}));
+        let winners: Vec<_> = room
+            .chain(&ann)
+            .iter()
+            .map(|it| it["grp"]["outcome"]["winning_option"].clone())
+            .collect();
+        assert_eq!(json!(winners[1..]), json!([null, "b", "c", null]));
+    }
+}
+
+#[test]
+fn data_from_a_newer_format_is_refused_untouched() {
+    let (mut room, fixture) = open(FORMAT);
+    room.disk().memory.rows.insert(0, (FORMAT + 1).to_string().into_bytes());
+    let stored = room.disk().memory.clone();
+    room.skip(DAY);
+    for op in Op::ALL {
+        let refusal = room.refuses(
+            &Caller::holding(&fixture.operator_token),
+            *op,
+            json!({ "target": SLUG }),
+            Code::Unavailable,
+        );
+        assert_says(&refusal.message, &[&format!("format {}", FORMAT + 1)]);
+    }
+    assert_eq!(
+        room.drive(|keeper, inputs| keeper.ring(inputs)).unwrap_err().code,
+        Code::Unavailable
+    );
+    assert_eq!(room.disk().memory, stored);
+}
