@@ -1,0 +1,218 @@
+//! What the room has told its callers, kept from replies and events alone.
+
+use std::collections::BTreeMap;
+
+use quorate_core::{
+    api::Op,
+    mechanism::Mechanism,
+    time::{Instant, Iso},
+};
+use serde_json::{Value, json};
+
+use crate::{
+    acts::Act,
+    support::{Caller, number, text},
+};
+
+pub fn instant(iso: &Value) -> Instant {
+    serde_json::from_value::<Iso>(iso.clone()).unwrap().0
+}
+
+#[derive(Default)]
+pub struct Decision {
+    pub summary: Value,
+    pub ends_at: Instant,
+    /// The room's settings at the first response.
+    pub rules: Option<Value>,
+    /// The last acknowledged response of each seat that has not been removed, by participant id.
+    pub responses: BTreeMap<String, Value>,
+    pub messages: u64,
+    /// The data of `decision.completed`.
+    pub completion: Option<Value>,
+    /// Whether an expected participant had yet to join when it sealed.
+    pub was_gated: bool,
+}
+
+#[derive(Clone)]
+pub struct Invite {
+    pub token: String,
+    pub code: String,
+    /// Until when it holds off an early close.
+    gates_until: Instant,
+}
+
+pub struct Webhook {
+    pub id: String,
+    pub owner: Caller,
+    pub event_types: Value,
+    /// How many events the room had when it was registered.
+    pub start: usize,
+    pub is_unregistered: bool,
+    /// The seq of each event that its receiver accepted.
+    pub received: Vec<u64>,
+}
+
+#[derive(Default)]
+pub struct Model {
+    pub config: Value,
+    pub members: Vec<Caller>,
+    pub former_members: Vec<Caller>,
+    /// The subject of each seat that a mandate has held, by participant id.
+    pub subjects: BTreeMap<String, String>,
+    pub invites: Vec<Invite>,
+    pub webhooks: Vec<Webhook>,
+    pub decisions: BTreeMap<u64, Decision>,
+    pub events: Vec<Value>,
+    /// How many events of each type the acknowledged acts call for.
+    pub acknowledged: BTreeMap<&'static str, usize>,
+}
+
+impl Model {
+    pub fn new(created: &Value) -> Self {
+        Self {
+            config: created["config"].clone(),
+            members: vec![Caller::default().seated(created)],
+            former_members: vec![Caller::default()],
+            ..Self::default()
+        }
+    }
+
+    pub fn operator(&self) -> Caller {
+        self.members[0].clone()
+    }
+
+    pub fn mechanism(&self) -> Mechanism {
+        serde_json::from_value(self.config["mechanism"].clone()).unwrap()
+    }
+
+    pub fn open(&self) -> Vec<u64> {
+        self.decisions
+            .iter()
+            .filter(|(_, it)| it.completion.is_none())
+            .map(|(seq, _)| *seq)
+            .collect()
+    }
+
+    fn decision(&mut self, seq: &Value) -> &mut Decision {
+        self.decisions.get_mut(&number(seq)).expect("durability: nobody was told of this decision")
+    }
+
+    fn unseat(&mut self, id: &str) {
+        self.former_members.extend(self.members.extract_if(.., |member| member.id == id));
+    }
+
+    pub fn acknowledge(&mut self, Act { caller, op, arguments }: &Act, reply: &Value) {
+        let event_type = match op {
+            Op::Choose => Some("vote.cast"),
+            Op::Abstain => Some("choice.abstained"),
+            Op::Discuss => Some("discussion.posted"),
+            Op::Ask => Some("decision.opened"),
+            Op::CreateInvite => Some("invite.created"),
+            Op::Leave => Some("participant.left"),
+            Op::Close => Some("room.concluded"),
+            _ => None,
+        };
+        event_type.inspect(|name| *self.acknowledged.entry(name).or_default() += 1);
+        match op {
+            Op::Ask => {
+                let summary = reply["decision"].clone();
+                let (seq, ends_at) = (number(&summary["seq"]), instant(&summary["voting_ends_at"]));
+                assert_eq!(seq as usize, self.decisions.len() + 1, "durability: decision numbers");
+                self.decisions.insert(seq, Decision { summary, ends_at, ..Decision::default() });
+            }
+            Op::Choose | Op::Abstain => {
+                let config = self.config.clone();
+                let decision = self.decision(&reply["decision"]);
+                assert!(
+                    decision.completion.is_none(),
+                    "seals once: a response came after the seal"
+                );
+                decision.rules.get_or_insert(config);
+                let response = json!({ "choice": reply["cast_choice"], "reason": reply["reason"] });
+                decision.responses.insert(caller.id.clone(), response);
+            }
+            Op::Join => {
+                let member = caller.seated(reply);
+                self.unseat(&member.id);
+                self.subjects.extend(
+                    member
+                        .grant
+                        .as_ref()
+                        .map(|it| (member.id.clone(), it.identity.subject.clone())),
+                );
+                self.members.push(member);
+            }
+            Op::Leave => self.unseat(&caller.id),
+            Op::UpdateSettings => self.config = reply["config"].clone(),
+            Op::CreateInvite => self.invites.push(Invite {
+                token: text(&reply["invite_token"]).into(),
+                code: text(&reply["invite"]["code"]).into(),
+                gates_until: match &arguments["expires_at"] {
+                    _ if arguments["role"] == "observer" || arguments["expected"] == false => {
+                        Instant(0)
+                    }
+                    Value::Null => Instant(i64::MAX),
+                    expiry => instant(expiry),
+                },
+            }),
+            _ => {}
+        }
+    }
+
+    /// Webhooks start from the events that have been followed, so this comes after following.
+    pub fn acknowledge_webhook(&mut self, Act { caller, op, arguments }: &Act, reply: &Value) {
+        match op {
+            Op::RegisterWebhook => self.webhooks.push(Webhook {
+                id: text(&reply["webhook_id"]).into(),
+                owner: caller.clone(),
+                event_types: reply["event_types"].clone(),
+                start: self.events.len(),
+                is_unregistered: false,
+                received: Vec::new(),
+            }),
+            Op::UnregisterWebhook => {
+                let named = self.webhooks.iter_mut().find(|it| arguments["target"] == it.id);
+                named.unwrap().is_unregistered = true;
+            }
+            _ => {}
+        }
+    }
+
+    pub fn follow(&mut self, event: &Value) {
+        assert_eq!(event["seq"], self.events.len() + 1, "no gap: an event is missing or repeated");
+        let (data, at) = (&event["data"], instant(&event["occurred_at"]));
+        let previous = self.events.last().map(|it| instant(&it["occurred_at"]));
+        assert!(previous <= Some(at), "no gap: events run back in time");
+        match (text(&event["event_type"]), data["role"].as_str()) {
+            ("decision.voting_phase_started", _) => {
+                self.decision(&data["seq"]).ends_at = instant(&data["voting_ends_at"])
+            }
+            ("discussion.posted", _) if data["seq"].is_number() => {
+                self.decision(&data["seq"]).messages += 1
+            }
+            ("decision.completed", _) => {
+                // An invite that came with the same act as this event was made after the seal.
+                let announced =
+                    self.events.iter().filter(|it| it["event_type"] == "invite.created").count();
+                let is_gated = self.invites.iter().take(announced).any(|it| it.gates_until > at);
+                let decision = self.decision(&data["seq"]);
+                assert!(
+                    decision.completion.replace(data.clone()).is_none(),
+                    "seals once: sealed twice"
+                );
+                decision.was_gated = is_gated;
+            }
+            ("participant.left", _) | ("participant.role_updated", Some("observer")) => {
+                for decision in self.decisions.values_mut().filter(|it| it.completion.is_none()) {
+                    decision.responses.remove(text(&data["participant_id"]));
+                }
+            }
+            ("invite.accepted" | "invite.revoked", _) => {
+                self.invites.iter_mut().find(|it| data["code"] == it.code).unwrap().gates_until =
+                    Instant(0);
+            }
+            _ => {}
+        }
+        self.events.push(event.clone());
+    }
+}

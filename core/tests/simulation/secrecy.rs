@@ -1,0 +1,108 @@
+//! No viewer is shown a hidden choice.
+
+use quorate_core::api::Op;
+use serde_json::{Value, json};
+
+use crate::{
+    acts::ballot,
+    model::Model,
+    support::{items, payload_of, text},
+    world::{World, survey},
+};
+
+const MARK: &str = "my reasons on decision ";
+
+/// A rationale that says, wherever it turns up, which decision it belongs to.
+pub fn rationale(seq: u64) -> String {
+    format!("{MARK}{seq}")
+}
+
+impl Model {
+    pub fn hides(&self, seq: u64) -> bool {
+        let Some(decision) = self.decisions.get(&seq) else { return false };
+        let is_decided = decision.completion.as_ref().is_some_and(|it| it["status"] != "canceled");
+        decision.rules.as_ref().is_some_and(|rules| match text(&rules["choice_visibility"]) {
+            "live" => false,
+            "after_decided" => !is_decided,
+            _ => true,
+        })
+    }
+}
+
+/// Searches anything that the room has sent for what it says of hidden choices.
+pub fn inspect(shown: &Value, model: &Model) {
+    let is_hidden = |seq: &Value| seq.as_u64().is_some_and(|seq| model.hides(seq));
+    let lacks = |object: &Value, names: &[&str]| {
+        assert!(names.iter().all(|name| object[name].is_null()), "secrecy: {object}");
+    };
+    match shown {
+        Value::String(string) => {
+            let seq = string.strip_prefix(MARK).map(|seq| seq.parse().unwrap());
+            assert!(!seq.is_some_and(|seq| model.hides(seq)), "secrecy: {string}");
+        }
+        Value::Array(values) => values.iter().for_each(|value| inspect(value, model)),
+        Value::Object(members) => {
+            if shown["event_type"] == "vote.cast" && is_hidden(&shown["data"]["seq"]) {
+                lacks(&shown["data"], &["choice", "option_number"]);
+            }
+            if shown["type"] == "choice_submitted" && is_hidden(&shown["decision_seq"]) {
+                lacks(shown, &["choice", "option"]);
+            }
+            if is_hidden(&shown["decision"]) || is_hidden(&shown["seq"]) {
+                lacks(&shown["settling"], &["presumptive"]);
+            }
+            if is_hidden(&shown["decision"]["seq"]) {
+                lacks(shown, &["choices"]);
+            }
+            if shown["votes"].is_array() && shown["decisions"].is_array() {
+                let last_sealed =
+                    model.events.iter().rfind(|it| it["event_type"] == "decision.completed");
+                let current = model
+                    .open()
+                    .first()
+                    .map(|seq| json!(seq))
+                    .or(last_sealed.map(|it| it["data"]["seq"].clone()));
+                assert!(!current.is_some_and(|seq| is_hidden(&seq)), "secrecy: {}", shown["votes"]);
+            }
+            if shown["receipt_jws"].is_string() && is_hidden(&shown["seq"]) {
+                let claims: Value =
+                    serde_json::from_slice(&payload_of(text(&shown["receipt_jws"]))).unwrap();
+                assert!(items(&claims["grp"]["votes"]).is_empty(), "secrecy: {claims}");
+                lacks(&claims["grp"]["outcome"]["trace"], &["rounds", "pairwise"]);
+            }
+            members.values().for_each(|value| inspect(value, model));
+        }
+        _ => {}
+    }
+}
+
+impl World {
+    /// Needs no list of fields: two copies of the room that differ only in a hidden choice must
+    /// read alike, before a cancellation and after it.
+    pub fn compare_hidden_choices(&mut self) {
+        // Whether an agreement's offer is complete is told to its last voter, by design.
+        let is_secret = |seq: &u64| {
+            self.model.hides(*seq) && self.model.decisions[seq].summary["agreement"] == false
+        };
+        let Some(seq) = self.model.open().into_iter().find(is_secret) else { return };
+        let (voter, operator) = (self.dice.pick(&self.model.members), self.model.operator());
+        let since = self.model.events.len();
+        let [first, second] = ["one reason", "another"].map(|rationale| {
+            let mut copy = self.room.reloaded();
+            let choice = json!({ "choice": ballot(&mut self.dice, self.model.mechanism()), "rationale": rationale, "decision": seq });
+            let reply = copy.call(&voter, Op::Choose, choice).ok().filter(|it| it["status"] == "voting")?;
+            let mut shown = survey(&mut copy, &operator, since);
+            copy.ok(&operator, Op::Cancel, json!({ "reason": "moot", "decision": seq }));
+            shown.extend(survey(&mut copy, &operator, since));
+            Some((reply["settling"]["seals_in_seconds"].clone(), shown))
+        });
+        // That a decision is settling, and until when, is no secret.
+        if let Some(((_, first), (_, second))) = first.zip(second).filter(|(a, b)| a.0 == b.0) {
+            first
+                .iter()
+                .zip(&second)
+                .for_each(|(a, b)| assert_eq!(a, b, "secrecy: a read depends on a hidden choice"));
+            self.census.count("compared hidden choices");
+        }
+    }
+}
