@@ -8,9 +8,14 @@ import { CommandFailed, progress, root, run } from "../shell.js";
 import { cached } from "./cache.js";
 
 const WORKER_BUILD_VERSION = "0.8.7";
+const CARGO_FUZZ_VERSION = "0.13.2";
 
 export function workerBuild() {
   return cargoTool("worker-build", WORKER_BUILD_VERSION, "worker-build");
+}
+
+export function cargoFuzz() {
+  return cargoTool("cargo-fuzz", CARGO_FUZZ_VERSION, "cargo-fuzz");
 }
 
 /** The program must have exactly the version of the library. */
