@@ -45,10 +45,7 @@ impl Record for Message {
 }
 
 impl Message {
-    pub fn newest_first<'a>(
-        page: usize,
-        ledger: &'a Ledger,
-    ) -> impl Iterator<Item = Result<(u64, Self)>> {
+    pub fn newest_first(page: usize, ledger: &Ledger) -> impl Iterator<Item = Result<(u64, Self)>> {
         ledger.scan(ALL_IDS, Order::Descending).in_pages_of(page)
     }
 
