@@ -5,19 +5,20 @@ import { join, resolve } from "node:path";
 import { reportFailure, UserError } from "../worker/launcher/errors.js";
 import { buildWasmPackage } from "./build/wasm-pkg.js";
 import { buildWorker } from "./build/worker.js";
+import { buildWww } from "./build/www.js";
 import { format, lint, test } from "./checks.js";
 import { ensureChromium, exposeChromium } from "./setup/chromium.js";
 import { ensureNpmPackages } from "./setup/npm-packages.js";
 import { ensureNode, ensureRust } from "./setup/toolchain.js";
 import { CommandFailed, exclusively, root, run } from "./shell.js";
 
-const BUILD_STEPS = { "wasm-pkg": buildWasmPackage, worker: buildWorker };
+const BUILD_STEPS = { "wasm-pkg": buildWasmPackage, www: buildWww, worker: buildWorker };
 
 /** @type {Record<string, (args: string[]) => Promise<unknown>>} */
 const TASKS = {
   async build([last = "worker", ...rest]) {
     if (!Object.hasOwn(BUILD_STEPS, last) || rest.length > 0) {
-      throw new UserError("usage: npm run build [-- wasm-pkg]");
+      throw new UserError("usage: npm run build [-- wasm-pkg | www]");
     }
     await build(last);
   },
@@ -34,7 +35,7 @@ const TASKS = {
   },
   async lint(args) {
     // The Worker embeds wasm-pkg's output, and tsc reads its declarations.
-    await build("wasm-pkg");
+    await build("www");
     await lint(args);
   },
   async format() {

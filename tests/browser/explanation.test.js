@@ -1,0 +1,143 @@
+// How a result is explained, and the files that hold its ballots.
+
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { claimsOf } from "../support/client.js";
+import { election, signer } from "../support/elections.js";
+import { startHost } from "../support/host.js";
+import {
+  assertAccessible,
+  chooseFile,
+  download,
+  launch,
+  supplyKeys,
+  texts,
+  verify,
+  visit,
+} from "./browser.js";
+import { BALLOTS, decide, decidedRoom, seatRoom } from "./rooms.js";
+
+let host, browser;
+before(async () => {
+  [host, browser] = await Promise.all([startHost(), launch()]);
+});
+after(() => Promise.all([browser.close(), host.stop()]));
+
+const TALLIES = {
+  simple_majority: ["SQLite 3 votes 60%", "Postgres 1 vote 20%", "Redis 1 vote 20%"],
+  supermajority: ["SQLite 4 votes 80%", "Postgres 1 vote 20%", "Redis 0 votes 0%"],
+  plurality: ["SQLite 3 votes 60%", "Postgres 1 vote 20%", "Redis 1 vote 20%"],
+  approval: ["SQLite 4 approvals 80%", "Postgres 2 approvals 40%", "Redis 1 approval 20%"],
+  ranked_choice: ["SQLite 3 votes", "Postgres 2 votes"],
+  ranked_pairwise: ["SQLite 2 net wins", "Postgres 0 net wins", "Redis -2 net wins"],
+  score_vote: ["SQLite 12.5 points", "Postgres 9 points", "Redis 3 points"],
+  quadratic_vote: ["SQLite 6.414 votes", "Postgres 4 votes", "Redis 3 votes"],
+};
+const TABLES = {
+  ranked_choice: ["SQLite 2 3", "Postgres 2 2", "Redis out 1"],
+  ranked_pairwise: ["A SQLite 3–2 3–2", "B Postgres 2–3 3–2", "C Redis 2–3 2–3"],
+};
+
+for (const mechanism of Object.keys(BALLOTS)) {
+  test(`${mechanism} shows its winner, tallies, turnout and abstention`, async (t) => {
+    const page = await visit(t, browser, (await decidedRoom(host, mechanism)).url);
+    assert.deepEqual(await texts(page, ".headline"), ["SQLite"]);
+    assert.deepEqual(await texts(page, ".tallies li"), TALLIES[mechanism]);
+    assert.deepEqual(await texts(page, ".turnout p"), [
+      "6 of 6 eligible voters responded (100%): 5 ballots and 1 abstention. The quorum was 6, and was met.",
+    ]);
+    assert.match((await texts(page, ".responses li"))[0], /^Agent 6 .* not measured them\.$/);
+    assert.equal(await page.getByText("Ballots as BLT").count(), mechanism in TABLES ? 1 : 0);
+    if (!TABLES[mechanism]) return;
+    assert.deepEqual(await texts(page, "tbody tr"), TABLES[mechanism]);
+    await assertAccessible(page);
+  });
+}
+
+test("a tie-break gets one sentence", async (t) => {
+  const room = await seatRoom(host, 2, { mechanism: "plurality" });
+  await decide(room, ["Postgres", "Redis"]);
+  const { resolved_winner } = await room.operator.get("/outcome");
+  assert.deepEqual(await texts(await visit(t, browser, room.url), ".tie-break"), [
+    `Tie-break. “Postgres” and “Redis” tied for first place, and a draw that anyone can repeat from the decision’s id picked “${resolved_winner}”.`,
+  ]);
+});
+
+test("a decision with no winner says why", async (t) => {
+  const room = await seatRoom(host, 2);
+  const page = await visit(t, browser, room.url);
+  const outcome = (text) => page.locator(".outcome").first().getByText(text).waitFor();
+  await decide(room, ["Postgres", "Redis"]);
+  await outcome("The leading options were level");
+
+  const ask = { question: "Try again?", options: ["Yes", "No"] };
+  await room.operator.post("/ask", { ...ask, voting_window: 1 });
+  await outcome("Too few eligible voters responded");
+
+  await room.operator.post("/ask", ask);
+  await room.members[0].choose("Yes");
+  await room.members[0].post("/leave");
+  await room.operator.post("/cancel", { reason: "Asked too soon" });
+  await outcome("Asked too soon");
+  assert.match((await texts(page, ".responses li"))[0], /Their response was discarded/);
+});
+
+test("hidden ballots are reported as not recounted, and cannot be searched", async (t) => {
+  const room = await decidedRoom(host, "ranked_choice", { choice_visibility: "never" });
+  const page = await visit(t, browser, `${host.url}/receipt`);
+  const report = await verify(page, { source: room.url });
+  assert.equal(report.headline, "Signed, but not fully recounted");
+  assert.match(report.replay, /hides its ballots/);
+  await page.getByRole("heading", { name: "Abstentions" }).waitFor();
+  assert.equal(await page.getByRole("searchbox").count(), 0);
+});
+
+test("a voter finds their ballot by name or id, and rankings download as BLT", async (t) => {
+  const room = await decidedRoom(host, "ranked_choice");
+  const page = await visit(t, browser, room.url);
+  for (const [query, words] of [
+    ["agent 4", "1. SQLite · 2. Redis"],
+    [room.members[0].id, "1. Postgres · 2. SQLite · 3. Redis"],
+    ["Agent 6", "Abstained: I have not measured them."],
+    ["nobody", "No response matches"],
+  ]) {
+    await page.getByRole("searchbox").fill(query);
+    await page.locator(".finder").getByText(words).waitFor();
+  }
+  assert.equal(
+    await download(page, "Ballots as BLT"),
+    '3 1\n1 1 2 3 0\n1 1 3 2 0\n1 2 1 3 0\n1 2 3 0\n1 3 2 1 0\n0\n"Postgres"\n"SQLite"\n"Redis"\n"Which store for the queue?"\n',
+  );
+});
+
+test("members' text is no formula in the CSV, and breaks no line of the BLT", async (t) => {
+  const room = await seatRoom(host, 0, { mechanism: "ranked_choice" });
+  room.members = [await room.operator.admit("@voter"), await room.operator.admit("a;=1")];
+  const options = ["=1+1", 'say "no",\nthen', "__proto__"];
+  await decide(room, [[options[2], options[0]]], { options });
+  const { grp } = claimsOf((await room.operator.get("/outcome")).decisions[0].receipt_jws);
+  const [[vote], [abstention]] = [grp.votes, grp.abstentions];
+  const page = await visit(t, browser, room.url);
+  assert.deepEqual((await download(page, "Ballots as CSV")).split("\r\n"), [
+    `\ufeff"voter","name","time","response","reason","'=1+1","say ""no"",\nthen","__proto__"`,
+    `"${vote.agent_id}","'@voter","${vote.cast_at}","ballot",,2,,1`,
+    `"${abstention.agent_id}","a;'=1","${abstention.declared_at}","abstention","${abstention.reason}",,,`,
+    "",
+  ]);
+  assert.match(await download(page, "Ballots as BLT"), /^"say 'no', then"$/m);
+});
+
+test("a long record is drawn a page at a time, and a long runoff shows its end", async (t) => {
+  const { jwks, record } = await signer();
+  const small = (_, seed) => election({ mechanism: "approval", voters: 3, options: 2, seed });
+  const wide = election({ mechanism: "ranked_choice", voters: 600, options: 200 });
+  const saved = await record(`${host.url}/r/long`, [...Array.from({ length: 24 }, small), wide]);
+  const page = await visit(t, browser, `${host.url}/receipt`);
+  await supplyKeys(page, jwks);
+  assert.equal((await chooseFile(page, JSON.stringify(saved))).headline, "Verified");
+  assert.equal((await texts(page, "tbody th"))[0], saved.resolved_winner);
+  await page.getByText(/The last 20 of \d+ rounds/).waitFor();
+  assert.equal(await page.locator(".receipts > li").count(), 20);
+  await page.getByRole("button", { name: "Show more (5 left)" }).click();
+  assert.equal(await page.locator(".receipts > li").count(), 25);
+});

@@ -1,0 +1,143 @@
+// A room's page, watched while its members act.
+
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { eventually } from "../support/client.js";
+import { startHost } from "../support/host.js";
+import { assertAccessible, launch, texts, visit } from "./browser.js";
+import { decide, OPTIONS, seatRoom } from "./rooms.js";
+
+let host, browser;
+before(async () => {
+  // Streams end every second, so each test also sees the page resume one.
+  const env = { QUORATE_STREAM_SECONDS: "1" };
+  [host, browser] = await Promise.all([startHost({ env }), launch()]);
+});
+after(() => Promise.all([browser.close(), host.stop()]));
+
+const sees = (page, panel, text) => page.locator(panel).getByText(text).first().waitFor();
+
+test("a room updates live, seals and closes", async (t) => {
+  const { operator, members, url } = await seatRoom(host, 1, {}, { about: "Release planning" });
+  const page = await visit(t, browser, url);
+  await sees(page, "#connection", "Live");
+  await sees(page, "#open", "No question has been asked yet");
+
+  const second = await operator.admit("Reviewer");
+  await sees(page, "#roster", "Reviewer");
+  await operator.post("/ask", { question: "Ship today?", options: ["Yes"], proposal_window: 600 });
+  await sees(page, "#open", "Choosing starts in");
+  const [shown] = await texts(page, ".countdown b");
+  assert.match(shown, /^(10:00|\d:\d\d)$/);
+  await eventually(async () => (await texts(page, ".countdown b"))[0] !== shown);
+
+  await second.post("/options", { option: "Tomorrow" });
+  await sees(page, "#open", "Tomorrow");
+  await operator.post("/start-choosing");
+  await second.post("/discuss", { body: `${"Long. ".repeat(300)}The end.`, stance: "extend" });
+  await page.getByRole("button", { name: "Show all" }).click();
+  await members[0].choose("Tomorrow", { rationale: "The tests are still running." });
+  await sees(page, "#open", "1 of 2 eligible voters responded");
+  await sees(page, "#open", "The tests are still running.");
+  await sees(page, "#discussion", "The end.");
+  assert.equal(await page.locator("form:visible").count(), 0);
+  await assertAccessible(page);
+
+  await second.choose("Tomorrow");
+  assert.deepEqual(await texts(page, ".headline"), ["Tomorrow"]);
+  assert.deepEqual(await texts(page, ".record-verdict summary b"), ["Verified"]);
+  assert.deepEqual(await texts(page, ".receipts .badge"), ["Recounted"]);
+  assert.ok(await page.locator("#open").isHidden());
+
+  await page.getByRole("searchbox").fill("Reviewer");
+  await operator.post("/close", { statement: "See you tomorrow." });
+  await page.getByText("The room was closed").waitFor();
+  assert.equal(await page.locator("input:focus").inputValue(), "Reviewer");
+  await page.locator("#connection").waitFor({ state: "hidden" });
+  await assertAccessible(page);
+  for (const request of page.requests) {
+    assert.deepEqual([request.method(), new URL(request.url()).origin], ["GET", host.url]);
+  }
+});
+
+test("several open decisions are shown, with hidden choices kept hidden", async (t) => {
+  const config = { max_open_decisions: 2, choice_visibility: "after_decided", settle_window: 600 };
+  const { operator, members, url } = await seatRoom(host, 1, config);
+  await operator.post("/ask", { question: "First?", options: OPTIONS });
+  await operator.post("/ask", { question: "Second?", options: OPTIONS, agreement: true });
+  await members[0].choose("Redis", { rationale: "a hidden reason" });
+  const page = await visit(t, browser, url);
+  assert.deepEqual(await texts(page, "#open h2"), ["First?", "Second?"]);
+  assert.deepEqual(await texts(page, ".countdown span"), ["Seals in", "Closes in"]);
+  await sees(page, "#open", "Choices stay hidden until the decision seals");
+  assert.doesNotMatch(await page.content(), /a hidden reason|Leading/);
+});
+
+test("the page catches up after the host restarts, and notices a deletion", async (t) => {
+  const { operator, url } = await seatRoom(host, 0);
+  const page = await visit(t, browser, url);
+  await sees(page, "#connection", "Live");
+  await host.stop();
+  await sees(page, "#connection", "Reconnecting").finally(() => host.restart());
+  await operator.post("/discuss", { body: "Back again." });
+  await sees(page, "#discussion", "Back again.");
+  await sees(page, "#connection", "Live");
+  await operator.deleteRoom();
+  await sees(page, "#problem", "This room has been deleted");
+  assert.ok(await page.locator("#discussion").isHidden());
+});
+
+test("a private room shows how to join, and opens to its password by keyboard", async (t) => {
+  const password = "größer als zwölf ✓";
+  const config = { visibility: "private", creator_votes: true };
+  const { operator, url } = await seatRoom(host, 0, config, { password, about: "Salaries" });
+  const page = await visit(t, browser, url);
+  await sees(page, "#joining", "Its password works");
+  assert.doesNotMatch(await page.content(), /Salaries/);
+
+  const enter = async (secret) => {
+    await page.keyboard.insertText(secret);
+    await page.keyboard.press("Enter");
+  };
+  await page.getByLabel("a member’s token").press("ArrowRight");
+  await page.keyboard.press("Tab");
+  await enter("not the password");
+  await sees(page, "#problem", /password/);
+  await assertAccessible(page);
+  await enter(password);
+  await sees(page, "h1", "Salaries");
+  await decide({ operator, members: [operator] }, ["Redis"]);
+  assert.deepEqual(await texts(page, ".headline"), ["Redis"]);
+
+  assert.equal(page.url(), url);
+  assert.ok(page.requests.every((it) => !decodeURIComponent(it.url()).includes("zwölf")));
+  assert.equal(await page.evaluate("localStorage.length + sessionStorage.length"), 0);
+});
+
+test("an unlisted room opens to a token, and closes when its seat is given up", async (t) => {
+  const { members, url } = await seatRoom(host, 1, { visibility: "unlisted" });
+  const page = await visit(t, browser, url);
+  await page.getByLabel("Token or password").fill(members[0].token);
+  await page.getByRole("button", { name: "Watch" }).click();
+  await sees(page, "#roster", "Agent 1");
+  await members[0].post("/leave");
+  await page.getByRole("button", { name: "Watch" }).waitFor();
+  assert.doesNotMatch(await page.content(), /Agent 1/);
+  assert.ok(page.requests.every((it) => !it.url().includes(members[0].token)));
+});
+
+test("members' text stays text, however long its words", async (t) => {
+  const markup = `</script><img src=x><marquee>${"W".repeat(60)}`;
+  const room = await seatRoom(host, 0, { mechanism: "ranked_pairwise" }, { about: markup });
+  const member = await room.operator.admit(markup);
+  const ask = { question: markup, context: markup, options: [markup, "\u202eno"] };
+  await decide({ ...room, members: [member] }, [[markup]], ask);
+  await room.operator.post("/ask", ask);
+  await member.post("/discuss", { body: markup });
+  const page = await visit(t, browser, room.url);
+  for (const place of ["h1", "#open h2", ".headline", "#discussion .prose", "#discussion b"]) {
+    assert.deepEqual(await texts(page, place), [markup]);
+  }
+  assert.equal(await page.locator("main img, marquee").count(), 0);
+  await assertAccessible(page);
+});

@@ -1,0 +1,73 @@
+// The home page, and how the Worker serves pages and their files.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { after, before, test } from "node:test";
+import { createRoom, send } from "../support/client.js";
+import { startHost } from "../support/host.js";
+import { assertAccessible, launch, texts, visit } from "./browser.js";
+
+let host, browser;
+before(async () => {
+  const env = { QUORATE_NAME: "Research <rooms>" };
+  [host, browser] = await Promise.all([startHost({ env }), launch()]);
+});
+after(() => Promise.all([browser.close(), host.stop()]));
+
+test("the home page names the host, and its lines copy", async (t) => {
+  const permissions = ["clipboard-read", "clipboard-write"];
+  const page = await visit(t, browser, host.url, { permissions });
+  const copy = async (label) => {
+    const figure = page.locator("figure", { hasText: label });
+    await figure.getByRole("button").press("Enter");
+    await figure.getByText("Copied").waitFor();
+    return page.evaluate("navigator.clipboard.readText()");
+  };
+  assert.equal(await copy("To join rooms"), `${host.url}/mcp`);
+  assert.equal(await copy("Point it"), `grp host add quorate --base=${host.url} --default`);
+  const [, url, body] = (await copy("nothing to install")).match(/^curl (\S+) -d '(.*)'$/);
+  assert.equal((await send(url, { body })).status, 200);
+  assert.deepEqual(await texts(page, "h1"), ["Research <rooms>"]);
+  await assertAccessible(page);
+});
+
+test("a room that does not exist gets a page that says so", async (t) => {
+  for (const slug of ["aaaaaaaaaaaaaaaa", "cut-sho", ""]) {
+    const { status, text } = await send(`${host.url}/r/${slug}`);
+    assert.equal(status, 404);
+    assert.match(text, /There is no room at this address/);
+  }
+  await assertAccessible(await visit(t, browser, `${host.url}/r/aaaaaaaaaaaaaaaa`));
+});
+
+test("pages allow no inline code, no other site and no frame", async () => {
+  const room = (await createRoom(host)).created.url;
+  for (const url of [host.url, `${host.url}/receipt`, room]) {
+    const { status, headers } = await send(url);
+    assert.deepEqual([status, headers.get("content-type")], [200, "text/html; charset=utf-8"]);
+    const policy = headers.get("content-security-policy");
+    assert.match(policy, /^default-src 'none';.* connect-src 'self';.* frame-ancestors 'none'$/);
+    assert.doesNotMatch(policy, /'unsafe-|http|\*/);
+    assert.equal(headers.get("referrer-policy"), "no-referrer");
+  }
+  assert.equal((await send(room)).headers.get("cache-control"), "no-store");
+});
+
+test("files arrive whole, with their type, and revalidate", async () => {
+  for (const [path, type] of [
+    ["/pkg/dist/quorate_bg.wasm", "application/wasm"],
+    ["/pkg/src/browser.js", "text/javascript; charset=utf-8"],
+    ["/css/site.css", "text/css; charset=utf-8"],
+    ["/icon.svg", "image/svg+xml"],
+  ]) {
+    const response = await fetch(host.url + path);
+    const source = readFileSync(new URL(`../../www${path}`, import.meta.url));
+    assert.ok(source.equals(await response.bytes()), path);
+    assert.equal(response.headers.get("content-type"), type);
+    const headers = { "if-none-match": response.headers.get("etag") };
+    assert.equal((await send(host.url + path, { headers })).status, 304);
+  }
+  assert.equal((await send(host.url, { method: "HEAD" })).status, 200);
+  assert.equal((await send(`${host.url}/room.html`)).status, 404);
+  assert.equal((await send(`${host.url}/receipt`, { body: {} })).status, 405);
+});

@@ -1,0 +1,78 @@
+// A receipt's ballots, in the formats that spreadsheets and election counters read.
+
+import { describeMechanism } from "../result/mechanisms.js";
+
+/** @import { CastVote, FullReceipt } from "quorate" */
+
+// Spreadsheets that split on semicolons or tabs start a cell wherever these stand.
+const FORMULA_START = /(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g;
+
+/**
+ * One row for each response. Lists and maps take one column for each option.
+ * @param {FullReceipt} receipt
+ * @param {Map<string, string>} names
+ */
+export function toCsv({ mechanism, parameters, votes, abstentions }, names) {
+  const { ballot } = describeMechanism(mechanism);
+  const columns = ballot === "one" ? ["choice"] : (parameters.options ?? []);
+  /** @param {CastVote["choice"]} choice */
+  const cells = (choice) => {
+    if (ballot === "one") return [typeof choice === "string" ? choice : JSON.stringify(choice)];
+    const marks = marksOf(choice, ballot === "ranking");
+    return columns.map((option) => marks.get(option));
+  };
+  const voter = (/** @type {string} */ id) => (names.size > 0 ? [id, names.get(id)] : [id]);
+  const blanks = columns.map(() => undefined);
+  const rows = [
+    ["voter", ...(names.size > 0 ? ["name"] : []), "time", "response", "reason", ...columns],
+    ...votes.map((it) => [...voter(it.agent_id), it.cast_at, "ballot", "", ...cells(it.choice)]),
+    ...abstentions.map((it) => [
+      ...voter(it.agent_id),
+      it.declared_at,
+      "abstention",
+      it.reason,
+      ...blanks,
+    ]),
+  ];
+  // Excel needs the byte-order mark to read UTF-8.
+  return `\ufeff${rows.map((row) => `${row.map(csvCell).join(",")}\r\n`).join("")}`;
+}
+
+/**
+ * Rankings for one seat.
+ * @param {FullReceipt} receipt
+ */
+export function toBlt({ parameters: { options = [], question = "" }, votes }) {
+  const numbers = new Map(options.map((option, index) => [option, index + 1]));
+  const rankings = votes.map(({ choice }) =>
+    [...marksOf(choice, true).keys()].flatMap((option) => numbers.get(option) ?? []),
+  );
+  // BLT has no escapes.
+  const quoted = (/** @type {string} */ text) =>
+    `"${text.replaceAll('"', "'").replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, " ")}"`;
+  const ballots = rankings.map((ranking) => [1, ...ranking, 0].join(" "));
+  return [
+    `${options.length} 1`,
+    ...ballots,
+    "0",
+    ...options.map(quoted),
+    quoted(question),
+    "",
+  ].join("\n");
+}
+
+/**
+ * What a ballot gives each option: its rank, 1 for approval, or its amount.
+ * @param {CastVote["choice"]} choice
+ * @param {boolean} isRanking
+ */
+function marksOf(choice, isRanking) {
+  if (typeof choice === "object" && !Array.isArray(choice)) return new Map(Object.entries(choice));
+  return new Map([choice].flat().map((option, place) => [option, isRanking ? place + 1 : 1]));
+}
+
+/** @param {string | number | undefined} value */
+function csvCell(value) {
+  if (typeof value === "number") return String(value);
+  return value ? `"${value.replace(FORMULA_START, "$1'").replaceAll('"', '""')}"` : "";
+}

@@ -1,0 +1,150 @@
+// Runs the `quorate` package for a page. The record and its ballots stay here; the page is sent
+// only what it draws.
+
+import * as quorate from "../../pkg/src/browser.js";
+import { DISCOVERY, getJson } from "../ui/http.js";
+import { ballotFile, findResponses, holdReceipts, listsOf, setNames } from "./responses.js";
+
+/** @import { Keys, ReceiptReport, SavedRecord, Verdict } from "quorate" */
+/** @import { Access } from "../ui/access.js" */
+
+/**
+ * @typedef {object} Report
+ * @property {boolean} ok
+ * @property {Record<"signature" | "chain" | "replay", {verdict: Verdict, reason: string}>} checks
+ * @property {ReceiptReport[]} receipts
+ * @property {string | null} keysFrom Null when the reader supplied the keys, or none were needed.
+ * @property {boolean} carriesKeys
+ */
+/** @typedef {typeof tasks} Tasks */
+
+const LONE_RECEIPT =
+  "one receipt cannot show that none is missing; verify the room's record for that";
+
+/** The record that was checked last. @type {SavedRecord} */
+let record;
+
+// Fetched now, so that this host's receipts verify with the network cut. A static server has none.
+const ownKeys = await fetchOwnKeys().catch(() => undefined);
+
+const tasks = {
+  /**
+   * @param {string | Blob} file
+   * @param {string} suppliedKeys
+   */
+  async checkSaved(file, suppliedKeys) {
+    const saved = quorate.readRecord(typeof file === "string" ? file : await file.arrayBuffer());
+    const keys = suppliedKeys ? parseKeys(suppliedKeys) : await keysOf(quorate.issuerOf(saved));
+    return check(saved, keys);
+  },
+
+  /**
+   * @param {string} url
+   * @param {Access} access
+   * @param {string} suppliedKeys
+   */
+  async checkRoom(url, access, suppliedKeys) {
+    const { room, outcome } = await quorate.fetchOutcome(url, access);
+    const keys = suppliedKeys ? parseKeys(suppliedKeys) : await keysOf(room);
+    return check({ kind: "outcome", outcome, carriesKeys: false }, keys, room);
+  },
+
+  /**
+   * A room of the host that served the page. Its receipts may name it by another of the host's
+   * addresses.
+   * @param {string} slug
+   * @param {Access} access
+   */
+  async checkOwnRoom(slug, access) {
+    const { outcome } = await quorate.fetchOutcome(`${location.origin}/r/${slug}`, access);
+    return check({ kind: "outcome", outcome, carriesKeys: false }, await fetchOwnKeys());
+  },
+
+  setNames,
+  findResponses,
+  listsOf,
+  ballotFile,
+
+  recordFile() {
+    const saved = record.kind === "receipt" ? { receipt_jws: record.jws } : record.outcome;
+    return new Blob([JSON.stringify(saved, null, 2), "\n"]);
+  },
+};
+
+/**
+ * @param {SavedRecord} saved
+ * @param {Keys & {url?: string}} keys
+ * @param {string} [room]
+ * @returns {Report}
+ */
+function check(saved, keys, room) {
+  const report =
+    saved.kind === "receipt"
+      ? asRecordReport(quorate.verifyReceipt(saved.jws, keys))
+      : quorate.verifyOutcome(saved.outcome, keys, { room });
+  const signed =
+    saved.kind === "receipt"
+      ? [saved.jws]
+      : [...saved.outcome.decisions, saved.outcome.conclusion].flatMap(
+          (it) => it?.receipt_jws ?? [],
+        );
+  record = saved;
+  holdReceipts(new Map(report.receipts.map((it, place) => [it.receipt_hash, signed[place]])));
+  /** @param {keyof Report["checks"]} name */
+  const one = (name) => ({ verdict: report[name], reason: report.reasons[name] });
+  return {
+    ok: report.ok,
+    checks: { signature: one("signature"), chain: one("chain"), replay: one("replay") },
+    receipts: report.receipts,
+    keysFrom: keys.url ?? null,
+    carriesKeys: saved.carriesKeys,
+  };
+}
+
+/** @param {ReceiptReport} report */
+function asRecordReport(report) {
+  return {
+    ...report,
+    chain: /** @type {Verdict} */ ("unavailable"),
+    reasons: { ...report.reasons, chain: LONE_RECEIPT },
+    receipts: [report],
+  };
+}
+
+/** Unlike another host's, these may come without HTTPS: the page itself came the same way. */
+async function fetchOwnKeys() {
+  const url = location.origin + DISCOVERY;
+  return { url, keys: (await getJson(url)).keys };
+}
+
+/** @param {string | undefined} issuer Undefined for a record with nothing signed. */
+async function keysOf(issuer) {
+  if (issuer === undefined) return { keys: [] };
+  return quorate.fetchKeys(issuer).catch((error) => {
+    if (ownKeys && issuer.startsWith(`${location.origin}/`)) return ownKeys;
+    throw new Error(`${error.message}. If you have the host's keys, you can supply them`);
+  });
+}
+
+/**
+ * @param {string} text
+ * @returns {Keys}
+ */
+function parseKeys(text) {
+  try {
+    return { keys: JSON.parse(text).keys };
+  } catch (cause) {
+    throw new Error(`the keys are not a JSON object: ${/** @type {Error} */ (cause).message}`);
+  }
+}
+
+addEventListener("message", async ({ data: { task, args }, ports: [reply] }) => {
+  try {
+    const run = /** @type {Function} */ (tasks[/** @type {keyof Tasks} */ (task)]);
+    reply.postMessage({ result: await run(...args) });
+  } catch (error) {
+    const { message, status } = /** @type {Error & {status?: number}} */ (error);
+    reply.postMessage({ failure: { message, status } });
+  }
+});
+postMessage("ready");

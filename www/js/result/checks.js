@@ -1,0 +1,91 @@
+// The verdicts, in plain words.
+
+import { el } from "../ui/dom.js";
+import { sentence } from "../ui/text.js";
+
+/** @import { ReceiptReport, Verdict } from "quorate" */
+/** @import { Report } from "../checker/thread.js" */
+
+/** @type {Record<keyof Report["checks"], {title: string} & Record<Verdict, string>>} */
+const CHECKS = {
+  signature: {
+    title: "Signature",
+    verified: "Nothing has changed since signing",
+    unavailable: "Nothing is signed",
+    failed: "Altered, or signed with another key",
+  },
+  chain: {
+    title: "Chain",
+    verified: "One room’s decisions, with no gap",
+    unavailable: "Could not be checked",
+    failed: "The record does not hold together",
+  },
+  replay: {
+    title: "Recount",
+    verified: "The ballots give the signed result",
+    unavailable: "Could not be fully recounted",
+    failed: "The ballots do not give the signed result",
+  },
+};
+
+/**
+ * The verdict on a whole record.
+ * @param {Report} report
+ * @returns {{verdict: Verdict, words: string}}
+ */
+export function overall({ ok, checks }) {
+  if (Object.values(checks).some(({ verdict }) => verdict === "failed")) {
+    return { verdict: "failed", words: "Does not verify" };
+  }
+  if (!ok) return { verdict: "unavailable", words: "Not verified" };
+  return checks.replay.verdict === "verified"
+    ? { verdict: "verified", words: "Verified" }
+    : { verdict: "unavailable", words: "Signed, but not fully recounted" };
+}
+
+/** @param {Report} report */
+export function drawChecks({ checks }) {
+  const rows = Object.entries(CHECKS).map(([name, wording]) => {
+    const { verdict, reason } = checks[/** @type {keyof typeof CHECKS} */ (name)];
+    return el(
+      "li",
+      { "data-check": name, "data-verdict": verdict },
+      mark(verdict),
+      el("b", {}, wording.title),
+      el("div", {}, el("p", {}, wording[verdict]), el("p", { class: "hint" }, sentence(reason))),
+    );
+  });
+  return el("ul", { class: "checks" }, rows);
+}
+
+/**
+ * Says whose keys were trusted, since a forger's own keys verify a forgery.
+ * @param {Report} report
+ */
+export function drawTrust({ keysFrom, carriesKeys, receipts }) {
+  if (receipts.length === 0) return null;
+  const source = keysFrom
+    ? [
+        "Checked against the keys published by ",
+        el("b", {}, new URL(keysFrom).origin),
+        ". Rely on it only if that is the host you expect.",
+      ]
+    : "Checked against the keys that you supplied.";
+  const ignored = carriesKeys && " The keys inside the file were ignored.";
+  return el("p", { class: "hint trust" }, source, ignored);
+}
+
+/** @param {ReceiptReport} receipt */
+export function receiptBadge({ content, replay }) {
+  if (!content) return el("span", { class: "badge failed" }, "Bad signature");
+  const hasNoCount = content.decision_kind === "conclusion" || content.status === "canceled";
+  if (hasNoCount && replay !== "failed") return el("span", { class: "badge verified" }, "Signed");
+  const words = { verified: "Recounted", unavailable: "Not recounted", failed: "Recount differs" };
+  return el("span", { class: `badge ${replay}` }, words[replay]);
+}
+
+/** @param {Verdict} verdict */
+export function mark(verdict) {
+  const label = { verified: "Passed", unavailable: "Not checked", failed: "Failed" }[verdict];
+  return el("span", { class: `mark ${verdict}`, role: "img", "aria-label": label });
+}

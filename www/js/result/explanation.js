@@ -1,0 +1,117 @@
+// Why an option won, drawn from what its receipt signs.
+
+import { bar } from "../ui/bar.js";
+import { el } from "../ui/dom.js";
+import { pagedList } from "../ui/list.js";
+import { counted, expandable, number, percent } from "../ui/text.js";
+import { describeMechanism } from "./mechanisms.js";
+import { drawPairwise, drawRounds } from "./tables.js";
+import { resultInBrief, tieBreakSentence, whyNoWinner } from "./wording.js";
+
+/** @import { ReceiptContent } from "quorate" */
+
+/**
+ * @param {ReceiptContent} content
+ * @param {boolean} isCredible False when the recount contradicts it.
+ */
+export function explain(content, isCredible) {
+  const outcome = drawOutcome(content, isCredible);
+  if (content.status === "canceled") return [outcome];
+  const tieBreak = tieBreakSentence(content);
+  return [
+    outcome,
+    tieBreak && el("p", { class: "notice tie-break" }, el("b", {}, "Tie-break. "), tieBreak),
+    drawTallies(content),
+    drawRounds(content),
+    drawPairwise(content),
+    drawTurnout(content),
+  ];
+}
+
+/**
+ * @param {ReceiptContent} content
+ * @param {boolean} isCredible
+ */
+function drawOutcome(content, isCredible) {
+  const { winner, mechanism, parameters, status } = content;
+  const { rule } = describeMechanism(mechanism, parameters.agreement);
+  const [label, headline, why] =
+    winner === null
+      ? ["Result", resultInBrief(content), [...whyNoWinner(content), " "]]
+      : [isCredible ? "Winner" : "Claimed winner", expandable(winner), []];
+  return el(
+    "div",
+    { class: winner !== null && isCredible ? "outcome won" : "outcome" },
+    el("p", { class: "eyebrow" }, label),
+    el("p", { class: "headline" }, headline),
+    el("p", {}, why, !["canceled", "no_quorum"].includes(status) && rule),
+  );
+}
+
+/** @param {ReceiptContent} content */
+function drawTallies({ tallies, winner, mechanism, parameters, turnout, trace, status }) {
+  const rows = Object.entries(tallies).sort(
+    ([a, ofA], [b, ofB]) => ofB - ofA || Number(b === winner) - Number(a === winner),
+  );
+  const ballots = turnout?.cast_votes;
+  const wasCounted = status !== "no_quorum" || rows.some(([, score]) => score !== 0);
+  if (rows.length === 0 || ballots === 0 || !wasCounted) return null;
+
+  const { unit } = describeMechanism(mechanism);
+  const { pass_threshold, plurality_fallthrough } = parameters;
+  const isShare = pass_threshold !== undefined && ballots !== undefined;
+  const lowest = Math.min(0, rows[rows.length - 1][1]);
+  const span = (isShare ? ballots : rows[0][1]) - lowest || 1;
+  const zero = -lowest / span;
+  const needed = isShare && !plurality_fallthrough ? pass_threshold : undefined;
+  /** @param {[string, number]} row */
+  const draw = ([option, score]) =>
+    el(
+      "li",
+      { class: option === winner && "won" },
+      el("span", { class: "option" }, expandable(option, 160)),
+      el(
+        "span",
+        { class: "score" },
+        counted(score, unit),
+        isShare && el("span", { class: "hint" }, ` ${percent(score / ballots)}`),
+      ),
+      bar({ from: zero, to: (score - lowest) / span, marker: lowest < 0 ? zero : needed }),
+    );
+  return el(
+    "div",
+    { class: "part" },
+    el("h4", {}, mechanism === "ranked_choice" ? "Final round" : "Tally"),
+    pagedList({ kind: "tallies", draw, key: ([option]) => option, page: 12 }, rows).element,
+    needed !== undefined &&
+      el("p", { class: "hint" }, `The line marks ${percent(needed)} of the ballots.`),
+    mechanism === "ranked_choice" &&
+      !trace?.rounds &&
+      el("p", { class: "hint" }, "This receipt does not give the earlier rounds."),
+  );
+}
+
+/** @param {ReceiptContent} content */
+function drawTurnout({ turnout, quorum_met, parameters: { quorum } }) {
+  if (!turnout) return null;
+  const { cast_votes: ballots, eligible_voters: eligible } = turnout;
+  const responded = turnout.participating_voters ?? ballots;
+  const share = responded / (eligible || 1);
+  const verdict = quorum_met === null ? "" : quorum_met ? ", and was met" : ", and was not met";
+  const quorumWords = quorum
+    ? `The quorum was ${number(quorum * eligible)}${verdict}.`
+    : quorum === 0 && "No quorum was set.";
+  return el(
+    "div",
+    { class: "part turnout" },
+    el("h4", {}, "Turnout"),
+    bar({ to: share, marker: quorum || undefined }),
+    el(
+      "p",
+      {},
+      `${number(responded)} of ${counted(eligible, "eligible voter")} responded (${percent(share)}): `,
+      `${counted(ballots, "ballot")} and ${counted(responded - ballots, "abstention")}. `,
+      quorumWords,
+    ),
+  );
+}

@@ -1,0 +1,95 @@
+// Following a room. An event only says that something changed: the page then reads the room again,
+// so it keeps no state of its own that could drift.
+
+import { statusOf } from "../ui/access.js";
+import { get, getJson } from "../ui/http.js";
+
+/** @import { Access } from "../ui/access.js" */
+/** @import { Snapshot } from "./shapes.js" */
+
+const RETRY_MS = { first: 1000, longest: 15_000 };
+// The host sends a heartbeat well within this.
+const SILENCE_MS = 60_000;
+const SHORTEST_PAUSE_MS = 250;
+// A read lists every member, so a large room is read less often.
+const PAUSE_MS_PER_MEMBER = 0.5;
+
+/**
+ * Shows the room at every change. Resolves when the room has closed, and rejects when the host
+ * refuses the reader or no longer has the room. Any other failure is retried.
+ * @param {string} slug
+ * @param {Access} access
+ * @param {{show(room: Snapshot): Promise<void>, connected(isLive: boolean): void}} page
+ */
+export async function follow(slug, { token, password }, page) {
+  const path = `/api/rooms/${slug}`;
+  const headers = {
+    ...(token && { authorization: `Bearer ${token}` }),
+    ...(password && { "x-room-password": password }),
+  };
+  let shownThrough = 0;
+  let delay = RETRY_MS.first;
+
+  /** Resolves to whether the room has closed. */
+  async function refresh() {
+    const init = { headers, signal: AbortSignal.timeout(SILENCE_MS) };
+    const [view, full] = await Promise.all([
+      getJson(path, init),
+      getJson(`${path}?include=full`, init),
+    ]);
+    await page.show({ view, full, readAt: Date.now() });
+    shownThrough = Math.min(view.current_through, full.current_through);
+    if (view.status === "concluded" && full.status === "concluded") return true;
+    await sleep(Math.max(SHORTEST_PAUSE_MS, full.participant_count * PAUSE_MS_PER_MEMBER));
+    return false;
+  }
+
+  for (;;) {
+    try {
+      if (await refresh()) return;
+      const resume = { ...headers, "last-event-id": `evt_${shownThrough}` };
+      for await (const newest of newestEvents(`${path}/events/stream`, resume)) {
+        page.connected(true);
+        delay = RETRY_MS.first;
+        if (newest > shownThrough && (await refresh())) return;
+      }
+    } catch (error) {
+      if ([401, 403, 404].includes(statusOf(error))) throw error;
+      page.connected(false);
+      await sleep(delay);
+      delay = Math.min(2 * delay, RETRY_MS.longest);
+    }
+  }
+}
+
+/**
+ * Yields the newest event's number whenever the stream speaks. `EventSource` cannot send the
+ * credential's header.
+ * @param {string} path
+ * @param {Record<string, string>} headers
+ */
+async function* newestEvents(path, headers) {
+  const stop = new AbortController();
+  const { body } = await get(path, { headers, signal: stop.signal });
+  const reader = /** @type {ReadableStream} */ (body)
+    .pipeThrough(new TextDecoderStream())
+    .getReader();
+  let unfinished = "";
+  try {
+    for (;;) {
+      const watchdog = setTimeout(() => stop.abort(), SILENCE_MS);
+      const { done, value } = await reader.read().finally(() => clearTimeout(watchdog));
+      if (done) return;
+      const lines = (unfinished + value).split("\n");
+      unfinished = lines.pop() ?? "";
+      yield Number(lines.findLast((line) => line.startsWith("id:"))?.match(/\d+/) ?? 0);
+    }
+  } finally {
+    stop.abort();
+  }
+}
+
+/** @param {number} milliseconds */
+function sleep(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}

@@ -1,0 +1,124 @@
+// The verifier's page.
+
+import { ask, ready } from "./checker/client.js";
+import { drawChecks, drawTrust, mark, overall } from "./result/checks.js";
+import { recordButton } from "./result/download.js";
+import { receiptList } from "./result/receipts.js";
+import { accessFields, needsAccess } from "./ui/access.js";
+import { byId, el, fill, messageOf } from "./ui/dom.js";
+import { counted, inline, sentence } from "./ui/text.js";
+
+/** @import { Report } from "./checker/thread.js" */
+
+// Laying out more than this in a text box would freeze the page.
+const LONGEST_PASTE_SHOWN = 20_000;
+
+const source = /** @type {HTMLTextAreaElement} */ (byId("source"));
+const keys = /** @type {HTMLTextAreaElement} */ (byId("keys"));
+const chooser = /** @type {HTMLInputElement} */ (byId("file"));
+const [report, problem, progress] = ["report", "problem", "progress"].map(byId);
+const access = accessFields(byId("access"));
+
+/** A file or a long paste, which stands in for the text box's content. @type {Blob | undefined} */
+let held;
+/** Checks run one at a time, so that the checker holds the record that the page shows. */
+let queue = Promise.resolve();
+
+byId("form").addEventListener("submit", (event) => {
+  event.preventDefault();
+  verify();
+});
+source.addEventListener("input", () => hold(undefined));
+source.addEventListener("paste", (event) => {
+  const text = event.clipboardData?.getData("text") ?? "";
+  if (text.length <= LONGEST_PASTE_SHOWN) return;
+  event.preventDefault();
+  take(new File([text], `Pasted text, ${counted(text.length, "character")}`));
+});
+chooser.addEventListener("change", () => {
+  if (chooser.files?.length) take(chooser.files[0]);
+  chooser.value = "";
+});
+addEventListener("dragover", (event) => {
+  if (!event.dataTransfer?.types.includes("Files")) return;
+  event.preventDefault();
+  document.body.classList.add("dropping");
+});
+addEventListener("dragleave", () => document.body.classList.remove("dropping"));
+addEventListener("drop", (event) => {
+  document.body.classList.remove("dropping");
+  if (!event.dataTransfer?.files.length) return;
+  event.preventDefault();
+  take(event.dataTransfer.files[0]);
+});
+
+ready
+  .then(() => byId("verify").removeAttribute("disabled"), showProblem)
+  .finally(() => fill(progress));
+
+/** @param {File} file */
+function take(file) {
+  source.value = "";
+  hold(file);
+  verify();
+}
+
+/** @param {File | undefined} file */
+function hold(file) {
+  held = file;
+  source.placeholder = file?.name ?? "https://host.example/r/…";
+  // A credential that was entered for one room must not be sent to the next.
+  access.secret.value = "";
+  byId("access").hidden = true;
+}
+
+function verify() {
+  queue = queue.then(async () => {
+    report.hidden = true;
+    fill(problem);
+    fill(progress, "Verifying…");
+    await check().then(showReport).catch(showProblem);
+    fill(progress);
+  });
+}
+
+async function check() {
+  const [text, suppliedKeys] = [source.value.trim(), keys.value.trim()];
+  if (!held && !text) throw new Error("paste a room’s URL or a receipt, or choose a file");
+  return /^https?:\/\//i.test(text)
+    ? ask("checkRoom", text, access.read(), suppliedKeys)
+    : ask("checkSaved", held ?? text, suppliedKeys);
+}
+
+/** @param {Report} checked */
+function showReport(checked) {
+  const { verdict, words } = overall(checked);
+  const room = checked.receipts.find((it) => it.content)?.content?.room;
+  const list = receiptList();
+  list.update(checked.receipts);
+  const heading = el(
+    "div",
+    {},
+    el("h2", {}, words),
+    room && el("p", { class: "hint" }, "Room ", inline(room, 200)),
+  );
+  const summary = el(
+    "div",
+    { class: "card stack" },
+    el("div", { class: "verdict" }, mark(verdict), heading, recordButton()),
+    drawChecks(checked),
+    drawTrust(checked),
+  );
+  fill(report, summary, list.element).hidden = false;
+  report.focus({ preventScroll: true });
+  report.scrollIntoView();
+}
+
+/** @param {unknown} error */
+function showProblem(error) {
+  fill(problem, sentence(messageOf(error)));
+  if (!needsAccess(error)) return;
+  problem.prepend("This room needs a member’s token or its password. ");
+  byId("access").hidden = false;
+  access.secret.focus();
+}
