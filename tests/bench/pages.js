@@ -1,11 +1,11 @@
 // Times the verifier's page in Chromium, from choosing a file to the painted explanation:
 //
-//   node scripts/run.js exec -- node tests/bench/pages.js
+//   npm run bench -- pages
 
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+
 import { launch, reportOf, supplyKeys } from "../browser/browser.js";
 import { election, signer } from "../support/elections.js";
 import { startHost, temporaryFolder } from "../support/host.js";
@@ -16,6 +16,7 @@ const CASES = [
   { mechanism: "plurality", voters: 10_000, options: 10 },
   { mechanism: "ranked_choice", voters: 10_000, options: 20 },
   { mechanism: "ranked_pairwise", voters: 10_000, options: 20 },
+  { mechanism: "ranked_pairwise", voters: 500, options: 500 },
   { mechanism: "score_vote", voters: 10_000, options: 20 },
 ];
 
@@ -31,12 +32,13 @@ export async function rows() {
       const runs = [];
       for (let round = 0; round < ROUNDS; round++) runs.push(await run(browser, host, jwks, file));
       const times = runs.map((it) => it.ms).sort((a, b) => a - b);
-      all.push({
-        work: `${settings.mechanism}, ${settings.voters} ballots × ${settings.options} options`,
-        kilobytes: Math.round(text.length / 1000),
-        verifyAndDrawMs: Math.round(times[ROUNDS >> 1]),
-        longestTaskMs: Math.round(Math.max(...runs.map((it) => it.longestTaskMs))),
-      });
+      const { mechanism, voters, options } = settings;
+      const what = `${mechanism}, ${voters.toLocaleString("en")} × ${options}`;
+      const longest = Math.max(...runs.map((it) => it.longestTaskMs));
+      all.push(
+        { work: `Verify and draw in the page: ${what}`, ours: times[ROUNDS >> 1], unit: "ms" },
+        { work: `Longest main-thread task: ${what}`, ours: longest, unit: "ms" },
+      );
     }
   } finally {
     await Promise.all([browser.close(), host.stop()]);
@@ -84,5 +86,3 @@ function startStopwatch() {
     addEventListener("change", ({ target }) => target.id === "file" && start(), { capture: true });
   });
 }
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) console.table(await rows());

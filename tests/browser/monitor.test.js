@@ -64,7 +64,9 @@ test("several open decisions are shown, with hidden choices kept hidden", async 
   const config = { max_open_decisions: 2, choice_visibility: "after_decided", settle_window: 600 };
   const { operator, members, url } = await seatRoom(host, 1, config);
   await operator.post("/ask", { question: "First?", options: OPTIONS });
-  await operator.post("/ask", { question: "Second?", options: OPTIONS, agreement: true });
+  // So long that the full read has no space left for the first.
+  const options = ["word ".repeat(80_000), "No"];
+  await operator.post("/ask", { question: "Second?", options, agreement: true });
   await members[0].choose("Redis", { rationale: "a hidden reason" });
   const page = await visit(t, browser, url);
   assert.deepEqual(await texts(page, "#open h2"), ["First?", "Second?"]);
@@ -112,6 +114,22 @@ test("a private room shows how to join, and opens to its password by keyboard", 
   assert.equal(page.url(), url);
   assert.ok(page.requests.every((it) => !decodeURIComponent(it.url()).includes("zwölf")));
   assert.equal(await page.evaluate("localStorage.length + sessionStorage.length"), 0);
+});
+
+test("a reader who has guessed too often is told so", async (t) => {
+  const password = "a long enough password";
+  const { operator, url } = await seatRoom(host, 0, { visibility: "private" }, { password });
+  const guesser = operator.as({ headers: { "x-room-password": "wrong" } });
+  const { body } = await eventually(async () => {
+    const response = await guesser.try("GET", "");
+    return response.status === 429 && response;
+  });
+  const page = await visit(t, browser, url);
+  await page.getByLabel("the room’s password").check();
+  await page.getByLabel("Token or password").fill("wrong again");
+  await page.getByRole("button", { name: "Watch" }).click();
+  await sees(page, "#problem", body.error.message.slice(0, 20));
+  assert.ok(await page.getByLabel("Token or password").isVisible());
 });
 
 test("an unlisted room opens to a token, and closes when its seat is given up", async (t) => {

@@ -32,12 +32,14 @@ test("the home page names the host, and its lines copy", async (t) => {
 });
 
 test("a room that does not exist gets a page that says so", async (t) => {
-  for (const slug of ["aaaaaaaaaaaaaaaa", "cut-sho", ""]) {
+  const deleted = await createRoom(host);
+  await deleted.deleteRoom();
+  for (const slug of [deleted.slug, deleted.slug.slice(0, 9), ""]) {
     const { status, text } = await send(`${host.url}/r/${slug}`);
     assert.equal(status, 404);
     assert.match(text, /There is no room at this address/);
   }
-  await assertAccessible(await visit(t, browser, `${host.url}/r/aaaaaaaaaaaaaaaa`));
+  await assertAccessible(await visit(t, browser, deleted.created.url));
 });
 
 test("pages allow no inline code, no other site and no frame", async () => {

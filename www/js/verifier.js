@@ -14,6 +14,7 @@ import { counted, inline, sentence } from "./ui/text.js";
 const LONGEST_PASTE_SHOWN = 20_000;
 
 const source = /** @type {HTMLTextAreaElement} */ (byId("source"));
+const PROMPT = source.placeholder;
 const keys = /** @type {HTMLTextAreaElement} */ (byId("keys"));
 const chooser = /** @type {HTMLInputElement} */ (byId("file"));
 const [report, problem, progress] = ["report", "problem", "progress"].map(byId);
@@ -66,7 +67,7 @@ function take(file) {
 /** @param {File | undefined} file */
 function hold(file) {
   held = file;
-  source.placeholder = file?.name ?? "https://host.example/r/…";
+  source.placeholder = file ? `${file.name}\nType here to check something else.` : PROMPT;
   // A credential that was entered for one room must not be sent to the next.
   access.secret.value = "";
   byId("access").hidden = true;

@@ -22,9 +22,8 @@ export function decidedPanel(section, access) {
   let verified = "";
 
   /** @param {Snapshot} room */
-  return async ({ full: { slug, decisions, participants, status } }) => {
-    const hashes = decisions.flatMap((it) => it.receipt_hash ?? []);
-    const sealed = hashes.join() + (status === "concluded" ? status : "");
+  return async ({ view: { decided, status }, full: { slug, participants } }) => {
+    const sealed = decided.map((it) => it.receipt).join() + (status === "concluded" ? status : "");
     if (sealed === verified) return;
     // Where two seats share a subject, receipts give it to the one that joined first.
     const names = participants

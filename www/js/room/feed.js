@@ -1,7 +1,7 @@
 // Following a room. An event only says that something changed: the page then reads the room again,
 // so it keeps no state of its own that could drift.
 
-import { statusOf } from "../ui/access.js";
+import { needsAccess, statusOf } from "../ui/access.js";
 import { get, getJson } from "../ui/http.js";
 
 /** @import { Access } from "../ui/access.js" */
@@ -28,19 +28,17 @@ export async function follow(slug, { token, password }, page) {
     ...(password && { "x-room-password": password }),
   };
   let shownThrough = 0;
+  let wasAdmitted = false;
   let delay = RETRY_MS.first;
 
   /** Resolves to whether the room has closed. */
   async function refresh() {
-    const init = { headers, signal: AbortSignal.timeout(SILENCE_MS) };
-    const [view, full] = await Promise.all([
-      getJson(path, init),
-      getJson(`${path}?include=full`, init),
-    ]);
-    await page.show({ view, full, readAt: Date.now() });
-    shownThrough = Math.min(view.current_through, full.current_through);
-    if (view.status === "concluded" && full.status === "concluded") return true;
-    await sleep(Math.max(SHORTEST_PAUSE_MS, full.participant_count * PAUSE_MS_PER_MEMBER));
+    const room = await readRoom(path, headers);
+    wasAdmitted = true;
+    await page.show(room);
+    shownThrough = room.view.current_through;
+    if (room.view.status === "concluded") return true;
+    await sleep(Math.max(SHORTEST_PAUSE_MS, room.full.participants.length * PAUSE_MS_PER_MEMBER));
     return false;
   }
 
@@ -54,12 +52,40 @@ export async function follow(slug, { token, password }, page) {
         if (newest > shownThrough && (await refresh())) return;
       }
     } catch (error) {
-      if ([401, 403, 404].includes(statusOf(error))) throw error;
+      // Trying a throttled password again would only be more guessing.
+      const isThrottled = statusOf(error) === 429 && password && !wasAdmitted;
+      if (isThrottled || needsAccess(error) || statusOf(error) === 404) throw error;
       page.connected(false);
       await sleep(delay);
       delay = Math.min(2 * delay, RETRY_MS.longest);
     }
   }
+}
+
+/**
+ * @param {string} path
+ * @param {Record<string, string>} headers
+ * @returns {Promise<Snapshot>}
+ */
+async function readRoom(path, headers) {
+  const read = (rest = "") =>
+    getJson(path + rest, { headers, signal: AbortSignal.timeout(SILENCE_MS) });
+  /** @type {Snapshot["view"]} */
+  const view = await read();
+  const readAt = Date.now();
+  /** @type {Snapshot["full"]} */
+  const full = await read("?include=full");
+  const open = [];
+  for (const progress of view.decision
+    ? [view.decision, ...(view.decisions_open ?? []).slice(1)]
+    : []) {
+    // The full read holds only as many of the newest decisions as fit.
+    const agenda =
+      full.decisions.find((it) => it.seq === progress.seq) ??
+      (await read(`/decisions?limit=1&after=${progress.seq - 1}`)).decisions[0];
+    open.push({ agenda, progress });
+  }
+  return { view, full, open, readAt };
 }
 
 /**

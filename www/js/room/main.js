@@ -1,6 +1,6 @@
 // A room's monitor. It only reads: members act through the API.
 
-import { accessFields, needsAccess } from "../ui/access.js";
+import { accessFields, statusOf } from "../ui/access.js";
 import { byId, disclosure, el, fill, messageOf, setText } from "../ui/dom.js";
 import { snippet } from "../ui/snippet.js";
 import { clip, sentence } from "../ui/text.js";
@@ -60,7 +60,7 @@ async function watch(credential) {
     });
   } catch (error) {
     for (const panel of [...PANELS, byId("about")]) fill(panel).hidden = true;
-    if (needsAccess(error)) {
+    if (statusOf(error) !== 404) {
       fill(problem, sentence(messageOf(error)));
       showGate();
       access.secret.focus();

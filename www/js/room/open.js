@@ -24,16 +24,12 @@ export function openPanel(section) {
 
   /** @param {Snapshot} room */
   return (room) => {
-    const { decision, decisions_open = [] } = room.view;
-    const open = decision ? [decision, ...decisions_open.slice(1)] : [];
     for (const [seq, card] of cards) {
-      if (open.some((it) => it.seq === seq)) continue;
+      if (room.open.some(({ agenda }) => agenda.seq === seq)) continue;
       card.element.remove();
       cards.delete(seq);
     }
-    for (const progress of open) {
-      const agenda = room.full.decisions.find((it) => it.seq === progress.seq);
-      if (!agenda) continue;
+    for (const { agenda, progress } of room.open) {
       const card = cards.get(agenda.seq) ?? decisionCard(agenda, room.full.config.mechanism);
       if (!cards.has(agenda.seq)) section.append(card.element);
       cards.set(agenda.seq, card);

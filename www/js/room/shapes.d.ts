@@ -15,6 +15,7 @@ export interface Embed {
 export interface Snapshot {
   view: View;
   full: FullState;
+  open: { agenda: Decision; progress: Progress }[];
   /** By the reader's clock, which may differ from the host's. */
   readAt: number;
 }
@@ -25,15 +26,18 @@ export interface Progress {
   /** Choices plus abstentions. */
   choices_cast: number;
   eligible_voters?: number;
-  seconds_until_voting?: number;
+
   settling?: { seals_in_seconds: number; presumptive: string | null };
 }
 
 export interface View {
+  status: Stage;
+  current_through: number;
   decision: Progress | null;
   decisions_open?: Progress[];
   choices: { who: string; choice: CastVote["choice"] }[] | null;
   abstentions?: { who: string; reason: string }[];
+  decided: { receipt: string }[];
   rules: { choices_visible: "live" | "after_decided" | "never" };
   roster: { waiting_for: string[] };
 }
@@ -60,7 +64,6 @@ export interface Decision {
   agreement: boolean;
   voting_opens_at: string | null;
   voting_ends_at: string;
-  receipt_hash: string | null;
 }
 
 export interface Member {

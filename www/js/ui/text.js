@@ -23,7 +23,7 @@ export function counted(count, noun) {
  * @param {string} reason
  */
 export function sentence(reason) {
-  const capitalised = reason.replace(/^[a-z](?=[a-z]*[ :,](?!\/))/, (it) => it.toUpperCase());
+  const capitalised = reason.replace(/^[a-z](?=[a-z]* )/, (it) => it.toUpperCase());
   return /[.!?]$/.test(reason) ? capitalised : `${capitalised}.`;
 }
 
