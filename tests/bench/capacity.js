@@ -15,16 +15,18 @@ const padded = (count) => Array.from({ length: count }, (_, n) => `Option ${n}`.
 /** The shortest names let the most ballots of 500 options fit. */
 const terse = Array.from({ length: 500 }, (_, n) => `o${n.toString(36)}`);
 
-export async function rows() {
-  const longestReason = () => ["/abstain", { reason: "😀".repeat(500) }];
-  const found = [
-    ...(await largest("20 options ranked", "ranked_choice", padded(20))),
-    ...(await largest("all abstaining at length", "plurality", padded(2), longestReason)),
-  ];
-  for (const mechanism of MECHANISMS) {
-    found.push(...(await largest(`500 options, ${mechanism}`, mechanism, terse)));
+export async function* rows({ wanted }) {
+  if (wanted("largest")) {
+    const longestReason = () => ["/abstain", { reason: "😀".repeat(500) }];
+    yield* await largest("all abstaining at length", "plurality", padded(2), longestReason);
+    yield* await largest("20 options ranked", "ranked_choice", padded(20));
+    for (const mechanism of MECHANISMS) {
+      yield* await largest(`500 options, ${mechanism}`, mechanism, terse);
+    }
   }
-  return [...found, ...(await churn()), ...(await typicalRoom())];
+  for (const part of [churn, typicalRoom]) {
+    if (wanted(part.name)) yield* await part();
+  }
 }
 
 const limited = (work, ours, unit, most) => ({

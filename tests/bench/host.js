@@ -13,17 +13,14 @@ import { inTurns, open, openMany, prepare, throughput, timed } from "./load.js";
 const FLOOR = fileURLToPath(new URL("floor/wrangler.toml", import.meta.url));
 const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
 
-/** @param {{wanted?: (part: string) => boolean}} [options] */
-export async function rows({ wanted = () => true } = {}) {
+export async function* rows({ wanted }) {
   const issuer = await startIssuer({ maxAge: 300 });
   const host = await startHost({ env: { QUORATE_LOOPBACK_ORIGINS: issuer.url } });
   const floor = await startPlainWorker(FLOOR);
-  const found = [];
   for (const part of [choices, reads, transports, waking, roomSize, restart, rowsWritten]) {
-    if (wanted(part.name)) found.push(...(await part({ host, floor, issuer })));
+    if (wanted(part.name)) yield* await part({ host, floor, issuer });
   }
   await Promise.all([host.stop(), floor.stop(), issuer.stop()]);
-  return found;
 }
 
 function row(work, against, [ours, theirs], unit, { atLeast, atMost } = {}) {

@@ -1,7 +1,7 @@
-// npm run bench [-- --grp FOLDER] [PART...]
+// npm run bench [-- --grp FOLDER] [FILE[:PART]...]
 //
-// FOLDER has GRP's engine and SDK in its node_modules. A part is a file here, or one of the
-// functions in host.js.
+// FOLDER has GRP's engine and SDK in its node_modules. A FILE is one of those below, and a PART is
+// a function in it, as in host:waking.
 
 import { cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
@@ -22,15 +22,10 @@ console.log(
 console.log(
   "| Work | Quorate | Against | Theirs | Ratio | Target | |\n|---|--:|---|--:|--:|---|---|",
 );
-for (const file of FILES) {
-  const isWhole = parts.length === 0 || parts.includes(file);
-  if (!isWhole && (file !== "host" || parts.every((part) => FILES.includes(part)))) continue;
+for (const [file, only] of (parts.length > 0 ? parts : FILES).map((part) => part.split(":"))) {
   const { rows } = await import(`./${file}.js`);
-  const found = await rows({
-    grpPath: values.grp,
-    wanted: (part) => isWhole || parts.includes(part),
-  });
-  for (const { work, against = "", ours, theirs, unit, ratio, target, met } of found) {
+  const found = await rows({ grpPath: values.grp, wanted: (part) => !only || part === only });
+  for await (const { work, against = "", ours, theirs, unit, ratio, target, met } of found) {
     const goal = typeof target === "number" ? `${target}× faster` : (target ?? "");
     const times = ratio === undefined ? "" : `${number(ratio)}×`;
     const cells = [
