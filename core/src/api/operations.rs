@@ -8,7 +8,7 @@ use super::{
     Arguments,
     replies::*,
     requests::{self, Nothing},
-    views::{Event, RoomRead, streamed},
+    views::{RoomRead, streamed},
 };
 use crate::{error::Result, mandate::Action, room::Power};
 
@@ -232,7 +232,7 @@ operations! {
 
     /// Follow the room's events as server-sent events. A stream ends after a few minutes;
     /// reconnect with `Last-Event-ID`.
-    StreamEvents(requests::StreamEvents) -> Event {
+    StreamEvents(requests::StreamEvents) -> streamed::Frame {
         "stream_events", Get "/{slug}/events/stream", by Reader
     }
 

@@ -422,6 +422,17 @@ wire_types! {
 pub mod streamed {
     use super::*;
 
+    /// One server-sent event.
+    #[derive(JsonSchema)]
+    pub struct Frame {
+        pub id: String,
+        /// The `event_type`.
+        pub event: String,
+        /// The whole event, as in `/events`.
+        #[schemars(extend("contentMediaType" = "application/json"))]
+        pub data: String,
+    }
+
     #[derive(JsonSchema)]
     pub struct Outcome<'a> {
         #[serde(flatten)]
