@@ -28,10 +28,10 @@ const TALLIES = {
   supermajority: ["SQLite 4 votes 80%", "Postgres 1 vote 20%", "Redis 0 votes 0%"],
   plurality: ["SQLite 3 votes 60%", "Postgres 1 vote 20%", "Redis 1 vote 20%"],
   approval: ["SQLite 4 approvals 80%", "Postgres 2 approvals 40%", "Redis 1 approval 20%"],
-  ranked_choice: ["SQLite 3 votes", "Postgres 2 votes"],
+  ranked_choice: ["SQLite 3 votes 60%", "Postgres 2 votes 40%"],
   ranked_pairwise: ["SQLite 2 net wins", "Postgres 0 net wins", "Redis -2 net wins"],
   score_vote: ["SQLite 12.5 points", "Postgres 9 points", "Redis 3 points"],
-  quadratic_vote: ["SQLite 6.414 votes", "Postgres 4 votes", "Redis 3 votes"],
+  quadratic_vote: ["SQLite 6.41 votes", "Postgres 4 votes", "Redis 3 votes"],
 };
 const TABLES = {
   ranked_choice: ["SQLite 2 3", "Postgres 2 2", "Redis out 1"],

@@ -101,7 +101,7 @@ function showReport(checked) {
     "div",
     {},
     el("h2", {}, words),
-    room && el("p", { class: "hint" }, "Room ", inline(room, 200)),
+    room && el("p", { class: "hint" }, inline(room, 200)),
   );
   const summary = el(
     "div",
@@ -119,7 +119,7 @@ function showReport(checked) {
 function showProblem(error) {
   fill(problem, sentence(messageOf(error)));
   if (!needsAccess(error)) return;
-  problem.prepend("This room needs a member’s token or its password. ");
+  if (!access.secret.value) fill(problem, "This room needs a member’s token or its password.");
   byId("access").hidden = false;
   access.secret.focus();
 }

@@ -53,13 +53,15 @@ function drawTallies({ tallies, winner, mechanism, parameters, turnout, trace, s
   const rows = Object.entries(tallies).sort(
     ([a, ofA], [b, ofB]) => ofB - ofA || Number(b === winner) - Number(a === winner),
   );
-  const ballots = turnout?.cast_votes;
+  const isRunoff = mechanism === "ranked_choice";
+  // A runoff's majority is of the ballots that still rank an option.
+  const ballots = isRunoff ? rows.reduce((sum, [, held]) => sum + held, 0) : turnout?.cast_votes;
   const wasCounted = status !== "no_quorum" || rows.some(([, score]) => score !== 0);
   if (rows.length === 0 || ballots === 0 || !wasCounted) return null;
 
   const { unit } = describeMechanism(mechanism);
   const { pass_threshold, plurality_fallthrough } = parameters;
-  const isShare = pass_threshold !== undefined && ballots !== undefined;
+  const isShare = (isRunoff || pass_threshold !== undefined) && ballots !== undefined;
   const lowest = Math.min(0, rows[rows.length - 1][1]);
   const span = (isShare ? ballots : rows[0][1]) - lowest || 1;
   const zero = -lowest / span;
@@ -74,18 +76,18 @@ function drawTallies({ tallies, winner, mechanism, parameters, turnout, trace, s
         "span",
         { class: "score" },
         counted(score, unit),
-        isShare && el("span", { class: "hint" }, ` ${percent(score / ballots)}`),
+        isShare && [" ", el("span", { class: "hint" }, percent(score / ballots))],
       ),
       bar({ from: zero, to: (score - lowest) / span, marker: lowest < 0 ? zero : needed }),
     );
   return el(
     "div",
     { class: "part" },
-    el("h4", {}, mechanism === "ranked_choice" ? "Final round" : "Tally"),
+    el("h4", {}, isRunoff ? "Final round" : "Tally"),
     pagedList({ kind: "tallies", draw, key: ([option]) => option, page: 12 }, rows).element,
     needed !== undefined &&
       el("p", { class: "hint" }, `The line marks ${percent(needed)} of the ballots.`),
-    mechanism === "ranked_choice" &&
+    isRunoff &&
       !trace?.rounds &&
       el("p", { class: "hint" }, "This receipt does not give the earlier rounds."),
   );

@@ -17,7 +17,12 @@ import { sentence } from "../ui/text.js";
  */
 export function decidedPanel(section, access) {
   const [verdict, list] = [el("div"), receiptList()];
-  const heading = el("div", { class: "row spread" }, el("h2", {}, "Decided"), recordButton());
+  const heading = el(
+    "div",
+    { class: "row spread" },
+    el("h2", {}, "Past decisions"),
+    recordButton(),
+  );
   fill(section, heading, verdict, list.element);
   let verified = "";
 

@@ -3,7 +3,7 @@
 import { accessFields, statusOf } from "../ui/access.js";
 import { byId, disclosure, el, fill, messageOf, setText } from "../ui/dom.js";
 import { snippet } from "../ui/snippet.js";
-import { clip, sentence } from "../ui/text.js";
+import { clip, expandable, sentence } from "../ui/text.js";
 import { decidedPanel } from "./decided.js";
 import { follow } from "./feed.js";
 import { openPanel } from "./open.js";
@@ -76,8 +76,8 @@ async function watch(credential) {
 /** @param {Snapshot} room */
 function showHeading({ full: { about, question, status } }) {
   const isTitle = about && about.length <= LONGEST_TITLE;
-  showTitle(isTitle ? about : `Room ${embed.slug}`, question);
-  setText(byId("about"), (!isTitle && about) || "");
+  showTitle(isTitle ? about : "Decision room", question);
+  if (about && !isTitle && !byId("about").hasChildNodes()) fill(byId("about"), expandable(about));
   byId("about").hidden = false;
   showStage(status);
 }

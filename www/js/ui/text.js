@@ -2,7 +2,7 @@
 
 import { button, el } from "./dom.js";
 
-const numbers = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
+const numbers = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
 const shares = new Intl.NumberFormat("en", { style: "percent", maximumFractionDigits: 1 });
 const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const clocks = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
