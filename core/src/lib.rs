@@ -4,6 +4,7 @@
 //! arguments. The same code therefore runs in the Worker, in a browser and on a virtual clock.
 
 pub mod api;
+pub mod audit;
 pub mod digest;
 pub mod error;
 pub mod host;

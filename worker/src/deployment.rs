@@ -4,7 +4,6 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use js_sys::{Array, JSON, Object};
 use quorate_core::{
-    digest::Digest,
     error::Result,
     host::{Host, SETTING_PREFIX, Site},
     mandate::Verifier,
@@ -18,7 +17,7 @@ pub struct Deployment {
     pub host: Host,
     pub rooms: Namespace,
     pub clients: Namespace,
-    audit_log: Namespace,
+    pub audit_log: Namespace,
     pub verifier: RefCell<Verifier>,
     /// The last one asked for, by the requested origin. Nearly every request repeats it.
     last_site: RefCell<Option<(String, Site)>>,
@@ -58,10 +57,6 @@ impl Deployment {
             Some((origin, site)) if origin == requested => site.clone(),
             _ => last.insert((requested.to_owned(), self.host.site(requested)?)).1.clone(),
         })
-    }
-
-    pub async fn log_receipts(&self, hashes: &[Digest]) -> Result<()> {
-        self.audit_log.ask("log", &hashes).await
     }
 }
 

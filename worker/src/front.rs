@@ -9,6 +9,7 @@ use quorate_core::{
         mcp::{self, ToolCall},
         openapi, rest,
     },
+    audit,
     digest::Digest,
     error::{ApiError, Code, Result},
     host::{DISCOVERY_PATH, Site, VERSION},
@@ -23,6 +24,7 @@ use wasm_bindgen::JsValue;
 use web_sys::{Request, Response};
 
 use crate::{
+    audit_log,
     deployment::Deployment,
     gateway::Gateway,
     log, pages,
@@ -141,6 +143,9 @@ async fn serve_document(gateway: &Gateway<'_>) -> Result<Option<Answer>> {
             Some(HttpResponse::json(200, json!({ "status": "ok", "version": VERSION })).into())
         }
         "/readyz" => Some(readiness(gateway).await.into()),
+        path if deployment.host.audit_log && path.starts_with(audit::BASE_PATH) => {
+            Some(audit_log::serve(gateway).await?.into())
+        }
         path => match path.strip_prefix(oauth::RESOURCE_METADATA_PATH) {
             Some(resource) => oauth::resource_metadata(site, resource).map(cacheable),
             None => pages::serve(gateway).await?,

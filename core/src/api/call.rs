@@ -32,7 +32,7 @@ impl Arguments {
         Self { is_query: true, text: text.into() }
     }
 
-    pub(super) fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+    pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         if self.is_query { parse_query(&self.text) } else { parse_json(&self.text) }
     }
 }

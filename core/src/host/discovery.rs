@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::{Host, Site};
 use crate::{
     api::{MAX_WAIT_SECONDS, mcp},
+    audit,
     mandate::{Action, oauth},
     mechanism::Mechanism,
     room::RoomConfig,
@@ -16,7 +17,7 @@ impl Host {
     pub fn discovery(&self, site: &Site) -> Value {
         let defaults = RoomConfig::default();
         let validation = self.validation.as_ref();
-        json!({
+        let mut document = json!({
             "protocol_version": "0.1",
             "issuer_id": site.origin,
             "name": self.name,
@@ -55,6 +56,17 @@ impl Host {
                 "validated_at": validation.map(|it| it.validated_at),
                 "validated_against": validation.map(|it| &it.validated_against),
             },
-        })
+        });
+        if self.audit_log {
+            advertise(&mut document, "", "audit_log", audit::advertisement(self, site));
+        }
+        document
+    }
+}
+
+/// Adds a member to the object at `pointer`.
+fn advertise(document: &mut Value, pointer: &str, name: &str, value: Value) {
+    if let Some(Value::Object(members)) = document.pointer_mut(pointer) {
+        members.insert(name.to_owned(), value);
     }
 }

@@ -104,7 +104,7 @@ impl Host {
                 .list("LOOPBACK_ORIGINS", loopback_origin)?
                 .unwrap_or_default(),
             trusted_proxy_header: settings.parse("TRUSTED_PROXY_HEADER", header_name)?,
-            audit_log: settings.flag("AUDIT_LOG")?.unwrap_or(false),
+            audit_log: settings.flag("AUDIT_LOG")?.unwrap_or(true),
             a2a: settings.flag("A2A")?.unwrap_or(true),
             registry: settings.flag("REGISTRY")?.unwrap_or(false),
             registry_keys: KeySet {

@@ -83,6 +83,10 @@ pub enum Table {
     Published = 13,
     Response = 14,
     Event = 15,
+    // The rest are kept by other objects than rooms.
+    LogEntry = 16,
+    LogBucket = 17,
+    LogDay = 18,
 }
 
 /// A value stored as JSON under a number.

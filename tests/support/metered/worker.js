@@ -1,4 +1,6 @@
-// The built Worker behind the meter, which `/meter` reads.
+// The built Worker behind the meter, which `/meter` reads. `/fill-log` hands its body to the audit
+// log as a room would, since sealing a million decisions takes too long. `/next-day` moves the
+// Worker's clock.
 
 import { memories, meter, metered } from "./meter.js";
 
@@ -13,6 +15,12 @@ export default {
   fetch(request, env, context) {
     if (request.url.endsWith("/meter")) {
       return Response.json({ ...meter, wasmBytes: memories.at(-1).buffer.byteLength });
+    }
+    if (request.url.endsWith("/fill-log")) return env.AUDIT_LOG.getByName("log").fetch(request);
+    if (request.url.endsWith("/next-day")) {
+      const { now } = Date;
+      Date.now = () => now() + 86_400_000;
+      return Response.json({});
     }
     meter.requests++;
     return new built.default(context, env).fetch(request);
