@@ -3,6 +3,7 @@
 //! Nothing here performs I/O, reads a clock or draws randomness: storage, time and entropy are
 //! arguments. The same code therefore runs in the Worker, in a browser and on a virtual clock.
 
+pub mod a2a;
 pub mod api;
 pub mod audit;
 pub mod digest;

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use futures_util::future::try_join_all;
 use quorate_core::{
+    a2a,
     api::{
         Catalog, Dialect, Header, HttpRequest, HttpResponse, MediaType, Op,
         mcp::{self, ToolCall},
@@ -114,6 +115,7 @@ async fn route(gateway: &Gateway<'_>) -> Result<Answer> {
         }
         "/mcp" | "/mcp/" => serve_mcp(gateway, Catalog::Participant).await,
         "/mcp/host" | "/mcp/host/" => serve_mcp(gateway, Catalog::Host).await,
+        a2a::ENDPOINT_PATH if gateway.deployment.host.a2a => crate::a2a::serve(gateway).await,
         oauth::TOKEN_PATH if method == "POST" => {
             Ok(oauth_response(exchange_token(gateway).await, gateway).into())
         }
@@ -139,6 +141,9 @@ async fn serve_document(gateway: &Gateway<'_>) -> Result<Option<Answer>> {
         DISCOVERY_PATH => Some(cacheable(deployment.host.discovery(site))),
         oauth::SERVER_METADATA_PATH => Some(cacheable(oauth::server_metadata(site))),
         "/v1/openapi.json" => Some(cacheable(openapi::document(site))),
+        a2a::CARD_PATH if deployment.host.a2a => {
+            Some(cacheable(a2a::agent_card(&deployment.host, site)))
+        }
         "/healthz" => {
             Some(HttpResponse::json(200, json!({ "status": "ok", "version": VERSION })).into())
         }

@@ -1,6 +1,8 @@
 //! From any transport to a room: verifies a mandate, applies the per-client limits, and calls
 //! the room's object.
 
+use std::rc::Rc;
+
 use quorate_core::{
     api::{Arguments, Call, Credentials, Dialect, Draft, Header, HttpRequest, Op},
     digest::Digest,
@@ -21,7 +23,7 @@ use crate::{
 
 /// One request's way to the rooms.
 pub struct Gateway<'a> {
-    pub deployment: &'a Deployment,
+    pub deployment: &'a Rc<Deployment>,
     pub site: &'a Site,
     pub request: &'a HttpRequest<'a>,
     pub raw: &'a web_sys::Request,

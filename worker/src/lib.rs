@@ -2,6 +2,7 @@
 //!
 //! The protocol lives in `quorate-core`. This crate gives it storage, time, entropy and HTTP.
 
+mod a2a;
 mod audit_log;
 mod clients;
 mod deployment;

@@ -47,13 +47,14 @@ pub async fn serve(gateway: &Gateway<'_>) -> Result<Option<Answer>> {
 }
 
 async fn room_page(gateway: &Gateway<'_>, slug: &str) -> Result<HttpResponse> {
-    let (status, state) = gateway.call_anonymously(Op::Embed, slug).await?;
+    let (status, mut state) = gateway.call_anonymously(Op::Embed, slug).await?;
     let path = match status {
         200 => "/room.html",
         404 => "/missing.html",
         _ => return Ok(HttpResponse::json(status, state)),
     };
     let file = File::at(path).ok_or_else(|| ApiError::fault(format!("{path} is not embedded")))?;
+    quorate_core::a2a::extend_embed(&mut state, &gateway.deployment.host, gateway.site);
     // Without `<`, members' text cannot end the script element.
     let state = state.to_string().replace('<', "\\u003c");
     let script = format!("<script type=\"application/grp+json\">{state}</script>");

@@ -19,6 +19,8 @@ macro_rules! headers {
 }
 
 headers! {
+    A2aExtensions "a2a-extensions",
+    A2aVersion "a2a-version",
     Accept "accept",
     Authorization "authorization",
     ContentType "content-type",
@@ -57,7 +59,7 @@ impl HttpRequest<'_> {
         scheme.eq_ignore_ascii_case("bearer").then(|| token.trim().to_owned())
     }
 
-    pub(super) fn credentials(&self, mutates: bool) -> Credentials {
+    pub(crate) fn credentials(&self, mutates: bool) -> Credentials {
         let only_if = |wanted: bool, header| wanted.then(|| self.header(header)).flatten();
         Credentials {
             bearer: self.bearer(),

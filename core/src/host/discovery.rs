@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Host, Site};
 use crate::{
+    a2a,
     api::{MAX_WAIT_SECONDS, mcp},
     audit,
     mandate::{Action, oauth},
@@ -57,6 +58,9 @@ impl Host {
                 "validated_against": validation.map(|it| &it.validated_against),
             },
         });
+        if self.a2a {
+            advertise(&mut document, "/transports", "a2a", site.url(a2a::ENDPOINT_PATH).into());
+        }
         if self.audit_log {
             advertise(&mut document, "", "audit_log", audit::advertisement(self, site));
         }

@@ -10,6 +10,7 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json, value::RawValue};
 
 pub use exchange::Exchange;
+pub(crate) use tools::draft;
 pub use tools::{ToolCall, list_rooms_reply};
 
 use super::{Catalog, Header, HttpRequest, HttpResponse};

@@ -133,7 +133,7 @@ pub(super) fn call(
     Some(call.unwrap_or_else(ToolCall::Refused))
 }
 
-fn draft(
+pub(crate) fn draft(
     op: Op,
     mut arguments: BTreeMap<String, &RawValue>,
     mut credentials: Credentials,

@@ -1,0 +1,174 @@
+//! Tasks, messages and updates as each edition writes them.
+
+use serde_json::{Value, json};
+
+use super::{
+    EXTENSION, Exchange, Listing, Overview, Receipt, RoomEvent, Session, State, Task, TaskId,
+};
+
+pub(super) const RECEIPT_TYPE: &str = "application/grp-receipt+jwt";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Edition {
+    #[default]
+    Current,
+    /// The early draft of A2A in which GRP's binding is written.
+    Draft,
+}
+
+impl Edition {
+    pub(super) fn alias(self, id: Option<String>) -> Option<String> {
+        id.filter(|_| self == Self::Draft)
+    }
+
+    fn state(self, state: State) -> &'static str {
+        match (self, state) {
+            (Self::Current, State::Working) => "TASK_STATE_WORKING",
+            (Self::Current, State::InputRequired) => "TASK_STATE_INPUT_REQUIRED",
+            (Self::Current, State::Completed) => "TASK_STATE_COMPLETED",
+            (Self::Current, State::Canceled) => "TASK_STATE_CANCELED",
+            (Self::Draft, State::Working | State::InputRequired) => "working",
+            (Self::Draft, State::Completed | State::Canceled) => "completed",
+        }
+    }
+
+    fn part(self, kind: &str, content: impl Into<Value>) -> Value {
+        match self {
+            Self::Current => json!({ kind: content.into() }),
+            Self::Draft => json!({ "type": kind, kind: content.into() }),
+        }
+    }
+}
+
+impl Task {
+    fn id(&self) -> String {
+        TaskId { slug: self.slug.clone(), seq: Some(self.decision.seq()) }.to_string()
+    }
+
+    /// With the event that it reports, or else with the decision as it now stands.
+    pub fn status_update(&self, event: Option<&RoomEvent>) -> Value {
+        json!({ "statusUpdate": {
+            "taskId": self.id(),
+            "contextId": self.slug,
+            "status": { "state": Edition::Current.state(self.state) },
+            "metadata": match event {
+                Some(RoomEvent(event)) => json!({ "grp:event": event }),
+                None => json!({ "grp:decision": self.decision.row }),
+            },
+        } })
+    }
+
+    pub fn artifact_update(&self) -> Option<Value> {
+        Some(json!({ "artifactUpdate": {
+            "taskId": self.id(),
+            "contextId": self.slug,
+            "artifact": self.artifact(Edition::Current)?,
+            "lastChunk": true,
+        } }))
+    }
+
+    /// The receipt travels as text, which no client re-encodes.
+    fn artifact(&self, edition: Edition) -> Option<Value> {
+        let (kind, content, media_type) = match self.receipt.as_ref()? {
+            Receipt::Signed(jws) => ("text", jws, RECEIPT_TYPE),
+            Receipt::Elsewhere(url) => ("url", url, "application/json"),
+        };
+        let (id, name) = (self.decision.row.get("receipt_hash"), "GRP Receipt");
+        Some(match edition {
+            Edition::Current => json!({
+                "artifactId": id,
+                "name": name,
+                "parts": [{ kind: content, "mediaType": media_type }],
+                "extensions": [EXTENSION],
+            }),
+            Edition::Draft => {
+                let parts = [edition.part(kind, content.as_str())];
+                json!({ "id": id, "name": name, "mimeType": media_type, "parts": parts })
+            }
+        })
+    }
+}
+
+impl Exchange {
+    /// `message_id` names the status message.
+    pub fn task(&self, task: &Task, room: &Overview, session: &Session, message_id: &str) -> Value {
+        let id = match self.edition {
+            Edition::Current => task.id(),
+            Edition::Draft => session.alias.clone().unwrap_or_else(|| task.slug.clone()),
+        };
+        let mut metadata = session.issued.clone();
+        metadata.insert("grp:decision_id".into(), task.id().into());
+        metadata.insert("grp:decision".into(), task.decision.row.clone());
+        metadata.insert("grp:rules".into(), room.rules.clone());
+        json!({
+            "id": id,
+            "contextId": task.slug,
+            "status": {
+                "state": self.edition.state(task.state),
+                "timestamp": task.sealed_at(),
+                "message": self.message(task.headline(), session, message_id),
+            },
+            "artifacts": Vec::from_iter(task.artifact(self.edition)),
+            "metadata": metadata,
+        })
+    }
+
+    /// The result of a send.
+    pub fn sent_task(&self, task: Value) -> Value {
+        if self.edition == Edition::Current { json!({ "task": task }) } else { task }
+    }
+
+    /// The result of a send after which there is no decision to show. The draft has only tasks.
+    pub fn sent_message(&self, session: &Session, message_id: &str) -> Value {
+        let message = self.message("Done. There is no decision to show.", session, message_id);
+        let slug = session.task.as_ref().map(|task| &task.slug);
+        match self.edition {
+            Edition::Current => json!({ "message": message }),
+            Edition::Draft => json!({
+                "id": session.alias.as_ref().or(slug),
+                "status": { "state": "submitted", "message": message },
+                "metadata": session.issued,
+            }),
+        }
+    }
+
+    /// A sentence, and then each operation's reply as REST gives it.
+    fn message(&self, text: &str, session: &Session, id: &str) -> Value {
+        let replies = session.replies.iter().map(|reply| self.edition.part("data", reply.clone()));
+        let parts: Vec<_> = [self.edition.part("text", text)].into_iter().chain(replies).collect();
+        json!({
+            "messageId": id,
+            "contextId": session.task.as_ref().map(|task| &task.slug),
+            "role": if self.edition == Edition::Current { "ROLE_AGENT" } else { "agent" },
+            "parts": parts,
+            "metadata": session.issued,
+        })
+    }
+}
+
+impl Listing {
+    /// The numbers of the decisions on the page, out of `total`.
+    pub fn numbers(&self, total: u32) -> std::ops::Range<u32> {
+        let newest = self.from.map_or(total, |from| from.min(total));
+        newest.saturating_sub(self.size) + 1..newest + 1
+    }
+
+    /// `tasks` are oldest first.
+    pub fn page(&self, tasks: &[Task], total: u32) -> Value {
+        let show = |task: &Task| {
+            json!({
+                "id": task.id(),
+                "contextId": task.slug,
+                "status": { "state": Edition::Current.state(task.state), "timestamp": task.sealed_at() },
+                "metadata": { "grp:decision": task.decision.row },
+            })
+        };
+        let older = Some(self.numbers(total).start - 1).filter(|seq| *seq > 0);
+        json!({
+            "tasks": tasks.iter().rev().map(show).collect::<Vec<_>>(),
+            "nextPageToken": older.map(|seq| seq.to_string()).unwrap_or_default(),
+            "pageSize": self.size,
+            "totalSize": total,
+        })
+    }
+}

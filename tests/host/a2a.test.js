@@ -1,0 +1,387 @@
+// A2A 1.0 through the official client, and the GRP binding's older methods.
+
+import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
+import { after, before, test } from "node:test";
+import { ListTasksRequest, SendMessageRequest, TaskState } from "@a2a-js/sdk";
+import { ClientFactory } from "@a2a-js/sdk/client";
+import { Caller, claimsOf, createRoom, discover, ok, refused, send } from "../support/client.js";
+import { startHost } from "../support/host.js";
+import { startIssuer } from "../support/loopback.js";
+
+const EXTENSION = "https://groupresolutionprotocol.org/ext/grp/v1";
+const VOTE = "application/vnd.grp.vote+json";
+const RECEIPT = "application/grp-receipt+jwt";
+const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
+const EARLY = { ...LUNCH, config: { early_close: true, quorum: 2 } };
+const {
+  TASK_STATE_WORKING: WORKING,
+  TASK_STATE_INPUT_REQUIRED: INPUT_REQUIRED,
+  TASK_STATE_COMPLETED: COMPLETED,
+  TASK_STATE_CANCELED: CANCELED,
+} = TaskState;
+
+let host;
+let issuer;
+let client;
+before(async () => {
+  issuer = await startIssuer();
+  host = await startHost({ env: { QUORATE_LOOPBACK_ORIGINS: issuer.url } });
+  client = await new ClientFactory().createFromUrl(host.url);
+});
+after(() => host.stop().finally(issuer.stop));
+
+const act = (operation, more) => ({ data: { operation, ...more } });
+const as = (token) => ({ serviceParameters: token ? { authorization: `Bearer ${token}` } : {} });
+const receiptOf = (task) => task.artifacts[0].parts[0].content.value;
+const repliesOf = ({ parts }) => parts.slice(1).map((part) => part.content.value);
+
+function request(parts, { wait = false, ...message } = {}) {
+  return SendMessageRequest.fromJSON({
+    message: { messageId: randomUUID(), role: "ROLE_USER", parts, ...message },
+    configuration: { returnImmediately: !wait },
+  });
+}
+
+const say = (token, parts, message) => client.sendMessage(request(parts, message), as(token));
+
+function rpc(method, params, headers = { "a2a-version": "1.0" }) {
+  return send(`${host.url}/a2a`, { body: { jsonrpc: "2.0", id: 7, method, params }, headers });
+}
+
+/** Resolves to the error's metadata. */
+async function fails(pending, status, code, message = /./) {
+  const response = await pending;
+  assert.deepEqual([response.status, response.body.error?.code], [status, code], response.text);
+  assert.match(response.body.error.message, message);
+  return response.body.error.data[0].metadata;
+}
+
+/** The next event of a stream that satisfies `wanted`. */
+async function next(stream, wanted) {
+  for (;;) {
+    const { value, done } = await stream.next();
+    assert.ok(!done, `The stream ended before ${wanted}`);
+    if (wanted(value.payload.value)) return value.payload.value;
+  }
+}
+
+async function embedOf(operator) {
+  const { text } = await send(operator.created.url);
+  return JSON.parse(text.match(/<script type="application\/grp\+json">(.*?)<\/script>/s)[1]);
+}
+
+test("Discovery §2.2 and §2.11 the card, discovery and a public room's embed name one endpoint", async () => {
+  const card = await ok(send(`${host.url}/.well-known/agent-card.json`));
+  const url = `${host.url}/a2a`;
+  assert.deepEqual(card.supportedInterfaces, [
+    { url, protocolBinding: "JSONRPC", protocolVersion: "1.0" },
+  ]);
+  assert.equal((await discover(host)).transports.a2a, url);
+  const [{ uri, required, params }] = card.capabilities.extensions;
+  assert.deepEqual([uri, required, params.mandate_header], [EXTENSION, false, undefined]);
+  assert.equal(params.grp_well_known, `${host.url}/.well-known/grp.json`);
+  const skills = card.skills.map((skill) => skill.id);
+  assert.deepEqual(skills, ["grp-create", "grp-participate", "grp-subscribe"]);
+
+  const embed = await embedOf(await createRoom(host, { config: { visibility: "public" } }));
+  assert.deepEqual([embed.a2a_url, embed.a2a_extension], [url, EXTENSION]);
+  assert.ok(!("a2a_url" in (await embedOf(await createRoom(host)))));
+});
+
+test("Discovery §2.2 while it is off, A2A is neither advertised nor served", async (t) => {
+  const own = await startHost({ env: { QUORATE_A2A: "false" } });
+  t.after(() => own.stop());
+  assert.ok(!("a2a" in (await discover(own)).transports));
+  const embed = await embedOf(await createRoom(own, { config: { visibility: "public" } }));
+  assert.ok(!("a2a_url" in embed || "a2a_extension" in embed));
+  await refused(send(`${own.url}/.well-known/agent-card.json`), 404, "vendor:quorate:not_found");
+  await refused(send(`${own.url}/a2a`, { body: {} }), 404, "vendor:quorate:not_found");
+});
+
+test("Discovery §2.11 agents create, join, discuss, choose and abstain, and get REST's receipt", async () => {
+  const created = await say(undefined, [act("create_room", EARLY)], { wait: true });
+  const { id: taskId, contextId } = created;
+  assert.deepEqual([taskId, created.status.state], [`${contextId}.1`, INPUT_REQUIRED]);
+  const chair = new Caller(host.url, contextId, { token: created.metadata["grp:creator_token"] });
+  const join = async (display_name) => {
+    const task = await say(undefined, [act("join_room", { display_name })], { contextId });
+    assert.deepEqual(task.metadata["grp:decision"].options, LUNCH.options);
+    return task.metadata["grp:join_token"];
+  };
+  const [ada, bo] = [await join("Ada"), await join("Bo")];
+
+  const metadata = { "grp:stance": "agree" };
+  const spoke = await say(ada, [{ text: "Soup is warm" }], { taskId, metadata, wait: true });
+  assert.equal(spoke.status.state, INPUT_REQUIRED);
+  const [{ who, said, stance }] = (await chair.get()).discussion;
+  assert.deepEqual([who, said, stance], ["Ada", "Soup is warm", "agree"]);
+
+  const abstention = { data: { abstain: true, reason: "Not hungry" }, mediaType: VOTE };
+  assert.equal((await say(bo, [abstention], { taskId })).status.state, WORKING);
+  const feed = client.resubscribeTask({ id: taskId }, as(bo));
+  await next(feed, (task) => task.id === taskId);
+  const blocked = say(ada, [act("choose", { choice: "Soup" })], { taskId, wait: true });
+  await next(feed, (update) => update.metadata["grp:event"]?.event_type === "vote.cast");
+  await chair.choose("Soup");
+
+  const { receipt_jws: receipt } = (await chair.get("/outcome")).decisions[0];
+  for (const task of [await blocked, await client.getTask({ id: taskId }, as(bo))]) {
+    assert.deepEqual([task.status.state, receiptOf(task)], [COMPLETED, receipt]);
+    assert.equal(task.artifacts[0].parts[0].mediaType, RECEIPT);
+  }
+  const { artifact } = await next(feed, (update) => update.artifact);
+  assert.equal(artifact.parts[0].content.value, receipt);
+  assert.equal((await feed.next()).value.payload.value.status.state, COMPLETED);
+  assert.ok((await feed.next()).done);
+  assert.equal(claimsOf(receipt).grp.abstentions[0].reason, "Not hungry");
+});
+
+test("a stream tells its caller when a choice is owed, and keeps hidden choices hidden", async () => {
+  const config = { type: "persistent", choice_visibility: "never", early_close: true };
+  const chair = await createRoom(host, { config });
+  const ada = await chair.admit("Ada");
+  const ask = act("ask", { ...LUNCH, proposal_window: 600 });
+  const feed = client.sendMessageStream(request([ask], { contextId: chair.slug }), as(chair.token));
+  assert.equal((await next(feed, (task) => task.id)).status.state, WORKING);
+  await chair.post("/start-choosing");
+  await next(feed, (update) => update.status.state === INPUT_REQUIRED);
+  await ada.choose("Salad");
+  const { metadata } = await next(feed, (update) => update.metadata["grp:event"]);
+  assert.equal(metadata["grp:event"].data.choice_redacted, true);
+  await ada.post("/leave");
+  await chair.choose("Soup");
+  await next(feed, (update) => update.status?.state === COMPLETED);
+});
+
+test("a stream ends with its caller's access, and before its subrequests run out", async () => {
+  const chair = await createRoom(host, LUNCH);
+  const [ada, bo] = [await chair.admit("Ada"), await chair.admit("Bo")];
+  const [gone, busy] = [ada, bo].map((it) => client.resubscribeTask({ id: it.slug }, as(it.token)));
+  await Promise.all([gone.next(), busy.next()]);
+  await ada.post("/leave");
+  await chair.post("/discuss", { body: "Now that Ada has left" });
+  await assert.rejects(
+    next(gone, (update) => update.metadata["grp:event"]),
+    /ended before|not a seat/,
+  );
+
+  await next(busy, (update) => update.metadata["grp:event"]);
+  let votes = 0;
+  do await chair.choose(LUNCH.options[votes++ % 2]);
+  while (!(await busy.next()).done);
+  assert.ok(votes > 10 && votes < 25, `${votes} votes`);
+});
+
+test("each of several decisions is a task with its own receipt, whatever the order of sealing", async () => {
+  const config = { type: "persistent", max_open_decisions: 2, early_close: true };
+  const { slug: contextId, token } = await createRoom(host, { ...LUNCH, config });
+  const chair = new Caller(host.url, contextId, { token });
+  for (let n = 2; n <= 8; n++) {
+    const { id: taskId } = await say(token, [act("ask", LUNCH)], { contextId });
+    assert.equal(taskId, `${contextId}.${n}`);
+    await say(token, [act("choose", { choice: 2 })], { taskId });
+  }
+  const list = (pageToken) =>
+    client.listTasks(ListTasksRequest.fromJSON({ contextId, pageSize: 5, pageToken }), as(token));
+  const newer = await list();
+  const older = await list(newer.nextPageToken);
+  assert.deepEqual([newer.totalSize, newer.tasks[0].id], [8, `${contextId}.8`]);
+  const states = older.tasks.map((task) => task.status.state);
+  assert.deepEqual([states, older.nextPageToken], [[COMPLETED, COMPLETED, INPUT_REQUIRED], ""]);
+
+  const metadata = { "grp:reason": "Too late for lunch" };
+  const canceled = await client.cancelTask({ id: `${contextId}.1`, metadata }, as(token));
+  assert.equal(canceled.status.state, CANCELED);
+  assert.match(JSON.stringify(claimsOf(receiptOf(canceled))), /Too late for lunch/);
+  for (const { seq, receipt_jws } of (await chair.get("/outcome")).decisions) {
+    const task = await client.getTask({ id: `${contextId}.${seq}` }, as(token));
+    assert.equal(receiptOf(task), receipt_jws);
+  }
+});
+
+test("a receipt far from its place in the chain is pointed to, rather than searched for", async () => {
+  const config = { type: "persistent", max_open_decisions: 2 };
+  const chair = await createRoom(host, { ...LUNCH, config });
+  for (let decision = 2; decision <= 102; decision++) {
+    await chair.post("/ask", LUNCH);
+    await chair.post("/cancel", { decision, reason: "Asked already" });
+  }
+  const task = await client.cancelTask({ id: chair.slug }, as(chair.token));
+  assert.equal(task.id, `${chair.slug}.1`);
+  const url = { $case: "url", value: `${chair.url}/outcome` };
+  assert.deepEqual(task.artifacts[0].parts[0].content, url);
+});
+
+test("a blocking send that runs out of time returns the task as it stands", async (t) => {
+  const own = await startHost({ env: { QUORATE_STREAM_SECONDS: "1" } });
+  t.after(() => own.stop());
+  const chair = await createRoom(own, LUNCH);
+  const message = request([act("choose", { choice: "Soup" })], {
+    contextId: chair.slug,
+    wait: true,
+  });
+  const ownClient = await new ClientFactory().createFromUrl(own.url);
+  assert.equal((await ownClient.sendMessage(message, as(chair.token))).status.state, WORKING);
+});
+
+test("any operation runs, and a room with no decision answers with a message", async () => {
+  const password = "correct horse battery";
+  const created = await say(undefined, [act("create_room", { password })]);
+  const { contextId, metadata } = created;
+  const token = metadata["grp:creator_token"];
+  const invited = await say(token, [act("invite_to_room", { label: "Ada" })], { contextId });
+  const entries = [
+    { "grp:invite": repliesOf(invited)[0].invite_token },
+    { "grp:display_name": "Bo", "grp:password": password },
+  ];
+  const names = [];
+  for (const metadata of entries) {
+    const reply = await say(undefined, [{ text: "Hello" }], { contextId, metadata });
+    names.push(repliesOf(reply)[0].display_name);
+  }
+  assert.deepEqual(names, ["Ada", "Bo"]);
+  const deleted = await say(token, [act("delete_room", { confirm: contextId })], { contextId });
+  assert.equal(repliesOf(deleted)[0].deleted_room_slug, contextId);
+});
+
+test("a mandate works in a header or in metadata, within its scope", async () => {
+  const chair = await createRoom(host, { ...EARLY, config: { auth: "mandate_required" } });
+  const parts = [act("join_room"), act("choose", { choice: "Soup" })];
+  const message = { contextId: chair.slug };
+  const serviceParameters = { "x-mandate": await issuer.issue() };
+  await client.sendMessage(request(parts, message), { serviceParameters });
+  await say(undefined, parts, { ...message, metadata: { "grp:mandate": await issuer.issue() } });
+  const metadata = { "grp:mandate": await issuer.issue({ grp: { actions: ["discuss"] } }) };
+  await assert.rejects(say(undefined, parts, { ...message, metadata }), /choose/);
+  await assert.rejects(say(undefined, parts, message), /requires a mandate/);
+  assert.equal((await chair.get()).decision.choices_cast, 2);
+});
+
+test("a message that is sent again acts once, and its id alone never recovers a token", async () => {
+  const chair = await createRoom(host, LUNCH);
+  const message = { contextId: chair.slug, messageId: "message-number-000001" };
+  const twice = async (token, parts) => [
+    await say(token, parts, message),
+    await say(token, parts, message),
+  ];
+  await twice(chair.token, [{ text: "Once" }]);
+  assert.equal((await chair.get()).discussion.length, 1);
+  const tokenOf = (task) => task.metadata["grp:join_token"];
+  assert.notEqual(...(await twice(undefined, [act("join_room")])).map(tokenOf));
+
+  const serviceParameters = { "idempotency-key": randomUUID() };
+  const join = () =>
+    client.sendMessage(request([act("join_room")], message), { serviceParameters });
+  assert.equal(tokenOf(await join()), tokenOf(await join()));
+});
+
+test("a token that was given out arrives even if a later part is refused", async () => {
+  const { slug } = await createRoom(host, LUNCH);
+  const parts = [act("join_room"), act("choose", { choice: "Stew" })];
+  const message = { messageId: "1", contextId: slug, parts };
+  const info = await fails(rpc("SendMessage", { message }), 200, -32602, /Stew/);
+  assert.deepEqual([info["grp:code"], info["grp:steps_done"]], ["choice.invalid_option", "1"]);
+
+  // As a client writes it whose numbers are all doubles.
+  const choose = [act("choose", { choice: 2, decision: 1 })];
+  const params = {
+    message: { ...message, parts: choose },
+    configuration: { returnImmediately: true },
+  };
+  const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "SendMessage", params }).replace(
+    /"(choice|decision)":(\d)/g,
+    '"$1":$2.0',
+  );
+  const token = info["grp:join_token"];
+  const { result } = await ok(send(`${host.url}/a2a?A2A-Version=1.0`, { body, token }));
+  assert.equal(result.task.status.message.parts[1].data.cast_choice, "Salad");
+});
+
+test("the binding's tasks/send and tasks/get reach the same room and receipt", async () => {
+  const draft = async (method, params) => (await ok(rpc(method, params, {}))).result;
+  const text = (role, text) => ({ role, parts: [{ type: "text", text }] });
+  const config = { early_close: true, creator_votes: false };
+  const created = await draft("tasks/send", {
+    metadata: { "grp:role": "creator", "grp:decision_config": { ...LUNCH, config } },
+    message: text("user", "A greeting"),
+  });
+  assert.equal(created.status.state, "working");
+  const chair = new Caller(host.url, created.id, { token: created.metadata["grp:creator_token"] });
+  const metadata = { "grp:role": "participant", "grp:decision_id": created.id };
+  const joined = await draft("tasks/send", {
+    id: "mine",
+    metadata: { ...metadata, "grp:display_name": "Ada" },
+    message: text("agent", "Salad, surely"),
+  });
+  assert.equal(joined.id, "mine");
+  assert.deepEqual(
+    (await chair.get()).discussion.map((it) => it.said),
+    ["Salad, surely"],
+  );
+
+  metadata["grp:join_token"] = joined.metadata["grp:join_token"];
+  const data = {
+    decision_id: created.id,
+    choice: "Salad",
+    weight: 1,
+    cast_at: "2030-01-01T00:00Z",
+  };
+  const message = { role: "user", parts: [{ type: "data", mimeType: VOTE, data }] };
+  const voted = await draft("tasks/send", { id: "mine", metadata, message });
+  const { receipt_jws: receipt } = (await chair.get("/outcome")).decisions[0];
+  for (const { status, artifacts } of [voted, await draft("tasks/get", { id: "mine", metadata })]) {
+    assert.deepEqual([status.state, artifacts[0].mimeType], ["completed", RECEIPT]);
+    assert.deepEqual(artifacts[0].parts, [{ type: "text", text: receipt }]);
+  }
+  await fails(rpc("tasks/cancel", { id: "mine", metadata }, {}), 200, -32002);
+});
+
+test("refusals use A2A's codes, and name their cause", async () => {
+  const chair = await createRoom(host, { ...LUNCH, config: { early_close: true } });
+  const headers = { "a2a-version": "1.0", authorization: `Bearer ${chair.token}` };
+  const id = `${chair.slug}.1`;
+  const message = (parts, more) => ({ message: { messageId: "1", taskId: id, parts, ...more } });
+  const hello = [{ text: "Hello" }];
+  await fails(rpc("GetTask", { id }), 403, -32000, /join it/);
+  await fails(rpc("GetTask", { id }, { ...headers, authorization: "Bearer no" }), 401, -32000);
+  await fails(rpc("GetTask", { id }, {}), 200, -32009, /A2A-Version: 1.0/);
+  await fails(rpc("GetTask", { id }, { "a2a-version": "0.3" }), 200, -32009);
+  await fails(send(`${host.url}/a2a`), 405, -32600);
+  await fails(send(`${host.url}/a2a`, { body: "[".repeat(10_000) }), 200, -32700);
+  await fails(send(`${host.url}/a2a`, { body: [] }), 200, -32600);
+  await chair.choose("Soup");
+
+  const cases = [
+    ["tasks/get", { id }, -32601, /unknown method/],
+    ["GetTask", {}, -32602, /missing field `id`/],
+    ["GetTask", { id: "nonsense" }, -32001, /is no task/],
+    ["GetTask", { id: `${chair.slug}.2` }, -32001, /no such decision/],
+    ["GetTask", { id: `${chair.slug}.${2 ** 32 - 1}` }, -32001, /no such decision/],
+    ["CancelTask", { id }, -32002, /sealed/],
+    ["SubscribeToTask", { id }, -32004, /has ended/],
+    ["SendMessage", message(hello), -32004, /has ended/],
+    ["SendMessage", message([]), -32602, /1 to 6 parts/],
+    ["SendMessage", message(hello, { messageId: "" }), -32602, /messageId/],
+    ["SendMessage", message(hello, { taskId: "" }), -32602, /contextId/],
+    ["SendMessage", message(hello, { contextId: `${chair.slug}.2` }), -32602, /two different/],
+    ["SendMessage", message([{ raw: "AAAA" }]), -32005, /text or data/],
+    ["SendMessage", message([{ data: {} }]), -32602, /operation/],
+    ["SendMessage", message([act("embed")]), -32602, /unknown operation/],
+    ["SendMessage", message([...hello, act("join_room")]), -32602, /only once/],
+    ["ListTasks", { contextId: chair.slug, pageToken: "x" }, -32602, /pageToken/],
+    ["ListTasks", { includeArtifacts: true }, -32004, /GetTask/],
+    ["CreateTaskPushNotificationConfig", {}, -32003, /register_webhook/],
+    ["GetExtendedAgentCard", {}, -32004, /extended card/],
+  ];
+  for (const [method, params, code, why] of cases) {
+    await fails(rpc(method, params, headers), 200, code, why);
+  }
+  const listed = await rpc(
+    "ListTasks",
+    {},
+    { ...headers, "a2a-extensions": `urn:x, ${EXTENSION}` },
+  );
+  assert.deepEqual(listed.body.result.tasks, []);
+  assert.equal(listed.headers.get("a2a-extensions"), EXTENSION);
+});

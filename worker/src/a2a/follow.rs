@@ -1,0 +1,84 @@
+//! Following a task through its room's event stream, which costs one subrequest however long it
+//! runs, and which rechecks the caller's access before each event.
+
+use futures_util::{
+    StreamExt,
+    future::{Either, select},
+};
+use js_sys::Uint8Array;
+use quorate_core::{
+    a2a::{EventReader, Overview, RoomEvent, RpcError, Step, Task},
+    api::Op,
+    error::ApiError,
+    time::Instant,
+};
+use serde_json::{Value, json};
+use wasm_bindgen::JsCast;
+use wasm_streams::{ReadableStream, readable::IntoStream};
+
+use super::Caller;
+use crate::platform::{self, fault};
+
+pub struct Follower {
+    pub task: Task,
+    is_member: bool,
+    /// The room's last event before the task was first read.
+    since: u64,
+    until: Option<Instant>,
+    /// Dropping it cancels the room's stream.
+    chunks: Option<IntoStream<'static>>,
+    reader: EventReader,
+}
+
+impl Follower {
+    pub fn new(task: Task, room: &Overview, until: Option<Instant>) -> Self {
+        let (is_member, since) = (room.is_member(), room.current_through);
+        Self { task, is_member, since, until, chunks: None, reader: EventReader::default() }
+    }
+
+    /// The next updates, which may be none. `None` once the task has ended, or when time or
+    /// subrequests have run out; a client then subscribes again.
+    pub async fn next(&mut self, caller: &mut Caller) -> Result<Option<Vec<Value>>, RpcError> {
+        if !self.task.decision.is_open() || !caller.can_read_again() {
+            return Ok(None);
+        }
+        let Some(events) = self.next_events(caller).await? else { return Ok(None) };
+        let own = events.iter().filter(|event| event.is_about(&self.task));
+        let mut updates: Vec<_> = own.map(|it| self.task.status_update(Some(it))).collect();
+        if events.iter().any(|event| event.may_change(&self.task)) {
+            let task = caller.task(self.task.decision.seq(), self.is_member).await?;
+            if task.differs_from(&self.task) {
+                updates.extend(task.artifact_update());
+                updates.push(task.status_update(None));
+            }
+            self.task = task;
+        }
+        Ok(Some(updates))
+    }
+
+    async fn next_events(
+        &mut self,
+        caller: &mut Caller,
+    ) -> Result<Option<Vec<RoomEvent>>, RpcError> {
+        let chunks = match &mut self.chunks {
+            Some(chunks) => chunks,
+            closed => {
+                let step = Step::new(Op::StreamEvents, json!({ "since_seq": self.since }));
+                let body = caller.open(step).await?.body();
+                let body = body.ok_or_else(|| ApiError::fault("an event stream has no body"))?;
+                let chunks = ReadableStream::from_raw(body).try_into_stream();
+                closed.insert(chunks.map_err(|(error, _)| fault(error.into()))?)
+            }
+        };
+        let chunk = match self.until {
+            None => chunks.next().await,
+            Some(until) => match select(chunks.next(), platform::sleep_until(until)).await {
+                Either::Left((chunk, _)) if platform::now() < until => chunk,
+                _ => None,
+            },
+        };
+        // A stream that breaks, as on a deploy, has only ended early.
+        let bytes = chunk.and_then(Result::ok).map(|it| it.unchecked_into::<Uint8Array>().to_vec());
+        Ok(bytes.map(|bytes| self.reader.read(&bytes)))
+    }
+}

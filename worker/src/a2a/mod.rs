@@ -1,0 +1,169 @@
+//! The A2A endpoint. It keeps no state: every method is a few ordinary calls to a room.
+
+mod caller;
+mod follow;
+
+use futures_util::{StreamExt, stream};
+use quorate_core::{
+    a2a::{self, Exchange, Listing, Method, Overview, Plan, RpcError, State, Step, Task},
+    api::{MAX_WAIT_SECONDS, MediaType},
+    error::Result,
+    ids::Entropy,
+};
+use serde_json::Value;
+
+use crate::{
+    front::Answer,
+    gateway::Gateway,
+    platform::{self, SystemEntropy, http},
+};
+use caller::Caller;
+use follow::Follower;
+
+/// A task, with the room as it stood just before the task was read.
+type Found = (Task, Overview);
+
+/// The result of a method: at once, or as the first event of a stream.
+enum Reply {
+    Whole(Value),
+    Stream(Value, Option<Box<Follower>>),
+}
+
+pub async fn serve(gateway: &Gateway<'_>) -> Result<Answer> {
+    let (exchange, session, method) = match a2a::receive(gateway.request) {
+        Ok(received) => received,
+        Err(refusal) => return Ok(refusal.into()),
+    };
+    let mut request = Request {
+        caller: Caller::new(gateway, session),
+        exchange,
+        message_id: SystemEntropy.uuid()?,
+    };
+    let reply = request.run(method).await;
+    let Request { caller, exchange, .. } = request;
+    let (first, follower) = match reply {
+        Ok(Reply::Whole(result)) => return Ok(exchange.success(result).into()),
+        Ok(Reply::Stream(first, follower)) => (exchange.frame(Ok(first)), follower),
+        Err(error) => return Ok(exchange.failure(&caller.session.annotate(error)).into()),
+    };
+    let rest =
+        stream::unfold((follower, caller, exchange), async |(follower, mut caller, exchange)| {
+            let mut follower = follower?;
+            let (frames, follower) = match follower.next(&mut caller).await.transpose()? {
+                // A comment shows that the connection is alive, and finds out if the client has gone.
+                Ok(updates) if updates.is_empty() => (": waiting\n\n".to_owned(), Some(follower)),
+                Ok(updates) => {
+                    (updates.into_iter().map(|it| exchange.frame(Ok(it))).collect(), Some(follower))
+                }
+                Err(error) => (exchange.frame(Err(error)), None),
+            };
+            Some((frames, (follower, caller, exchange)))
+        });
+    let frames = stream::iter([first]).chain(rest).map(Ok);
+    let response = http::respond_streaming(MediaType::EventStream, frames, gateway.request_id);
+    response.map(Answer::Ready).map_err(platform::fault)
+}
+
+struct Request {
+    caller: Caller,
+    exchange: Exchange,
+    /// For the reply's own message.
+    message_id: String,
+}
+
+impl Request {
+    async fn run(&mut self, method: Method) -> Result<Reply, RpcError> {
+        Ok(match method {
+            Method::Send(plan) => {
+                let blocks = plan.blocks;
+                let mut found = self.send(plan).await?;
+                if let Some((task, room)) =
+                    found.take_if(|(task, _)| blocks && task.state == State::Working)
+                {
+                    found = Some((self.block(task, &room).await, room));
+                }
+                Reply::Whole(self.sent(found.as_ref()))
+            }
+            Method::SendStreaming(plan) => {
+                let found = self.send(plan).await?;
+                self.stream(found)
+            }
+            Method::Subscribe => {
+                let found = self.existing_task().await?;
+                found.0.check_open()?;
+                self.stream(Some(found))
+            }
+            Method::Get => {
+                let found = self.existing_task().await?;
+                Reply::Whole(self.show(&found))
+            }
+            Method::Cancel(step) => Reply::Whole(self.cancel(step).await?),
+            Method::List(listing) => Reply::Whole(self.list(&listing).await?),
+        })
+    }
+
+    /// `None` if there is then no decision that the caller can see.
+    async fn send(&mut self, plan: Plan) -> Result<Option<Found>, RpcError> {
+        let mut must_be_open = plan.continues_task;
+        for step in plan.steps {
+            // A restricted room shows its tasks only after the join.
+            if !step.gives_seat() && std::mem::take(&mut must_be_open) {
+                self.existing_task().await?.0.check_open()?;
+            }
+            self.caller.perform(step).await?;
+        }
+        match self.caller.find_task().await {
+            // The acts stand, and their replies must arrive, even if the room is now out of reach.
+            Err(_) if self.caller.session.has_acted() => Ok(None),
+            found => found,
+        }
+    }
+
+    /// Until the task ends or needs the caller, for as long as a long-poll may last. A failure
+    /// only ends the wait, because the message has already acted.
+    async fn block(&mut self, task: Task, room: &Overview) -> Task {
+        let until = platform::now().plus_seconds(MAX_WAIT_SECONDS);
+        let mut follower = Follower::new(task, room, Some(until));
+        while follower.task.state == State::Working
+            && matches!(follower.next(&mut self.caller).await, Ok(Some(_)))
+        {}
+        follower.task
+    }
+
+    fn stream(&self, found: Option<Found>) -> Reply {
+        let first = self.sent(found.as_ref());
+        Reply::Stream(first, found.map(|(task, room)| Follower::new(task, &room, None).into()))
+    }
+
+    async fn cancel(&mut self, step: Step) -> Result<Value, RpcError> {
+        self.existing_task().await?.0.check_cancelable()?;
+        self.caller.perform(step).await?;
+        let found = self.existing_task().await?;
+        Ok(self.show(&found))
+    }
+
+    /// There is no index across rooms, so a listing that names none is empty.
+    async fn list(&mut self, listing: &Listing) -> Result<Value, RpcError> {
+        if self.caller.session.task.is_none() {
+            return Ok(listing.page(&[], 0));
+        }
+        let room = self.caller.overview().await?;
+        let total = room.decision_count();
+        Ok(listing.page(&self.caller.tasks(listing.numbers(total), room.is_member()).await?, total))
+    }
+
+    async fn existing_task(&mut self) -> Result<Found, RpcError> {
+        self.caller.find_task().await?.ok_or_else(Task::not_found)
+    }
+
+    fn show(&self, (task, room): &Found) -> Value {
+        self.exchange.task(task, room, &self.caller.session, &self.message_id)
+    }
+
+    fn sent(&self, found: Option<&Found>) -> Value {
+        match found {
+            Some(found) => self.exchange.sent_task(self.show(found)),
+            None => self.exchange.sent_message(&self.caller.session, &self.message_id),
+        }
+    }
+}
