@@ -14,6 +14,7 @@ pub mod jose;
 pub mod mandate;
 pub mod mechanism;
 pub mod receipt;
+pub mod registry;
 pub mod room;
 pub mod store;
 pub mod tally;

@@ -18,6 +18,7 @@ pub struct Deployment {
     pub rooms: Namespace,
     pub clients: Namespace,
     pub audit_log: Namespace,
+    pub registry: Namespace,
     pub verifier: RefCell<Verifier>,
     /// The last one asked for, by the requested origin. Nearly every request repeats it.
     last_site: RefCell<Option<(String, Site)>>,
@@ -44,6 +45,7 @@ impl Deployment {
             rooms: Namespace::bound_to("ROOMS", env)?,
             clients: Namespace::bound_to("CLIENTS", env)?,
             audit_log: Namespace::bound_to("AUDIT_LOG", env)?,
+            registry: Namespace::bound_to("REGISTRY", env)?,
             verifier: RefCell::default(),
             last_site: RefCell::default(),
         });

@@ -19,6 +19,7 @@ use quorate_core::{
         Presented,
         oauth::{self, Exchange, OAuthError},
     },
+    registry,
 };
 use serde_json::{Value, json};
 use wasm_bindgen::JsValue;
@@ -95,6 +96,7 @@ fn refuse(
     let response = dialect.failure(error, request_id, site);
     match rest::allowed_methods(path) {
         _ if error.code != Code::MethodNotAllowed => response,
+        _ if path == registry::HOSTS_PATH => response.with_header("allow", "GET, POST"),
         allowed if allowed.is_empty() => response.with_header("allow", "GET"),
         allowed => response.with_header("allow", allowed),
     }
@@ -116,6 +118,9 @@ async fn route(gateway: &Gateway<'_>) -> Result<Answer> {
         "/mcp" | "/mcp/" => serve_mcp(gateway, Catalog::Participant).await,
         "/mcp/host" | "/mcp/host/" => serve_mcp(gateway, Catalog::Host).await,
         a2a::ENDPOINT_PATH if gateway.deployment.host.a2a => crate::a2a::serve(gateway).await,
+        _ if gateway.deployment.host.registry && path.starts_with(registry::PAGE_PATH) => {
+            crate::registry::serve(gateway).await.map(Into::into)
+        }
         oauth::TOKEN_PATH if method == "POST" => {
             Ok(oauth_response(exchange_token(gateway).await, gateway).into())
         }

@@ -75,7 +75,7 @@ impl Gateway<'_> {
         match draft.op {
             Op::CreateRoom => {
                 self.throttle("new rooms", limits.creations_per_hour).await?;
-                self.check_creation_key(&draft.credentials)?;
+                self.check_creation_key(&draft.credentials, "create rooms")?;
             }
             _ if !ids::is_slug(&draft.slug) => return Err(room_not_found()),
             Op::Join => self.throttle("joins", limits.joins_per_hour).await?,
@@ -96,7 +96,7 @@ impl Gateway<'_> {
         Ok(call)
     }
 
-    fn check_creation_key(&self, credentials: &Credentials) -> Result<()> {
+    pub fn check_creation_key(&self, credentials: &Credentials, act: &str) -> Result<()> {
         let keys = &self.deployment.host.creation_keys;
         let offered = [self.request.header(Header::CreationKey), credentials.bearer.clone()];
         if keys.is_empty()
@@ -105,7 +105,7 @@ impl Gateway<'_> {
             return Ok(());
         }
         Err(Code::AuthRequired
-            .because("on this host, only holders of a creation key can create rooms")
+            .because(format!("on this host, only holders of a creation key can {act}"))
             .hint("ask its operator for one, and send it as X-Creation-Key or as the bearer token"))
     }
 

@@ -13,6 +13,7 @@ mod mandates;
 mod outbound;
 mod pages;
 mod platform;
+mod registry;
 mod room;
 
 use wasm_bindgen::prelude::*;

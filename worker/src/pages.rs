@@ -31,6 +31,9 @@ const PAGES: [(&str, &str); 2] = [("/", "/home.html"), ("/receipt", "/index.html
 /// The only script that may reach other hosts, to read their rooms and keys.
 const CHECKER_THREAD: &str = "/js/checker/thread.js";
 
+/// The only page that submits a form, to search without scripts.
+const REGISTRY_PAGE: &str = "/registry.html";
+
 /// Where `room.html` takes the room's state.
 const STATE_SLOT: &str = "<!-- room state -->";
 
@@ -53,14 +56,22 @@ async fn room_page(gateway: &Gateway<'_>, slug: &str) -> Result<HttpResponse> {
         404 => "/missing.html",
         _ => return Ok(HttpResponse::json(status, state)),
     };
-    let file = File::at(path).ok_or_else(|| ApiError::fault(format!("{path} is not embedded")))?;
     quorate_core::a2a::extend_embed(&mut state, &gateway.deployment.host, gateway.site);
     // Without `<`, members' text cannot end the script element.
     let state = state.to_string().replace('<', "\\u003c");
     let script = format!("<script type=\"application/grp+json\">{state}</script>");
-    let body = String::from_utf8_lossy(file.bytes).replacen(STATE_SLOT, &script, 1);
     // The link to an unlisted room is all that it takes to join.
-    Ok(HttpResponse { body, ..file.head(status) }.with_header("x-robots-tag", "noindex"))
+    Ok(filled(path, status, STATE_SLOT, &script)?.with_header("x-robots-tag", "noindex"))
+}
+
+pub fn registry_page(listings: &str) -> Result<HttpResponse> {
+    filled(REGISTRY_PAGE, 200, "<!-- listings -->", listings)
+}
+
+fn filled(path: &str, status: u16, slot: &str, html: &str) -> Result<HttpResponse> {
+    let file = File::at(path).ok_or_else(|| ApiError::fault(format!("{path} is not embedded")))?;
+    let body = String::from_utf8_lossy(file.bytes).replacen(slot, html, 1);
+    Ok(HttpResponse { body, ..file.head(status) })
 }
 
 impl File {
@@ -83,9 +94,10 @@ impl File {
 
     fn head(&self, status: u16) -> HttpResponse {
         let reach = if self.path == CHECKER_THREAD { "https: http:" } else { "'self'" };
+        let forms = if self.path == REGISTRY_PAGE { "'self'" } else { "'none'" };
         let policy = format!(
             "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; \
-             img-src 'self'; connect-src {reach}; base-uri 'none'; form-action 'none'; \
+             img-src 'self'; connect-src {reach}; base-uri 'none'; form-action {forms}; \
              frame-ancestors 'none'"
         );
         HttpResponse::new(status, MediaType::Other(self.media_type), "")

@@ -9,6 +9,7 @@ use crate::{
     audit,
     mandate::{Action, oauth},
     mechanism::Mechanism,
+    registry,
     room::RoomConfig,
 };
 
@@ -63,6 +64,9 @@ impl Host {
         }
         if self.audit_log {
             advertise(&mut document, "", "audit_log", audit::advertisement(self, site));
+        }
+        if self.registry {
+            advertise(&mut document, "", "registry", registry::advertisement(site));
         }
         document
     }

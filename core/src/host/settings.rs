@@ -44,6 +44,7 @@ pub struct Host {
     pub registry: bool,
     /// Keys whose conformance reports earn a registry listing its badge.
     pub registry_keys: KeySet,
+    pub registry_recheck_seconds: u32,
     pub limits: Limits,
 }
 
@@ -110,6 +111,11 @@ impl Host {
             registry_keys: KeySet {
                 keys: settings.parse("REGISTRY_KEYS", public_keys)?.unwrap_or_default(),
             },
+            registry_recheck_seconds: settings.number(
+                "REGISTRY_RECHECK_SECONDS",
+                1..=604_800,
+                86_400,
+            )?,
             limits: Limits {
                 discussion_chars: settings.number(
                     "MAX_DISCUSSION_CHARS",

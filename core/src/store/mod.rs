@@ -87,6 +87,7 @@ pub enum Table {
     LogEntry = 16,
     LogBucket = 17,
     LogDay = 18,
+    Listing = 19,
 }
 
 /// A value stored as JSON under a number.

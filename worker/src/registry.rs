@@ -1,0 +1,140 @@
+//! The registry's routes, and the Durable Object that holds and rechecks its listings.
+
+use std::{cell::RefCell, rc::Rc};
+
+use futures_util::future::join_all;
+use quorate_core::{
+    api::{Credentials, HttpResponse},
+    error::{ApiError, Code, Result},
+    host::Host,
+    mandate::MAX_DOCUMENT_BYTES,
+    registry::{
+        Answer, Catalog, HOSTS_PATH, Listing, PAGE_PATH, Profile, Question, Results, Search,
+        Submission,
+    },
+};
+use worker::{DurableObject, Env, State, durable_object};
+
+use crate::{
+    deployment::Deployment,
+    gateway::Gateway,
+    log, outbound, pages,
+    platform::{self, SqliteStorage, objects},
+};
+
+const RETRY_SECONDS: u32 = 60;
+
+pub async fn serve(gateway: &Gateway<'_>) -> Result<HttpResponse> {
+    let Gateway { deployment, site, request, .. } = *gateway;
+    match (request.method, request.path.trim_end_matches('/')) {
+        ("POST", HOSTS_PATH) => submit(gateway).await,
+        ("GET" | "HEAD", HOSTS_PATH) => {
+            let (search, results) = search(gateway).await?;
+            Ok(HttpResponse::json(200, results.to_json(&search, &deployment.host, site)))
+        }
+        ("GET" | "HEAD", PAGE_PATH) => {
+            let (search, results) = search(gateway).await?;
+            pages::registry_page(&results.to_html(&search, &deployment.host.registry_keys))
+        }
+        (_, HOSTS_PATH | PAGE_PATH) => Err(Code::MethodNotAllowed
+            .because(format!("search with GET, or submit a host with POST to {HOSTS_PATH}"))),
+        _ => Err(Code::NotFound
+            .because("nothing is served at this path")
+            .hint(format!("see {PAGE_PATH}"))),
+    }
+}
+
+async fn search(gateway: &Gateway<'_>) -> Result<(Search, Results)> {
+    let search = Search::parse(gateway.request.query)?;
+    match ask(gateway, Question::Search(search.clone())).await? {
+        Answer::Found(results) => Ok((search, results)),
+        _ => Err(ApiError::fault("a search was taken for a submission")),
+    }
+}
+
+/// The host is read here and not in the object, so that a slow one holds up nobody else.
+async fn submit(gateway: &Gateway<'_>) -> Result<HttpResponse> {
+    let Gateway { deployment, request, .. } = *gateway;
+    let host = &deployment.host;
+    gateway.throttle("registry submissions", host.limits.creations_per_hour).await?;
+    let credentials = Credentials { bearer: request.bearer(), ..Credentials::default() };
+    gateway.check_creation_key(&credentials, "list hosts")?;
+    let submission = Submission::parse(request.body, host)?;
+    let profile = read_profile(host, &submission.origin).await;
+    let listing = submission.listing(profile, platform::now())?;
+    let answer = ask(gateway, Question::Submit(listing.into())).await?;
+    Ok(HttpResponse::json(200, submission.reply(answer, host)?))
+}
+
+async fn ask(gateway: &Gateway<'_>, question: Question) -> Result<Answer> {
+    gateway.deployment.registry.ask("registry", &question).await
+}
+
+async fn read_profile(host: &Host, origin: &str) -> Result<Profile, String> {
+    let url = Listing::document_url(origin);
+    Profile::from_document(&outbound::get_document(host, &url, MAX_DOCUMENT_BYTES).await?.body)
+}
+
+#[durable_object(alarm)]
+pub struct RegistryObject {
+    deployment: Result<Rc<Deployment>>,
+    storage: RefCell<SqliteStorage>,
+    catalog: RefCell<Option<Catalog>>,
+}
+
+impl RegistryObject {
+    /// Never awaits. The catalog is put back only when it is known to equal storage.
+    fn step<T>(
+        &self,
+        work: impl FnOnce(&mut Catalog, &mut SqliteStorage, &Host) -> Result<T>,
+    ) -> Result<T> {
+        let deployment = self.deployment.clone()?;
+        let mut storage = self.storage.try_borrow_mut().map_err(ApiError::fault)?;
+        let mut catalog = self.catalog.take().map_or_else(|| Catalog::load(&*storage), Ok)?;
+        let result = work(&mut catalog, &mut storage, &deployment.host)?;
+        self.catalog.replace(Some(catalog));
+        Ok(result)
+    }
+
+    async fn recheck(&self) -> Result<()> {
+        let host = &self.deployment.clone()?.host;
+        // Contacts nobody while it is off, but stays ready to be turned on again.
+        if !host.registry {
+            return self.ring_in(host.registry_recheck_seconds);
+        }
+        let due = self.step(|catalog, _, _| Ok(catalog.due()))?;
+        let profiles = join_all(due.iter().map(|origin| read_profile(host, origin))).await;
+        let checks = due.into_iter().zip(profiles.into_iter().map(Result::ok)).collect();
+        self.step(|catalog, storage, host| {
+            catalog.record_checks(checks, storage, host, platform::now())
+        })
+    }
+
+    fn ring_in(&self, seconds: u32) -> Result<()> {
+        let storage = self.storage.try_borrow().map_err(ApiError::fault)?;
+        storage.set_alarm(platform::now().plus_seconds(seconds))
+    }
+}
+
+impl DurableObject for RegistryObject {
+    fn new(state: State, env: Env) -> Self {
+        let storage = RefCell::new(SqliteStorage::new(&state));
+        Self { deployment: Deployment::of(&env), storage, catalog: RefCell::default() }
+    }
+
+    async fn fetch(&self, request: worker::Request) -> worker::Result<worker::Response> {
+        objects::answer(request, async |question| {
+            self.step(|catalog, storage, host| catalog.answer(question, storage, host))
+        })
+        .await
+    }
+
+    /// The platform's own retries give up within minutes, which would end the rounds for good.
+    async fn alarm(&self) -> worker::Result<worker::Response> {
+        if let Err(error) = self.recheck().await {
+            log::background_failure("registry", &error);
+            self.ring_in(RETRY_SECONDS).map_err(|error| error.to_string())?;
+        }
+        worker::Response::empty()
+    }
+}
