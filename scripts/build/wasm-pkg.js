@@ -17,7 +17,15 @@ const FEATURES = [
 ].map((feature) => `--enable-${feature}`);
 
 // Smallest once gzipped: similar functions stand together, and are not inlined into their callers.
-const SMALLEST = ["-Oz", "--one-caller-inline-max-function-size=50", "--reorder-functions-by-name"];
+const SMALLEST = [
+  "--strip-producers",
+  "--strip-target-features",
+  "-Oz",
+  "--gufa",
+  "-Oz",
+  "--one-caller-inline-max-function-size=50",
+  "--reorder-functions-by-name",
+];
 
 // Hashing and the pairwise count are much faster with SIMD.
 const SIMD = { CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS: "-Ctarget-feature=+simd128" };

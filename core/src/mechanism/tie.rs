@@ -54,8 +54,7 @@ impl TieBreak {
         context: impl FnOnce(Vec<&'a str>) -> Context<'a>,
     ) -> Option<Self> {
         let text = |option: &OptionIx| election.slate.text(*option);
-        let mut tied = tied.to_vec();
-        tied.sort_by_cached_key(|option| property_order(text(option)));
+        let tied = in_property_order(tied, text);
 
         let mut hashed = election.seed.as_bytes().to_vec();
         serde_json::to_writer(&mut hashed, &context(tied.iter().map(text).collect())).ok()?;
@@ -63,6 +62,19 @@ impl TieBreak {
         let picked = *tied.get(first_four_bytes.checked_rem(tied.len() as u64)? as usize)?;
         Some(Self { picked, round, tied })
     }
+}
+
+/// By insertion, because the library's sort would add kilobytes to the browser's module.
+fn in_property_order<'a>(
+    options: &[OptionIx],
+    text: impl Fn(&OptionIx) -> &'a str,
+) -> Vec<OptionIx> {
+    let mut ordered: Vec<(u32, OptionIx)> = Vec::with_capacity(options.len());
+    for option in options {
+        let order = property_order(text(option));
+        ordered.insert(ordered.partition_point(|(other, _)| *other <= order), (order, *option));
+    }
+    ordered.into_iter().map(|(_, option)| option).collect()
 }
 
 /// The reference engine reads tied options off a JavaScript object, which lists names that are
