@@ -8,6 +8,7 @@ export type {
   FullReceipt,
   IssuedMandate,
   Jwk,
+  LogReport,
   MandateTerms,
   Mechanism,
   Outcome,
@@ -30,6 +31,7 @@ export type {
 } from "./dist/quorate.js";
 export * from "./types/api.js";
 export type { IssuerDocument } from "./types/issuer.js";
+export type { LogProofs } from "./types/log.js";
 export type { SavedRecord } from "./types/record.js";
 export type { Election, Vote } from "./types/tally.js";
 export type { Keys } from "./types/verify.js";

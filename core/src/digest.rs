@@ -34,6 +34,11 @@ impl Digest {
         format!("sha256:{self}")
     }
 
+    /// From hex, with or without the prefix.
+    pub fn parse(text: &str) -> Option<Self> {
+        hex::FromHex::from_hex(text.strip_prefix("sha256:").unwrap_or(text)).ok().map(Self)
+    }
+
     /// The first eight bytes, big-endian.
     pub fn leading_u64(self) -> u64 {
         let [a, b, c, d, e, f, g, h, ..] = self.0;

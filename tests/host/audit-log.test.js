@@ -3,16 +3,9 @@
 import assert from "node:assert/strict";
 import { createHash, createPublicKey, verify } from "node:crypto";
 import { after, before, test } from "node:test";
-import {
-  createRoom,
-  discover,
-  eventually,
-  inParallel,
-  ok,
-  refused,
-  send,
-} from "../support/client.js";
+import { createRoom, discover, inParallel, ok, refused, send } from "../support/client.js";
 import { runLauncher, sealDecision, startHost } from "../support/host.js";
+import { hashOf, logged } from "../support/log.js";
 import { startMeteredHost } from "../support/metered/start.js";
 
 const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
@@ -26,13 +19,7 @@ after(() => host.stop());
 
 const sha256 = (...parts) =>
   parts.reduce((hash, part) => hash.update(part), createHash("sha256")).digest();
-const hashOf = (receipt) => `sha256:${sha256(receipt).toString("hex")}`;
 const inclusion = (at, hash, query = "") => send(`${at.url}/log/inclusion/${hash}${query}`);
-const logged = (at, hash) =>
-  eventually(async () => {
-    const { status, body } = await inclusion(at, hash);
-    return status === 200 && body;
-  });
 
 /** RFC 6962's root, from all of the entries. */
 function rootOf(hashes) {

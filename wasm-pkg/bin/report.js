@@ -1,6 +1,6 @@
 // A verification report in plain words.
 
-/** @import { OutcomeReport, ReceiptContent, ReceiptReport, Verdict } from "../dist/quorate.js" */
+/** @import { LogReport, OutcomeReport, ReceiptContent, ReceiptReport, Verdict } from "../dist/quorate.js" */
 /** @import { Trust } from "./verify.js" */
 
 const LONGEST_TEXT = 200;
@@ -17,8 +17,9 @@ const WITHOUT_WINNER = {
 /**
  * @param {OutcomeReport | ReceiptReport} report
  * @param {Trust} trust
+ * @param {LogReport} [log]
  */
-export function describe(report, trust) {
+export function describe(report, trust, log) {
   const receipts = "receipts" in report ? report.receipts : [report];
   const room = receipts.find((receipt) => receipt.content)?.content?.room;
   return [
@@ -30,12 +31,22 @@ export function describe(report, trust) {
       ? `Chain      ${check(report.chain, report.reasons.chain)}`
       : `Chain      ${check("unavailable", "one receipt alone does not show its room's chain")}`,
     `Recount    ${check(report.replay, report.reasons.replay)}`,
+    ...(log ? describeLog(log) : []),
     "",
     !report.ok
       ? "NOT VERIFIED"
       : report.replay === "verified"
         ? "OK"
         : "OK, without a full recount",
+  ];
+}
+
+/** @param {LogReport} log */
+function describeLog({ inclusion, consistency, reasons, not_logged }) {
+  return [
+    `Logged     ${check(inclusion, reasons.inclusion)}`,
+    ...not_logged.map((hash) => `           not yet: ${hash}`),
+    `History    ${check(consistency, reasons.consistency)}`,
   ];
 }
 

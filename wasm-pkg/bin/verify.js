@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import * as quorate from "../src/node.js";
+import { checkLog } from "./log.js";
 import { describe } from "./report.js";
 import { print, printJson, readJson, UsageError } from "./terminal.js";
 
@@ -19,10 +20,13 @@ const IS_URL = /^https?:\/\//i;
 
 /** @type {import("./terminal.js").Command} */
 export const verify = {
-  usage: `quorate verify <room URL | file | -> [--keys FILE] [--json]
+  usage: `quorate verify <room URL | file | -> [--keys FILE] [--log] [--checkpoint FILE] [--json]
   Checks signatures and the chain, and recounts the ballots. A file holds a receipt,
   the body of /outcome, or the output of \`grp outcome --json\`.
   --keys FILE      trust this JWKS or grp.json, and fetch no keys from the issuer
+  --log            also check the issuer's audit log, which is sent each receipt's hash
+  --checkpoint FILE  likewise, and that the log extends the checkpoint saved in FILE,
+                   which is then brought up to date, or made
   --json           print the whole report as JSON
   --token TOKEN    for a restricted room; or set QUORATE_TOKEN
   --password TEXT  likewise; or set QUORATE_PASSWORD
@@ -30,6 +34,8 @@ export const verify = {
   operand: "one room URL, one file, or - for standard input",
   options: {
     keys: { type: "string" },
+    log: { type: "boolean" },
+    checkpoint: { type: "string" },
     json: { type: "boolean" },
     token: { type: "string" },
     password: { type: "string" },
@@ -51,9 +57,13 @@ export const verify = {
       chosen_by: flags.keys === undefined ? "issuer" : "user",
       ignored_keys_in_file: record.carriesKeys && flags.keys !== source,
     };
-    if (flags.json) printJson({ ...report, keys: trust });
-    else print(describe(report, trust));
-    process.exitCode = report.ok ? 0 : 1;
+    const file = flags.checkpoint;
+    const wantsLog = flags.log || file !== undefined;
+    const log = wantsLog ? await checkLog(report, { keys }, { room, file }) : undefined;
+    const whole = { ...report, ok: report.ok && log?.ok !== false };
+    if (flags.json) printJson({ ...whole, keys: trust, log });
+    else print(describe(whole, trust, log));
+    process.exitCode = whole.ok ? 0 : 1;
   },
 };
 

@@ -4,6 +4,7 @@
 //! boundary far faster than many small values. The modules in `src/` wrap these functions.
 
 mod issuer;
+mod log;
 mod packed;
 
 use quorate_core::{

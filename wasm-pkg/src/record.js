@@ -136,7 +136,7 @@ export async function fetchKeys(issuer) {
 }
 
 /** @param {string} url */
-function webUrl(url) {
+export function webUrl(url) {
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
     throw new Error("url: expected an http or https URL");
   }
@@ -144,14 +144,24 @@ function webUrl(url) {
 }
 
 /**
- * A redirect is not followed: it would hand credentials, or the choice of keys, to another host.
  * @param {string} url
  * @param {Record<string, string>} [headers]
  * @returns {Promise<Record<string, any>>}
  */
-async function fetchJson(url, headers) {
+export async function fetchJson(url, headers) {
+  const body = parseJson(await fetchText(url, { accept: "application/json", ...headers }), url);
+  if (!isObject(body)) throw new Error(`${url} did not answer with a JSON object`);
+  return body;
+}
+
+/**
+ * A redirect is not followed: it would hand credentials, or the choice of keys, to another host.
+ * @param {string} url
+ * @param {Record<string, string>} [headers]
+ */
+export async function fetchText(url, headers) {
   const response = await fetch(url, {
-    headers: { accept: "application/json", ...headers },
+    headers,
     redirect: "manual",
     signal: AbortSignal.timeout(PATIENCE_MS),
   }).catch((cause) => {
@@ -163,9 +173,7 @@ async function fetchJson(url, headers) {
     const detail = refusal?.error?.message ? `: ${refusal.error.message}` : "";
     throw Object.assign(new Error(`${url} answered ${status}${detail}`), { status });
   }
-  const body = parseJson(await response.text(), url);
-  if (!isObject(body)) throw new Error(`${url} did not answer with a JSON object`);
-  return body;
+  return response.text();
 }
 
 /**

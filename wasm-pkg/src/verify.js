@@ -42,6 +42,6 @@ export function readReceipt(jws) {
  * Leaves behind the rest of a discovery document, whose revocations can be long.
  * @param {Keys} jwks
  */
-function keysOf(jwks) {
+export function keysOf(jwks) {
   return json("jwks", isObject(jwks) ? { keys: jwks.keys } : jwks);
 }

@@ -3,6 +3,7 @@
 import { ask, ready } from "./checker/client.js";
 import { drawChecks, drawTrust, mark, overall } from "./result/checks.js";
 import { recordButton } from "./result/download.js";
+import { drawLogCheck } from "./result/log.js";
 import { receiptList } from "./result/receipts.js";
 import { accessFields, needsAccess } from "./ui/access.js";
 import { byId, el, fill, messageOf } from "./ui/dom.js";
@@ -109,6 +110,7 @@ function showReport(checked) {
     el("div", { class: "verdict" }, mark(verdict), heading, recordButton()),
     drawChecks(checked),
     drawTrust(checked),
+    drawLogCheck(checked),
   );
   fill(report, summary, list.element).hidden = false;
   report.focus({ preventScroll: true });

@@ -43,8 +43,8 @@ impl Checkpoint {
 
     /// Reads a note that one of `keys` has signed. Others' signatures are passed over.
     pub fn open(note: &str, keys: &KeySet) -> Result<Self, CheckpointError> {
-        let (body, signatures) = note.rsplit_once("\n\n").ok_or(CheckpointError::Malformed)?;
-        let checkpoint = Self::parse(body).ok_or(CheckpointError::Malformed)?;
+        let (body, signatures) = note.split_once("\n\n").ok_or(CheckpointError::Malformed)?;
+        let checkpoint = Self::unverified(body).ok_or(CheckpointError::Malformed)?;
         let signatures: Option<Vec<_>> =
             signatures.lines().take(MAX_SIGNATURES).map(parse_signature).collect();
         let signatures = signatures.ok_or(CheckpointError::Malformed)?;
@@ -64,8 +64,9 @@ impl Checkpoint {
         Err(refusal)
     }
 
-    fn parse(body: &str) -> Option<Self> {
-        let mut lines = body.split('\n');
+    /// What a note claims, whoever signed it.
+    pub fn unverified(note: &str) -> Option<Self> {
+        let mut lines = note.split('\n');
         let (origin, size, root) = (lines.next()?, lines.next()?, lines.next()?);
         let size = size.parse().ok().filter(|number: &u64| number.to_string() == size)?;
         let root = Digest(BASE64.decode(root).ok()?.try_into().ok()?);

@@ -73,9 +73,8 @@ impl Question {
 
 fn receipt_hash(text: &str) -> Result<Digest> {
     let text = percent_encoding::percent_decode_str(text).decode_utf8_lossy();
-    hex::FromHex::from_hex(text.trim_start_matches("sha256:"))
-        .map(Digest)
-        .map_err(|_| invalid("a receipt's hash is sha256: followed by 64 hexadecimal digits"))
+    Digest::parse(&text)
+        .ok_or_else(|| invalid("a receipt's hash is sha256: followed by 64 hexadecimal digits"))
 }
 
 fn start_of(date: &str) -> Result<Instant> {

@@ -2,6 +2,7 @@
 
 mod chain;
 mod content;
+mod log;
 mod outcome;
 mod payload;
 mod receipt;
@@ -12,6 +13,7 @@ mod shown;
 use serde::Serialize;
 
 pub use content::{CastVote, FullReceipt, ReceiptContent};
+pub use log::{LogProofs, LogReasons, LogReport, LoggedReceipt, verify_log};
 pub use outcome::{OutcomeReasons, OutcomeReport, verify_outcome};
 pub use payload::ReceiptError;
 pub use receipt::{ReceiptReasons, ReceiptReport, read_receipt, verify_receipt};

@@ -3,6 +3,7 @@
 
 import * as quorate from "../../pkg/src/browser.js";
 import { DISCOVERY, getJson } from "../ui/http.js";
+import { checkLog, holdKeys } from "./log.js";
 import { ballotFile, findResponses, holdReceipts, listsOf, setNames } from "./responses.js";
 
 /** @import { Keys, ReceiptReport, SavedRecord, Verdict } from "quorate" */
@@ -60,6 +61,7 @@ const tasks = {
     return check({ kind: "outcome", outcome, carriesKeys: false }, await fetchOwnKeys());
   },
 
+  checkLog,
   setNames,
   findResponses,
   listsOf,
@@ -89,6 +91,7 @@ function check(saved, keys, room) {
           (it) => it?.receipt_jws ?? [],
         );
   record = saved;
+  holdKeys(keys);
   holdReceipts(new Map(report.receipts.map((it, place) => [it.receipt_hash, signed[place]])));
   /** @param {keyof Report["checks"]} name */
   const one = (name) => ({ verdict: report[name], reason: report.reasons[name] });

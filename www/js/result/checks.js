@@ -45,17 +45,25 @@ export function overall({ ok, checks }) {
 
 /** @param {Report} report */
 export function drawChecks({ checks }) {
-  const rows = Object.entries(CHECKS).map(([name, wording]) => {
-    const { verdict, reason } = checks[/** @type {keyof typeof CHECKS} */ (name)];
-    return el(
-      "li",
-      { "data-check": name, "data-verdict": verdict },
-      mark(verdict),
-      el("b", {}, wording.title),
-      el("div", {}, el("p", {}, wording[verdict]), el("p", { class: "hint" }, sentence(reason))),
-    );
-  });
+  const rows = Object.entries(CHECKS).map(([name, wording]) =>
+    checkRow(name, wording, checks[/** @type {keyof typeof CHECKS} */ (name)]),
+  );
   return el("ul", { class: "checks" }, rows);
+}
+
+/**
+ * @param {string} name
+ * @param {{title: string} & Record<Verdict, string>} wording
+ * @param {{verdict: Verdict, reason: string}} check
+ */
+export function checkRow(name, wording, { verdict, reason }) {
+  return el(
+    "li",
+    { "data-check": name, "data-verdict": verdict },
+    mark(verdict),
+    el("b", {}, wording.title),
+    el("div", {}, el("p", {}, wording[verdict]), el("p", { class: "hint" }, sentence(reason))),
+  );
 }
 
 /**
