@@ -3,54 +3,61 @@
 import { hash } from "node:crypto";
 import { ok, send } from "../support/client.js";
 import { startMeteredHost } from "../support/metered/start.js";
-import { median, open, prepare, timed } from "./load.js";
+import { inTurns, median, open, prepare, timed } from "./load.js";
 
 const SIZES = [1_000, 10_000, 100_000, 1_000_000];
 const BATCH = 1_000;
-const SAMPLES = 500;
+const SAMPLES = 200;
 const STRIDE = 104_729;
 
 const entry = (n) => hash("sha256", `${n}`);
 
+const ROUTES = {
+  inclusion: (n) => `/inclusion/${entry(n)}`,
+  consistency: (n) => `/consistency?from=${n + 1}`,
+};
+
+/** A host for each size, so that they can be timed in turns and meet the same noise. */
 export async function rows() {
-  const host = await startMeteredHost();
+  const logs = [];
+  for (const size of SIZES) logs.push({ size, host: await hostHolding(size) });
   const found = [];
-  const smallest = {};
-  let held = 0;
-  for (const size of SIZES) {
-    for (; held < size; held += BATCH) {
-      const Append = Array.from({ length: BATCH }, (_, n) => entry(held + n));
-      await ok(send(`${host.url}/fill-log`, { body: { Append } }));
-    }
-    const proofs = {
-      inclusion: (n) => `/inclusion/${entry(n)}`,
-      consistency: (n) => `/consistency?from=${n + 1}`,
-    };
-    for (const [kind, route] of Object.entries(proofs)) {
-      const urls = Array.from(
-        { length: SAMPLES },
-        (_, n) => `${host.url}/log${route((n * STRIDE) % size)}`,
-      );
-      const cost = await measure(host, urls);
-      smallest[kind] ??= cost;
-      found.push(...compared(`Audit log of ${size} entries: ${kind}`, cost, smallest[kind], size));
+  for (const [kind, route] of Object.entries(ROUTES)) {
+    const provers = logs.map((log) => prover(log, route));
+    const times = await inTurns(provers, { rounds: 9, warmUps: 5 });
+    const costs = [];
+    for (const [n, { size, host }] of logs.entries()) {
+      const { rowsRead } = await host.during(provers[n]);
+      costs.push({ ms: times[n], rows: rowsRead / SAMPLES });
+      found.push(...compared(`Audit log of ${size} entries: ${kind}`, costs[n], costs[0], size));
     }
   }
-  await host.stop();
+  await Promise.all(logs.map(({ host }) => host.stop()));
   return found;
 }
 
-async function measure(host, urls) {
-  const lane = await open(host.port);
-  const requests = urls.map((url) => prepare(url));
-  // A first pass warms the wasm and the page cache.
-  for (const request of requests) await lane.ask(request);
-  const times = [];
-  const { rowsRead } = await host.during(async () => {
-    for (const request of requests) times.push(await timed(() => lane.ask(request)));
-  });
-  lane.close();
-  return { ms: median(times), rows: rowsRead / urls.length };
+async function hostHolding(size) {
+  const host = await startMeteredHost();
+  for (let held = 0; held < size; held += BATCH) {
+    const Append = Array.from({ length: BATCH }, (_, n) => entry(held + n));
+    await ok(send(`${host.url}/fill-log`, { body: { Append } }));
+  }
+  return host;
+}
+
+/** Each call asks for proofs from all over the log, and resolves to their median time. */
+function prover({ size, host }, route) {
+  let asked = 0;
+  return async () => {
+    const lane = await open(host.port);
+    const times = [];
+    while (times.length < SAMPLES) {
+      const request = prepare(`${host.url}/log${route((asked++ * STRIDE) % size)}`);
+      times.push(await timed(() => lane.ask(request)));
+    }
+    lane.close();
+    return median(times);
+  };
 }
 
 function compared(work, cost, smallest, size) {
