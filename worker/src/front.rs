@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use futures_util::future::try_join_all;
+use js_sys::Promise;
 use quorate_core::{
     a2a,
     api::{
@@ -28,16 +29,18 @@ use web_sys::{Request, Response};
 use crate::{
     audit_log,
     deployment::Deployment,
+    entry::{self, Eventual},
     gateway::Gateway,
     log, pages,
     platform::{
         self, SystemEntropy,
-        http::{self, Headers},
+        http::{self, Body, Headers},
     },
 };
 
 pub enum Answer {
-    /// Already a response, such as a room's.
+    /// A room's response, on its way.
+    Forwarded(Promise),
     Ready(Response),
     Made(HttpResponse),
 }
@@ -48,18 +51,15 @@ impl From<HttpResponse> for Answer {
     }
 }
 
-pub async fn serve(raw: Request, env: &worker::Env) -> Result<Response, JsValue> {
+pub async fn serve(raw: Request, env: worker::Env, body: Body) -> Eventual {
     let headers = Headers::of(&raw);
     let request_id = request_id(&headers);
     let (url, method) = (raw.url(), raw.method());
     let (origin, path, query) = split_url(&url);
     let mut site = None;
     let answer = async {
-        let body = match method.as_str() {
-            "GET" | "HEAD" | "OPTIONS" => String::new(),
-            _ => http::read_body(&raw, &headers).await?,
-        };
-        let deployment = Deployment::of(env)?;
+        let body = body.text(&raw).await?;
+        let deployment = Deployment::of(&env)?;
         let site = site.insert(deployment.site(origin)?);
         let request = HttpRequest {
             method: &method,
@@ -78,11 +78,17 @@ pub async fn serve(raw: Request, env: &worker::Env) -> Result<Response, JsValue>
         .await
     };
     let response = match answer.await {
-        Ok(Answer::Ready(response)) => return Ok(response),
+        Ok(Answer::Forwarded(response)) => return Ok(entry::pass_on(&response, &request_id)),
+        Ok(Answer::Ready(response)) => return Ok(response.into()),
         Ok(Answer::Made(response)) => response,
         Err(error) => refuse(&error, &Dialect::Rest, &request_id, site.as_ref(), path),
     };
-    http::respond(&response, &request_id)
+    http::respond(&response, &request_id).map(Into::into)
+}
+
+pub fn room_failed(request_id: &str, exception: JsValue) -> Eventual {
+    let response = refuse(&platform::fault(exception), &Dialect::Rest, request_id, None, "");
+    http::respond(&response, request_id).map(Into::into)
 }
 
 fn refuse(
@@ -112,9 +118,10 @@ async fn route(gateway: &Gateway<'_>) -> Result<Answer> {
         check_web_origin(gateway)?;
     }
     match path {
-        _ if path.starts_with(rest::BASE_PATH) => {
-            gateway.forward(rest::route(gateway.request)?, Dialect::Rest).await.map(Answer::Ready)
-        }
+        _ if path.starts_with(rest::BASE_PATH) => gateway
+            .forward(rest::route(gateway.request)?, Dialect::Rest)
+            .await
+            .map(Answer::Forwarded),
         "/mcp" | "/mcp/" => serve_mcp(gateway, Catalog::Participant).await,
         "/mcp/host" | "/mcp/host/" => serve_mcp(gateway, Catalog::Host).await,
         a2a::ENDPOINT_PATH if gateway.deployment.host.a2a => crate::a2a::serve(gateway).await,
@@ -189,7 +196,7 @@ async fn serve_mcp(gateway: &Gateway<'_>, catalog: Catalog) -> Result<Answer> {
                 let grant = gateway.deployment.verify(token, gateway.site).await?;
                 grant.check_validity(platform::now()).and(grant.check_revocation())?;
             }
-            gateway.forward(*draft, dialect.clone()).await.map(Answer::Ready)
+            gateway.forward(*draft, dialect.clone()).await.map(Answer::Forwarded)
         }
         ToolCall::ListRooms(drafts) => {
             let slugs: Vec<_> = drafts.iter().map(|draft| draft.slug.clone()).collect();
@@ -243,16 +250,14 @@ fn split_url(url: &str) -> (&str, &str, &str) {
     (origin, path, query)
 }
 
-/// The caller's correlation id, or a new one.
+/// The caller's correlation id, or the next of a count that each isolate starts at random.
 fn request_id(headers: &Headers) -> String {
     thread_local! {
-        static ISOLATE: String = SystemEntropy.name("req_").unwrap_or_default();
-        static REQUESTS: Cell<u64> = const { Cell::new(0) };
+        static NEXT: Cell<u64> = Cell::new(SystemEntropy.bytes().map_or(0, |it| Digest(it).leading_u64() >> 17));
     }
     let is_usable = |id: &String| {
         (1..=128).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_graphic())
     };
-    headers.known(Header::CorrelationId).filter(is_usable).unwrap_or_else(|| {
-        ISOLATE.with(|isolate| format!("{isolate}{:x}", REQUESTS.replace(REQUESTS.get() + 1)))
-    })
+    let given = headers.known(Header::CorrelationId).filter(is_usable);
+    given.unwrap_or_else(|| format!("{:012x}", NEXT.replace(NEXT.get() + 1)))
 }

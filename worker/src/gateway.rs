@@ -3,6 +3,7 @@
 
 use std::rc::Rc;
 
+use js_sys::Promise;
 use quorate_core::{
     api::{Arguments, Call, Credentials, Dialect, Draft, Header, HttpRequest, Op},
     digest::Digest,
@@ -31,15 +32,20 @@ pub struct Gateway<'a> {
 }
 
 impl Gateway<'_> {
-    /// The room's own response, ready to pass on.
-    pub async fn forward(&self, draft: Draft, dialect: Dialect) -> Result<Response> {
+    /// The promise of the room's own response, to pass on unread.
+    pub async fn forward(&self, draft: Draft, dialect: Dialect) -> Result<Promise> {
         let call = Call { dialect, ..self.prepare(draft).await? };
-        self.send(&call).await
+        self.deployment.rooms.dispatch(&call.slug, &call.encode()?)
+    }
+
+    /// The response that REST would give.
+    pub async fn fetch(&self, draft: Draft) -> Result<Response> {
+        self.send(&self.prepare(draft).await?).await
     }
 
     /// The JSON that REST would answer with, a refusal's envelope included, and its status.
     pub async fn call(&self, draft: Draft) -> Result<(u16, Value)> {
-        match self.forward(draft, Dialect::Rest).await {
+        match self.fetch(draft).await {
             Ok(response) => {
                 Ok((response.status(), serde_json::from_str(&text_of(response.text()).await?)?))
             }

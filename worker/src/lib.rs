@@ -6,6 +6,7 @@ mod a2a;
 mod audit_log;
 mod clients;
 mod deployment;
+mod entry;
 mod front;
 mod gateway;
 mod log;
@@ -15,14 +16,3 @@ mod pages;
 mod platform;
 mod registry;
 mod room;
-
-use wasm_bindgen::prelude::*;
-
-#[worker::event(fetch)]
-async fn fetch(
-    request: web_sys::Request,
-    env: worker::Env,
-    _: worker::Context,
-) -> Result<web_sys::Response, worker::Error> {
-    front::serve(request, &env).await.map_err(|error: JsValue| error.into())
-}

@@ -92,14 +92,19 @@ pub struct ReplayKey {
 pub struct Call {
     pub op: Op,
     pub slug: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
     pub arguments: Arguments,
     pub pass: Pass,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub password: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub replay: Option<ReplayKey>,
     /// Set when only a replay will do, and no room may be created.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub replay_only: bool,
     /// The caller's network address, for counting password guesses.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub client: String,
     pub site: Site,
     pub request_id: String,

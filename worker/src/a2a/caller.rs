@@ -4,7 +4,7 @@ use std::{ops::Range, rc::Rc};
 
 use quorate_core::{
     a2a::{Decision, ENDPOINT_PATH, Overview, Receipt, RpcError, Session, Step, Task, Turn},
-    api::{Dialect, HttpRequest, Op, rest},
+    api::{HttpRequest, Op, rest},
     error::{ApiError, Code},
     host::Site,
 };
@@ -134,7 +134,7 @@ impl Caller {
         let request =
             &HttpRequest { method: "POST", path: ENDPOINT_PATH, query: "", body: "", headers };
         let gateway = Gateway { deployment, site, request, raw, request_id };
-        let sent = async { gateway.forward(session.draft(step)?, Dialect::Rest).await };
+        let sent = async { gateway.fetch(session.draft(step)?).await };
         let response = sent
             .await
             .inspect_err(|error| log::failure(error, request_id, Some(op), session.slug()))?;

@@ -3,7 +3,7 @@
 use std::{cell::RefCell, collections::HashMap};
 
 use futures_util::{Stream, StreamExt, TryStreamExt};
-use js_sys::{JsString, Object, Promise, Uint8Array};
+use js_sys::{ArrayBuffer, JsString, Object, Promise, Uint8Array};
 use quorate_core::{
     api::{Header, HttpResponse, MAX_BODY_BYTES, MediaType},
     error::{ApiError, Code, Result, invalid},
@@ -54,27 +54,50 @@ impl Headers {
 /// A client that is still sending cannot read its refusal, so this much more is let through.
 const DISCARDED_BYTES: usize = 28 << 20;
 
-/// The whole body as text, without any byte-order mark.
-pub async fn read_body(request: &Request, headers: &Headers) -> Result<String> {
-    let length = CONTENT_LENGTH.with(|name| headers.named(name)).and_then(|it| it.parse().ok());
-    let bytes = match length {
-        Some(0) => Ok(Some(Vec::new())),
-        Some(..=MAX_BODY_BYTES) => {
-            let buffer = request.array_buffer().map_err(fault)?.await;
-            buffer.map(|buffer| Some(Uint8Array::new(&buffer).to_vec()))
+/// Where a request's body is.
+pub enum Body {
+    Empty,
+    /// What `arrayBuffer()` settled with: the bytes, or an exception.
+    Buffered(JsValue),
+    Streaming,
+}
+
+impl Body {
+    /// `None` for a body whose stated length is within the limit.
+    pub fn unless_bufferable(request: &Request) -> Option<Self> {
+        if matches!(request.method().as_str(), "GET" | "HEAD" | "OPTIONS") {
+            return Some(Self::Empty);
         }
-        _ => read_up_to(request.body(), MAX_BODY_BYTES, DISCARDED_BYTES).await,
-    };
-    let bytes =
-        bytes.map_err(|_| invalid("the body could not be read to its end"))?.ok_or_else(|| {
-            Code::InputTooLarge.because(format!("the body is larger than {MAX_BODY_BYTES} bytes"))
-        })?;
-    let mut text = String::from_utf8(bytes)
-        .map_err(|error| invalid(format!("the body is not UTF-8: {}", error.utf8_error())))?;
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
+        let length = CONTENT_LENGTH.with(|name| Headers::of(request).named(name));
+        match length.and_then(|length| length.parse().ok()) {
+            Some(0) => Some(Self::Empty),
+            Some(..=MAX_BODY_BYTES) => None,
+            _ => Some(Self::Streaming),
+        }
     }
-    Ok(text)
+
+    /// The whole body as text, without any byte-order mark.
+    pub async fn text(self, request: &Request) -> Result<String> {
+        let bytes = match self {
+            Self::Empty => return Ok(String::new()),
+            Self::Buffered(read) => {
+                read.dyn_into::<ArrayBuffer>().map(|buffer| Some(Uint8Array::new(&buffer).to_vec()))
+            }
+            Self::Streaming => read_up_to(request.body(), MAX_BODY_BYTES, DISCARDED_BYTES).await,
+        };
+        let bytes = bytes
+            .map_err(|_| invalid("the body could not be read to its end"))?
+            .ok_or_else(|| {
+                Code::InputTooLarge
+                    .because(format!("the body is larger than {MAX_BODY_BYTES} bytes"))
+            })?;
+        let mut text = String::from_utf8(bytes)
+            .map_err(|error| invalid(format!("the body is not UTF-8: {}", error.utf8_error())))?;
+        if text.starts_with('\u{feff}') {
+            text.remove(0);
+        }
+        Ok(text)
+    }
 }
 
 /// `None` if there are more than `limit` bytes, of which up to `discard` are read and dropped.

@@ -43,6 +43,11 @@ impl Namespace {
     }
 
     pub async fn send(&self, name: &str, message: &str) -> Result<Response> {
+        Ok(self.dispatch(name, message)?.await.map_err(fault)?.unchecked_into())
+    }
+
+    /// The promise of the object's response.
+    pub fn dispatch(&self, name: &str, message: &str) -> Result<Promise> {
         let init = RequestInit::new();
         if message.len() <= LONGEST_IN_HEADER
             && message.bytes().all(|byte| matches!(byte, b' '..=b'~'))
@@ -54,8 +59,7 @@ impl Namespace {
             init.set_method("POST");
             init.set_body(&message.into());
         }
-        let response = URL.with(|url| self.get_by_name(name)?.fetch(url, &init)).map_err(fault)?;
-        Ok(response.await.map_err(fault)?.unchecked_into())
+        URL.with(|url| self.get_by_name(name)?.fetch(url, &init)).map_err(fault)
     }
 
     /// Sends JSON, and reads JSON back.

@@ -25,6 +25,7 @@ use worker::{Env, State, worker_sys::DurableObjectState};
 
 use crate::{
     deployment::Deployment,
+    entry::Eventual,
     platform::{self, SqliteStorage, SystemEntropy, http::text_of, objects::short_message},
 };
 use crowd::Crowd;
@@ -41,8 +42,7 @@ impl RoomObject {
         Self(Deployment::of(&env).map(|deployment| Resident::new(state.into(), deployment)))
     }
 
-    /// Returns a response, or a promise of one.
-    pub fn fetch(&self, request: Request) -> Result<JsValue, JsValue> {
+    pub fn fetch(&self, request: Request) -> Eventual {
         let resident = self.0.clone().map_err(exception)?;
         if let Some(message) = short_message(&request) {
             return resident.answer(Call::decode(&message).map_err(exception)?, None);

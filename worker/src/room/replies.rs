@@ -10,22 +10,19 @@ use quorate_core::{
     room::{Feed, Pages, Reply, Wait},
     time::Instant,
 };
-use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::future_to_promise;
 
 use super::{Resident, crowd::Place};
 use crate::{
+    entry::Eventual,
     log,
     platform::{self, http},
 };
 
 const HEARTBEAT_SECONDS: u32 = 15;
 
-/// A response, or a promise of one.
-type Answer = Result<JsValue, JsValue>;
-
 impl Resident {
-    pub(super) fn answer(self: Rc<Self>, call: Call, stretched: Option<Digest>) -> Answer {
+    pub(super) fn answer(self: Rc<Self>, call: Call, stretched: Option<Digest>) -> Eventual {
         match self.step(|keeper, inputs| keeper.handle(&call, stretched, inputs)) {
             Err(error) => finish(&call, Err(error)),
             Ok(Reply::Json(json)) => finish(&call, Ok(json)),
@@ -79,7 +76,7 @@ impl Resident {
         }
     }
 
-    fn send_pages(self: Rc<Self>, call: Call, mut pages: Pages) -> Answer {
+    fn send_pages(self: Rc<Self>, call: Call, mut pages: Pages) -> Eventual {
         let first = match self.step(|keeper, inputs| keeper.next_chunk(&mut pages, inputs)) {
             Ok(first) if !pages.is_done() => call.dialect.frame(first, true, false),
             whole => return finish(&call, whole),
@@ -102,7 +99,7 @@ impl Resident {
         .map(Into::into)
     }
 
-    fn send_feed(self: Rc<Self>, call: Call, feed: Feed) -> Answer {
+    fn send_feed(self: Rc<Self>, call: Call, feed: Feed) -> Eventual {
         let now = platform::now();
         let until = now.plus_seconds(self.deployment.host.limits.stream_seconds);
         let place = match self.streams.admit(now, until) {
@@ -154,11 +151,11 @@ impl Stream {
     }
 }
 
-fn later(answer: impl Future<Output = Answer> + 'static) -> Answer {
+fn later(answer: impl Future<Output = Eventual> + 'static) -> Eventual {
     Ok(future_to_promise(answer).into())
 }
 
-fn finish(call: &Call, result: Result<String>) -> Answer {
+fn finish(call: &Call, result: Result<String>) -> Eventual {
     let response = match result {
         Ok(json) => call.dialect.success(json),
         Err(error) => {
