@@ -79,10 +79,11 @@ async function largest(name, mechanism, options, respond) {
   await host.stop();
   assert.ok(largestRow < 2 * MB, "a row is too large for the platform");
   const room = `${name}, ${tokens.length.toLocaleString("en")} members`;
+  const wasm = `${Math.round(wasmBytes / MB)} MB of it wasm`;
   const receipt = `${Math.round(outcome.decisions[0].receipt_jws.length / MB)} MB receipt`;
   return [
     limited(`Seal: ${room}, ${receipt}`, sealing / 1000, "s", 30),
-    limited(`Peak memory: ${room}`, (wasmBytes + heapBytes) / MB, "MB", 128),
+    limited(`Peak memory: ${room} (${wasm})`, (wasmBytes + heapBytes) / MB, "MB", 128),
   ];
 }
 
@@ -135,7 +136,7 @@ async function churn() {
       unit: "MB",
       ratio,
       target: "levels off",
-      met: ratio < 1.1,
+      met: ratio < 1.1 && ours < 128,
     },
   ];
 }

@@ -116,6 +116,20 @@ test("a bad or misspelled setting stops the host, which says which and not its v
   }
 });
 
+test("rooms dropped from memory to make room carry on, parked polls included", async () => {
+  const small = await startHost({ env: { QUORATE_ROOM_CACHE_MB: "1" } });
+  const large = { question: "Which?", options: ["a".repeat(400_000), "b".repeat(400_000)] };
+  const rooms = await inParallel(3, 1, () =>
+    createRoom(small, { ...large, config: { early_close: true } }),
+  );
+  const guests = await inParallel(3, 1, (n) => rooms[n].admit({}));
+  const polls = rooms.map((room) => room.get("/next-action?for=completion&wait=50"));
+  for (const voter of [...rooms, ...guests]) await voter.choose(2);
+  const winners = (await Promise.all(polls)).map((woken) => woken.decision.resolved_winner[0]);
+  await small.stop();
+  assert.deepEqual(winners, ["b", "b", "b"]);
+});
+
 test("as the runtime counts them, a choice writes two rows and a read touches none", async () => {
   const metered = await startMeteredHost();
   const operator = await createRoom(metered, { question: "Lunch?", options: ["Soup", "Salad"] });

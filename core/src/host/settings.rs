@@ -64,6 +64,7 @@ pub struct Limits {
     pub waiters: u32,
     pub streams: u32,
     pub stream_seconds: u32,
+    pub room_cache_megabytes: u32,
 }
 
 impl Host {
@@ -133,6 +134,7 @@ impl Host {
                 waiters: settings.number("MAX_WAITERS", 1..=7_000, 5_000)?,
                 streams: settings.number("MAX_STREAMS", 1..=2_000, 1_000)?,
                 stream_seconds: settings.number("STREAM_SECONDS", 1..=900, 300)?,
+                room_cache_megabytes: settings.number("ROOM_CACHE_MB", 1..=2_000, 40)?,
             },
         };
         match settings.0.into_keys().next() {

@@ -96,6 +96,7 @@ impl Resident {
         let now = platform::now();
         self.last_used.set(now);
         let mut keeper = self.keeper.try_borrow_mut().map_err(ApiError::fault)?;
+        residents::make_room(self.deployment.host.limits.room_cache_megabytes);
         let result = work(
             &mut keeper,
             &mut Inputs { host: &self.deployment.host, now, entropy: &mut SystemEntropy },

@@ -1,42 +1,44 @@
-//! Freeing idle rooms' memory. An evicted object is dropped only when JavaScript collects it,
-//! which nothing hurries, since the collector cannot see what it holds inside wasm.
+//! Bounding the memory that rooms hold. Rooms in one isolate share its 128 MB, and an evicted
+//! object is dropped only when JavaScript collects it, which nothing hurries, since the collector
+//! cannot see what it holds inside wasm.
 
 use std::{
-    cell::{Cell, RefCell},
+    alloc::System,
+    cell::RefCell,
     rc::{Rc, Weak},
 };
 
-use quorate_core::time::Instant;
-
 use super::Resident;
 
-/// When the platform would have evicted the object.
-const IDLE_SECONDS: u32 = 10;
+#[global_allocator]
+static HEAP: cap::Cap<System> = cap::Cap::new(System, usize::MAX);
 
 thread_local! {
     static RESIDENTS: RefCell<Vec<Weak<Resident>>> = RefCell::default();
-    static NEXT_SWEEP: Cell<Instant> = Cell::default();
 }
 
-/// Each arrival makes room by unloading those that have gone quiet.
 pub fn register(newcomer: &Rc<Resident>) {
-    let now = newcomer.last_used.get();
     RESIDENTS.with_borrow_mut(|residents| {
-        if NEXT_SWEEP.get() <= now {
-            NEXT_SWEEP.set(now.plus_seconds(1));
-            residents.retain(|resident| {
-                resident.upgrade().inspect(|it| it.unload_if_idle(now)).is_some()
-            });
+        if residents.len() == residents.capacity() {
+            residents.retain(|resident| resident.strong_count() > 0);
         }
         residents.push(Rc::downgrade(newcomer));
     });
 }
 
-impl Resident {
-    fn unload_if_idle(&self, now: Instant) {
-        if self.last_used.get().plus_seconds(IDLE_SECONDS) <= now
-            && let Ok(mut keeper) = self.keeper.try_borrow_mut()
-        {
+/// Past the limit, unloads the rooms that have been quiet longest. A room in the middle of a step
+/// is borrowed, and so stays.
+pub fn make_room(limit_megabytes: u32) {
+    let limit = limit_megabytes as usize * 1_000_000;
+    if HEAP.allocated() <= limit {
+        return;
+    }
+    let mut residents: Vec<_> =
+        RESIDENTS.with_borrow(|all| all.iter().filter_map(Weak::upgrade).collect());
+    residents.sort_by_key(|resident| resident.last_used.get());
+    // Going well below the limit spares the next steps this search.
+    for resident in residents.iter().take_while(|_| HEAP.allocated() > limit / 4 * 3) {
+        if let Ok(mut keeper) = resident.keeper.try_borrow_mut() {
             keeper.unload();
         }
     }
