@@ -1,6 +1,7 @@
 // Times the host beside the floor: a bare JavaScript Durable Object on the same workerd.
 
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { createRoom, inParallel } from "../support/client.js";
@@ -17,7 +18,17 @@ export async function* rows({ wanted }) {
   const issuer = await startIssuer({ maxAge: 300 });
   const host = await startHost({ env: { QUORATE_LOOPBACK_ORIGINS: issuer.url } });
   const floor = await startPlainWorker(FLOOR);
-  for (const part of [choices, reads, transports, waking, roomSize, restart, rowsWritten]) {
+  for (const part of [
+    choices,
+    alone,
+    reads,
+    transports,
+    overA2a,
+    waking,
+    roomSize,
+    restart,
+    rowsWritten,
+  ]) {
     if (wanted(part.name)) yield* await part({ host, floor, issuer });
   }
   await Promise.all([host.stop(), floor.stop(), issuer.stop()]);
@@ -58,6 +69,11 @@ function mcp({ origin, slug, token }, name, args) {
     body: { jsonrpc: "2.0", id: 1, method: "tools/call", params },
     headers,
   });
+}
+
+function a2a({ origin, slug, token }, method, params) {
+  const headers = { "a2a-version": "1.0", authorization: `Bearer ${token}` };
+  return prepare(`${origin}/a2a`, { body: { jsonrpc: "2.0", id: slug, method, params }, headers });
 }
 
 /** An early-close room where only some vote, so that each choice tests the lock and none seals. */
@@ -152,6 +168,40 @@ async function transports({ host, issuer }) {
     );
   }
   return found;
+}
+
+/** Each of these also reads the task, so it makes three or four calls to the room. */
+async function overA2a({ host }) {
+  const { load } = await livelyRoom(host);
+  const choosing = (voter, body) => {
+    const parts = [{ data: { operation: "choose", ...body } }];
+    // Without an id that repeats, no message is answered from its first reply.
+    const message = { messageId: randomUUID(), role: "ROLE_USER", contextId: voter.slug, parts };
+    return a2a(voter, "SendMessage", { message, configuration: { returnImmediately: true } });
+  };
+  const fresh = load(choosing);
+  const [read, task, choice, message] = await inTurns([
+    () => throughput(load((voter) => rest(voter, ""))),
+    () => throughput(load((voter) => a2a(voter, "GetTask", { id: voter.slug }))),
+    () => throughput(load((voter, body) => rest(voter, "/choose", body))),
+    () =>
+      throughput({
+        ...fresh,
+        requests: Array.from({ length: 400 }, () => load(choosing).requests).flat(),
+      }),
+  ]);
+  return [
+    row("A2A `GetTask`", "a REST read", [task, read], "/s"),
+    row("Choices over A2A", "REST with a token", [message, choice], "/s"),
+  ];
+}
+
+/** One caller at a time, who gains nothing from sharing a commit. */
+async function alone({ host, floor }) {
+  const { choosing } = await busyRoom(host, {});
+  const bare = { port: floor.port, requests: [prepare(floor.url, { body: LUNCH })] };
+  const measured = await rates({ ...choosing, connections: 1 }, { ...bare, connections: 1 });
+  return [row("Durable choices, one connection", "the floor", measured, "/s")];
 }
 
 async function waking({ host, floor }) {

@@ -36,7 +36,7 @@ export async function open(port) {
     const response = received;
     received = "";
     assert.ok(
-      response.startsWith("HTTP/1.1 200") && !response.includes('"isError":true'),
+      response.startsWith("HTTP/1.1 200") && !/"isError":true|"error":\{/.test(response),
       response,
     );
     pending(response);

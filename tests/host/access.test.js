@@ -1,6 +1,7 @@
 // Every operation, by every kind of caller, in every visibility, on each transport.
 
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { after, before, test } from "node:test";
 import { createRoom, inParallel, ok, send } from "../support/client.js";
 import { startHost } from "../support/host.js";
@@ -185,3 +186,28 @@ for (const revision of REVISIONS) {
     await mcp.close();
   });
 }
+
+test("A2A", async () => {
+  const card = await ok(send(`${host.url}/.well-known/agent-card.json`));
+  const attempt = async (operation, { slug, token, password, ...args }) => {
+    const metadata = password && { "grp:password": password };
+    const parts = [{ data: { operation, ...args } }];
+    const message = {
+      messageId: randomUUID(),
+      role: "ROLE_USER",
+      contextId: slug,
+      parts,
+      metadata,
+    };
+    const params = { message, configuration: { returnImmediately: true } };
+    const body = { jsonrpc: "2.0", id: 1, method: "SendMessage", params };
+    const { error } = (
+      await send(`${host.url}/a2a`, { body, token, headers: { "a2a-version": "1.0" } })
+    ).body;
+    return {
+      isError: Boolean(error),
+      body: { error: { ...error, code: error?.data[0].metadata["grp:code"] } },
+    };
+  };
+  await checkTable(attempt, card.capabilities.extensions[0].params.operations);
+});

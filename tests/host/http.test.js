@@ -219,3 +219,36 @@ test("deleting a room erases it from disk and ends those waiting on it", async (
   assert.ok(!(await storedBytes()).includes("A question to forget?"));
   await refused(operator.try("GET", ""), 404, "room.not_found");
 });
+
+test("the key that created a deleted room cannot create another at its address", async () => {
+  const key = { "idempotency-key": randomUUID() };
+  const operator = await createRoom(host, LUNCH, key);
+  await ok(operator.deleteRoom());
+  const again = send(`${host.url}/api/rooms`, { body: { about: "Another" }, headers: key });
+  await refused(again, 409, "idempotency.conflict", /deleted/);
+  await refused(operator.try("GET", ""), 404, "room.not_found");
+});
+
+test("what GRP's schema allows is accepted, and what a header cannot carry is not", async () => {
+  const authority = '{"kind":"operator","participant_ids":[]}';
+  const operator = await createRoom(
+    host,
+    `{"config":{"voting_window":60.0,"invite_authority":${authority}}}`,
+  );
+  assert.equal(operator.created.config.voting_window, 60);
+  assert.equal((await operator.events("?limit=2000")).length, 1);
+  const create = (body) => send(`${host.url}/api/rooms`, { body });
+  await refused(
+    create({ config: { invite_authority: "operator" } }),
+    400,
+    "input.invalid",
+    /\{"kind"/,
+  );
+  await refused(create({ password: "ends with a space " }), 400, "input.invalid", /space/);
+  await refused(
+    operator.try("POST", "/discuss", { body: "x".repeat(100_001) }),
+    400,
+    "input.invalid",
+    /4000/,
+  );
+});

@@ -76,7 +76,8 @@ test("creation can be restricted to holders of a key", async () => {
   const mcp = await connectMcp(`${guarded.url}/mcp/host`, undefined, {
     authorization: `Bearer ${key}`,
   });
-  await mcp.call("create_room", {});
+  const { slug } = await mcp.call("create_room", { config: { visibility: "public" } });
+  await mcp.call("read_room", { slug });
   await mcp.close().finally(() => guarded.stop());
 });
 

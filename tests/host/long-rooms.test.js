@@ -40,6 +40,7 @@ test("the view stays small, and the full read and events stay under the cap", as
     [Object.keys(more), decisions.at(-1).seq],
     [["decisions", "discussion"], DECISIONS],
   );
+  assert.equal(decisions.length, DECISIONS, "older ones are there in outline");
   assert.equal((await bounded("/events?limit=1000", 64_000)).events.length, 4 * DECISIONS + 2);
 });
 
@@ -90,4 +91,20 @@ test("the export verifies as it is, holds the whole discussion, and keeps hidden
   assert.deepEqual([record.agenda.length, record.participants.length], [DECISIONS, 1]);
   assert.ok(!text.includes("a hidden reason"));
   assert.ok(record.timeline.every((entry) => !("option" in entry)));
+});
+
+test("long drafts leave every open decision in the full read, and the outcome under the cap", async () => {
+  const room = await createRoom(host, { config: { early_close: true, max_open_decisions: 2 } });
+  for (const letter of "ab")
+    await room.post("/ask", { question: "Adopt?", options: [letter.repeat(210_000), "no"] });
+  const { decisions } = await room.get("?include=full");
+  assert.deepEqual(
+    decisions.map((it) => it.options[0].length),
+    [210_000, 210_000],
+  );
+  await room.post("/cancel", { decision: 2, reason: "One at a time." });
+  await room.choose(1);
+  const { text } = await room.try("GET", "/outcome?limit=1&after=1");
+  assert.ok(text.length < 2 * 2 ** 20);
+  assert.equal(verifyOutcome(await room.get("/outcome"), await discover(host)).ok, true);
 });

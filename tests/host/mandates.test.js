@@ -21,7 +21,7 @@ let issuers;
 let issuer;
 const started = [];
 before(async () => {
-  issuers = await Promise.all(Array.from({ length: 20 }, () => startIssuer()));
+  issuers = await Promise.all(Array.from({ length: 24 }, () => startIssuer()));
   receiver = await startServer();
   started.push(...issuers, receiver);
   host = await startHost({ env: { QUORATE_LOOPBACK_ORIGINS: started.map((it) => it.url).join() } });
@@ -296,6 +296,43 @@ test("a slow issuer holds up nobody else, and a decision that sealed meanwhile i
   assert.equal((await member.choose("Soup")).status, "resolved");
   release();
   await refused(late, 400, "decision.not_open");
+});
+
+test("a crowd of calls shares one fetch of the issuer's document", async () => {
+  issuer.maxAge = 300;
+  issuer.handle = (request, response) => setTimeout(() => issuer.publish(request, response), 300);
+  const operator = await createRoom(host);
+  await Promise.all(
+    Array.from({ length: 40 }, async () => operator.admit({}, under(await issuer.issue()))),
+  );
+  assert.equal(issuer.requests.length, 1);
+});
+
+test("a creator's token does not vote for a seat that a mandate holds", async () => {
+  const creator = await createRoom(
+    host,
+    LUNCH,
+    under(await issuer.issue({ grp: { actions: ["ask"] } })),
+  );
+  await refused(creator.try("POST", "/choose", { choice: "Soup" }), 403, "auth.mandate_required");
+  await refused(
+    creator.try("POST", "/abstain", { reason: "No view." }),
+    403,
+    "auth.mandate_required",
+  );
+  await creator.post("/cancel", { reason: "It still administers." });
+});
+
+test("a seated mandate cannot use up another invite, and its rate cap spares webhooks", async () => {
+  const operator = await createRoom(host);
+  const mandate = await issuer.issue({ grp: { rate_caps: { limit: 2, window_seconds: 3600 } } });
+  const agent = await operator.admit({}, under(mandate));
+  const { invite_token: invite } = await operator.post("/invites", { label: "Voter" });
+  await refused(agent.try("POST", "/join", { invite }), 400, "invite.invalid", /already holds/);
+  assert.equal((await operator.get("/invites")).invites[0].status, "pending");
+  await agent.post("/discuss", { body: "The last act allowed." });
+  const { webhook_id: id } = await agent.post("/webhooks", { url: receiver.url });
+  assert.equal((await agent.try("DELETE", `/webhooks/${id}`)).status, 200);
 });
 
 test("the host is an issuer too, and its revocations apply", async () => {

@@ -7,6 +7,7 @@ use quorate_core::{
     error::Result,
     host::{Host, SETTING_PREFIX, Site},
     mandate::Verifier,
+    time::Instant,
 };
 use wasm_bindgen::{JsCast, JsValue};
 use worker::Env;
@@ -20,6 +21,8 @@ pub struct Deployment {
     pub audit_log: Namespace,
     pub registry: Namespace,
     pub verifier: RefCell<Verifier>,
+    /// The issuers whose documents are being fetched, and until when.
+    pub fetching: RefCell<BTreeMap<String, Instant>>,
     /// The last one asked for, by the requested origin. Nearly every request repeats it.
     last_site: RefCell<Option<(String, Site)>>,
 }
@@ -47,6 +50,7 @@ impl Deployment {
             audit_log: Namespace::bound_to("AUDIT_LOG", env)?,
             registry: Namespace::bound_to("REGISTRY", env)?,
             verifier: RefCell::default(),
+            fetching: RefCell::default(),
             last_site: RefCell::default(),
         });
         CURRENT.set(Some((JsValue::clone(env), deployment.clone())));

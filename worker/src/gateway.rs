@@ -76,7 +76,7 @@ impl Gateway<'_> {
         }
     }
 
-    async fn prepare(&self, draft: Draft) -> Result<Call> {
+    async fn prepare(&self, mut draft: Draft) -> Result<Call> {
         let limits = &self.deployment.host.limits;
         match draft.op {
             Op::CreateRoom => {
@@ -87,6 +87,9 @@ impl Gateway<'_> {
             Op::Join => self.throttle("joins", limits.joins_per_hour).await?,
             _ => {}
         }
+        // A client that sends its creation key on every call is otherwise anonymous.
+        let keys = &self.deployment.host.creation_keys;
+        draft.credentials.bearer.take_if(|it| !keys.is_empty() && keys.contains(&Digest::of(it)));
         let grant = match draft.credentials.presented() {
             Some(presented) => Some(self.deployment.verify(presented, self.site).await?),
             None => None,

@@ -38,6 +38,6 @@ fn print(status: u16, line: &Value) {
 }
 
 /// For work that no request is waiting on.
-pub fn background_failure(task: &str, error: &ApiError) {
-    failure(error, task, None, "");
+pub fn background_failure(task: &str, error: &ApiError, slug: &str) {
+    failure(error, task, None, slug);
 }

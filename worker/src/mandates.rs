@@ -11,6 +11,12 @@ use quorate_core::{
 
 use crate::{deployment::Deployment, outbound, platform};
 
+/// Longer than a fetch can take. A canceled request never gives its claim back.
+const CLAIM_SECONDS: u32 = 6;
+/// The pauses grow by this step, and together outlast a claim.
+const PAUSE_STEP_MS: i64 = 10;
+const ROUNDS: i64 = 40;
+
 impl Deployment {
     pub async fn verify(&self, presented: Presented<'_>, site: &Site) -> Result<Grant> {
         self.look_up(|verifier, now| verifier.verify(presented, &self.host, site, now)).await
@@ -26,24 +32,36 @@ impl Deployment {
         Ok(())
     }
 
+    /// One fetch is under way per issuer, so that a crowd makes one request and a slow answer
+    /// cannot overwrite a newer one. The others poll, since requests may share no promise.
     async fn look_up(
         &self,
         ask: impl Fn(&mut Verifier, Instant) -> Result<Lookup>,
     ) -> Result<Grant> {
-        let mut now = platform::now();
-        // One fetch settles the question, so the second round only reads its result.
-        for _ in 0..2 {
+        for round in 0..ROUNDS {
+            let now = platform::now();
             let lookup = ask(&mut self.verifier.borrow_mut(), now)?;
             let (issuer, url) = match lookup {
                 Lookup::Found(grant) => return Ok(grant),
                 Lookup::Fetch { issuer, url } => (issuer, url),
             };
-            let fetched = outbound::get_document(&self.host, &url, MAX_DOCUMENT_BYTES).await;
-            now = platform::now();
-            self.verifier.borrow_mut().learn(issuer, fetched, now);
+            if self.claim_fetch(&issuer, now) {
+                let fetched = outbound::get_document(&self.host, &url, MAX_DOCUMENT_BYTES).await;
+                self.fetching.borrow_mut().remove(&issuer);
+                self.verifier.borrow_mut().learn(issuer, fetched, platform::now());
+            } else {
+                platform::sleep(PAUSE_STEP_MS * (round + 1)).await;
+            }
         }
         Err(Code::IssuerUnavailable
             .because("the issuer's document could not be had")
             .retry_after(1))
+    }
+
+    fn claim_fetch(&self, issuer: &str, now: Instant) -> bool {
+        let mut fetching = self.fetching.borrow_mut();
+        fetching.retain(|_, until| *until > now);
+        !fetching.contains_key(issuer)
+            && fetching.insert(issuer.to_owned(), now.plus_seconds(CLAIM_SECONDS)).is_none()
     }
 }

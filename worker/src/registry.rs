@@ -132,7 +132,7 @@ impl DurableObject for RegistryObject {
     /// The platform's own retries give up within minutes, which would end the rounds for good.
     async fn alarm(&self) -> worker::Result<worker::Response> {
         if let Err(error) = self.recheck().await {
-            log::background_failure("registry", &error);
+            log::background_failure("registry", &error, "");
             self.ring_in(RETRY_SECONDS).map_err(|error| error.to_string())?;
         }
         worker::Response::empty()

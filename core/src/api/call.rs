@@ -50,7 +50,8 @@ pub struct Credentials {
 impl Credentials {
     /// The credential that must be verified as a mandate. It wins over a participant token.
     pub fn presented(&self) -> Option<Presented<'_>> {
-        let access_token = self.bearer.as_deref().filter(|bearer| bearer.matches('.').count() == 2);
+        let access_token =
+            self.bearer.as_deref().filter(|it| it.starts_with("eyJ") && it.contains('.'));
         self.mandate.as_deref().map(Presented::Mandate).or(access_token.map(Presented::AccessToken))
     }
 }

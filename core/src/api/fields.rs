@@ -76,8 +76,10 @@ impl<const MIN: u32, const MAX: u32> Bounded<MIN, MAX> {
 
 impl<'de, const MIN: u32, const MAX: u32> Deserialize<'de> for Bounded<MIN, MAX> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let number =
-            u32::deserialize(deserializer).ok().filter(|number| (MIN..=MAX).contains(number));
+        // To JSON Schema, 60.0 is an integer too.
+        let fits =
+            |number: &f64| number.fract() == 0.0 && (MIN.into()..=MAX.into()).contains(number);
+        let number = f64::deserialize(deserializer).ok().filter(fits).map(|number| number as u32);
         number
             .map(Self)
             .ok_or_else(|| de::Error::custom(format!("must be a whole number from {MIN} to {MAX}")))

@@ -138,7 +138,8 @@ wire_types! {
 
     pub struct Events<'a> {
         pub slug: &'a str,
-        pub events: Vec<Event>,
+        #[schemars(with = "Vec<Event>")]
+        pub events: Vec<Box<serde_json::value::RawValue>>,
         /// The seq of the room's newest event.
         pub head_seq: u64,
     }

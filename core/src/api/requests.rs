@@ -99,7 +99,8 @@ requests! {
 
     pub struct Discuss {
         /// The message: up to 4,000 characters, unless the host allows more.
-        pub body: Text<1, 100_000>,
+        #[schemars(length(min = 1, max = 100_000))]
+        pub body: String,
         pub stance: Option<Stance>,
         /// The decision's number; by default the oldest open one, or else the room itself.
         pub decision: Option<u32>,
@@ -173,7 +174,7 @@ requests! {
         /// Return events after the one with this id.
         pub since_event_id: Option<String>,
         /// With neither a cursor nor a limit, the newest 1,000 events are returned.
-        pub limit: Option<Bounded<1, 1_000>>,
+        pub limit: Option<Bounded<1, 10_000>>,
     }
 
     pub struct StreamEvents {

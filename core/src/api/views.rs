@@ -289,7 +289,8 @@ wire_types! {
 
     pub struct Counted<'a> {
         pub outcome: Resolution,
-        pub per_option_score: Tallies,
+        /// Null when the options are very long; the receipt has it.
+        pub per_option_score: Option<Tallies>,
         pub cast_votes: u32,
         pub eligible_voters: u32,
         pub quorum_met: bool,
@@ -399,7 +400,8 @@ wire_types! {
         pub resolved_at: Iso,
         pub resolved_outcome: Resolution,
         pub resolved_winner: Option<&'a str>,
-        pub tallies: Tallies,
+        /// Null when the options are very long; the receipt has them.
+        pub tallies: Option<Tallies>,
         /// The last draw that chose among options with any support.
         pub tie_break: Option<&'a TieBreak>,
         pub prev_hash: Option<String>,

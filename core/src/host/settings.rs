@@ -130,7 +130,7 @@ impl Host {
                     1..=1_000_000,
                     20,
                 )?,
-                // Each waiter and stream holds a timer, and an object may have 10,000.
+                // Each may hold a timer while an issuer answers, and an object may have 10,000.
                 waiters: settings.number("MAX_WAITERS", 1..=7_000, 5_000)?,
                 streams: settings.number("MAX_STREAMS", 1..=2_000, 1_000)?,
                 stream_seconds: settings.number("STREAM_SECONDS", 1..=900, 300)?,

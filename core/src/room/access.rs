@@ -16,6 +16,8 @@ use crate::{
     time::Instant,
 };
 
+const CLOSED_TO_NEWCOMERS: &str = "nobody can join a closed room; ask a member for its receipts";
+
 /// A caller who has passed the operation's access check.
 pub struct Caller<'a> {
     pub seat: Option<SeatIx>,
@@ -74,7 +76,11 @@ impl Room {
             {
                 return Err(Code::Concluded
                     .because("the room is closed, and read-only for good")
-                    .hint("read its outcome"));
+                    .hint(if caller.seat.is_some() {
+                        "read its outcome"
+                    } else {
+                        CLOSED_TO_NEWCOMERS
+                    }));
             }
             self.check_auth_mode(call.op, &caller)?;
         }
@@ -137,7 +143,9 @@ impl Room {
         }
         // A seat that was given up keeps its count.
         let holder = seat.or_else(|| self.roster.with_identity(&grant.identity));
-        if let (Some(caps), true) = (grant.rate_caps, call.op.mutates()) {
+        let is_act =
+            call.op.mutates() && !matches!(call.op, Op::RegisterWebhook | Op::UnregisterWebhook);
+        if let (Some(caps), true) = (grant.rate_caps, is_act) {
             let since = turn.now.minus_seconds(caps.window_seconds);
             let acts = holder
                 .map(|seat| self.journal.metered_acts(seat, since, &turn.ledger))
@@ -183,7 +191,9 @@ impl Room {
     }
 
     fn check_auth_mode(&self, op: Op, caller: &Caller) -> Result<()> {
-        let administers = caller.seat == Some(OPERATOR) && !matches!(op, Op::Choose | Op::Abstain);
+        let responds = matches!(op, Op::Choose | Op::Abstain);
+        let administers = caller.seat == Some(OPERATOR) && !responds;
+        let seat = caller.seat.map(|seat| self.roster.seat(seat)).transpose()?;
         match (self.head.config.auth, caller.grant) {
             // Whatever the mode has become, members can leave and manage their webhooks.
             _ if op.spec().access == Access::Member => Ok(()),
@@ -193,6 +203,13 @@ impl Room {
             (AuthMode::MandateRequired, None) if !administers => Err(Code::MandateRequired
                 .because("this room requires a mandate")
                 .hint("send it as X-Mandate, or in MCP as _meta.mandate")),
+            // A creator's token must not let an agent vote beyond its mandate, or after it.
+            (AuthMode::Either, None)
+                if responds && seat.is_some_and(|it| it.identity.is_some()) =>
+            {
+                Err(Code::MandateRequired
+                    .because("this seat is held under a mandate, and responds only under one"))
+            }
             _ => Ok(()),
         }
     }
@@ -210,9 +227,12 @@ impl Room {
     }
 
     fn how_to_join(&self) -> String {
+        if self.head.conclusion.is_some() {
+            return CLOSED_TO_NEWCOMERS.to_owned();
+        }
+        let join = self.api_path("/join");
         format!(
-            "POST {} (in MCP, join_room), then call again with the token that it returns",
-            self.api_path("/join")
+            "POST {join} (in MCP, join_room), then call again with your mandate or the token that it returns"
         )
     }
 }

@@ -74,6 +74,7 @@ choices! {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
+#[serde(expecting = r#"an object like {"kind": "operator"}"#)]
 pub enum Authority {
     // The empty braces make serde refuse fields that these kinds would ignore.
     None {},
@@ -176,6 +177,11 @@ impl RoomConfig {
         let has_threshold = patch.contains_key("threshold");
         let mut merged = self.to_map()?;
         merged.extend(patch);
+        // GRP's schema lets any kind of authority carry the list, and an empty one asks for nothing.
+        for authority in merged.values_mut().filter_map(Value::as_object_mut) {
+            authority
+                .retain(|key, ids| key != "participant_ids" || *ids != Value::Array(Vec::new()));
+        }
         serde_path_to_error::deserialize(Value::Object(merged)).map_err(|error| {
             let refusal = bad_field(&format!("{field}."), &error);
             match has_threshold {

@@ -1,7 +1,7 @@
 //! Creating a room.
 
 use super::{
-    AuthMode, Head, Role, Room, RoomConfig, Turn, Visibility, config::RoomKind, json,
+    AuthMode, Head, Room, RoomConfig, Turn, Visibility, config::RoomKind, json,
     membership::display_name, roster::OPERATOR,
 };
 use crate::{
@@ -13,6 +13,7 @@ use crate::{
     digest::Digest,
     error::{Code, Result, invalid},
     mandate::{Action, Grant},
+    time::DAY_SECONDS,
 };
 
 impl Room {
@@ -31,7 +32,7 @@ impl Room {
             defer_first_decision,
             display_name: name,
             config,
-            ..
+            password: given_password,
         } = request;
         let grant = call.pass.grant();
         let (framing, question) =
@@ -40,7 +41,13 @@ impl Room {
             && (context.is_some() || options.as_ref().is_some_and(|it| !it.is_empty()))
         {
             return Err(invalid(
-                "options and context belong to a first decision, which needs a question",
+                "options and context belong to a first decision, which needs a question and no defer_first_decision",
+            ));
+        }
+
+        if given_password.is_some_and(|it| it.trim() != &*it || it.contains(char::is_control)) {
+            return Err(invalid(
+                "password: must not start or end with a space, or hold control characters, which a header cannot carry",
             ));
         }
 
@@ -75,6 +82,7 @@ impl Room {
             password,
             conclusion: None,
             sweep_at: None,
+            slug_recurs_until: call.replay.map(|_| turn.now.plus_seconds(DAY_SECONDS)),
         });
         room.check_designations(&room.head.config)?;
         turn.ledger.stamp_format();
@@ -83,7 +91,7 @@ impl Room {
         let name =
             name.as_ref().map_or(Ok("creator"), |name| display_name(name, "display_name"))?;
         let identity = grant.map(|grant| &grant.identity);
-        let (_, token) = room.admit(name.to_owned(), Role::Participant, identity, turn)?;
+        let (_, token) = room.admit(name.to_owned(), None, identity, turn)?;
         if let Some(question) = question {
             let (voting_window, proposal_window, agreement) = (None, None, None);
             let (eligible, eligible_participant_ids) = (None, None);

@@ -144,6 +144,11 @@ impl Room {
                 .because("discussion is disabled in this room (deliberation_mode)"));
         }
         let (length, longest) = (request.body.chars().count(), turn.host.limits.discussion_chars);
+        if request.body.trim().is_empty() {
+            return Err(invalid(format!(
+                "body: must not be blank; it takes 1 to {longest} characters"
+            )));
+        }
         if length > longest as usize {
             return Err(invalid(format!(
                 "body: must be 1 to {longest} characters, and has {length}"
@@ -198,7 +203,7 @@ impl Room {
         self.talk.tail.push_back(said(&message, &body, stance, &self.roster));
         self.talk.tail.drain(..self.talk.tail.len().saturating_sub(TAIL));
         self.roster.update(by, &mut turn.ledger, |seat| seat.deliberated_at = Some(turn.now))?;
-        let event = self.record(Some(by), scope, Fact::Said { body: body.into(), stance }, turn)?;
+        let event = self.record(Some(by), scope, Fact::Said { body, stance }, turn)?;
         json(&Posted { ok: true, id: message_id(event) })
     }
 }

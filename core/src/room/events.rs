@@ -3,7 +3,7 @@
 
 use std::fmt::Write;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value, json, value::to_raw_value};
 
 use super::{
     Room, Turn,
@@ -52,7 +52,7 @@ impl Room {
             .after(since, &turn.ledger)
             .take(request.limit.map_or(PAGE, |it| it.get()) as usize);
         let events = page
-            .map(|row| row.and_then(|(seq, event)| lens.event(seq, &event)))
+            .map(|row| row.and_then(|(seq, event)| Ok(to_raw_value(&lens.event(seq, &event)?)?)))
             .collect::<Result<_>>()?;
         super::json(&Events { slug: &self.head.slug, events, head_seq })
     }

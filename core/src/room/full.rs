@@ -17,13 +17,13 @@ use super::{
 };
 use crate::{
     api::views::{self, Abstention, FullState, Participant, Vote},
-    error::Result,
+    error::{ApiError, Result},
     store::Ledger,
     time::Instant,
 };
 
-/// For each of the four lists.
-const LIST_BYTES: usize = 384 << 10;
+/// For each list, and again for the decisions shown in outline.
+const LIST_BYTES: usize = 320 << 10;
 /// `voted_at` derives from the ballots on this many of the latest decisions.
 const DECISIONS_SEARCHED: u32 = 5;
 
@@ -52,15 +52,9 @@ impl Room {
             more.extend(was_cut.then(|| (name, self.route("GET ", rest))));
             rows
         };
-        let summary = |seq| Ok(to_raw_value(&self.summary(&lens.subject(seq)?, Detail::Full))?);
-        let mut decisions = list(
-            "decisions",
-            "/decisions?limit=20",
-            fitting((1..=self.decisions_opened()).rev().map(summary))?,
-        );
+        let decisions = list("decisions", "/decisions?limit=20", self.listed_decisions(&lens)?);
         let mut discussion =
             list("discussion", "?since=0", fitting(self.messages_newest_first(&lens))?);
-        decisions.reverse();
         discussion.reverse();
         let shown = subject.as_ref().filter(|subject| subject.shows_choices());
         let votes = shown
@@ -98,6 +92,25 @@ impl Room {
             current_through: self.journal.last_seq,
             more,
         })
+    }
+
+    /// By number: every open decision, and the newest sealed ones, in full and then in outline.
+    /// GRP's CLI takes a decision that is missing here for one that does not exist.
+    fn listed_decisions(&self, lens: &Lens) -> Result<(Rows, bool)> {
+        let row = |seq, detail| {
+            Ok::<_, ApiError>(to_raw_value(&self.summary(&lens.subject(seq)?, detail))?)
+        };
+        let open = || self.open.iter().map(|decision| decision.seq);
+        let sealed =
+            || (1..=self.decisions_opened()).rev().filter(|seq| open().all(|open| open != *seq));
+        let (whole, was_cut) = fitting(sealed().map(|seq| row(seq, Detail::Full)))?;
+        let (outlined, _) =
+            fitting(sealed().skip(whole.len()).map(|seq| row(seq, Detail::Outline)))?;
+        let mut rows: BTreeMap<_, _> = sealed().zip(whole.into_iter().chain(outlined)).collect();
+        for seq in open() {
+            rows.insert(seq, row(seq, Detail::Full)?);
+        }
+        Ok((rows.into_values().collect(), was_cut))
     }
 
     /// The current decision's eligible voters and ballots; before any, those who would vote.

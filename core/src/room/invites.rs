@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Role, Room, Turn,
+    AuthMode, Role, Room, Turn,
     journal::Fact,
     json,
     membership::display_name,
@@ -210,7 +210,10 @@ impl Room {
 
         let invite = self.invites.get(ix)?;
         let join_url = site.url(&format!("/r/{}", self.head.slug));
-        let join_command = format!("grp join {join_url} --invite {token}");
+        let needs_mandate =
+            invite.principal.is_some() || self.head.config.auth == AuthMode::MandateRequired;
+        let mandate = if needs_mandate { " --mandate=YOUR_MANDATE" } else { "" };
+        let join_command = format!("grp join {join_url} --invite {token}{mandate}");
         json(&Invited {
             slug: &self.head.slug,
             about: self.head.about.as_deref(),

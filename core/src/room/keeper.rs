@@ -2,6 +2,7 @@
 
 use super::{
     Attempt, Delivery, Feed, Pages, Reply, Room, Turn, Wait, WebhookIx, passwords::Guess, replay,
+    tombstone,
 };
 use crate::{
     api::{Call, Op, Request},
@@ -113,8 +114,9 @@ impl<S: Storage> Keeper<S> {
             Ok(Ok(reply))
         })??;
         if call.op == Op::DeleteRoom && matches!(reply, Reply::Json(_)) {
-            (self.room, self.armed, self.news) = (None, None, News::EVERYTHING);
-            self.storage.erase()?;
+            let reserved_until = self.room.take().and_then(|room| room.head.slug_recurs_until);
+            (self.armed, self.news) = (None, News::EVERYTHING);
+            tombstone::bury(&mut self.storage, reserved_until, inputs.now)?;
         }
         Ok(reply)
     }
@@ -131,6 +133,7 @@ impl<S: Storage> Keeper<S> {
             return Ok(Reply::Stretch(password.to_string()));
         }
         let mut turn = Turn::new(&self.storage, inputs, Instant::default());
+        tombstone::check_is_free(&turn.ledger)?;
         let (mut room, reply) = Room::create(request, call, stretched, &mut turn)?;
         if let Some(key) = &call.replay {
             room.remember_reply(key, &reply, &mut turn)?;
@@ -155,7 +158,7 @@ impl<S: Storage> Keeper<S> {
     /// Handles the alarm. Returns the webhooks to send for, and whether receipts await publishing.
     pub fn ring(&mut self, inputs: &mut Inputs) -> Result<(Vec<WebhookIx>, bool)> {
         if !self.load(inputs)? {
-            return Ok((Vec::new(), false));
+            return tombstone::tend(&mut self.storage, inputs.now).map(|()| (Vec::new(), false));
         }
         self.armed = None;
         self.act(inputs, |room, turn| {

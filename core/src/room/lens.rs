@@ -98,15 +98,19 @@ impl Subject {
         })
     }
 
-    /// Empty until the decision has sealed.
-    pub fn tallies(&self) -> Tallies {
+    /// Empty until the decision has sealed. `None` where repeating the options as its keys could
+    /// take a reply past what clients accept; the receipt has them.
+    pub fn tallies(&self) -> Option<Tallies> {
+        if self.agenda.slate.options().iter().map(String::len).sum::<usize>() > BRIEF_SLATE_CHARS {
+            return None;
+        }
         let scores = self
             .agenda
             .slate
             .options()
             .iter()
             .zip(self.verdict().into_iter().flat_map(|it| &it.scores));
-        scores.filter_map(|(option, score)| Some((option.clone(), (*score)?))).collect()
+        Some(scores.filter_map(|(option, score)| Some((option.clone(), (*score)?))).collect())
     }
 
     /// `None` while choices are hidden.
@@ -189,15 +193,20 @@ impl<'a> Lens<'a> {
 pub enum Detail {
     /// Long options are clipped, and long lists of names left out.
     Brief,
+    /// Briefer still: enough to tell the options apart.
+    Outline,
     Full,
 }
 
 pub fn shown_options(slate: &Slate, detail: Detail) -> Vec<Cow<'_, str>> {
-    let longest =
-        if detail == Detail::Full { usize::MAX } else { BRIEF_SLATE_CHARS / slate.len().max(1) };
+    let longest = match detail {
+        Detail::Full => usize::MAX,
+        Detail::Brief => BRIEF_SLATE_CHARS / slate.len().max(1),
+        Detail::Outline => 100,
+    };
     let show = |option| match clip(option, longest) {
         Cow::Owned(clipped) => {
-            Cow::Owned(clipped + " [clipped: choose it by number; the full read has all of it]")
+            Cow::Owned(clipped + " [clipped: choose it by number; /decisions has all of it]")
         }
         whole => whole,
     };

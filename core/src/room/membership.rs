@@ -20,6 +20,7 @@ use crate::{
 };
 
 const REMEMBERED_TOKENS: usize = 8;
+const RECOVERED: &str = "You have recovered your seat; any earlier token no longer works.";
 
 /// A name as it is shown: trimmed, and on one line.
 pub fn display_name<'a>(name: &'a Name, field: &str) -> Result<&'a str> {
@@ -47,53 +48,39 @@ impl Room {
         let invite =
             request.invite.map(|token| self.redeemable(&token, identity, turn.now)).transpose()?;
 
+        let is_private = self.head.config.visibility == Visibility::Private;
         let (seat, token, note) = match (invite, caller.seat) {
             (Some(Redemption::Recovery(invite, seat)), _) => {
                 let token =
                     identity.is_none().then(|| self.replace_token(seat, turn)).transpose()?;
-                self.record(
-                    Some(seat),
-                    None,
-                    Fact::InviteAccepted { invite, recovered: true },
-                    turn,
-                )?;
-                (
-                    seat,
-                    token,
-                    Some(
-                        "You have recovered your seat; any earlier token no longer works."
-                            .to_owned(),
-                    ),
-                )
+                let fact = Fact::InviteAccepted { invite, recovered: true };
+                self.record(Some(seat), None, fact, turn)?;
+                (seat, token, Some(RECOVERED.to_owned()))
             }
-            (_, Some(seat)) => (seat, None, Some("This mandate already holds a seat.".to_owned())),
-            (None, None)
-                if self.head.config.visibility == Visibility::Private && !caller.knows_password =>
-            {
-                let or_password =
-                    if self.head.password.is_some() { ", or the room's `password`" } else { "" };
+            (Some(Redemption::First(_)), Some(_)) => {
+                return Err(Code::InviteInvalid
+                    .because("this mandate already holds a seat, and an invite is for a new one"));
+            }
+            (Some(Redemption::First(invite)), None) => {
+                let (name, role) = self.invites.label_and_role(invite)?;
+                let (seat, token) = self.admit(name, Some(role), identity, turn)?;
+                (seat, token, None)
+            }
+            (None, Some(seat)) => {
+                (seat, None, Some("This mandate already holds a seat.".to_owned()))
+            }
+            (None, None) if is_private && !caller.knows_password => {
+                let or_password = self.head.password.map_or("", |_| ", or the room's `password`");
                 return Err(Code::InviteRequired
                     .because(format!("this room is private: join with an `invite`{or_password}")));
             }
-            (_, None) => {
-                let (name, role) = match invite {
-                    Some(Redemption::First(invite)) => self.invites.label_and_role(invite)?,
-                    _ => (self.free_name(asked_name), Role::Participant),
-                };
-                let (seat, token) = self.admit(name, role, identity, turn)?;
+            (None, None) => {
+                let (seat, token) = self.admit(self.free_name(asked_name), None, identity, turn)?;
                 let name = self.roster.name(seat);
-                let renamed = asked_name.filter(|asked| *asked != name && invite.is_none());
-                (
-                    seat,
-                    token,
-                    renamed.map(|asked| {
-                        format!(
-                            "The name {} is not available; you are {}.",
-                            quote(asked),
-                            quote(name)
-                        )
-                    }),
-                )
+                let renamed = asked_name.filter(|asked| *asked != name).map(quote);
+                let note =
+                    |asked| format!("The name {asked} is not available; you are {}.", quote(name));
+                (seat, token, renamed.map(note))
             }
         };
         if let Some(Redemption::First(invite)) = invite {
@@ -116,7 +103,7 @@ impl Room {
     pub(super) fn admit(
         &mut self,
         name: String,
-        role: Role,
+        invited_as: Option<Role>,
         identity: Option<&Identity>,
         turn: &mut Turn,
     ) -> Result<(SeatIx, Option<String>)> {
@@ -132,8 +119,11 @@ impl Room {
             .then(|| turn.entropy.secret("t_"))
             .transpose()?;
         let seat = match returning {
-            // Leaving and coming back must not undo a demotion.
-            Some(ix) => Seat { has_left: false, ..self.roster.seat(ix)?.clone() },
+            // Leaving and coming back uninvited must not undo a demotion.
+            Some(ix) => {
+                let old = self.roster.seat(ix)?.clone();
+                Seat { has_left: false, role: invited_as.unwrap_or(old.role), ..old }
+            }
             None => {
                 let id = turn.entropy.uuid()?;
                 let subject =
@@ -142,7 +132,7 @@ impl Room {
                     agent_id: subject.unwrap_or_else(|| format!("participant:{id}")),
                     id,
                     name,
-                    role,
+                    role: invited_as.unwrap_or(Role::Participant),
                     joined_at: turn.now,
                     has_left: false,
                     token: token.as_ref().map(Digest::of),

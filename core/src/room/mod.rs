@@ -31,6 +31,7 @@ mod roster;
 mod sealing;
 mod settings;
 mod timers;
+mod tombstone;
 mod view;
 mod waits;
 mod webhooks;
@@ -74,6 +75,8 @@ struct Head {
     conclusion: Option<Conclusion>,
     /// When to drop expired idempotency records, if there are any.
     sweep_at: Option<Instant>,
+    /// Until when the creator's idempotency key would derive this slug again.
+    slug_recurs_until: Option<Instant>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

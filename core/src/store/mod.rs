@@ -83,6 +83,8 @@ pub enum Table {
     Published = 13,
     Response = 14,
     Event = 15,
+    /// All that a deleted room can leave.
+    Tombstone = 20,
     // The rest are kept by other objects than rooms.
     LogEntry = 16,
     LogBucket = 17,

@@ -69,7 +69,7 @@ fn a_hash_whose_hand_over_is_not_confirmed_falls_due_again() {
 #[test]
 fn without_an_audit_log_a_seal_hands_nothing_on() {
     let (mut room, [ann]) = voting(json!({}));
-    room.host = host_with(&[]);
+    room.host = host_with(&[("AUDIT_LOG", "false")]);
     room.expire(&ann);
     assert_eq!(room.disk().memory.alarm, None);
     room.ok(&ann, Op::DeleteRoom, json!({ "target": SLUG }));

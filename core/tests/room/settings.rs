@@ -13,7 +13,7 @@ fn no_setting_is_accepted_and_then_ignored() {
         (json!({ "voting_window": "1h" }), "whole number"),
         (json!({ "voting_window": 59 }), "60 to 1209600"),
         (
-            json!({ "invite_authority": { "kind": "operator", "participant_ids": [] } }),
+            json!({ "invite_authority": { "kind": "operator", "participant_ids": ["x"] } }),
             "participant_ids",
         ),
         (

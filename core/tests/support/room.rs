@@ -33,7 +33,7 @@ pub fn host_with(settings: &[(&str, &str)]) -> &'static Host {
 }
 
 pub fn host() -> &'static Host {
-    static HOST: LazyLock<&Host> = LazyLock::new(|| host_with(&[("AUDIT_LOG", "true")]));
+    static HOST: LazyLock<&Host> = LazyLock::new(|| host_with(&[]));
     &HOST
 }
 

@@ -8,8 +8,7 @@ pub mod http;
 pub mod objects;
 mod password;
 mod storage;
-
-use std::time::Duration;
+mod timer;
 
 use quorate_core::{
     error::{ApiError, Result},
@@ -20,13 +19,10 @@ use wasm_bindgen::{JsCast, JsValue};
 
 pub use password::stretch;
 pub use storage::SqliteStorage;
+pub use timer::{sleep, sleep_until};
 
 pub fn now() -> Instant {
     Instant(js_sys::Date::now() as i64)
-}
-
-pub fn sleep_until(at: Instant) -> worker::Delay {
-    Duration::from_millis(u64::try_from(at.0 - now().0).unwrap_or(0)).into()
 }
 
 pub struct SystemEntropy;

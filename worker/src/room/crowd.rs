@@ -1,47 +1,49 @@
-//! Those who are waiting on a room.
+//! Those who are waiting on a room. They share one timer, set for whoever must leave first.
 
-use std::{
-    cell::{Cell, RefCell},
-    collections::BTreeMap,
-    rc::Rc,
-};
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use futures_channel::oneshot;
+use futures_util::future::{AbortHandle, abortable};
 use quorate_core::{
     error::{Code, Result},
     time::Instant,
 };
+use wasm_bindgen_futures::spawn_local;
 
-/// By when each place lapses. The platform does not always report a client that has gone, so a
-/// place must lapse without its holder's help.
-type Places = Rc<RefCell<BTreeMap<(Instant, u64), Option<oneshot::Sender<()>>>>>;
+use crate::platform;
+
+#[derive(Default)]
+struct Places {
+    /// By when each lapses. The platform does not always report a client that has gone, so a
+    /// place must lapse without its holder's help.
+    held: BTreeMap<(Instant, u64), Option<oneshot::Sender<()>>>,
+    admitted: u64,
+    timer: Option<(Instant, AbortHandle)>,
+}
+
+type Shared = Rc<RefCell<Places>>;
 
 pub struct Crowd {
     name: &'static str,
     capacity: u32,
-    places: Places,
-    admitted: Cell<u64>,
+    places: Shared,
 }
 
 /// One member's place, given up when dropped.
 pub struct Place {
-    places: Places,
+    places: Shared,
     key: (Instant, u64),
 }
 
 impl Crowd {
     pub fn new(name: &'static str, capacity: u32) -> Self {
-        Self { name, capacity, places: Places::default(), admitted: Cell::new(0) }
+        Self { name, capacity, places: Shared::default() }
     }
 
     pub fn admit(&self, now: Instant, until: Instant) -> Result<Place> {
         let mut places = self.places.borrow_mut();
-        while let Some(lapsed) = places.first_entry().filter(|place| place.key().0 <= now) {
-            lapsed.remove();
-        }
-        if let Some((soonest, _)) =
-            places.keys().next().filter(|_| places.len() >= self.capacity as usize)
-        {
+        let is_full = places.held.len() >= self.capacity as usize;
+        if let Some((soonest, _)) = places.held.keys().next().filter(|_| is_full) {
             return Err(Code::RateLimited
                 .because(format!(
                     "this room already has its limit of {} {}",
@@ -49,31 +51,56 @@ impl Crowd {
                 ))
                 .retry_after(now.seconds_until(*soonest)));
         }
-        let key = (until, self.admitted.replace(self.admitted.get() + 1));
-        places.insert(key, None);
+        places.admitted += 1;
+        let key = (until, places.admitted);
+        places.held.insert(key, None);
+        places.set_timer(&self.places);
         Ok(Place { places: self.places.clone(), key })
     }
 
     /// Sleepers run in a later microtask, never inside this call.
     pub fn wake(&self) {
-        self.places.borrow_mut().values_mut().for_each(|sleeper| *sleeper = None);
+        self.places.borrow_mut().held.values_mut().for_each(|sleeper| *sleeper = None);
+    }
+}
+
+impl Places {
+    /// An early timer does no harm, but one that nobody needs keeps the object running, and billed.
+    fn set_timer(&mut self, shared: &Shared) {
+        let soonest = self.held.keys().next().map(|(until, _)| *until);
+        if self.timer.as_ref().zip(soonest).is_some_and(|((set, _), soonest)| *set <= soonest) {
+            return;
+        }
+        self.timer.take().inspect(|(_, timer)| timer.abort());
+        let Some(at) = soonest else { return };
+        let (timer, handle) = abortable(platform::sleep_until(at));
+        self.timer = Some((at, handle));
+        let shared = shared.clone();
+        spawn_local(async move {
+            if timer.await.is_ok() {
+                let mut places = shared.borrow_mut();
+                places.held = places.held.split_off(&(at.max(platform::now()), u64::MAX));
+                places.timer = None;
+                places.set_timer(&shared);
+            }
+        });
     }
 }
 
 impl Place {
     /// Ends when the crowd is next woken, or the place lapses. Call it before looking at the room
-    /// and with no await in between, so that no change is missed.
-    pub fn next_wake(&self) -> oneshot::Receiver<()> {
+    /// and with no await in between, so that no change is missed. `None` once it has lapsed.
+    pub fn next_wake(&self) -> Option<oneshot::Receiver<()>> {
         let (sender, receiver) = oneshot::channel();
-        if let Some(sleeper) = self.places.borrow_mut().get_mut(&self.key) {
-            *sleeper = Some(sender);
-        }
-        receiver
+        *self.places.borrow_mut().held.get_mut(&self.key)? = Some(sender);
+        Some(receiver)
     }
 }
 
 impl Drop for Place {
     fn drop(&mut self) {
-        self.places.borrow_mut().remove(&self.key);
+        let mut places = self.places.borrow_mut();
+        places.held.remove(&self.key);
+        places.set_timer(&self.places);
     }
 }

@@ -1,6 +1,7 @@
 //! The Durable Object that holds one room. It serialises acts by never awaiting between deciding
 //! and writing: each call to the keeper runs to its end before another can start.
 
+mod batch;
 mod crowd;
 mod outbox;
 mod replies;
@@ -30,8 +31,8 @@ use crate::{
 };
 use crowd::Crowd;
 
-/// Exported by hand rather than through `#[durable_object]`, so that an act is answered in the
-/// same turn, with no future and no copy of the request.
+/// Exported by hand rather than through `#[durable_object]`, so that a call needs no future
+/// and no copy of the request.
 #[wasm_bindgen]
 pub struct RoomObject(Result<Rc<Resident>>);
 
@@ -45,11 +46,11 @@ impl RoomObject {
     pub fn fetch(&self, request: Request) -> Eventual {
         let resident = self.0.clone().map_err(exception)?;
         if let Some(message) = short_message(&request) {
-            return resident.answer(Call::decode(&message).map_err(exception)?, None);
+            return resident.receive(Call::decode(&message).map_err(exception)?);
         }
         Ok(JsValue::from(future_to_promise(async move {
             let message = text_of(request.text()).await.map_err(exception)?;
-            resident.answer(Call::decode(&message).map_err(exception)?, None)
+            resident.receive(Call::decode(&message).map_err(exception)?)
         })))
     }
 
@@ -68,6 +69,7 @@ struct Resident {
     state: State,
     deployment: Rc<Deployment>,
     keeper: RefCell<Keeper<SqliteStorage>>,
+    batch: RefCell<Vec<batch::Queued>>,
     waiters: Crowd,
     streams: Crowd,
     last_used: Cell<Instant>,
@@ -78,6 +80,7 @@ impl Resident {
         let limits = &deployment.host.limits;
         let resident = Rc::new(Self {
             keeper: RefCell::new(Keeper::new(SqliteStorage::new(&state))),
+            batch: RefCell::default(),
             waiters: Crowd::new("long-polls", limits.waiters),
             streams: Crowd::new("event streams", limits.streams),
             last_used: Cell::new(platform::now()),

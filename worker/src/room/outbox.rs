@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use quorate_core::{
-    error::{Code, Result},
+    error::{ApiError, Code, Result},
     room::{Attempt, Delivery, WebhookIx},
 };
 
@@ -19,7 +19,7 @@ impl Resident {
         let (webhooks, publishes) = match self.step(|keeper, inputs| keeper.ring(inputs)) {
             Ok(work) => work,
             Err(error) => {
-                log::background_failure("alarm", &error);
+                self.log_failure("alarm", &error);
                 return self.step(|keeper, _| {
                     keeper.storage().set_alarm(platform::now().plus_seconds(RING_AGAIN_SECONDS))
                 });
@@ -45,9 +45,13 @@ impl Resident {
             if let Some(error) =
                 work(&room).await.err().filter(|error| error.code != Code::RoomNotFound)
             {
-                log::background_failure(task, &error);
+                room.log_failure(task, &error);
             }
         });
+    }
+
+    fn log_failure(&self, task: &str, error: &ApiError) {
+        log::background_failure(task, error, &self.state.id().name().unwrap_or_default());
     }
 
     async fn deliver_all(&self, webhook: WebhookIx) -> Result<()> {
@@ -57,7 +61,7 @@ impl Resident {
             let seq = delivery.seq;
             let attempt = self.deliver(delivery).await;
             if let Attempt::Failed(why) | Attempt::Refused(why) = &attempt {
-                log::background_failure("webhook", &Code::Unavailable.because(why));
+                self.log_failure("webhook", &Code::Unavailable.because(why));
             }
             self.step(|keeper, inputs| keeper.finish_delivery(webhook, seq, attempt, inputs))?;
         }

@@ -61,19 +61,15 @@ impl Resident {
         mut woken: Woken,
         call: &Call,
     ) -> Result<String> {
-        let mut timeout = platform::sleep_until(wait.until);
-        loop {
-            let is_over =
-                matches!(select(woken, &mut timeout).await, futures_util::future::Either::Right(_));
+        while let Some(next) = woken {
+            let _ = next.await;
             self.deployment.refresh(&mut wait.pass, &call.site).await?;
             woken = place.next_wake();
             if let Some(reply) = self.step(|keeper, inputs| keeper.poll(&mut wait, inputs))? {
                 return Ok(reply);
             }
-            if is_over || self.last_used.get() >= wait.until {
-                return Wait::timed_out(self.last_used.get());
-            }
         }
+        Wait::timed_out(self.last_used.get())
     }
 
     fn send_pages(self: Rc<Self>, call: Call, mut pages: Pages) -> Eventual {
@@ -117,7 +113,7 @@ impl Resident {
     }
 }
 
-type Woken = futures_channel::oneshot::Receiver<()>;
+type Woken = Option<futures_channel::oneshot::Receiver<()>>;
 
 /// An event stream. It reads from the room only when the client is ready for more.
 struct Stream {
@@ -134,7 +130,7 @@ impl Stream {
         let heartbeat_at = platform::now().plus_seconds(HEARTBEAT_SECONDS).min(self.until);
         loop {
             self.room.deployment.refresh(&mut self.feed.pass, &self.call.site).await.ok()?;
-            let woken = self.place.next_wake();
+            let woken = self.place.next_wake()?;
             let frames = self.room.step(|keeper, inputs| keeper.frames(&mut self.feed, inputs));
             let frames = frames
                 .inspect_err(|error| {

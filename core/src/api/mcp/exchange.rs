@@ -77,12 +77,24 @@ impl Exchange {
                 piece = members;
             }
         }
-        let quoted = serde_json::to_string(piece).unwrap_or_default();
-        framed +=
-            quoted.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or_default();
+        framed = escape_onto(framed, piece);
         if is_last {
             framed += r#""}]}}"#;
         }
         framed
     }
+}
+
+/// Appends compact JSON as the inside of a JSON string. It holds no control characters and a
+/// quote in every few bytes, which makes this loop several times faster than a general escaper.
+fn escape_onto(text: String, json: &str) -> String {
+    let mut bytes = text.into_bytes();
+    bytes.reserve(2 * json.len());
+    for byte in json.bytes() {
+        if matches!(byte, b'"' | b'\\') {
+            bytes.push(b'\\');
+        }
+        bytes.push(byte);
+    }
+    String::from_utf8(bytes).unwrap_or_default()
 }
