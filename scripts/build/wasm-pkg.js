@@ -23,6 +23,10 @@ const SMALLEST = [
   "-Oz",
   "--gufa",
   "-Oz",
+  "--flatten",
+  "--rereloop",
+  "-Oz",
+  "-Oz",
   "--one-caller-inline-max-function-size=50",
   "--reorder-functions-by-name",
 ];
