@@ -84,6 +84,19 @@ pub struct Round {
 
 impl Election<'_> {
     pub fn count(&self) -> Count {
+        self.count_with(self.ballots.len(), &|trace| match self.method.mechanism() {
+            Mechanism::RankedChoice => runoff::scores(self, trace),
+            Mechanism::RankedPairwise => pairwise::scores(self, trace),
+            _ => self.sums(),
+        })
+    }
+
+    /// The result that follows from the scores of `cast` ballots, which need not be at hand.
+    pub fn count_with(
+        &self,
+        cast: usize,
+        scores: &dyn Fn(&mut Trace) -> Vec<Option<f64>>,
+    ) -> Count {
         let turnout = f64::from(self.participating_voters) / f64::from(self.eligible_voters);
         let quorum_met = self.eligible_voters > 0 && turnout >= self.quorum;
         let mut count = Count {
@@ -94,16 +107,12 @@ impl Election<'_> {
             trace: Trace::default(),
         };
         // Without quorum, the reference engine reports scores only where there is a threshold.
-        if self.ballots.is_empty() || (!quorum_met && self.method.threshold().is_none()) {
+        if cast == 0 || (!quorum_met && self.method.threshold().is_none()) {
             return count;
         }
-        count.scores = match self.method.mechanism() {
-            Mechanism::RankedChoice => runoff::scores(self, &mut count.trace),
-            Mechanism::RankedPairwise => pairwise::scores(self, &mut count.trace),
-            _ => self.sums(),
-        };
+        count.scores = scores(&mut count.trace);
         if quorum_met {
-            self.decide(&mut count);
+            self.decide(&mut count, cast as f64);
         }
         count
     }
@@ -120,12 +129,11 @@ impl Election<'_> {
         sums.into_iter().map(Some).collect()
     }
 
-    fn decide(&self, count: &mut Count) {
+    fn decide(&self, count: &mut Count, cast: f64) {
         let top = count.scores.iter().flatten().copied().fold(f64::MIN, f64::max);
         let level = (0..).zip(&count.scores).filter(|(_, score)| **score == Some(top));
         count.trace.leaders = level.map(|(option, _)| option).collect();
 
-        let cast = self.ballots.len() as f64;
         count.outcome = match self.method.threshold() {
             Some(threshold) if threshold.is_met(top, cast) => Outcome::Pass,
             Some(_) if self.method.needs_majority() => return,

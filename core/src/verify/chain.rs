@@ -53,8 +53,21 @@ pub(super) fn in_seal_order<'a>(links: &[Link<'a>]) -> Result<Vec<Link<'a>>, Dou
             "the chain has a gap: a receipt before {} is missing or was replaced",
             loose.name()
         )),
-        None => Ok(chain),
+        None => fully_numbered(&chain).map(|()| chain),
     }
+}
+
+/// Quorate seals every decision before it concludes, so no number can be missing by then. The
+/// decisions' numbers are known to be distinct.
+fn fully_numbered(chain: &[Link]) -> Result<(), Doubt> {
+    let Some((end, decisions)) = chain.split_last() else { return Ok(()) };
+    let number = |link: &Link| link.content.sequence as usize;
+    let is_whole = number(end) == chain.len()
+        && decisions.iter().all(|link| (1..chain.len()).contains(&number(link)));
+    if is_whole || !end.is_conclusion() || !chain.iter().any(|link| link.content.has_electorate) {
+        return Ok(());
+    }
+    failed("the chain has a gap: its receipts are not numbered from 1 to the conclusion")
 }
 
 fn one_room(links: &[Link]) -> Result<(), Doubt> {

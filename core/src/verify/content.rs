@@ -50,6 +50,8 @@ pub struct ReceiptContent {
     pub cancel_reason: Option<String>,
     pub concluded_by: Option<String>,
     pub closing_statement: Option<String>,
+    #[serde(skip)]
+    pub(super) has_electorate: bool,
 }
 
 /// Everything that a receipt says.
@@ -81,7 +83,9 @@ pub struct CastVote {
 }
 
 impl From<Payload<'_>> for ReceiptContent {
-    fn from(Payload { claims: Claims { grp, iat, iss, .. }, unread }: Payload) -> Self {
+    fn from(
+        Payload { claims: Claims { grp, iat, iss, .. }, unread, has_electorate }: Payload,
+    ) -> Self {
         let removed = grp.removed.into_iter().map(|removal| Removal {
             agent_id: removal.agent_id.into_owned().into(),
             by: removal.by.into_owned().into(),
@@ -114,6 +118,7 @@ impl From<Payload<'_>> for ReceiptContent {
             cancel_reason: grp.reason,
             concluded_by: grp.concluded_by,
             closing_statement: grp.closing_statement.flatten(),
+            has_electorate,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Reading a receipt's payload, whichever host wrote it.
 
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
     jose::{JwsError, KeyError},
@@ -27,18 +27,24 @@ pub(super) struct Payload<'a> {
     pub claims: Claims<'a>,
     /// Why only the essential claims could be read, if so.
     pub unread: Option<String>,
+    /// The mark of Quorate's own form, even where the rest cannot be read.
+    pub has_electorate: bool,
 }
 
 impl<'a> Payload<'a> {
     pub fn read(bytes: &'a [u8]) -> Result<Self, ReceiptError> {
         let explain = |error: &dyn std::fmt::Display| clip(&error.to_string(), 200).into_owned();
         let json = str::from_utf8(bytes).map_err(|error| ReceiptError::Payload(explain(&error)))?;
-        match serde_json::from_str(json) {
-            Ok(claims) => Ok(Self { claims, unread: None }),
+        match serde_json::from_str::<Claims>(json) {
+            Ok(claims) => {
+                Ok(Self { has_electorate: claims.grp.electorate.is_some(), claims, unread: None })
+            }
             Err(unread) => match serde_json::from_str::<Essentials>(json) {
-                Ok(essentials) => {
-                    Ok(Self { claims: essentials.into(), unread: Some(explain(&unread)) })
-                }
+                Ok(essentials) => Ok(Self {
+                    has_electorate: essentials.grp.electorate.is_some(),
+                    claims: essentials.into(),
+                    unread: Some(explain(&unread)),
+                }),
                 Err(error) => Err(ReceiptError::Payload(explain(&error))),
             },
         }
@@ -59,6 +65,7 @@ struct EssentialGrp {
     closing_statement: Option<String>,
     decision_id: String,
     decision_kind: DecisionKind,
+    electorate: Option<IgnoredAny>,
     mechanism: EssentialMechanism,
     outcome: EssentialOutcome,
     prev_hash: Option<String>,

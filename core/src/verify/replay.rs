@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize, de::value};
 
 use super::{Check, Doubt, counted, failed, payload::Payload, show, unavailable};
 use crate::{
-    mechanism::{Ballot, Election, Mechanism, Method, Shape, Slate},
+    mechanism::{
+        Ballot, CREDITS_PER_VOTER, Count, Election, MAX_SCORE, Mechanism, Method, Shape, Slate,
+    },
     receipt::{DecisionKind, Grp, Parameters, SignedOutcome, Status},
     text::quote,
 };
@@ -22,6 +24,22 @@ pub(super) fn replay(payload: &Payload) -> Check {
     if grp.outcome.status == Status::Canceled {
         return uncounted(grp, "a canceled decision");
     }
+    match recount(payload) {
+        // Quorate signs every input, so in its form a spoiled one must not excuse the count.
+        Err(Doubt::Unavailable(reason)) if payload.has_electorate => failed(reason),
+        Err(Doubt::Unavailable(reason)) => winner_is_possible(grp).and(unavailable(reason)),
+        Ok(()) if hides_ballots(grp) => {
+            unavailable("the room hides its ballots, so the tallies rest on the host's word")
+        }
+        checked => checked.map(|()| {
+            format!("recounting {} gives the signed result", counted(grp.votes.len(), "ballot"))
+        }),
+    }
+}
+
+/// From the ballots or, where they are hidden, from the tallies.
+fn recount(payload: &Payload) -> Result<(), Doubt> {
+    let grp = &payload.claims.grp;
     if let Some(error) = &payload.unread {
         return unavailable(format!("the inputs of the count are in an unknown form: {error}"));
     }
@@ -41,14 +59,13 @@ pub(super) fn replay(payload: &Payload) -> Check {
     if method.is_agreement() && quorum != 1.0 {
         return failed(format!("an agreement needs everyone, but its quorum is {}", show(&quorum)));
     }
-    if hides_ballots(grp) {
-        return aggregate_only(&grp.outcome);
-    }
 
     let ballots = ballots(grp, method.mechanism(), &slate)?;
     let ballots: Vec<&Ballot> = ballots.iter().collect();
     election.ballots = &ballots;
-    let recount = SignedOutcome::of(&election, election.count());
+    let is_hidden = hides_ballots(grp);
+    let count = if is_hidden { count_tallies(&grp.outcome, &election)? } else { election.count() };
+    let recount = SignedOutcome::of(&election, count);
     let turnout_is_signed = grp.outcome.diagnostics.participating_voters.is_some();
     if recount.status == Status::NoQuorum
         && grp.outcome.status != Status::NoQuorum
@@ -56,8 +73,7 @@ pub(super) fn replay(payload: &Payload) -> Check {
     {
         return unavailable("its ballots alone miss the quorum, and it signs no abstentions");
     }
-    compare(&grp.outcome, &recount)?;
-    Ok(format!("recounting {} gives the signed result", counted(ballots.len(), "ballot")))
+    compare(&grp.outcome, &recount, is_hidden)
 }
 
 fn uncounted(grp: &Grp, what: &str) -> Check {
@@ -71,14 +87,47 @@ fn hides_ballots(grp: &Grp) -> bool {
     grp.votes.is_empty() && grp.outcome.diagnostics.cast_votes > 0
 }
 
-fn aggregate_only(outcome: &SignedOutcome) -> Check {
-    if let Some(winner) = &outcome.winning_option {
-        let leads = |score: &f64| outcome.tallies.values().all(|rival| rival <= score);
-        if !outcome.tallies.get(winner).is_some_and(leads) {
-            return failed(format!("its winner {} does not lead its own tallies", quote(winner)));
-        }
+/// What can be said of a count that cannot be repeated.
+fn winner_is_possible(grp: &Grp) -> Result<(), Doubt> {
+    let (tallies, options) = (&grp.outcome.tallies, &grp.mechanism.parameters.options);
+    let is_known = known_mechanism(&grp.mechanism.kind).is_some();
+    let Some(winner) = grp.outcome.winning_option.as_ref().filter(|_| is_known) else {
+        return Ok(());
+    };
+    let leads = |score: &f64| tallies.values().all(|rival| rival <= score);
+    if tallies.get(winner).is_some_and(leads) && (options.is_empty() || options.contains(winner)) {
+        return Ok(());
     }
-    unavailable("the room hides its ballots, so the tallies rest on the host's word")
+    failed(format!("its winner {} is not an option that leads its own tallies", quote(winner)))
+}
+
+/// The result that the signed tallies give, if that many ballots could have made them.
+fn count_tallies(signed: &SignedOutcome, election: &Election) -> Result<Count, Doubt> {
+    let (tallies, cast) = (&signed.tallies, signed.diagnostics.cast_votes);
+    if tallies.is_empty() {
+        return unavailable("it signs neither ballots nor tallies");
+    }
+    let mechanism = election.method.mechanism();
+    let (ballots, total) = (f64::from(cast), tallies.values().sum::<f64>());
+    let is_possible = |tally: &f64| {
+        let is_headcount = (0.0..=ballots).contains(tally) && tally.fract() == 0.0;
+        match mechanism.shape() {
+            Shape::Single => is_headcount && total == ballots,
+            Shape::Approvals => is_headcount,
+            Shape::Ranking if mechanism == Mechanism::RankedPairwise => true,
+            Shape::Ranking => is_headcount && total <= ballots,
+            Shape::Scores => (0.0..=ballots * MAX_SCORE).contains(tally),
+            Shape::Credits => (0.0..=ballots * CREDITS_PER_VOTER).contains(tally),
+        }
+    };
+    if !tallies.values().all(is_possible) {
+        return failed(format!("{} cannot give its tallies", counted(cast as usize, "ballot")));
+    }
+    // Only a runoff leaves options out of its tallies.
+    let missing = (mechanism != Mechanism::RankedChoice).then_some(0.0);
+    let score = |option| tallies.get(option).copied().or(missing);
+    Ok(election
+        .count_with(cast as usize, &|_| election.slate.options().iter().map(score).collect()))
 }
 
 fn rules(grp: &Grp) -> Result<(Method, Slate, f64), Doubt> {
@@ -185,7 +234,7 @@ fn ballots(grp: &Grp, mechanism: Mechanism, slate: &Slate) -> Result<Vec<Ballot>
     ballots.collect()
 }
 
-fn compare(signed: &SignedOutcome, recount: &SignedOutcome) -> Result<(), Doubt> {
+fn compare(signed: &SignedOutcome, recount: &SignedOutcome, is_hidden: bool) -> Result<(), Doubt> {
     same("winner", &signed.winning_option, &recount.winning_option)?;
     let mut options = signed.tallies.keys().chain(recount.tallies.keys());
     if let Some(option) = options.find(|it| signed.tallies.get(*it) != recount.tallies.get(*it)) {
@@ -202,7 +251,11 @@ fn compare(signed: &SignedOutcome, recount: &SignedOutcome) -> Result<(), Doubt>
     if signed.quorum_met.is_some() {
         same("quorum_met", &signed.quorum_met, &recount.quorum_met)?;
     }
-    if signed.trace.is_some() && signed.trace != recount.trace {
+    let (Some(signed), Some(recount)) = (&signed.trace, &recount.trace) else { return Ok(()) };
+    // Tallies tell who leads and who is drawn from the leaders, but not the rounds before.
+    let top_draw = signed.tie_breaks.iter().find(|draw| draw.round.is_none());
+    let ends_alike = signed.leaders == recount.leaders && top_draw == recount.tie_breaks.last();
+    if signed != recount && !(is_hidden && ends_alike) {
         return failed("its rounds, pairwise table or tie-breaks are not those of the recount");
     }
     Ok(())
@@ -213,5 +266,5 @@ fn same<T: PartialEq + Serialize>(what: &str, signed: &T, recount: &T) -> Result
         return Ok(());
     }
     let (signed, recount) = (show(signed), show(recount));
-    failed(format!("the signed {what} is {signed}, but recounting the ballots gives {recount}"))
+    failed(format!("the signed {what} is {signed}, but recounting gives {recount}"))
 }

@@ -37,7 +37,7 @@ fn a_signed_lie_fails_under_every_mechanism() {
         ("/grp/outcome/diagnostics/eligible_voters", json!(3), "4 responses from 3 voters"),
         ("/grp/outcome/diagnostics/eligible_voters", json!(4), "4 eligible voters but lists 5"),
         ("/grp/outcome/diagnostics/eligible_voters", json!(6), "6 eligible voters but lists 5"),
-        ("/grp/mechanism/parameters/quorum", json!(0.9), "recounting the ballots gives null"),
+        ("/grp/mechanism/parameters/quorum", json!(0.9), "recounting gives null"),
         ("/grp/mechanism/parameters/options/2", json!("a"), "listed twice"),
         ("/grp/votes/1/agent_id", json!("participant:0"), "responds more than once"),
         ("/grp/abstentions/0/agent_id", json!("participant:0"), "responds more than once"),
@@ -74,11 +74,70 @@ fn level_leaders_may_be_called_tied_or_rejected() {
 }
 
 #[test]
+fn a_spoiled_input_fails_in_quorates_own_form() {
+    let claims = claims(Mechanism::Plurality);
+    let lacking = without(claims.clone(), "/grp/mechanism/parameters/quorum");
+    assert_replay(&lacking, Verdict::Failed, "does not sign the quorum");
+    for (pointer, value, words) in [
+        ("/grp/votes/0/cast_at", json!(5), "unknown form"),
+        ("/grp/electorate", json!(5), "unknown form"),
+        ("/grp/votes/0/weight", json!(2), "weighted"),
+        ("/grp/mechanism/kind", json!("lottery"), "not one of"),
+        ("/grp/mechanism/parameters/pass_threshold", json!(0.3), "only the preset"),
+    ] {
+        assert_replay(&with(claims.clone(), pointer, value), Verdict::Failed, words);
+    }
+}
+
+#[test]
+fn a_winner_must_lead_even_where_nothing_can_be_recounted() {
+    for (pointer, value) in [("/grp/votes/0/cast_at", 5), ("/grp/votes/0/weight", 2)] {
+        let spoiled = with(from_another_host(claims(Mechanism::Plurality)), pointer, json!(value));
+        let lie = with(spoiled, "/grp/outcome/winning_option", json!("b"));
+        assert_replay(&lie, Verdict::Failed, "leads its own tallies");
+    }
+}
+
+fn hidden(claims: Value) -> Value {
+    with(claims, "/grp/votes", json!([]))
+}
+
+#[test]
 fn hidden_ballots_are_unavailable_unless_the_receipt_contradicts_itself() {
-    let hidden = with(claims(Mechanism::ScoreVote), "/grp/votes", json!([]));
-    assert_replay(&hidden, Verdict::Unavailable, "hides its ballots");
-    let contradictory = with(hidden, "/grp/outcome/winning_option", json!("c"));
-    assert_replay(&contradictory, Verdict::Failed, "does not lead");
+    let lies = [
+        ("/grp/outcome/winning_option", json!("c"), "signed winner"),
+        ("/grp/outcome/winning_option", json!("cake"), "signed winner"),
+        ("/grp/outcome/winning_option", Value::Null, "signed winner"),
+        ("/grp/outcome/status", json!("rejected"), "signed status"),
+        ("/grp/outcome/tallies", json!({}), "nor tallies"),
+        ("/grp/outcome/trace/leaders", json!([1]), "not those of the recount"),
+        ("/grp/mechanism/parameters/quorum", json!(0.9), "signed winner"),
+    ];
+    for mechanism in Mechanism::ALL {
+        let mut claims = hidden(claims(mechanism));
+        assert_replay(&claims, Verdict::Unavailable, "hides its ballots");
+        for (pointer, lie, words) in &lies {
+            assert_replay(&with(claims.clone(), pointer, lie.clone()), Verdict::Failed, words);
+        }
+        claims["grp"]["outcome"]["tallies"]["cake"] = json!(0);
+        assert_replay(&claims, Verdict::Failed, r#"tally for "cake""#);
+    }
+}
+
+#[test]
+fn hidden_single_choices_must_add_up_and_give_the_result() {
+    let tie = |mechanism: Mechanism| {
+        hidden(claims_for(mechanism.into(), &["a", "b"], &json!(["a", "b"])))
+    };
+    assert_replay(&tie(Mechanism::Plurality), Verdict::Unavailable, "hides its ballots");
+    let tie = tie(Mechanism::SimpleMajority);
+    assert_replay(&tie, Verdict::Unavailable, "hides its ballots");
+    let won = with(tie.clone(), "/grp/outcome/winning_option", json!("a"));
+    assert_replay(&won, Verdict::Failed, "signed winner");
+    for (a, b) in [(2.0, 2.0), (1.0, 0.0), (1.5, 0.5), (3.0, -1.0)] {
+        let odd = with(tie.clone(), "/grp/outcome/tallies", json!({ "a": a, "b": b }));
+        assert_replay(&odd, Verdict::Failed, "2 ballots cannot give");
+    }
 }
 
 #[test]
