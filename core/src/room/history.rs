@@ -83,6 +83,9 @@ impl Pages {
         let start = page.after.unwrap_or(0).min(total);
         let end = page.limit.map_or(total, |limit| total.min(start + limit.get()));
         self.array("decisions", listing, start.into()..end.into());
+        if let Some(after) = page.after.filter(|after| *after > 0) {
+            self.member("after", &after)?;
+        }
         if end < total {
             self.member("next_after", &end)?;
         }

@@ -109,7 +109,8 @@ fn chain(record: &OutcomeRecord, links: &[Link], room: Option<&str>) -> Check {
     if let Some(room) = room {
         links.iter().try_for_each(|link| belongs_to(link, room))?;
     }
-    let chain = in_seal_order(links)?;
+    // A later page lacks the start of its chain.
+    let chain = if record.after.is_some() { Vec::new() } else { in_seal_order(links)? };
     let has_receipt = |row: &&Row| row.receipt_jws.is_some();
     rows(record).filter(|row| !has_receipt(row)).try_for_each(Row::is_open)?;
     rows(record).filter(has_receipt).zip(links).try_for_each(|(row, it)| row.agrees_with(*it))?;
@@ -122,7 +123,7 @@ fn chain(record: &OutcomeRecord, links: &[Link], room: Option<&str>) -> Check {
     if record.conclusion.is_some() && !conclusion.iter().any(Link::is_conclusion) {
         return failed("the record's conclusion is not signed as one");
     }
-    if record.next_after.is_some() {
+    if record.after.is_some() || record.next_after.is_some() {
         return unavailable("this is one page of a longer record");
     }
     record.agrees_with(&chain, decisions.last().copied())?;

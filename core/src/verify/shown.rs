@@ -20,7 +20,11 @@ fn shown<'de, D: Deserializer<'de>, T: Deserialize<'de>>(field: D) -> Result<Sho
 pub struct OutcomeRecord {
     pub(super) decisions: Vec<Row>,
     pub(super) conclusion: Option<Row>,
+    pub(super) after: Option<IgnoredAny>,
     pub(super) next_after: Option<IgnoredAny>,
+    /// An export lists every decision again, without its receipt.
+    #[serde(default)]
+    agenda: Vec<Row>,
     slug: Option<String>,
     status: Option<String>,
     question: Option<String>,
@@ -48,6 +52,7 @@ pub(super) struct Row {
     pub receipt_jws: Option<String>,
     seq: Option<u32>,
     question: Option<String>,
+    options: Option<Vec<String>>,
     agreement: Option<bool>,
     status: Option<String>,
     resolved_at: Option<String>,
@@ -106,6 +111,12 @@ impl Beside<'_> {
         }
     }
 
+    fn options(&self, shown: Option<&Vec<String>>) -> Result<(), Doubt> {
+        let signed = &self.signed.parameters.options;
+        let is_known = self.signed.has_electorate || !signed.is_empty();
+        self.same("options", shown.filter(|_| is_known), signed)
+    }
+
     /// Only a receipt with a trace is known to sign its draws, and the time of its seal.
     fn traced(&self, at: Option<&String>, draw: Option<&TieBreak>) -> Result<(), Doubt> {
         let Some(trace) = &self.signed.trace else { return Ok(()) };
@@ -147,8 +158,16 @@ impl Beside<'_> {
 impl Row {
     /// A row without a receipt is an open decision, and may show no result.
     pub fn is_open(&self) -> Result<(), Doubt> {
-        let winner = self.resolved_winner.as_ref().and_then(Option::as_ref);
-        if self.receipt_hash.as_ref().or(self.resolved_outcome.as_ref()).or(winner).is_none() {
+        let shows_result = !matches!(
+            self.status.as_deref(),
+            None | Some("open" | "proposing" | "voting" | "expired")
+        ) || self.receipt_hash.is_some()
+            || self.resolved_at.is_some()
+            || self.resolved_outcome.is_some()
+            || matches!(self.resolved_winner, Some(Some(_)))
+            || self.tallies.as_ref().is_some_and(|tallies| !tallies.is_empty())
+            || self.tie_break.is_some();
+        if !shows_result {
             return Ok(());
         }
         let name = self.seq.map_or("an entry".into(), |seq| format!("decision {seq}"));
@@ -166,6 +185,7 @@ impl Row {
             &self.resolved_winner,
             self.resolved_outcome.as_deref(),
         )?;
+        row.options(self.options.as_ref())?;
         row.traced(self.resolved_at.as_ref(), self.tie_break.as_ref())?;
         row.same("tallies", self.tallies.as_ref(), &signed.tallies)?;
         row.same("closing_statement", self.closing_statement.as_ref(), &signed.closing_statement)?;
@@ -193,6 +213,7 @@ impl OutcomeRecord {
         last_listed: Option<Link>,
     ) -> Result<(), Doubt> {
         let Some(end) = chain.last() else { return Ok(()) };
+        self.agenda_agrees_with(chain)?;
         let record = Beside { place: "the record".into(), signed: end.content };
         record.same("slug", self.slug.as_ref(), &slug(&end.content.room).to_owned())?;
         match self.status.as_deref() {
@@ -205,18 +226,28 @@ impl OutcomeRecord {
             _ => {}
         }
 
-        let winner = self.resolved_winner.as_ref().and_then(Option::as_ref);
-        let shows_result = self.resolved_at.as_ref().or(self.resolved_outcome.as_ref()).or(winner);
+        let shows_result = self.resolved_at.is_some()
+            || self.resolved_outcome.is_some()
+            || matches!(self.resolved_winner, Some(Some(_)))
+            || self.resolution_payload.is_some();
         let nothing_is_open = end.is_conclusion() || self.status.as_deref() == Some("resolved");
         match chain.iter().rfind(|link| !link.is_conclusion()) {
-            Some(last) if shows_result.is_some() || nothing_is_open => self
+            Some(last) if shows_result || nothing_is_open => self
                 .describes(*last)
                 .or_else(|doubt| last_listed.and_then(|it| self.describes(it).ok()).ok_or(doubt)),
-            None if shows_result.is_some() => {
-                failed("the record shows a result that nobody signed")
-            }
+            None if shows_result => failed("the record shows a result that nobody signed"),
             _ => Ok(()),
         }
+    }
+
+    fn agenda_agrees_with(&self, chain: &[Link]) -> Result<(), Doubt> {
+        let decisions = || chain.iter().filter(|link| !link.is_conclusion());
+        self.agenda.iter().try_for_each(|row| {
+            match decisions().find(|link| Some(link.content.sequence) == row.seq) {
+                Some(link) => row.agrees_with(*link),
+                None => row.is_open(),
+            }
+        })
     }
 
     fn describes(&self, link: Link) -> Result<(), Doubt> {
@@ -226,7 +257,6 @@ impl OutcomeRecord {
         summary.result(self.question.as_ref(), &self.resolved_winner, outcome)?;
         summary.traced(self.resolved_at.as_ref(), None)?;
         self.resolution_payload.iter().try_for_each(|counted| summary.counted(counted))?;
-        let options = &link.content.parameters.options;
-        summary.same("options", self.options.as_ref().filter(|_| !options.is_empty()), options)
+        summary.options(self.options.as_ref())
     }
 }

@@ -30,6 +30,7 @@ fn decisions_and_receipts_come_in_pages_that_add_up() {
     for op in [Op::Outcome, Op::Decisions] {
         let pages = [0, 3, 6].map(|after| room.ok(&ann, op, json!({ "limit": 3, "after": after })));
         assert_eq!(column(&json!(pages), "next_after"), json!([3, 6, null]));
+        assert_eq!(column(&json!(pages), "after"), json!([null, 3, 6]));
         let rows: Vec<_> = pages.iter().flat_map(|page| items(&page["decisions"])).collect();
         assert_eq!(json!(rows), room.ok(&ann, op, json!({}))["decisions"]);
         assert_eq!(

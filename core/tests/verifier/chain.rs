@@ -156,6 +156,12 @@ fn an_empty_or_partial_record_is_not_ok() {
     let mut page = still_open();
     page["next_after"] = json!(3);
     assert_chain(&page, Verdict::Unavailable, "one page");
+    let mut last_page = record();
+    last_page["decisions"].as_array_mut().unwrap().remove(0);
+    last_page["after"] = json!(1);
+    assert_chain(&last_page, Verdict::Unavailable, "one page");
+    let altered = with(last_page, "/decisions/0/resolved_winner", json!("b"));
+    assert_chain(&altered, Verdict::Failed, "shows resolved_winner");
 }
 
 #[test]
@@ -183,5 +189,60 @@ fn receipts_must_name_the_room_that_was_asked_for() {
     ];
     for (room, ok) in rooms {
         assert_eq!(check(&record(), Some(room)).ok, ok, "{room}");
+    }
+}
+
+#[test]
+fn a_row_without_a_receipt_shows_no_part_of_a_result() {
+    for list in ["decisions", "agenda"] {
+        for (field, value) in [
+            ("status", json!("completed")),
+            ("status", json!("resolved")),
+            ("resolved_at", json!(AT)),
+            ("tallies", json!({ "a": 9 })),
+            ("tie_break", json!({ "picked": 0, "round": null, "tied": [0, 1] })),
+        ] {
+            let mut record = still_open();
+            record["agenda"] = json!([]);
+            record[list].as_array_mut().unwrap().push(json!({ "seq": 4, field: value }));
+            assert_chain(&record, Verdict::Failed, "decision 4 shows a result");
+        }
+    }
+}
+
+#[test]
+fn a_count_at_the_top_of_an_open_room_is_compared() {
+    let payload = json!({ "per_option_score": { "b": 99 } });
+    let decisions = [decision(1, None)];
+    let record =
+        json!({ "status": "voting", "resolution_payload": payload, "decisions": decisions });
+    assert_chain(&record, Verdict::Failed, "shows per_option_score");
+}
+
+#[test]
+fn an_exports_agenda_agrees_with_the_receipts() {
+    let mut export = still_open();
+    export["agenda"] = json!([
+        { "seq": 2, "question": "Where?", "options": ["a", "b", "c"], "resolved_winner": "a" },
+        { "seq": 4, "question": "When?", "status": "voting" },
+    ]);
+    assert_chain(&export, Verdict::Verified, "3 receipts");
+    for (field, lie) in
+        [("question", json!("Who?")), ("options", json!(["a"])), ("resolved_winner", json!("b"))]
+    {
+        let altered = with(export.clone(), &format!("/agenda/0/{field}"), lie);
+        assert_chain(&altered, Verdict::Failed, &format!("decision 2 shows {field}"));
+    }
+}
+
+#[test]
+fn a_concluded_chain_skips_no_number() {
+    for numbers in [&[1, 2][..], &[1, 2, 9], &[0, 1, 2]] {
+        let mut decisions: Vec<Value> = Vec::new();
+        numbers.iter().for_each(|seq| decisions.push(decision(*seq, decisions.last())));
+        let mut record = json!({ "decisions": decisions });
+        assert_chain(&record, Verdict::Verified, "no conclusion");
+        record["conclusion"] = conclusion(decisions.last().unwrap());
+        assert_chain(&record, Verdict::Failed, "not numbered");
     }
 }
