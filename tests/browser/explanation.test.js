@@ -54,6 +54,13 @@ for (const mechanism of Object.keys(BALLOTS)) {
   });
 }
 
+test("a quorum of one response is put in words", async (t) => {
+  const room = await seatRoom(host, 1);
+  await decide(room, ["Redis"]);
+  const page = await visit(t, browser, room.url);
+  assert.match((await texts(page, ".turnout p"))[0], / One response was enough\.$/);
+});
+
 test("a tie-break gets one sentence", async (t) => {
   const room = await seatRoom(host, 2, { mechanism: "plurality" });
   await decide(room, ["Postgres", "Redis"]);

@@ -75,6 +75,20 @@ test("several open decisions are shown, with hidden choices kept hidden", async 
   assert.doesNotMatch(await page.content(), /a hidden reason|Leading/);
 });
 
+test("each open decision shows its own secrecy and quorum", async (t) => {
+  const config = { max_open_decisions: 2, choice_visibility: "never", quorum: 3 };
+  const { operator, members, url } = await seatRoom(host, 3, config);
+  await operator.post("/ask", { question: "First?", options: OPTIONS });
+  await members[0].choose("Redis");
+  await operator.patch("/settings", { settings: { choice_visibility: "live", quorum: 2 } });
+  await operator.post("/ask", { question: "Second?", options: OPTIONS });
+  const page = await visit(t, browser, url);
+  await sees(page, "#open", "Second?");
+  const [first, second] = await texts(page, "#open .turnout");
+  assert.match(first, /quorum is 3.*never shown/s);
+  assert.match(second, /quorum is 2\.$/);
+});
+
 test("the page catches up after the host restarts, and notices a deletion", async (t) => {
   const { operator, url } = await seatRoom(host, 0);
   const page = await visit(t, browser, url);

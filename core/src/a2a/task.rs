@@ -3,7 +3,7 @@
 use std::{fmt, iter, ops::Range};
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{RpcError, Step, error::Kind};
 use crate::{api::Op, error::Result, ids, text::quote};
@@ -63,7 +63,7 @@ pub struct Overview {
     decided: Vec<Numbered>,
     #[serde(default)]
     decided_earlier: u32,
-    pub(super) rules: Value,
+    rules: Map<String, Value>,
 }
 
 impl Overview {
@@ -202,6 +202,17 @@ impl Task {
     pub fn check_cancelable(&self) -> Result<(), RpcError> {
         let why = "this decision has sealed, which is final";
         self.decision.is_open().then_some(()).ok_or_else(|| Kind::TaskNotCancelable.because(why))
+    }
+
+    /// The agent view's rules are those of its oldest open decision, which this need not be.
+    pub(super) fn rules(&self, room: &Overview) -> Value {
+        let mut rules = room.rules.clone();
+        for (rule, own) in
+            [("choices_visible", "choice_visibility"), ("choices_lock", "choices_lock")]
+        {
+            rules.extend(self.decision.row.get(own).map(|value| (rule.into(), value.clone())));
+        }
+        rules.into()
     }
 
     pub fn differs_from(&self, earlier: &Self) -> bool {

@@ -99,7 +99,7 @@ impl Exchange {
         let mut metadata = session.issued.clone();
         metadata.insert("grp:decision_id".into(), task.id().into());
         metadata.insert("grp:decision".into(), task.decision.row.clone());
-        metadata.insert("grp:rules".into(), room.rules.clone());
+        metadata.insert("grp:rules".into(), task.rules(room));
         json!({
             "id": id,
             "contextId": task.slug,

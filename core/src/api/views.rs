@@ -127,6 +127,7 @@ wire_types! {
         #[serde(skip_serializing_if = "is_false")]
         pub agreement: bool,
         pub options: usize,
+        pub choice_visibility: ChoiceVisibility,
         pub choices_cast: u32,
         pub closes_at: Iso,
         pub seconds_left: u64,
@@ -309,6 +310,14 @@ wire_types! {
         pub eligible_participant_ids: Option<Vec<&'a str>>,
         pub status: Stage,
         pub agreement: bool,
+        /// This decision's own, which can differ from the room's present setting.
+        pub choice_visibility: ChoiceVisibility,
+        /// Likewise, while it is open and has one.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub quorum: Option<u32>,
+        /// Likewise, while it is open: `when_determined` or `at_close`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub choices_lock: Option<&'static str>,
         pub proposals_open: bool,
         /// Null unless the decision began by collecting options.
         pub voting_opens_at: Option<Iso>,
@@ -444,6 +453,9 @@ pub mod streamed {
         pub decisions: Vec<Signed<ChainRow<'a>>>,
         /// Null until the room has closed, and on every page but the last.
         pub conclusion: Option<Signed<ConclusionRow<'a>>>,
+        /// The request's `after`, on every page but the first.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub after: Option<u32>,
         /// Pass this as `after` for the next page.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub next_after: Option<u32>,
@@ -461,6 +473,9 @@ pub mod streamed {
     pub struct Decisions<'a> {
         pub slug: &'a str,
         pub decisions: Vec<DecisionSummary<'a>>,
+        /// The request's `after`, on every page but the first.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub after: Option<u32>,
         /// Pass this as `after` for the next page.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub next_after: Option<u32>,

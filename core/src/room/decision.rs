@@ -108,6 +108,12 @@ pub struct Rules {
     pub choice_visibility: ChoiceVisibility,
 }
 
+impl Rules {
+    pub fn choices_lock(self) -> &'static str {
+        if self.early_close { "when_determined" } else { "at_close" }
+    }
+}
+
 impl From<&RoomConfig> for Rules {
     fn from(config: &RoomConfig) -> Self {
         Self {

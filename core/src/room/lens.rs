@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{
     ChoiceVisibility, Room,
     chain::Verdict,
-    decision::{Agenda, Phase},
+    decision::{Agenda, Phase, Rules},
 };
 use crate::{
     api::views::{Counted, Current, DecisionSummary, Settling, Stage},
@@ -45,7 +45,7 @@ pub struct Subject {
 
 #[derive(Clone)]
 enum Course {
-    Open(Phase, ChoiceVisibility),
+    Open(Phase, Rules),
     Sealed(Rc<Verdict>),
 }
 
@@ -64,13 +64,24 @@ impl Subject {
         }
     }
 
-    pub fn shows_choices(&self) -> bool {
-        match &self.course {
-            Course::Open(_, visibility) => discloses_choices(*visibility, false),
-            Course::Sealed(verdict) => {
-                discloses_choices(verdict.choice_visibility, verdict.status != Status::Canceled)
-            }
+    /// `None` once the decision has sealed.
+    fn rules(&self) -> Option<Rules> {
+        match self.course {
+            Course::Open(_, rules) => Some(rules),
+            Course::Sealed(_) => None,
         }
+    }
+
+    fn choice_visibility(&self) -> ChoiceVisibility {
+        match &self.course {
+            Course::Open(_, rules) => rules.choice_visibility,
+            Course::Sealed(verdict) => verdict.choice_visibility,
+        }
+    }
+
+    pub fn shows_choices(&self) -> bool {
+        let is_decided = self.verdict().is_some_and(|verdict| verdict.status != Status::Canceled);
+        discloses_choices(self.choice_visibility(), is_decided)
     }
 
     pub fn choices_open_at(&self) -> Instant {
@@ -160,7 +171,7 @@ impl<'a> Lens<'a> {
 
     pub fn subject(&self, seq: u32) -> Result<Subject> {
         if let Some(open) = self.room.open.iter().find(|decision| decision.seq == seq) {
-            let course = Course::Open(open.progress.phase, open.progress.rules.choice_visibility);
+            let course = Course::Open(open.progress.phase, open.progress.rules);
             return Ok(Subject { seq, agenda: open.agenda.clone(), course });
         }
         let mut sealed = self.sealed.borrow_mut();
@@ -238,6 +249,9 @@ impl Room {
             eligible_participant_ids: eligible,
             status: subject.stage(),
             agreement: agenda.agreement,
+            choice_visibility: subject.choice_visibility(),
+            quorum: subject.rules().and_then(|rules| rules.quorum),
+            choices_lock: subject.rules().map(Rules::choices_lock),
             proposals_open: matches!(subject.course, Course::Open(phase, _) if phase.takes_proposals()),
             voting_opens_at: agenda.has_slate_phase.then(|| subject.choices_open_at().iso()),
             voting_ends_at: subject.ends_at().iso(),

@@ -76,7 +76,7 @@ impl Room {
             rules: views::Rules {
                 how_to_choose: brief::how_to_choose(self.head.config.mechanism),
                 can_propose: self.may(viewer, Power::Proposing),
-                choices_lock: if rules.early_close { "when_determined" } else { "at_close" },
+                choices_lock: rules.choices_lock(),
                 choices_visible: rules.choice_visibility,
             },
             more: self.next_steps(viewer),
@@ -288,6 +288,7 @@ fn open_row(decision: &Decision, viewer: Option<SeatIx>, now: Instant) -> OpenRo
         status: decision.progress.phase.stage(),
         agreement: decision.agenda.agreement,
         options: decision.agenda.slate.len(),
+        choice_visibility: decision.progress.rules.choice_visibility,
         choices_cast: decision.responded(),
         closes_at: decision.ends_at().iso(),
         seconds_left: now.seconds_until(decision.ends_at()),

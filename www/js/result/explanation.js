@@ -99,10 +99,6 @@ function drawTurnout({ turnout, quorum_met, parameters: { quorum } }) {
   const { cast_votes: ballots, eligible_voters: eligible } = turnout;
   const responded = turnout.participating_voters ?? ballots;
   const share = responded / (eligible || 1);
-  const verdict = quorum_met === null ? "" : quorum_met ? ", and was met" : ", and was not met";
-  const quorumWords = quorum
-    ? `The quorum was ${number(quorum * eligible)}${verdict}.`
-    : quorum === 0 && "No quorum was set.";
   return el(
     "div",
     { class: "part turnout" },
@@ -113,7 +109,21 @@ function drawTurnout({ turnout, quorum_met, parameters: { quorum } }) {
       {},
       `${number(responded)} of ${counted(eligible, "eligible voter")} responded (${percent(share)}): `,
       `${counted(ballots, "ballot")} and ${counted(responded - ballots, "abstention")}. `,
-      quorumWords,
+      quorum !== undefined && quorumWords(quorum * eligible, quorum_met),
     ),
   );
+}
+
+/**
+ * @param {number} needed
+ * @param {boolean | null} wasMet
+ */
+function quorumWords(needed, wasMet) {
+  if (needed === 0) return "No quorum was set.";
+  // The share that is signed need not multiply back to exactly 1.
+  if (Math.abs(needed - 1) < 1e-9) {
+    return `One response ${wasMet === false ? "would have been" : "was"} enough.`;
+  }
+  const verdict = wasMet === null ? "" : wasMet ? ", and was met" : ", and was not met";
+  return `The quorum was ${number(needed)}${verdict}.`;
 }

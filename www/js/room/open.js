@@ -12,7 +12,7 @@ import { counted, expandable, inline, number } from "../ui/text.js";
 const SECRECY = {
   live: "",
   after_decided: "Choices stay hidden until the decision seals.",
-  never: "Choices in this room are never shown.",
+  never: "Choices on this decision are never shown.",
 };
 
 /** @param {HTMLElement} section */
@@ -78,7 +78,7 @@ function decisionCard({ seq, question, context, agreement }, mechanism) {
    */
   function update(agenda, progress, room) {
     const { choices_cast: cast, eligible_voters: eligible, settling } = progress;
-    const { quorum } = room.full.config;
+    const { quorum, choice_visibility } = agenda;
     const [label, seconds] = nextDeadline(agenda, progress);
     clock.set(label, room.readAt + 1000 * seconds);
     options.update(agenda.options);
@@ -96,13 +96,12 @@ function decisionCard({ seq, question, context, agreement }, mechanism) {
     setText(turnout, words);
     // The host details the responses to the oldest open decision only, and just the first few.
     const shown = progress === room.view.decision ? responsesOf(room) : [];
-    const { choices_visible } = room.view.rules;
-    const isCut = choices_visible === "live" && shown.length > 0 && shown.length < cast;
+    const isCut = choice_visibility === "live" && shown.length > 0 && shown.length < cast;
     fill(
       note,
       settling && "The outcome is settled unless a choice changes. ",
       settling?.presumptive && ["Leading: ", inline(settling.presumptive), ". "],
-      SECRECY[choices_visible],
+      SECRECY[choice_visibility],
       isCut && `These are the first ${shown.length} responses; the receipt will list them all.`,
     );
     responses.update(shown);

@@ -38,7 +38,6 @@ export interface View {
   choices: { who: string; choice: CastVote["choice"] }[] | null;
   abstentions?: { who: string; reason: string }[];
   decided: { receipt: string }[];
-  rules: { choices_visible: "live" | "after_decided" | "never" };
   roster: { waiting_for: string[] };
 }
 
@@ -47,7 +46,7 @@ export interface FullState {
   status: Stage;
   about: string | null;
   question: string;
-  config: { mechanism: string; quorum: number | null };
+  config: { mechanism: string };
   decisions: Decision[];
   participants: Member[];
   discussion: Message[];
@@ -62,6 +61,8 @@ export interface Decision {
   options: string[];
   status: Stage;
   agreement: boolean;
+  choice_visibility: "live" | "after_decided" | "never";
+  quorum?: number;
   voting_opens_at: string | null;
   voting_ends_at: string;
 }
