@@ -10,6 +10,7 @@ import { createLocalJWKSet, jwtVerify } from "jose";
 import { createRoom, discover } from "../support/client.js";
 import { election, MECHANISMS, signer } from "../support/elections.js";
 import { startHost, temporaryFolder } from "../support/host.js";
+import { startServer } from "../support/loopback.js";
 
 const CLI = fileURLToPath(new URL("../../wasm-pkg/bin/quorate.js", import.meta.url));
 const folder = temporaryFolder();
@@ -62,14 +63,37 @@ test("a room's URL verifies under every mechanism, and says whose key it trusted
   }
 });
 
+test("an export verifies, and a later page is incomplete rather than altered", async () => {
+  const room = await decidedRoom({ config: { type: "persistent" } });
+  await room.post("/ask", { question: "And then?", options: ["Cake", "Fruit"] });
+  const check = async (path) => quorate(["verify", save("part.json", await room.get(path))]);
+  await expect(check("/export"), 0);
+  await room.choose("Cake");
+  await expect(check("/outcome?limit=1&after=1"), 1, /Chain +unavailable.*one page/);
+});
+
+test("pages that lead in a circle, or hold nothing, are not followed for ever", async (t) => {
+  const server = await startServer();
+  t.after(server.stop);
+  const circle = (n) => ({ decisions: [{}], next_after: n % 2 });
+  const empty = (n) => ({ decisions: [], next_after: n });
+  for (const page of [circle, empty]) {
+    server.handle = (_, response) => response.end(JSON.stringify(page(server.requests.length)));
+    await expect(quorate(["verify", `${server.url}/r/lunch`]), 2, /does not advance/);
+  }
+});
+
 test("a restricted room takes a token or a password, but not in its URL", async () => {
   const room = await decidedRoom({
-    password: "open up, sesame",
+    password: "öffne dich ✓ bitte",
     config: { visibility: "private" },
   });
   await expect(quorate(["verify", room.page]), 2, /--token or --password/);
   await expect(quorate(["verify", room.url, "--token", room.token]), 0, /"Tea" won/);
-  await expect(quorate(["verify", room.page], { env: { QUORATE_PASSWORD: "open up, sesame" } }), 0);
+  await expect(
+    quorate(["verify", room.page], { env: { QUORATE_PASSWORD: "öffne dich ✓ bitte" } }),
+    0,
+  );
   const { output } = await expect(quorate(["verify", `${room.page}?token=${room.token}`]), 2);
   assert.ok(!output.includes(room.token));
 });
@@ -142,10 +166,16 @@ test("an issuer makes keys, issues a mandate and revokes it", async () => {
     [false, false],
   );
 
-  const who = ["mandate", "--issuer", "https://ana.example", "--subject", "did:example:agent"];
+  const who = [
+    "mandate",
+    "--issuer",
+    "https://principal.example",
+    "--subject",
+    "did:example:agent",
+  ];
   const terms = [...who, "--rooms", "lunch", "--actions", "choose,discuss"];
   const { stdout, output } = await expect(quorate([...terms, "--rate", "100/1h"]), 0);
-  const expected = { typ: "grp-mandate+jwt", issuer: "https://ana.example" };
+  const expected = { typ: "grp-mandate+jwt", issuer: "https://principal.example" };
   const { payload } = await jwtVerify(stdout.trim(), createLocalJWKSet(published()), expected);
   assert.deepEqual(payload.grp, {
     rooms: ["lunch"],
@@ -160,7 +190,7 @@ test("an issuer makes keys, issues a mandate and revokes it", async () => {
   await expect(quorate([...terms, "--actions", "vote"]), 2, /actions: "vote"/);
   await expect(quorate([...terms, "--valid-for", "soon"]), 2, /--valid-for/);
   await expect(quorate([...terms, "--weight-cap", "many"]), 2, /weight_cap/);
-  await expect(quorate([...terms, "--issuer", "ana.example"]), 2, /issuer: /);
+  await expect(quorate([...terms, "--issuer", "principal.example"]), 2, /issuer: /);
   await expect(quorate(["revoke", stdout.trim()]), 2, /not the mandate/);
 
   await expect(quorate(["revoke", payload.jti, "--reason", "Lost laptop"]), 0);

@@ -1,9 +1,11 @@
 // Getting hold of something to verify: from a saved file, or from a host.
 
 import * as wasm from "../dist/quorate.js";
+import { accessHeaders } from "./access.js";
 import { isObject } from "./boundary.js";
 import { readReceipt } from "./verify.js";
 
+/** @import { Access } from "./access.js" */
 /** @import { Keys } from "./verify.js" */
 
 /**
@@ -88,33 +90,33 @@ export function issuerOf(record) {
 /**
  * Fetches every page of a room's record. `room` is its URL as receipts name it.
  * @param {string} url The room's page or API URL.
- * @param {{token?: string, password?: string, mandate?: string}} [access] For a restricted room.
+ * @param {Access} [access] For a restricted room.
  * @returns {Promise<{room: string, outcome: Record<string, any>}>}
  */
-export async function fetchOutcome(url, { token, password, mandate } = {}) {
+export async function fetchOutcome(url, access = {}) {
   const { origin, pathname, search, username } = webUrl(url);
   const [, base, slug] = pathname.match(ROOM_PATH) ?? [];
   if (!slug) throw new Error("url: expected a room's URL, like https://host.example/r/slug");
   if (search || username) {
     throw new Error("url: give it without a query or user name; credentials never go in a URL");
   }
-  const headers = {
-    ...(token && { authorization: `Bearer ${token}` }),
-    ...(password && { "x-room-password": password }),
-    ...(mandate && { "x-mandate": mandate }),
-  };
+  const headers = accessHeaders(access);
   const first = `${origin}${base}/api/rooms/${slug}/outcome?limit=${PAGE_SIZE}`;
   const pages = [];
+  const followed = new Set();
   let address = first;
   for (;;) {
-    const { next_after, ...page } = await fetchJson(address, headers);
+    const { after: _, next_after, ...page } = await fetchJson(address, headers);
     if (!Array.isArray(page.decisions)) throw new Error(`${address} is not a room's record`);
     pages.push(page.decisions);
     if (next_after === undefined || next_after === null) {
       return { room: `${origin}${base}/r/${slug}`, outcome: { ...page, decisions: pages.flat() } };
     }
     const next = `${first}&after=${encodeURIComponent(next_after)}`;
-    if (next === address) throw new Error(`${address} names itself as the next page`);
+    if (followed.has(next) || page.decisions.length === 0) {
+      throw new Error(`${address} names a next page, but the record does not advance`);
+    }
+    followed.add(next);
     address = next;
   }
 }

@@ -1,6 +1,7 @@
 // Following a room. An event only says that something changed: the page then reads the room again,
 // so it keeps no state of its own that could drift.
 
+import { accessHeaders } from "../../pkg/src/access.js";
 import { needsAccess, statusOf } from "../ui/access.js";
 import { get, getJson } from "../ui/http.js";
 
@@ -21,12 +22,9 @@ const PAUSE_MS_PER_MEMBER = 0.5;
  * @param {Access} access
  * @param {{show(room: Snapshot): Promise<void>, connected(isLive: boolean): void}} page
  */
-export async function follow(slug, { token, password }, page) {
+export async function follow(slug, access, page) {
   const path = `/api/rooms/${slug}`;
-  const headers = {
-    ...(token && { authorization: `Bearer ${token}` }),
-    ...(password && { "x-room-password": password }),
-  };
+  const headers = accessHeaders(access);
   let shownThrough = 0;
   let wasAdmitted = false;
   let delay = RETRY_MS.first;
@@ -53,7 +51,7 @@ export async function follow(slug, { token, password }, page) {
       }
     } catch (error) {
       // Trying a throttled password again would only be more guessing.
-      const isThrottled = statusOf(error) === 429 && password && !wasAdmitted;
+      const isThrottled = statusOf(error) === 429 && access.password && !wasAdmitted;
       if (isThrottled || needsAccess(error) || statusOf(error) === 404) throw error;
       page.connected(false);
       await sleep(delay);

@@ -1,6 +1,6 @@
 import { el, fill } from "./dom.js";
 
-/** @typedef {{token?: string, password?: string}} Access Each as a header's value. */
+/** @typedef {{token?: string, password?: string}} Access */
 
 /**
  * Draws the fields for a restricted room's token or password. The secret's field has no name, so
@@ -27,8 +27,7 @@ export function accessFields(container) {
     secret,
     /** @returns {Access} */
     read() {
-      // A header carries bytes, and the host reads them as UTF-8.
-      const value = String.fromCharCode(...new TextEncoder().encode(secret.value.trim()));
+      const value = secret.value.trim();
       return token.checked ? { token: value } : { password: value };
     },
   };
