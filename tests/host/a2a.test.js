@@ -109,24 +109,24 @@ test("Discovery §2.11 agents create, join, discuss, choose and abstain, and get
     assert.deepEqual(task.metadata["grp:decision"].options, LUNCH.options);
     return task.metadata["grp:join_token"];
   };
-  const [ada, bo] = [await join("Ada"), await join("Bo")];
+  const [planner, guest] = [await join("Planner"), await join("Guest")];
 
   const metadata = { "grp:stance": "agree" };
-  const spoke = await say(ada, [{ text: "Soup is warm" }], { taskId, metadata, wait: true });
+  const spoke = await say(planner, [{ text: "Soup is warm" }], { taskId, metadata, wait: true });
   assert.equal(spoke.status.state, INPUT_REQUIRED);
   const [{ who, said, stance }] = (await chair.get()).discussion;
-  assert.deepEqual([who, said, stance], ["Ada", "Soup is warm", "agree"]);
+  assert.deepEqual([who, said, stance], ["Planner", "Soup is warm", "agree"]);
 
   const abstention = { data: { abstain: true, reason: "Not hungry" }, mediaType: VOTE };
-  assert.equal((await say(bo, [abstention], { taskId })).status.state, WORKING);
-  const feed = client.resubscribeTask({ id: taskId }, as(bo));
+  assert.equal((await say(guest, [abstention], { taskId })).status.state, WORKING);
+  const feed = client.resubscribeTask({ id: taskId }, as(guest));
   await next(feed, (task) => task.id === taskId);
-  const blocked = say(ada, [act("choose", { choice: "Soup" })], { taskId, wait: true });
+  const blocked = say(planner, [act("choose", { choice: "Soup" })], { taskId, wait: true });
   await next(feed, (update) => update.metadata["grp:event"]?.event_type === "vote.cast");
   await chair.choose("Soup");
 
   const { receipt_jws: receipt } = (await chair.get("/outcome")).decisions[0];
-  for (const task of [await blocked, await client.getTask({ id: taskId }, as(bo))]) {
+  for (const task of [await blocked, await client.getTask({ id: taskId }, as(guest))]) {
     assert.deepEqual([task.status.state, receiptOf(task)], [COMPLETED, receipt]);
     assert.equal(task.artifacts[0].parts[0].mediaType, RECEIPT);
   }
@@ -140,27 +140,29 @@ test("Discovery §2.11 agents create, join, discuss, choose and abstain, and get
 test("a stream tells its caller when a choice is owed, and keeps hidden choices hidden", async () => {
   const config = { type: "persistent", choice_visibility: "never", early_close: true };
   const chair = await createRoom(host, { config });
-  const ada = await chair.admit("Ada");
+  const planner = await chair.admit("Planner");
   const ask = act("ask", { ...LUNCH, proposal_window: 600 });
   const feed = client.sendMessageStream(request([ask], { contextId: chair.slug }), as(chair.token));
   assert.equal((await next(feed, (task) => task.id)).status.state, WORKING);
   await chair.post("/start-choosing");
   await next(feed, (update) => update.status.state === INPUT_REQUIRED);
-  await ada.choose("Salad");
+  await planner.choose("Salad");
   const { metadata } = await next(feed, (update) => update.metadata["grp:event"]);
   assert.equal(metadata["grp:event"].data.choice_redacted, true);
-  await ada.post("/leave");
+  await planner.post("/leave");
   await chair.choose("Soup");
   await next(feed, (update) => update.status?.state === COMPLETED);
 });
 
 test("a stream ends with its caller's access, and before its subrequests run out", async () => {
   const chair = await createRoom(host, LUNCH);
-  const [ada, bo] = [await chair.admit("Ada"), await chair.admit("Bo")];
-  const [gone, busy] = [ada, bo].map((it) => client.resubscribeTask({ id: it.slug }, as(it.token)));
+  const [planner, guest] = [await chair.admit("Planner"), await chair.admit("Guest")];
+  const [gone, busy] = [planner, guest].map((it) =>
+    client.resubscribeTask({ id: it.slug }, as(it.token)),
+  );
   await Promise.all([gone.next(), busy.next()]);
-  await ada.post("/leave");
-  await chair.post("/discuss", { body: "Now that Ada has left" });
+  await planner.post("/leave");
+  await chair.post("/discuss", { body: "Now that Planner has left" });
   await assert.rejects(
     next(gone, (update) => update.metadata["grp:event"]),
     /ended before|not a seat/,
@@ -230,19 +232,63 @@ test("any operation runs, and a room with no decision answers with a message", a
   const created = await say(undefined, [act("create_room", { password })]);
   const { contextId, metadata } = created;
   const token = metadata["grp:creator_token"];
-  const invited = await say(token, [act("invite_to_room", { label: "Ada" })], { contextId });
+  const invited = await say(token, [act("invite_to_room", { label: "Planner" })], { contextId });
   const entries = [
     { "grp:invite": repliesOf(invited)[0].invite_token },
-    { "grp:display_name": "Bo", "grp:password": password },
+    { "grp:display_name": "Guest", "grp:password": password },
   ];
   const names = [];
   for (const metadata of entries) {
     const reply = await say(undefined, [{ text: "Hello" }], { contextId, metadata });
     names.push(repliesOf(reply)[0].display_name);
   }
-  assert.deepEqual(names, ["Ada", "Bo"]);
+  assert.deepEqual(names, ["Planner", "Guest"]);
   const deleted = await say(token, [act("delete_room", { confirm: contextId })], { contextId });
   assert.equal(repliesOf(deleted)[0].deleted_room_slug, contextId);
+});
+
+test("the metadata fills in a part that creates or joins", async () => {
+  const metadata = { "grp:password": "correct horse battery", "grp:display_name": "Planner" };
+  const created = await say(undefined, [act("create_room", LUNCH)], { metadata });
+  const { contextId } = created;
+  const chair = new Caller(host.url, contextId, { token: created.metadata["grp:creator_token"] });
+  const join = (metadata) => say(undefined, [act("join_room")], { contextId, metadata });
+  await assert.rejects(join({ "grp:display_name": "Stranger" }), /password|invite/);
+  await join({ ...metadata, "grp:display_name": "Guest" });
+  const names = (await chair.get()).roster.joined.map((member) => member.name);
+  assert.deepEqual(names, ["Planner", "Guest"]);
+});
+
+test("the message that sealed a decision can be sent again, and no other", async () => {
+  const config = { early_close: true, type: "persistent" };
+  const chair = await createRoom(host, { ...LUNCH, config });
+  const parts = [{ text: "Soup is warm" }, act("choose", { choice: "Soup" })];
+  const message = { taskId: `${chair.slug}.1`, messageId: randomUUID() };
+  const first = await say(chair.token, parts, message);
+  const again = await say(chair.token, parts, message);
+  assert.deepEqual([again.status.state, receiptOf(again)], [COMPLETED, receiptOf(first)]);
+  assert.deepEqual(repliesOf(again.status.message), repliesOf(first.status.message));
+  const fresh = { taskId: message.taskId };
+  await assert.rejects(say(chair.token, [act("ask", LUNCH), ...parts], fresh), /has ended/);
+  const { status, discussion } = await chair.get();
+  assert.deepEqual([status, discussion.length], ["resolved", 1]);
+});
+
+test("each task has its own decision's rules", async () => {
+  const config = { type: "persistent", max_open_decisions: 2, choice_visibility: "never" };
+  const chair = await createRoom(host, { ...LUNCH, config });
+  await chair.choose("Soup");
+  const settings = { choice_visibility: "live", early_close: true };
+  await say(chair.token, [act("update_room_settings", { settings })], { contextId: chair.slug });
+  await chair.post("/ask", LUNCH);
+  const rulesOf = async (seq) => {
+    const { metadata } = await client.getTask({ id: `${chair.slug}.${seq}` }, as(chair.token));
+    return [metadata["grp:rules"].choices_visible, metadata["grp:rules"].choices_lock];
+  };
+  assert.deepEqual(await rulesOf(1), ["never", "at_close"]);
+  assert.deepEqual(await rulesOf(2), ["live", "when_determined"]);
+  const open = (await chair.get()).decisions_open.map((row) => row.choice_visibility);
+  assert.deepEqual(open, ["never", "live"]);
 });
 
 test("a mandate works in a header or in metadata, within its scope", async () => {
@@ -311,7 +357,7 @@ test("the binding's tasks/send and tasks/get reach the same room and receipt", a
   const metadata = { "grp:role": "participant", "grp:decision_id": created.id };
   const joined = await draft("tasks/send", {
     id: "mine",
-    metadata: { ...metadata, "grp:display_name": "Ada" },
+    metadata: { ...metadata, "grp:display_name": "Planner" },
     message: text("agent", "Salad, surely"),
   });
   assert.equal(joined.id, "mine");

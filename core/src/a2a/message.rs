@@ -90,6 +90,7 @@ struct Part {
 }
 
 /// One operation, with the arguments of its MCP tool.
+#[derive(Clone)]
 pub struct Step {
     pub op: Op,
     pub(super) arguments: Map<String, Value>,
@@ -108,6 +109,11 @@ impl Step {
     pub fn gives_seat(&self) -> bool {
         matches!(self.op, Op::CreateRoom | Op::Join)
     }
+
+    /// Whether it acts on the task's own decision, and so cannot act once that has ended.
+    fn needs_open_task(&self) -> bool {
+        Session::concerns_decision(self.op) && !self.arguments.contains_key("decision")
+    }
 }
 
 pub struct Plan {
@@ -116,6 +122,13 @@ pub struct Plan {
     pub continues_task: bool,
     /// The reply waits until the task ends or needs the caller.
     pub blocks: bool,
+}
+
+impl Plan {
+    /// A step that succeeds on an ended task only as the replay of a message that has acted.
+    pub fn proof_of_resending(&self) -> Option<Step> {
+        self.steps.iter().find(|step| step.needs_open_task()).cloned()
+    }
 }
 
 impl SendParams {
@@ -136,10 +149,11 @@ impl SendParams {
         let session = Session::new(request, &metadata, task, edition.alias(id));
         // In the draft, only the role `agent` speaks to the room; other text is a greeting.
         let discusses = edition == Edition::Current || message.role == "agent";
-        let mut steps = Vec::from_iter(metadata.entrance(&session)?);
+        let mut steps = Vec::new();
         for part in message.parts.into_iter().filter(|part| discusses || part.text.is_none()) {
             steps.push(part.step(&metadata)?);
         }
+        metadata.add_entrance(&mut steps, &session)?;
         check_order(&steps, &session)?;
         assign_keys(&mut steps, request.header(Header::IdempotencyKey), &message.message_id);
 
@@ -186,21 +200,31 @@ impl Message {
 }
 
 impl Metadata {
-    /// The creation or join that the metadata asks for.
-    fn entrance(&self, session: &Session) -> Result<Option<Step>, RpcError> {
-        if self.role == Some(Role::Creator) || self.decision_config.is_some() {
-            let missing = || invalid("grp:decision_config: a creator must give the new room's");
-            let mut arguments = self.decision_config.clone().ok_or_else(missing)?;
-            for (name, value) in
-                [("display_name", &self.display_name), ("password", &self.password)]
-            {
-                arguments.entry(name).or_insert_with(|| json!(value));
+    /// Puts first the creation or join that the metadata asks for, unless a part is there already,
+    /// and fills in the arguments that it lacks.
+    fn add_entrance(&self, steps: &mut Vec<Step>, session: &Session) -> Result<(), RpcError> {
+        let creates = self.role == Some(Role::Creator) || self.decision_config.is_some();
+        let joins =
+            (self.display_name.is_some() || self.invite.is_some()) && !session.holds_token();
+        match steps.first().map(|step| step.op) {
+            Some(Op::CreateRoom) => {}
+            _ if creates && self.decision_config.is_none() => {
+                return Err(invalid("grp:decision_config: a creator must give the new room's"));
             }
-            return Ok(Some(Step::new(Op::CreateRoom, arguments.into())));
+            _ if creates => steps.insert(0, Step::new(Op::CreateRoom, Value::Null)),
+            Some(Op::Join) => {}
+            _ if joins => steps.insert(0, Step::new(Op::Join, Value::Null)),
+            _ => {}
         }
-        let joins = self.display_name.is_some() || self.invite.is_some();
-        let arguments = json!({ "display_name": self.display_name, "invite": self.invite });
-        Ok((joins && !session.holds_token()).then(|| Step::new(Op::Join, arguments)))
+        let Some(step) = steps.first_mut().filter(|step| step.gives_seat()) else { return Ok(()) };
+        let invite = self.invite.as_ref().filter(|_| step.op == Op::Join);
+        let named = json!({ "display_name": self.display_name, "invite": invite, "password": self.password });
+        for given in [json!(self.decision_config), named] {
+            for (name, value) in Step::new(step.op, given).arguments {
+                step.arguments.entry(name).or_insert(value);
+            }
+        }
+        Ok(())
     }
 }
 

@@ -114,7 +114,7 @@ impl Caller {
         Ok(Receipt::Elsewhere(self.site.url(&path)))
     }
 
-    async fn call(&mut self, step: Step) -> Result<Value, RpcError> {
+    pub async fn call(&mut self, step: Step) -> Result<Value, RpcError> {
         let too_large = || {
             let why = format!(
                 "the room's reply is over {MAX_REPLY_BYTES} bytes: ask for less, or use REST"

@@ -105,10 +105,11 @@ impl Request {
     /// `None` if there is then no decision that the caller can see.
     async fn send(&mut self, plan: Plan) -> Result<Option<Found>, RpcError> {
         let mut must_be_open = plan.continues_task;
+        let mut proof = plan.proof_of_resending();
         for step in plan.steps {
             // A restricted room shows its tasks only after the join.
             if !step.gives_seat() && std::mem::take(&mut must_be_open) {
-                self.existing_task().await?.0.check_open()?;
+                self.check_open_or_resent(proof.take()).await?;
             }
             self.caller.perform(step).await?;
         }
@@ -116,6 +117,14 @@ impl Request {
             // The acts stand, and their replies must arrive, even if the room is now out of reach.
             Err(_) if self.caller.session.has_acted() => Ok(None),
             found => found,
+        }
+    }
+
+    /// A message that has acted gets its replies again, even if the task has ended since.
+    async fn check_open_or_resent(&mut self, proof: Option<Step>) -> Result<(), RpcError> {
+        match (self.existing_task().await?.0.check_open(), proof) {
+            (Err(ended), Some(step)) => self.caller.call(step).await.map(drop).or(Err(ended)),
+            (checked, _) => checked,
         }
     }
 
