@@ -126,10 +126,10 @@ fn a_repeated_entry_earns_nothing_extra() {
 fn a_last_vote_replaces_the_others_even_when_it_does_not_count() {
     let input = election("plurality", &["a", "b"], &["a", "a", "b", "neither"].map(Value::from));
     let revote = |voter_id: &str, previous| Revote { voter_id: voter_id.into(), previous };
-    let result = try_tally(input, vec![revote("ana", 0), revote("ben", 1)]).unwrap();
+    let result = try_tally(input, vec![revote("guest", 0), revote("planner", 1)]).unwrap();
     assert_eq!((result.winner.as_deref(), result.cast_votes), (Some("b"), 1));
     assert_eq!(result.trace.invalid_votes, 1);
-    assert_eq!(result.trace.duplicate_voter_ids, ["ana", "ben"]);
+    assert_eq!(result.trace.duplicate_voter_ids, ["guest", "planner"]);
 }
 
 #[test]

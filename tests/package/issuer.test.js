@@ -34,13 +34,13 @@ test("a host honours an issued mandate until its revocation is published", async
 
 test("a document only grows, keeps its other fields, and never holds a private key", () => {
   const [first, second] = [createKey({ kid: "first" }), createKey()];
-  const original = { ...publishKey(first), name: "Ana" };
+  const original = { ...publishKey(first), name: "Principal" };
   const document = revokeMandate(publishKey(second, publishKey(first, original)), { jti: "one" });
   assert.deepEqual(
     document.keys.map((key) => key.x),
     [first.x, second.x],
   );
-  assert.deepEqual([document.name, document.revocations.length], ["Ana", 1]);
+  assert.deepEqual([document.name, document.revocations.length], ["Principal", 1]);
   assert.deepEqual([original.keys.length, original.revocations], [1, []]);
   assert.ok(![first, second].some(({ d }) => JSON.stringify(document).includes(d)));
   assert.throws(() => publishKey(createKey({ kid: "first" }), document), /already published/);
@@ -48,9 +48,9 @@ test("a document only grows, keeps its other fields, and never holds a private k
 
 test("terms that cannot work are refused by name", () => {
   const key = createKey();
-  const terms = { ...TERMS, issuer: "https://ana.example" };
+  const terms = { ...TERMS, issuer: "https://principal.example" };
   const faults = [
-    [{ issuer: "https://ana.example/agents" }, /^issuer: /],
+    [{ issuer: "https://principal.example/agents" }, /^issuer: /],
     [{ subject: "participant:1" }, /^sub /],
     [{ rooms: [] }, /^rooms: /],
     [{ actions: [] }, /^actions: /],

@@ -43,11 +43,16 @@ test("a ballot that a room would refuse is left out and counted", () => {
 });
 
 test("a voter's last vote replaces the others, even when it does not count", () => {
-  const cast = ["ana a", "ben a", "ana c", "ana b", "ben neither"].map((vote) => vote.split(" "));
+  const cast = ["guest a", "planner a", "guest c", "guest b", "planner neither"].map((vote) =>
+    vote.split(" "),
+  );
   const votes = cast.map(([voter_id, choice]) => ({ voter_id, choice }));
   const { per_option_score, trace } = tally(of("plurality", [], { votes, eligible_voters: 2 }));
   assert.deepEqual(per_option_score, { a: 0, b: 1, c: 0 });
-  assert.deepEqual([trace.duplicate_voter_ids, trace.invalid_votes], [["ana", "ana", "ben"], 1]);
+  assert.deepEqual(
+    [trace.duplicate_voter_ids, trace.invalid_votes],
+    [["guest", "guest", "planner"], 1],
+  );
 });
 
 test("repeated voters are found among ids that end alike", () => {

@@ -29,7 +29,7 @@ export function issueMandate(key, terms) {
   const encoded = json("terms", terms);
   const { issuer } = terms;
   if (!URL.canParse(issuer) || new URL(issuer).origin !== issuer.replace(/\/$/, "")) {
-    throw new TypeError("issuer: expected an origin with no path, like https://ana.example");
+    throw new TypeError("issuer: expected an origin with no path, like https://principal.example");
   }
   const jti = `urn:uuid:${crypto.randomUUID()}`;
   return JSON.parse(wasm.issueMandate(json("key", key), encoded, jti, Date.now()));

@@ -50,7 +50,7 @@ fn claims_serialise_as_jcs_without_being_canonicalised() {
 #[test]
 fn an_issued_mandate_is_jcs() {
     let terms = json!({
-        "issuer": "https://ana.example", "subject": "agent", "rooms": ["*"], "actions": ["ask"],
+        "issuer": "https://principal.example", "subject": "agent", "rooms": ["*"], "actions": ["ask"],
         "rate_caps": { "limit": 5, "window_seconds": 60 },
     });
     let terms: MandateTerms = serde_json::from_value(terms).unwrap();
