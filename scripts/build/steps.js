@@ -3,10 +3,27 @@
 
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
 import { UserError } from "../../worker/launcher/errors.js";
 import { WASM_TARGET } from "../setup/toolchain.js";
 import { root, run } from "../shell.js";
+
+/**
+ * The environment that gives rustc these flags, and keeps the builder's own paths out of panic
+ * locations. The encoded form allows spaces in a path.
+ * @param {string[]} flags
+ */
+export function rustcFlags(...flags) {
+  const { CARGO_HOME, CARGO_ENCODED_RUSTFLAGS, RUSTFLAGS } = process.env;
+  const cargoHome = resolve(CARGO_HOME || join(homedir(), ".cargo"));
+  const remaps = [`${resolve(root)}=.`, `${cargoHome}=cargo`].map(
+    (it) => `--remap-path-prefix=${it}`,
+  );
+  const inherited = CARGO_ENCODED_RUSTFLAGS?.split("\x1f") ?? RUSTFLAGS?.split(/\s+/) ?? [];
+  const all = [...flags, ...remaps, ...inherited.filter(Boolean)];
+  return { CARGO_ENCODED_RUSTFLAGS: all.join("\x1f") };
+}
 
 /**
  * Compiles a crate for wasm32 and returns the path of the module.

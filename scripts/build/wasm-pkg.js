@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { wasmBindgen, wasmOpt } from "../setup/build-tools.js";
 import { progress, root, run } from "../shell.js";
-import { compileWasm, unlessFresh } from "./steps.js";
+import { compileWasm, rustcFlags, unlessFresh } from "./steps.js";
 
 // What rustc emits for wasm32 by default, and SIMD; wasm-opt must add nothing newer.
 const FEATURES = [
@@ -32,7 +32,7 @@ const SMALLEST = [
 ];
 
 // Hashing and the pairwise count are much faster with SIMD.
-const SIMD = { CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS: "-Ctarget-feature=+simd128" };
+const SIMD = "-Ctarget-feature=+simd128";
 
 const folder = join(root, "wasm-pkg");
 const dist = join(folder, "dist");
@@ -57,7 +57,7 @@ function buildDeclarations() {
 }
 
 async function buildModule() {
-  const compiled = await compileWasm("quorate-wasm", "browser", SIMD);
+  const compiled = await compileWasm("quorate-wasm", "browser", rustcFlags(SIMD));
   const bindgen = await wasmBindgen();
   const optimizer = wasmOpt();
   const module = join(dist, "quorate_bg.wasm");

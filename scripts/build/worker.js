@@ -3,16 +3,20 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { esbuild, wasmBindgen, wasmOpt, workerBuild } from "../setup/build-tools.js";
 import { progress, root, run } from "../shell.js";
-import { compileWasm, unlessFresh } from "./steps.js";
+import { compileWasm, rustcFlags, unlessFresh } from "./steps.js";
 
 /** Builds worker/build, which wrangler deploys and the launcher serves. */
 export async function buildWorker() {
   progress("Building the Worker");
   // As worker-build sets it, so that its own cargo run finds nothing left to do.
   const macroSettings = { WASM_BINDGEN_USE_JS_SYS: "1" };
-  const compiled = await compileWasm("quorate-worker", "release", macroSettings);
+  const compiled = await compileWasm("quorate-worker", "release", {
+    ...macroSettings,
+    ...rustcFlags(),
+  });
   const builder = await workerBuild();
   const env = {
+    ...rustcFlags(),
     WASM_BINDGEN_BIN: await wasmBindgen(),
     WASM_OPT_BIN: wasmOpt(),
     ESBUILD_BIN: esbuild(),

@@ -106,6 +106,13 @@ test("a file that is no record is refused with the cause", () => {
   for (const [file, message] of faults) assert.throws(() => readRecord(file), { message });
 });
 
+test("neither module names the folders in which it was built", () => {
+  for (const file of ["wasm-pkg/dist/quorate_bg.wasm", "worker/build/index_bg.wasm"]) {
+    const wasm = readFileSync(new URL(`../../${file}`, import.meta.url), "latin1");
+    assert.doesNotMatch(wasm, /\.cargo[\\/]registry/, `${file} names the cargo home`);
+  }
+});
+
 test("the module is at most 200 KB gzipped", { skip: Boolean(process.env.NO_WASM_OPT) }, () => {
   const wasm = readFileSync(new URL("../../wasm-pkg/dist/quorate_bg.wasm", import.meta.url));
   const { length } = gzipSync(wasm);
