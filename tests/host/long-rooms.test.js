@@ -108,3 +108,22 @@ test("long drafts leave every open decision in the full read, and the outcome un
   assert.ok(text.length < 2 * 2 ** 20);
   assert.equal(verifyOutcome(await room.get("/outcome"), await discover(host)).ok, true);
 });
+
+test("an export lists open and sealed decisions by number, and no summary may contradict it", async () => {
+  const room = await createRoom(host, { config: { early_close: true, max_open_decisions: 5 } });
+  for (let n = 0; n < 5; n++)
+    await room.post("/ask", { question: "Adopt?", options: ["yes", "no"] });
+  for (const decision of [2, 5]) await room.choose("yes", { decision });
+  const [record, keys] = [await room.get("/export"), await discover(host)];
+  assert.deepEqual(record.agenda, (await room.get("/decisions")).decisions);
+  assert.equal(verifyOutcome(record, keys).ok, true);
+  assert.equal(verifyOutcome({ ...record, status: "canceled" }, keys).chain, "failed");
+
+  for (const decision of [1, 3, 4]) await room.choose("yes", { decision });
+  const outcome = await room.get("/outcome");
+  const claiming = (winner) => ({ ...outcome, resolution_payload: { winner } });
+  assert.deepEqual(
+    ["yes", "no"].map((it) => verifyOutcome(claiming(it), keys).chain),
+    ["verified", "failed"],
+  );
+});

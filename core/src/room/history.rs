@@ -135,9 +135,31 @@ impl Room {
         pages.member("config", &self.head.config)?;
         pages.member("participants", &self.participants(&turn.ledger)?)?;
         pages.member("invites", &self.show_invites())?;
-        pages.array("agenda", Listing::Decisions, 0..self.decisions_opened().into());
+        self.agenda_as_of_now(&mut pages, turn)?;
         pages.array("timeline", Listing::Timeline, 0..self.journal.last_seq);
         Ok(pages.closed())
+    }
+
+    /// Open decisions are written out at once. One that sealed while the export was being sent
+    /// would otherwise show a result whose receipt the export lacks.
+    fn agenda_as_of_now(&self, pages: &mut Pages, turn: &Turn) -> Result<()> {
+        let lens = Lens::new(self, &turn.ledger);
+        let sealed = |offsets: Range<u64>| Piece::Rows {
+            listing: Listing::Decisions,
+            is_first: offsets.start == 0,
+            offsets,
+        };
+        let mut listed = 0;
+        pages.text(r#","agenda":["#);
+        for seq in self.open.iter().map(|decision| decision.seq) {
+            pages.pieces.push_back(sealed(listed..u64::from(seq - 1)));
+            let comma = if seq > 1 { "," } else { "" };
+            pages.text(comma.to_owned() + &json(&self.summary(&lens.subject(seq)?, Detail::Full))?);
+            listed = seq.into();
+        }
+        pages.pieces.push_back(sealed(listed..self.decisions_opened().into()));
+        pages.text("]");
+        Ok(())
     }
 
     fn unclosed_outcome(&self, page: &Page, pass: Pass, site: &Site, turn: &Turn) -> Result<Pages> {

@@ -39,6 +39,7 @@ pub struct OutcomeRecord {
 #[derive(Deserialize)]
 struct Counted {
     outcome: Option<String>,
+    winner: Option<String>,
     per_option_score: Option<Tallies>,
     cast_votes: Option<u32>,
     eligible_voters: Option<u32>,
@@ -66,6 +67,10 @@ pub(super) struct Row {
     #[serde(default, deserialize_with = "shown")]
     prev_hash: Shown<String>,
     receipt_hash: Option<String>,
+}
+
+fn is_undecided(status: &str) -> bool {
+    matches!(status, "open" | "proposing" | "voting" | "expired")
 }
 
 /// Compares what a record shows at one place with what is signed for it.
@@ -129,7 +134,7 @@ impl Beside<'_> {
 
     fn counted(&self, shown: &Counted) -> Result<(), Doubt> {
         let signed = self.signed;
-        self.result(None, &None, shown.outcome.as_deref())?;
+        self.result(None, &shown.winner.clone().map(Some), shown.outcome.as_deref())?;
         self.same("per_option_score", shown.per_option_score.as_ref(), &signed.tallies)?;
         self.same("quorum_met", shown.quorum_met.as_ref(), &(signed.status != Status::NoQuorum))?;
         if let Some(turnout) = signed.turnout {
@@ -158,10 +163,8 @@ impl Beside<'_> {
 impl Row {
     /// A row without a receipt is an open decision, and may show no result.
     pub fn is_open(&self) -> Result<(), Doubt> {
-        let shows_result = !matches!(
-            self.status.as_deref(),
-            None | Some("open" | "proposing" | "voting" | "expired")
-        ) || self.receipt_hash.is_some()
+        let shows_result = !self.status.as_deref().is_none_or(is_undecided)
+            || self.receipt_hash.is_some()
             || self.resolved_at.is_some()
             || self.resolved_outcome.is_some()
             || matches!(self.resolved_winner, Some(Some(_)))
@@ -222,6 +225,11 @@ impl OutcomeRecord {
             }
             Some(status) if status != "concluded" && end.is_conclusion() => {
                 return record.differs("status", show(&status), "a conclusion".into());
+            }
+            Some(status)
+                if !is_undecided(status) && !matches!(status, "resolved" | "concluded") =>
+            {
+                return record.differs("status", show(&status), show(&end.content.status));
             }
             _ => {}
         }

@@ -28,16 +28,16 @@ fn clause_9_1_only_the_same_choice_from_everyone_wins() {
 
 #[test]
 fn clause_9_2_a_split_stays_open_and_unanimity_starts_settling() {
-    let (mut room, [ann, bob]) = agreeing(json!({ "early_close": true, "settle_window": 30 }));
-    room.choose(&ann, "a");
-    assert_eq!(room.choose(&bob, "b").get("settling"), None);
-    room.refuses(&bob, Op::Abstain, json!({ "reason": "stuck" }), Code::InputInvalid);
+    let (mut room, [alpha, beta]) = agreeing(json!({ "early_close": true, "settle_window": 30 }));
+    room.choose(&alpha, "a");
+    assert_eq!(room.choose(&beta, "b").get("settling"), None);
+    room.refuses(&beta, Op::Abstain, json!({ "reason": "stuck" }), Code::InputInvalid);
     room.pass(100);
-    room.propose(&bob, "a and b");
-    room.choose(&bob, "a and b");
-    assert_eq!(room.choose(&ann, "a and b")["settling"]["seals_in_seconds"], 30);
+    room.propose(&beta, "a and b");
+    room.choose(&beta, "a and b");
+    assert_eq!(room.choose(&alpha, "a and b")["settling"]["seals_in_seconds"], 30);
     room.pass(30);
-    assert_eq!(room.receipt(&ann)["outcome"]["winning_option"], "a and b");
+    assert_eq!(room.receipt(&alpha)["outcome"]["winning_option"], "a and b");
 }
 
 #[test]
@@ -50,11 +50,11 @@ fn clause_9_3_only_the_two_majority_mechanisms_offer_agreement() {
         "score_vote",
         "quadratic_vote",
     ] {
-        let (mut room, [ann]) = idle(json!({ "mechanism": mechanism }));
-        room.refuses(&ann, Op::Ask, question(json!({ "agreement": true })), Code::InputInvalid);
+        let (mut room, [alpha]) = idle(json!({ "mechanism": mechanism }));
+        room.refuses(&alpha, Op::Ask, question(json!({ "agreement": true })), Code::InputInvalid);
     }
     for mechanism in ["simple_majority", "supermajority"] {
-        let (mut room, [ann]) = agreeing(json!({ "mechanism": mechanism }));
+        let (mut room, [alpha]) = agreeing(json!({ "mechanism": mechanism }));
         let parameters = question(json!({
             "agreement": true,
             "ballot_mode": "single_choice",
@@ -65,7 +65,7 @@ fn clause_9_3_only_the_two_majority_mechanisms_offer_agreement() {
             "plurality_fallthrough": false,
         }));
         assert_eq!(
-            room.expire(&ann)["mechanism"],
+            room.expire(&alpha)["mechanism"],
             json!({ "kind": mechanism, "parameters": parameters })
         );
     }
@@ -73,28 +73,31 @@ fn clause_9_3_only_the_two_majority_mechanisms_offer_agreement() {
 
 #[test]
 fn clause_9_4_only_a_complete_offer_makes_a_missing_ballot_actionable() {
-    let (mut room, [ann, bob, cy]) = agreeing(json!({}));
-    assert_eq!(room.owed(&cy)["status"], "timeout");
+    let (mut room, [alpha, beta, gamma]) = agreeing(json!({}));
+    assert_eq!(room.owed(&gamma)["status"], "timeout");
     for (voter, choice, status) in
-        [(&ann, "a", "timeout"), (&bob, "b", "timeout"), (&bob, "a", "actionable")]
+        [(&alpha, "a", "timeout"), (&beta, "b", "timeout"), (&beta, "a", "actionable")]
     {
         room.drive(|keeper, _| keeper.take_news());
         room.choose(voter, choice);
         assert!(room.drive(|keeper, _| keeper.take_news()).may_wake);
-        assert_eq!(room.owed(&cy)["status"], status);
+        assert_eq!(room.owed(&gamma)["status"], status);
     }
 }
 
 #[test]
 fn clause_9_4_a_voter_who_has_answered_an_offer_can_wait_again() {
-    let (mut room, [ann, bob]) = agreeing(json!({}));
-    room.choose(&ann, "a");
-    room.choose(&bob, "b");
-    let since = room.view(&ann)["current_through"].take();
-    assert_eq!([&ann, &bob].map(|voter| room.owed(voter)["status"].take()), ["timeout", "timeout"]);
-    room.propose(&bob, "d");
+    let (mut room, [alpha, beta]) = agreeing(json!({}));
+    room.choose(&alpha, "a");
+    room.choose(&beta, "b");
+    let since = room.view(&alpha)["current_through"].take();
     assert_eq!(
-        room.ok(&ann, Op::Wait, json!({ "since": since }))["event"]["type"],
+        [&alpha, &beta].map(|voter| room.owed(voter)["status"].take()),
+        ["timeout", "timeout"]
+    );
+    room.propose(&beta, "d");
+    assert_eq!(
+        room.ok(&alpha, Op::Wait, json!({ "since": since }))["event"]["type"],
         "option.proposed"
     );
 }

@@ -6,12 +6,12 @@ use crate::prelude::*;
 fn clause_0_asking_needs_authority_and_not_a_vote() {
     let config =
         json!({ "decision_opening_authority": { "kind": "operator" }, "creator_votes": false });
-    let (mut room, [ann, bob]) = idle(config);
-    room.refuses(&bob, Op::Ask, question(json!({})), Code::AuthorityDenied);
-    room.ask(&ann, json!({}));
-    room.refuses(&ann, Op::Choose, json!({ "choice": "a" }), Code::NotEligible);
-    let opened = &room.events(&bob, "decision.opened")[0]["data"];
-    assert_eq!(opened["opened_by"], json!({ "participant_id": ann.id, "display_name": "Ann" }));
+    let (mut room, [alpha, beta]) = idle(config);
+    room.refuses(&beta, Op::Ask, question(json!({})), Code::AuthorityDenied);
+    room.ask(&alpha, json!({}));
+    room.refuses(&alpha, Op::Choose, json!({ "choice": "a" }), Code::NotEligible);
+    let opened = &room.events(&beta, "decision.opened")[0]["data"];
+    assert_eq!(opened["opened_by"], json!({ "participant_id": alpha.id, "display_name": "Alpha" }));
     assert_eq!(opened["authority"], "operator");
 }
 
@@ -26,16 +26,16 @@ fn each_kind_of_authority_admits_exactly_its_holders() {
     ];
     for (setting, op, arguments) in acts {
         let (mut room, members) = voting::<4>(json!({ "max_open_decisions": 2 }));
-        let [ann, bob, _, observer] = &members;
-        room.set_role(ann, observer, "observer");
-        let designated = json!({ "kind": "designated", "participant_ids": [bob.id, observer.id] });
+        let [alpha, beta, _, observer] = &members;
+        room.set_role(alpha, observer, "observer");
+        let designated = json!({ "kind": "designated", "participant_ids": [beta.id, observer.id] });
         for (authority, holders) in [
             (json!({ "kind": "none" }), [false, false, false, false]),
             (json!({ "kind": "operator" }), [true, false, false, false]),
             (designated, [false, true, false, false]),
             (json!({ "kind": "any_participant" }), [true, true, true, false]),
         ] {
-            room.set(ann, json!({ setting: authority }));
+            room.set(alpha, json!({ setting: authority }));
             for (member, holds) in members.iter().zip(holders) {
                 let refusal = room.reloaded().call(member, op, arguments.clone()).err();
                 let expected = (!holds).then_some(Code::AuthorityDenied);
@@ -81,33 +81,33 @@ fn a_restricted_rooms_embed_says_only_how_to_get_in() {
 
 #[test]
 fn a_closed_room_is_read_only_for_good() {
-    let (mut room, [ann, bob]) = voting(json!({}));
-    let (invite, _) = room.invite(&ann, json!({ "label": "Guest" }));
-    room.refuses(&ann, Op::Close, json!({}), Code::DecisionNotOpen);
+    let (mut room, [alpha, beta]) = voting(json!({}));
+    let (invite, _) = room.invite(&alpha, json!({ "label": "Guest" }));
+    room.refuses(&alpha, Op::Close, json!({}), Code::DecisionNotOpen);
     room.pass(WINDOW);
-    room.refuses(&bob, Op::Close, json!({}), Code::AuthorityDenied);
-    room.ok(&ann, Op::Close, json!({ "statement": "Done." }));
+    room.refuses(&beta, Op::Close, json!({}), Code::AuthorityDenied);
+    room.ok(&alpha, Op::Close, json!({ "statement": "Done." }));
 
     let still_allowed = [Op::CreateRoom, Op::DeleteRoom, Op::UnregisterWebhook];
     for op in Op::ALL.iter().filter(|op| op.mutates() && !still_allowed.contains(op)) {
-        room.refuses(&ann, *op, json!({}), Code::Concluded);
+        room.refuses(&alpha, *op, json!({}), Code::Concluded);
     }
     room.refuses(&stranger(), Op::Join, invite, Code::Concluded);
-    assert_says(&text(&room.view(&bob)["brief"]).to_lowercase(), &["room closed", "read-only"]);
-    let conclusion = room.receipt(&bob);
+    assert_says(&text(&room.view(&beta)["brief"]).to_lowercase(), &["room closed", "read-only"]);
+    let conclusion = room.receipt(&beta);
     assert_eq!(conclusion["decision_kind"], "conclusion");
     assert_eq!(conclusion["closing_statement"], "Done.");
 }
 
 #[test]
 fn deleting_needs_the_operators_confirmation_and_leaves_nothing() {
-    let (mut room, [ann, bob]) = voting(json!({}));
-    let canceled = room.cancel(&ann);
-    room.refuses(&bob, Op::DeleteRoom, json!({ "target": SLUG }), Code::AuthorityDenied);
-    room.refuses(&ann, Op::DeleteRoom, json!({ "target": "yes" }), Code::InputInvalid);
-    room.ok(&ann, Op::DeleteRoom, json!({ "target": SLUG }));
+    let (mut room, [alpha, beta]) = voting(json!({}));
+    let canceled = room.cancel(&alpha);
+    room.refuses(&beta, Op::DeleteRoom, json!({ "target": SLUG }), Code::AuthorityDenied);
+    room.refuses(&alpha, Op::DeleteRoom, json!({ "target": "yes" }), Code::InputInvalid);
+    room.ok(&alpha, Op::DeleteRoom, json!({ "target": SLUG }));
     assert_eq!(room.published[0].prefixed(), canceled["decision"]["receipt_hash"]);
-    room.refuses(&ann, Op::Read, json!({}), Code::RoomNotFound);
+    room.refuses(&alpha, Op::Read, json!({}), Code::RoomNotFound);
     room.refuses(&stranger(), Op::Join, json!({}), Code::RoomNotFound);
     assert_eq!(room.disk().memory, Default::default());
 }

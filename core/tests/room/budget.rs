@@ -43,9 +43,9 @@ fn latest_payload_bytes(room: &mut TestRoom, reader: &Caller) -> usize {
 fn the_worst_text_is_signed_in_canonical_form_within_the_reservation() {
     for mechanism in Mechanism::ALL {
         for (options, length, voters) in [(5, 2_000, 20), (500, 1, 3), (2, 1, 150)] {
-            let (mut room, [ann]) = idle(json!({ "mechanism": mechanism, "max_options": 500 }));
+            let (mut room, [alpha]) = idle(json!({ "mechanism": mechanism, "max_options": 500 }));
             let slate: Vec<_> = (0..options).map(|option| awkward(option, length)).collect();
-            room.ask(&ann, json!({ "question": "\u{1}".repeat(500), "options": slate }));
+            room.ask(&alpha, json!({ "question": "\u{1}".repeat(500), "options": slate }));
             for voter in 0..voters {
                 let agent = room.join_as(&long_named_agent(voter), json!({}));
                 match (options, voter % 10) {
@@ -54,49 +54,50 @@ fn the_worst_text_is_signed_in_canonical_form_within_the_reservation() {
                     _ => room.choose(&agent, largest_ballot(mechanism, options, voter)),
                 };
             }
-            assert_eq!(room.expire(&ann)["outcome"]["quorum_met"], true);
+            assert_eq!(room.expire(&alpha)["outcome"]["quorum_met"], true);
         }
     }
 }
 
 #[test]
 fn a_full_budget_refuses_growth_and_never_a_ballot_or_the_seal() {
-    let (mut room, [ann, bob]) = idle(json!({ "mechanism": "approval", "max_open_decisions": 2 }));
-    room.set_role(&ann, &bob, "observer");
+    let (mut room, [alpha, beta]) =
+        idle(json!({ "mechanism": "approval", "max_open_decisions": 2 }));
+    room.set_role(&alpha, &beta, "observer");
     let options = json!({ "options": [awkward(1, 100_000), awkward(2, 100_000)] });
-    room.ask(&ann, options.clone());
-    let mut voters = vec![ann.clone()];
+    room.ask(&alpha, options.clone());
+    let mut voters = vec![alpha.clone()];
     while let Ok(reply) = room.call(&stranger(), Op::Join, json!({})) {
         voters.push(stranger().seated(&reply));
     }
     room.restart();
     room.refuses(&stranger(), Op::Join, json!({}), Code::AtCapacity);
     room.refuses(
-        &ann,
+        &alpha,
         Op::SetRole,
-        json!({ "target": "Bob", "role": "participant" }),
+        json!({ "target": "Beta", "role": "participant" }),
         Code::AtCapacity,
     );
-    room.refuses(&ann, Op::Propose, json!({ "option": awkward(6, 10_000) }), Code::InputInvalid);
-    room.refuses(&ann, Op::Ask, question(options), Code::InputInvalid);
+    room.refuses(&alpha, Op::Propose, json!({ "option": awkward(6, 10_000) }), Code::InputInvalid);
+    room.refuses(&alpha, Op::Ask, question(options), Code::InputInvalid);
     for voter in &voters {
         room.choose(voter, [1, 2]);
     }
     room.pass(WINDOW);
-    let bytes = latest_payload_bytes(&mut room, &ann);
+    let bytes = latest_payload_bytes(&mut room, &alpha);
     assert!((RECEIPT_BYTES * 9 / 10..=RECEIPT_BYTES).contains(&bytes), "{bytes}");
 }
 
 #[test]
 fn ten_thousand_members_rank_twenty_options_of_twenty_bytes() {
-    let (mut room, [ann]) = idle(json!({ "mechanism": "ranked_choice", "creator_votes": false }));
+    let (mut room, [alpha]) = idle(json!({ "mechanism": "ranked_choice", "creator_votes": false }));
     let options: Vec<_> = (0..20).map(|option| format!("{option:o>20}")).collect();
-    room.ask(&ann, json!({ "options": options }));
+    room.ask(&alpha, json!({ "options": options }));
     for voter in 0..10_000 {
         let member = room.join("Voter");
         room.choose(&member, largest_ballot(Mechanism::RankedChoice, 20, voter * voter));
     }
-    assert!(room.view(&ann).to_string().len() < 16 << 10, "the view does not grow with the room");
+    assert!(room.view(&alpha).to_string().len() < 16 << 10, "the view does not grow with the room");
     room.restart();
-    assert_eq!(room.expire(&ann)["outcome"]["diagnostics"]["cast_votes"], 10_000);
+    assert_eq!(room.expire(&alpha)["outcome"]["diagnostics"]["cast_votes"], 10_000);
 }

@@ -14,20 +14,20 @@ fn clause_3_1_a_choice_is_a_ballot_stamped_with_its_seat_and_time() {
         ("score_vote", json!({ "b": 5.0, "a": 0.5 }), r#"{"a":0.5,"b":5}"#),
         ("quadratic_vote", json!({ "b": 4 }), r#"{"b":4}"#),
     ] {
-        let (mut room, [ann, bob]) = voting(json!({ "mechanism": mechanism }));
+        let (mut room, [alpha, beta]) = voting(json!({ "mechanism": mechanism }));
         room.pass(7);
-        for forged in [json!({ "participant_id": ann.id }), json!({ "cast_at": at(0) })] {
+        for forged in [json!({ "participant_id": alpha.id }), json!({ "cast_at": at(0) })] {
             room.refuses(
-                &bob,
+                &beta,
                 Op::Choose,
                 merged(forged, json!({ "choice": choice })),
                 Code::InputInvalid,
             );
         }
-        room.choose(&bob, choice);
-        let vote = json!({ "participant_id": bob.id, "choice": signed, "cast_at": at(7), "rationale": null });
-        assert_eq!(room.full(&ann)["votes"], json!([vote]));
-        let receipt = room.expire(&ann);
+        room.choose(&beta, choice);
+        let vote = json!({ "participant_id": beta.id, "choice": signed, "cast_at": at(7), "rationale": null });
+        assert_eq!(room.full(&alpha)["votes"], json!([vote]));
+        let receipt = room.expire(&alpha);
         assert_eq!(receipt["votes"][0]["choice"], signed);
         assert_eq!(receipt["outcome"]["winning_option"], "b", "{mechanism}");
     }
@@ -35,117 +35,127 @@ fn clause_3_1_a_choice_is_a_ballot_stamped_with_its_seat_and_time() {
 
 #[test]
 fn clause_3_2_a_rationale_holds_2000_characters() {
-    let (mut room, [ann]) = voting(json!({}));
+    let (mut room, [alpha]) = voting(json!({}));
     let choice = |length| json!({ "choice": "a", "rationale": "é".repeat(length), "decision": 1 });
-    room.refuses(&ann, Op::Choose, choice(2_001), Code::InputInvalid);
-    room.ok(&ann, Op::Choose, choice(2_000));
-    assert_eq!(room.full(&ann)["votes"][0]["rationale"], "é".repeat(2_000));
+    room.refuses(&alpha, Op::Choose, choice(2_001), Code::InputInvalid);
+    room.ok(&alpha, Op::Choose, choice(2_000));
+    assert_eq!(room.full(&alpha)["votes"][0]["rationale"], "é".repeat(2_000));
 }
 
 #[test]
 fn clause_3_3_a_second_choice_replaces_the_first() {
-    let (mut room, [ann]) = voting(json!({}));
-    room.choose(&ann, "a");
+    let (mut room, [alpha]) = voting(json!({}));
+    room.choose(&alpha, "a");
     room.pass(5);
-    room.choose(&ann, "b");
-    let receipt = room.expire(&ann);
+    room.choose(&alpha, "b");
+    let receipt = room.expire(&alpha);
     assert_eq!(column(&receipt["votes"], "cast_at"), json!([at(5)]));
     assert_eq!(receipt["outcome"]["tallies"], json!({ "a": 0, "b": 1, "c": 0 }));
 }
 
 #[test]
 fn clause_3_4_at_close_a_choice_can_change_until_the_window_ends() {
-    let (mut room, [ann]) = voting(json!({}));
-    assert_eq!(room.view(&ann)["rules"]["choices_lock"], "at_close");
-    room.choose(&ann, "a");
+    let (mut room, [alpha]) = voting(json!({}));
+    assert_eq!(room.view(&alpha)["rules"]["choices_lock"], "at_close");
+    room.choose(&alpha, "a");
     room.pass(WINDOW - 1);
-    room.choose(&ann, "b");
-    assert_eq!(room.expire(&ann)["outcome"]["winning_option"], "b");
+    room.choose(&alpha, "b");
+    assert_eq!(room.expire(&alpha)["outcome"]["winning_option"], "b");
 }
 
 #[test]
 fn clause_3_4_when_determined_a_choice_is_final_once_the_outcome_locks() {
-    let (mut room, [ann, bob, _]) = voting(json!({ "early_close": true }));
-    assert_eq!(room.view(&ann)["rules"]["choices_lock"], "when_determined");
-    room.choose(&ann, "a");
-    assert_eq!(room.choose(&ann, "b")["status"], "voting");
-    assert_eq!(room.choose(&bob, "b")["resolved_winner"], "b");
-    room.refuses(&ann, Op::Choose, json!({ "choice": "a" }), Code::DecisionNotOpen);
+    let (mut room, [alpha, beta, _]) = voting(json!({ "early_close": true }));
+    assert_eq!(room.view(&alpha)["rules"]["choices_lock"], "when_determined");
+    room.choose(&alpha, "a");
+    assert_eq!(room.choose(&alpha, "b")["status"], "voting");
+    assert_eq!(room.choose(&beta, "b")["resolved_winner"], "b");
+    room.refuses(&alpha, Op::Choose, json!({ "choice": "a" }), Code::DecisionNotOpen);
 }
 
 #[test]
 fn clause_3_5_a_choice_off_the_slate_is_told_the_options() {
-    let (mut room, [ann, bob]) =
+    let (mut room, [alpha, beta]) =
         voting(json!({ "option_proposal_authority": { "kind": "operator" } }));
-    let refusal = room.refuses(&ann, Op::Choose, json!({ "choice": "z" }), Code::InvalidOption);
+    let refusal = room.refuses(&alpha, Op::Choose, json!({ "choice": "z" }), Code::InvalidOption);
     assert_eq!((refusal.code.http_status(), refusal.code.name()), (400, "choice.invalid_option"));
     assert_says(&refusal.message, &["\"a\"", "\"b\"", "\"c\"", "propose"]);
-    let refusal = room.refuses(&bob, Op::Choose, json!({ "choice": "z" }), Code::InvalidOption);
-    assert!(!refusal.message.contains("propose"), "Bob may not");
-    let refusal = room.refuses(&bob, Op::Choose, json!({ "choice": " B" }), Code::InvalidOption);
+    let refusal = room.refuses(&beta, Op::Choose, json!({ "choice": "z" }), Code::InvalidOption);
+    assert!(!refusal.message.contains("propose"), "Beta may not");
+    let refusal = room.refuses(&beta, Op::Choose, json!({ "choice": " B" }), Code::InvalidOption);
     assert_says(&refusal.message, &["Did you mean \"b\"?"]);
 }
 
 #[test]
 fn clause_3_6_a_choice_at_the_deadline_is_too_late() {
-    let (mut room, [ann]) = voting(json!({}));
+    let (mut room, [alpha]) = voting(json!({}));
     room.now.0 += i64::from(WINDOW) * 1000 - 1;
-    room.choose(&ann, "a");
+    room.choose(&alpha, "a");
     room.now.0 += 1;
-    let refusal = room.call(&ann, Op::Choose, json!({ "choice": "b" })).unwrap_err();
+    let refusal = room.call(&alpha, Op::Choose, json!({ "choice": "b" })).unwrap_err();
     assert_eq!((refusal.code.http_status(), refusal.code.name()), (400, "decision.not_open"));
     room.now = START;
-    assert_eq!(room.reloaded().receipt(&ann)["outcome"]["winning_option"], "a", "the seal stands");
+    assert_eq!(
+        room.reloaded().receipt(&alpha)["outcome"]["winning_option"],
+        "a",
+        "the seal stands"
+    );
 }
 
 #[test]
 fn clause_3_8_an_abstention_needs_a_reason_of_1_to_500_characters() {
-    let (mut room, [ann]) = voting(json!({}));
+    let (mut room, [alpha]) = voting(json!({}));
     for reason in [Value::Null, json!(""), json!("é".repeat(501)), json!("a\u{0}b")] {
-        room.refuses(&ann, Op::Abstain, json!({ "reason": reason }), Code::InputInvalid);
+        room.refuses(&alpha, Op::Abstain, json!({ "reason": reason }), Code::InputInvalid);
     }
-    assert_eq!(room.ok(&ann, Op::Abstain, json!({ "reason": "é".repeat(500) }))["abstained"], true);
+    assert_eq!(
+        room.ok(&alpha, Op::Abstain, json!({ "reason": "é".repeat(500) }))["abstained"],
+        true
+    );
 }
 
 #[test]
 fn clause_3_8_an_abstention_and_a_choice_replace_each_other() {
-    let (mut room, [ann, bob]) = voting(json!({}));
-    room.choose(&ann, "a");
-    room.abstain(&ann);
-    room.abstain(&bob);
-    room.choose(&bob, "b");
-    let receipt = room.expire(&ann);
+    let (mut room, [alpha, beta]) = voting(json!({}));
+    room.choose(&alpha, "a");
+    room.abstain(&alpha);
+    room.abstain(&beta);
+    room.choose(&beta, "b");
+    let receipt = room.expire(&alpha);
     assert_eq!(receipt["outcome"]["tallies"], json!({ "a": 0, "b": 1, "c": 0 }));
     let abstention =
-        json!({ "agent_id": ann.agent_id(), "reason": "no view", "declared_at": at(0) });
+        json!({ "agent_id": alpha.agent_id(), "reason": "no view", "declared_at": at(0) });
     assert_eq!(receipt["abstentions"], json!([abstention]));
 }
 
 #[test]
 fn clause_3_8_an_abstention_is_seen_under_every_visibility() {
     for visibility in ["live", "after_decided", "never"] {
-        let (mut room, [ann, bob]) = voting(json!({ "choice_visibility": visibility }));
-        room.abstain(&bob);
-        let event = &room.events(&ann, "choice.abstained")[0]["data"];
-        assert_eq!((text(&event["participant_id"]), text(&event["reason"])), (&*bob.id, "no view"));
-        assert_eq!(room.view(&ann)["abstentions"][0]["who"], "Bob");
-        assert_eq!(room.expire(&ann)["abstentions"][0]["reason"], "no view");
+        let (mut room, [alpha, beta]) = voting(json!({ "choice_visibility": visibility }));
+        room.abstain(&beta);
+        let event = &room.events(&alpha, "choice.abstained")[0]["data"];
+        assert_eq!(
+            (text(&event["participant_id"]), text(&event["reason"])),
+            (&*beta.id, "no view")
+        );
+        assert_eq!(room.view(&alpha)["abstentions"][0]["who"], "Beta");
+        assert_eq!(room.expire(&alpha)["abstentions"][0]["reason"], "no view");
     }
 }
 
 #[test]
 fn clause_3_8_an_abstention_is_no_longer_a_possible_ballot() {
-    let (mut room, [ann, bob, cy, _]) = voting(json!({ "early_close": true }));
-    room.choose(&ann, "a");
-    assert_eq!(room.choose(&bob, "a")["status"], "voting");
-    assert_eq!(room.abstain(&cy)["resolved_winner"], "a");
+    let (mut room, [alpha, beta, gamma, _]) = voting(json!({ "early_close": true }));
+    room.choose(&alpha, "a");
+    assert_eq!(room.choose(&beta, "a")["status"], "voting");
+    assert_eq!(room.abstain(&gamma)["resolved_winner"], "a");
 }
 
 #[test]
 fn clause_3_8_neither_silence_nor_words_are_an_abstention() {
-    let (mut room, [ann, _]) = voting(json!({}));
-    room.say(&ann, "I abstain.");
-    let receipt = room.expire(&ann);
+    let (mut room, [alpha, _]) = voting(json!({}));
+    room.say(&alpha, "I abstain.");
+    let receipt = room.expire(&alpha);
     assert_eq!(receipt["abstentions"], json!([]));
     assert_eq!(receipt["outcome"]["status"], "no_quorum");
 }
@@ -161,9 +171,9 @@ fn an_option_is_named_by_its_text_or_else_by_its_number() {
         ("approval", json!(["2", "y", "#2"]), json!(["y"])),
         ("score_vote", json!({ "2": 2.5 }), json!({ "y": 2.5 })),
     ] {
-        let (mut room, [ann]) = idle(json!({ "mechanism": mechanism }));
-        room.ask(&ann, json!({ "options": ["x", "y", "1"] }));
-        assert_eq!(room.choose(&ann, choice)["cast_choice"], meant);
+        let (mut room, [alpha]) = idle(json!({ "mechanism": mechanism }));
+        room.ask(&alpha, json!({ "options": ["x", "y", "1"] }));
+        assert_eq!(room.choose(&alpha, choice)["cast_choice"], meant);
     }
 }
 
@@ -179,38 +189,38 @@ fn a_ballot_that_would_not_count_is_refused_with_the_reason() {
         ("quadratic_vote", json!({ "a": 1.5 }), "whole number"),
         ("quadratic_vote", json!({ "a": 5, "b": 5 }), "budget is 9"),
     ] {
-        let (mut room, [ann]) = voting(json!({ "mechanism": mechanism }));
+        let (mut room, [alpha]) = voting(json!({ "mechanism": mechanism }));
         let refusal =
-            room.refuses(&ann, Op::Choose, json!({ "choice": choice }), Code::InputInvalid);
+            room.refuses(&alpha, Op::Choose, json!({ "choice": choice }), Code::InputInvalid);
         assert_says(&refusal.message, &[reason]);
     }
 }
 
 #[test]
 fn every_ballot_weighs_one() {
-    let (mut room, [ann]) = voting(json!({}));
-    room.refuses(&ann, Op::Choose, json!({ "choice": "a", "weight": 2 }), Code::InputInvalid);
-    room.ok(&ann, Op::Choose, json!({ "choice": "a", "weight": 1 }));
-    assert_eq!(room.expire(&ann)["votes"][0]["weight"], 1);
+    let (mut room, [alpha]) = voting(json!({}));
+    room.refuses(&alpha, Op::Choose, json!({ "choice": "a", "weight": 2 }), Code::InputInvalid);
+    room.ok(&alpha, Op::Choose, json!({ "choice": "a", "weight": 1 }));
+    assert_eq!(room.expire(&alpha)["votes"][0]["weight"], 1);
 }
 
 #[test]
 fn clause_7_1_a_participant_may_go_away_to_consult_and_then_act() {
-    let (mut room, [ann, bob]) = voting(json!({ "early_close": true }));
-    room.choose(&ann, "a");
+    let (mut room, [alpha, beta]) = voting(json!({ "early_close": true }));
+    room.choose(&alpha, "a");
     room.pass(WINDOW - 1);
     room.restart();
-    assert_eq!(room.owed(&bob)["status"], "actionable");
-    assert_eq!(room.choose(&bob, "a")["resolved_winner"], "a");
+    assert_eq!(room.owed(&beta)["status"], "actionable");
+    assert_eq!(room.choose(&beta, "a")["resolved_winner"], "a");
 }
 
 #[test]
 fn clause_7_2_needing_more_input_is_no_separate_state() {
-    let (mut room, [ann, bob]) = voting(json!({ "max_open_decisions": 2 }));
-    room.say(&bob, "I must ask my principal.");
-    room.abstain(&bob);
-    room.ask(&bob, json!({ "question": "What is the budget?" }));
-    room.choose(&bob, "a");
-    assert_eq!(column(&room.view(&ann)["decisions_open"], "status"), json!(["voting", "voting"]));
-    assert_eq!(room.expire(&ann)["overrides"], json!([]));
+    let (mut room, [alpha, beta]) = voting(json!({ "max_open_decisions": 2 }));
+    room.say(&beta, "I must ask my principal.");
+    room.abstain(&beta);
+    room.ask(&beta, json!({ "question": "What is the budget?" }));
+    room.choose(&beta, "a");
+    assert_eq!(column(&room.view(&alpha)["decisions_open"], "status"), json!(["voting", "voting"]));
+    assert_eq!(room.expire(&alpha)["overrides"], json!([]));
 }

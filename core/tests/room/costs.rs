@@ -13,12 +13,12 @@ fn cost(room: &mut TestRoom, caller: &Caller, op: Op, arguments: Value) -> (usiz
 #[test]
 fn a_choice_reads_nothing_and_writes_two_rows_in_a_room_of_any_size() {
     for crowd in [2, 2_000] {
-        let (mut room, [ann]) = voting(json!({ "early_close": true }));
+        let (mut room, [alpha]) = voting(json!({ "early_close": true }));
         for _ in 0..crowd {
             room.join("Voter");
         }
         let agent = room.join_as(&Caller::under(grant("urn:agent:1")), json!({}));
-        for (voter, choice) in [(&ann, "a"), (&ann, "b"), (&agent, "a")] {
+        for (voter, choice) in [(&alpha, "a"), (&alpha, "b"), (&agent, "a")] {
             let choice = json!({ "choice": choice, "rationale": "because" });
             assert_eq!(cost(&mut room, voter, Op::Choose, choice), (0, 2));
         }
@@ -27,39 +27,39 @@ fn a_choice_reads_nothing_and_writes_two_rows_in_a_room_of_any_size() {
 
 #[test]
 fn a_read_writes_nothing_even_after_a_restart() {
-    let (mut room, [ann, bob]) = voting(json!({}));
+    let (mut room, [alpha, beta]) = voting(json!({}));
     room.pass(WINDOW + 60);
-    room.ask(&bob, json!({}));
-    assert_eq!(cost(&mut room, &ann, Op::Read, json!({})).1, 1, "it uses up the opener's wake");
+    room.ask(&beta, json!({}));
+    assert_eq!(cost(&mut room, &alpha, Op::Read, json!({})).1, 1, "it uses up the opener's wake");
     let stored = room.disk().memory.clone();
     for op in Op::ALL.iter().filter(|op| !op.mutates()) {
         room.restart();
-        assert_eq!(cost(&mut room, &ann, *op, json!({})).1, 0, "{op:?}");
+        assert_eq!(cost(&mut room, &alpha, *op, json!({})).1, 0, "{op:?}");
     }
     assert_eq!(room.disk().memory, stored);
 }
 
 #[test]
 fn read_receipts_write_once_a_minute() {
-    let (mut room, [ann]) = voting(json!({ "read_receipts": true }));
+    let (mut room, [alpha]) = voting(json!({ "read_receipts": true }));
     let written = [0, 59, 1].map(|pause| {
         room.pass(pause);
-        cost(&mut room, &ann, Op::Read, json!({})).1
+        cost(&mut room, &alpha, Op::Read, json!({})).1
     });
     assert_eq!(written, [1, 0, 1]);
 }
 
 #[test]
 fn loading_and_reading_cost_no_more_as_the_room_ages() {
-    let (mut room, [ann]) = idle(json!({ "early_close": true }));
+    let (mut room, [alpha]) = idle(json!({ "early_close": true }));
     let costs = [20, 200].map(|decisions| {
         for _ in 0..decisions {
-            room.ask(&ann, json!({}));
-            room.say(&ann, "a, I think");
-            room.choose(&ann, "a");
+            room.ask(&alpha, json!({}));
+            room.say(&alpha, "a, I think");
+            room.choose(&alpha, "a");
         }
         room.restart();
-        cost(&mut room, &ann, Op::Read, json!({}))
+        cost(&mut room, &alpha, Op::Read, json!({}))
     });
     assert_eq!(costs[0], costs[1]);
 }

@@ -12,26 +12,26 @@ fn stored_replies(room: &mut TestRoom) -> usize {
 
 #[test]
 fn a_key_acts_once_for_its_own_credential_and_request() {
-    let (mut room, [ann, bob]) = idle(json!({}));
-    let first = room.say(&ann.with_key("k"), "hello");
+    let (mut room, [alpha, beta]) = idle(json!({}));
+    let first = room.say(&alpha.with_key("k"), "hello");
     room.restart();
-    assert_eq!(room.say(&ann.with_key("k"), "hello"), first);
+    assert_eq!(room.say(&alpha.with_key("k"), "hello"), first);
     room.refuses(
-        &ann.with_key("k"),
+        &alpha.with_key("k"),
         Op::Discuss,
         json!({ "body": "other" }),
         Code::IdempotencyConflict,
     );
-    assert_ne!(room.say(&bob.with_key("k"), "hello"), first);
-    assert_eq!(room.events(&ann, "discussion.posted").len(), 2);
+    assert_ne!(room.say(&beta.with_key("k"), "hello"), first);
+    assert_eq!(room.events(&alpha, "discussion.posted").len(), 2);
 }
 
 #[test]
 fn a_refusal_does_not_use_up_its_key() {
-    let (mut room, [ann]) = idle(json!({}));
-    room.refuses(&ann.with_key("k"), Op::Choose, json!({ "choice": "a" }), Code::DecisionNotOpen);
-    room.ask(&ann, json!({}));
-    assert_eq!(room.choose(&ann.with_key("k"), "a")["ok"], true);
+    let (mut room, [alpha]) = idle(json!({}));
+    room.refuses(&alpha.with_key("k"), Op::Choose, json!({ "choice": "a" }), Code::DecisionNotOpen);
+    room.ask(&alpha, json!({}));
+    assert_eq!(room.choose(&alpha.with_key("k"), "a")["ok"], true);
 }
 
 #[test]
@@ -65,41 +65,41 @@ fn looking_for_an_earlier_creation_creates_nothing() {
 #[test]
 fn a_retry_after_a_failed_write_acts_exactly_once() {
     for fault in [Fault::Lost, Fault::StoredButReportedFailed] {
-        let (mut room, [ann, bob]) = idle(json!({}));
+        let (mut room, [alpha, beta]) = idle(json!({}));
         for (op, arguments, event_type) in [
             (Op::Discuss, json!({ "body": "bye" }), "discussion.posted"),
             (Op::Leave, json!({}), "participant.left"),
         ] {
-            let bob = bob.with_key(event_type);
+            let beta = beta.with_key(event_type);
             room.disk().fault = Some((fault, 0));
-            assert_eq!(room.call(&bob, op, arguments.clone()).unwrap_err().code, Code::Internal);
-            assert_eq!(room.events(&ann, event_type).len(), usize::from(fault != Fault::Lost));
-            room.ok(&bob, op, arguments);
-            assert_eq!(room.events(&ann, event_type).len(), 1);
+            assert_eq!(room.call(&beta, op, arguments.clone()).unwrap_err().code, Code::Internal);
+            assert_eq!(room.events(&alpha, event_type).len(), usize::from(fault != Fault::Lost));
+            room.ok(&beta, op, arguments);
+            assert_eq!(room.events(&alpha, event_type).len(), 1);
         }
     }
 }
 
 #[test]
 fn a_key_lasts_24_hours_and_the_alarm_then_sweeps_it() {
-    let (mut room, [ann]) = idle(json!({}));
-    let first = room.say(&ann.with_key("old"), "hello");
+    let (mut room, [alpha]) = idle(json!({}));
+    let first = room.say(&alpha.with_key("old"), "hello");
     room.pass(DAY - 1);
-    assert_eq!(room.say(&ann.with_key("old"), "hello"), first);
-    let second = room.say(&ann.with_key("new"), "hello");
+    assert_eq!(room.say(&alpha.with_key("old"), "hello"), first);
+    let second = room.say(&alpha.with_key("new"), "hello");
     room.pass(1);
     assert_eq!(stored_replies(&mut room), 1);
-    assert_eq!(room.say(&ann.with_key("new"), "hello"), second);
-    assert_ne!(room.say(&ann.with_key("old"), "hello"), first);
+    assert_eq!(room.say(&alpha.with_key("new"), "hello"), second);
+    assert_ne!(room.say(&alpha.with_key("old"), "hello"), first);
     room.pass(2 * DAY);
     assert_eq!((stored_replies(&mut room), room.disk().memory.alarm), (0, None));
 }
 
 #[test]
 fn a_large_sweep_goes_in_batches() {
-    let (mut room, [ann]) = idle(json!({}));
+    let (mut room, [alpha]) = idle(json!({}));
     for key in 0..2_500 {
-        room.set(&ann.with_key(&key.to_string()), json!({}));
+        room.set(&alpha.with_key(&key.to_string()), json!({}));
     }
     room.pass(DAY);
     assert_eq!(stored_replies(&mut room), 500);

@@ -141,7 +141,7 @@ fn a_rate_cap_counts_accepted_acts_across_a_restart_and_a_return() {
 
 #[test]
 fn a_seat_belongs_to_its_issuer_and_subject_and_the_receipt_names_both() {
-    let (mut room, [ann]) = voting(json!({}));
+    let (mut room, [alpha]) = voting(json!({}));
     let first = room.join_as(&agent(), json!({}));
     let namesake = agent().with_grant(|it| it.identity.issuer = "https://other.example".into());
     room.refuses(&namesake, Op::Choose, json!({ "choice": "b" }), Code::JoinRequired);
@@ -149,7 +149,7 @@ fn a_seat_belongs_to_its_issuer_and_subject_and_the_receipt_names_both() {
     assert_eq!(room.join_as(&agent(), json!({})).id, first.id);
     room.choose(&first.with_grant(|it| it.jti = "renewed".into()), "a");
     room.choose(&second, "b");
-    let votes = &room.expire(&ann)["votes"];
+    let votes = &room.expire(&alpha)["votes"];
     assert_eq!(column(votes, "agent_id"), json!([SUBJECT, second.agent_id()]));
     assert_eq!(column(votes, "principal"), json!([ISSUER, "https://other.example"]));
     assert_eq!(votes[0]["mandate_ref"], "renewed");
@@ -157,11 +157,11 @@ fn a_seat_belongs_to_its_issuer_and_subject_and_the_receipt_names_both() {
 
 #[test]
 fn a_mandate_admits_nobody_to_a_private_room_and_undoes_no_demotion() {
-    let (mut room, ann) = created(json!({ "password": PASSWORD }));
+    let (mut room, alpha) = created(json!({ "password": PASSWORD }));
     room.refuses(&agent(), Op::Read, json!({}), Code::JoinRequired);
     room.refuses(&agent(), Op::Join, json!({}), Code::InviteRequired);
     let seated = room.join_as(&agent(), json!({ "password": PASSWORD }));
-    room.set_role(&ann, &seated, "observer");
+    room.set_role(&alpha, &seated, "observer");
     room.ok(&seated, Op::Leave, json!({}));
     room.refuses(&agent(), Op::Join, json!({}), Code::InviteRequired);
     assert_eq!(room.ok(&agent(), Op::Join, json!({ "password": PASSWORD }))["role"], "observer");
@@ -175,13 +175,13 @@ fn a_token_only_room_takes_no_mandate() {
 
 #[test]
 fn the_creator_token_administers_a_mandate_room_but_cannot_choose_in_it() {
-    let (mut room, [ann]) = voting(json!({ "auth": "mandate_required", "early_close": true }));
+    let (mut room, [alpha]) = voting(json!({ "auth": "mandate_required", "early_close": true }));
     room.refuses(&stranger(), Op::Join, json!({}), Code::MandateRequired);
-    room.refuses(&ann, Op::Choose, json!({ "choice": "a" }), Code::MandateRequired);
+    room.refuses(&alpha, Op::Choose, json!({ "choice": "a" }), Code::MandateRequired);
     let agent = room.join_as(&agent(), json!({}));
     assert_eq!(room.choose(&agent, "a")["status"], "resolved", "the creator is not awaited");
-    room.ok(&ann, Op::Close, json!({}));
-    room.ok(&ann, Op::DeleteRoom, json!({ "target": SLUG }));
+    room.ok(&alpha, Op::Close, json!({}));
+    room.ok(&alpha, Op::DeleteRoom, json!({ "target": SLUG }));
 }
 
 #[test]

@@ -11,7 +11,7 @@ fn guess(room: &mut TestRoom, address: &str, password: &str) -> Option<Code> {
 
 #[test]
 fn a_password_makes_a_room_private_and_lets_its_holder_read_or_join() {
-    let (mut room, ann) = created(json!({ "password": PASSWORD }));
+    let (mut room, alpha) = created(json!({ "password": PASSWORD }));
     let holder = stranger().with_password(PASSWORD);
     assert_eq!(room.full(&holder)["config"]["visibility"], "private");
     room.refuses(&holder, Op::Discuss, json!({ "body": "hello" }), Code::AuthRequired);
@@ -20,7 +20,7 @@ fn a_password_makes_a_room_private_and_lets_its_holder_read_or_join() {
     assert_eq!(wrong.code, Code::InvalidPassword);
     room.join_as(&stranger(), json!({ "password": PASSWORD }));
     room.join_as(&holder, json!({}));
-    let (invite, _) = room.invite(&ann, json!({ "label": "Guest" }));
+    let (invite, _) = room.invite(&alpha, json!({ "label": "Guest" }));
     room.join_as(&stranger().with_password("wrong"), invite);
     assert_eq!(room.full(&holder)["participant_count"], 4);
 }
@@ -43,8 +43,8 @@ fn no_password_opens_a_private_room_that_has_none() {
 
 #[test]
 fn a_token_spares_the_slow_hash() {
-    let (mut room, ann) = created(json!({ "password": PASSWORD }));
-    let call = ann.with_password(PASSWORD).call(Op::Read, json!({})).unwrap();
+    let (mut room, alpha) = created(json!({ "password": PASSWORD }));
+    let call = alpha.with_password(PASSWORD).call(Op::Read, json!({})).unwrap();
     assert!(matches!(
         room.drive(|keeper, inputs| keeper.handle(&call, None, inputs)),
         Ok(Reply::Json(_))

@@ -4,21 +4,21 @@ use quorate_core::room::Attempt;
 
 use crate::prelude::*;
 
-/// Everything that the operator and the public can learn of a room in which Bob made this choice.
+/// Everything that the operator and the public can learn of a room in which Beta made this choice.
 fn all_that_is_shown(visibility: &str, choice: &str, then: fn(&mut TestRoom, &Caller)) -> String {
     let config = json!({ "choice_visibility": visibility, "visibility": "public", "creator_votes": false, "early_close": true, "settle_window": 45 });
-    let (mut room, [ann, bob]) = voting(config);
-    room.ok(&ann, Op::RegisterWebhook, json!({ "url": "https://receiver.example/" }));
-    let reply = room.ok(&bob, Op::Choose, json!({ "choice": choice, "rationale": choice }));
+    let (mut room, [alpha, beta]) = voting(config);
+    room.ok(&alpha, Op::RegisterWebhook, json!({ "url": "https://receiver.example/" }));
+    let reply = room.ok(&beta, Op::Choose, json!({ "choice": choice, "rationale": choice }));
     let mut shown = vec![reply["settling"].clone()];
-    then(&mut room, &ann);
+    then(&mut room, &alpha);
     room.run_for(1, &mut |_, delivery| {
         shown.push(json!(delivery.body));
         Attempt::Delivered
     });
-    shown.extend([room.full(&ann), room.ok(&ann, Op::Read, json!({ "since": 0 }))]);
+    shown.extend([room.full(&alpha), room.ok(&alpha, Op::Read, json!({ "since": 0 }))]);
     for op in Op::ALL.iter().filter(|op| !op.mutates()) {
-        shown.push(room.ok(&ann, *op, json!({})));
+        shown.push(room.ok(&alpha, *op, json!({})));
     }
     json!(shown).to_string()
 }
@@ -37,13 +37,13 @@ fn while_hidden_nothing_that_is_shown_depends_on_the_choice() {
 #[test]
 fn neither_cancelling_nor_changing_the_setting_reveals_a_choice() {
     for visibility in ["after_decided", "never"] {
-        assert!(!gives_the_choice_away(visibility, |room, ann| drop(room.cancel(ann))));
-        assert!(!gives_the_choice_away(visibility, |room, ann| {
-            room.set(ann, json!({ "choice_visibility": "live" }));
+        assert!(!gives_the_choice_away(visibility, |room, alpha| drop(room.cancel(alpha))));
+        assert!(!gives_the_choice_away(visibility, |room, alpha| {
+            room.set(alpha, json!({ "choice_visibility": "live" }));
         }));
-        assert!(!gives_the_choice_away(visibility, |room, ann| {
-            room.ok(ann, Op::SetRole, json!({ "target": "Bob", "role": "observer" }));
-            room.set(ann, json!({ "choice_visibility": "live" }));
+        assert!(!gives_the_choice_away(visibility, |room, alpha| {
+            room.ok(alpha, Op::SetRole, json!({ "target": "Beta", "role": "observer" }));
+            room.set(alpha, json!({ "choice_visibility": "live" }));
         }));
     }
 }
@@ -53,18 +53,18 @@ fn clause_3_7_choices_are_shown_as_cast_after_the_outcome_or_never() {
     for (visibility, during, after) in
         [("live", true, true), ("after_decided", false, true), ("never", false, false)]
     {
-        let (mut room, [ann, bob]) = voting(json!({ "choice_visibility": visibility }));
-        room.ok(&bob, Op::Choose, json!({ "choice": "b", "rationale": "my reasons" }));
+        let (mut room, [alpha, beta]) = voting(json!({ "choice_visibility": visibility }));
+        room.ok(&beta, Op::Choose, json!({ "choice": "b", "rationale": "my reasons" }));
         let shown = |room: &mut TestRoom| {
             [
-                room.view(&ann)["choices"][0]["choice"] == "b",
-                room.full(&ann)["votes"][0]["choice"] == "b",
-                room.events(&ann, "vote.cast")[0]["data"]["choice"] == "b",
-                room.ok(&ann, Op::Read, json!({ "since": 0 })).to_string().contains("my reasons"),
+                room.view(&alpha)["choices"][0]["choice"] == "b",
+                room.full(&alpha)["votes"][0]["choice"] == "b",
+                room.events(&alpha, "vote.cast")[0]["data"]["choice"] == "b",
+                room.ok(&alpha, Op::Read, json!({ "since": 0 })).to_string().contains("my reasons"),
             ]
         };
         assert_eq!(shown(&mut room), [during; 4], "{visibility}");
-        let receipt = room.expire(&ann);
+        let receipt = room.expire(&alpha);
         assert_eq!(shown(&mut room), [after; 4], "{visibility}");
         assert_eq!(items(&receipt["votes"]).len(), usize::from(after));
         assert_eq!(receipt["outcome"]["tallies"]["b"], 1);
@@ -73,20 +73,20 @@ fn clause_3_7_choices_are_shown_as_cast_after_the_outcome_or_never() {
 
 #[test]
 fn clause_3_7_the_default_visibility_is_the_advertised_one() {
-    let (mut room, [ann]) = idle(json!({}));
+    let (mut room, [alpha]) = idle(json!({}));
     let advertised = serde_json::to_value(host().discovery(&site())).unwrap();
     assert_eq!(advertised["room_config_defaults"]["choice_visibility"], "live");
-    assert_eq!(room.view(&ann)["rules"]["choices_visible"], "live");
+    assert_eq!(room.view(&alpha)["rules"]["choices_visible"], "live");
 }
 
 #[test]
 fn under_never_a_receipt_has_no_rounds_or_matrix() {
     for mechanism in ["ranked_choice", "ranked_pairwise"] {
-        let (mut room, [ann]) =
+        let (mut room, [alpha]) =
             voting(json!({ "mechanism": mechanism, "choice_visibility": "never" }));
-        room.choose(&ann, ["c", "a", "b"]);
+        room.choose(&alpha, ["c", "a", "b"]);
         assert_eq!(
-            room.expire(&ann)["outcome"]["trace"],
+            room.expire(&alpha)["outcome"]["trace"],
             json!({ "leaders": [2], "tie_breaks": [] })
         );
     }
@@ -97,11 +97,11 @@ fn no_credential_is_stored_in_readable_form() {
     let mut room = TestRoom::vacant();
     let key = "a key of sixteen or more";
     let reply = room.ok(&stranger().with_key(key), Op::CreateRoom, json!({ "password": PASSWORD }));
-    let ann = stranger().seated(&reply);
-    let (invite, _) = room.invite(&ann.with_key(key), json!({ "label": "Bob" }));
-    room.ok(&ann, Op::RegisterWebhook, json!({ "url": "https://receiver.example/" }));
+    let alpha = stranger().seated(&reply);
+    let (invite, _) = room.invite(&alpha.with_key(key), json!({ "label": "Beta" }));
+    room.ok(&alpha, Op::RegisterWebhook, json!({ "url": "https://receiver.example/" }));
     let stored: String = room.rows().values().map(|row| String::from_utf8_lossy(row)).collect();
-    assert!(stored.contains("Bob"));
+    assert!(stored.contains("Beta"));
     for secret in [key, PASSWORD, text(&reply["creator_token"]), text(&invite["invite"])] {
         assert!(!stored.contains(secret), "{secret}");
     }

@@ -8,7 +8,7 @@ use crate::prelude::*;
 pub const WINDOW: u32 = 3_600;
 pub const DAY: u32 = 86_400;
 pub const PASSWORD: &str = "correct horse battery";
-const NAMES: [&str; 6] = ["Ann", "Bob", "Cy", "Di", "Ed", "Flo"];
+const NAMES: [&str; 6] = ["Alpha", "Beta", "Gamma", "Di", "Ed", "Flo"];
 
 pub fn stranger() -> Caller {
     Caller::default()
@@ -25,7 +25,7 @@ pub fn created(request: Value) -> (TestRoom, Caller) {
     (room, stranger().seated(&reply))
 }
 
-/// A room with no decision yet. Its first member, Ann, is the operator.
+/// A room with no decision yet. Its first member, Alpha, is the operator.
 pub fn idle<const N: usize>(config: Value) -> (TestRoom, [Caller; N]) {
     let (mut room, operator) = created(json!({ "display_name": NAMES[0], "config": config }));
     let members =

@@ -59,49 +59,49 @@ fn is_kept(old: &Value, new: &Value) -> bool {
 #[ignore = "writes a file"]
 fn write_the_fixture() {
     let config = json!({ "mechanism": "ranked_choice", "max_open_decisions": 2, "early_close": true, "settle_window": 45, "read_receipts": true });
-    let (mut room, ann) =
-        created(json!({ "display_name": "Ann", "password": PASSWORD, "config": config }));
-    let (invite, _) = room.invite(&ann, json!({ "label": "Bob" }));
+    let (mut room, alpha) =
+        created(json!({ "display_name": "Alpha", "password": PASSWORD, "config": config }));
+    let (invite, _) = room.invite(&alpha, json!({ "label": "Beta" }));
     let superseded = room.join_as(&stranger(), invite.clone());
-    let bob = room.join_as(&stranger(), invite);
+    let beta = room.join_as(&stranger(), invite);
     let agent = room.join_as(&agent(), json!({ "password": PASSWORD }));
     let leaver = room.join_as(&stranger(), json!({ "password": PASSWORD }));
-    let (_, revoke) = room.invite(&ann, json!({ "label": "Revoked" }));
-    room.ok(&ann, Op::RevokeInvite, revoke);
-    room.invite(&ann, json!({ "label": "Late", "expires_at": at(10) }));
+    let (_, revoke) = room.invite(&alpha, json!({ "label": "Revoked" }));
+    room.ok(&alpha, Op::RevokeInvite, revoke);
+    room.invite(&alpha, json!({ "label": "Late", "expires_at": at(10) }));
 
-    room.ask(&ann, json!({ "proposal_window": 30, "voting_window": 30 }));
-    room.propose(&bob, "d");
+    room.ask(&alpha, json!({ "proposal_window": 30, "voting_window": 30 }));
+    room.propose(&beta, "d");
     room.pass(30);
-    room.choose(&ann, ["a", "d"]);
-    room.choose(&bob, ["d", "b"]);
+    room.choose(&alpha, ["a", "d"]);
+    room.choose(&beta, ["d", "b"]);
     room.pass(30);
-    room.ask(&bob, json!({ "eligible": ["Bob"] }));
-    room.cancel(&ann);
+    room.ask(&beta, json!({ "eligible": ["Beta"] }));
+    room.cancel(&alpha);
     room.pass(1);
 
     let pending = json!({ "label": "Guest", "expected": false, "expires_at": at(DAY) });
-    let (pending_invite, _) = room.invite(&ann, pending);
-    room.set(&ann, json!({ "choice_visibility": "after_decided" }));
-    room.ask(&ann, json!({}));
-    room.ask(&ann, json!({ "proposal_window": 600 }));
+    let (pending_invite, _) = room.invite(&alpha, pending);
+    room.set(&alpha, json!({ "choice_visibility": "after_decided" }));
+    room.ask(&alpha, json!({}));
+    room.ask(&alpha, json!({ "proposal_window": 600 }));
     room.choose(&leaver, ["c"]);
-    room.set_role(&ann, &leaver, "observer");
+    room.set_role(&alpha, &leaver, "observer");
     room.ok(&leaver, Op::Leave, json!({}));
-    room.abstain(&bob);
+    room.abstain(&beta);
     room.ok(&agent, Op::Choose, json!({ "choice": ["b"], "rationale": "cheapest" }));
-    room.choose(&ann, ["b", "a"]);
+    room.choose(&alpha, ["b", "a"]);
     room.ok(&agent, Op::RegisterWebhook, json!({ "url": "https://receiver.example/" }));
-    room.say(&ann.with_key("k"), "Settling on b.");
+    room.say(&alpha.with_key("k"), "Settling on b.");
     room.call(&stranger().with_password("wrong"), Op::Read, json!({})).unwrap_err();
     room.run_for(1, &mut |_, _| Attempt::Failed("timeout".into()));
 
     let fixture = Fixture {
         now: room.now,
-        operator_token: ann.credentials.bearer.clone().unwrap(),
+        operator_token: alpha.credentials.bearer.clone().unwrap(),
         superseded_token: superseded.credentials.bearer.unwrap(),
         pending_invite,
-        export: room.ok(&ann, Op::Export, json!({})),
+        export: room.ok(&alpha, Op::Export, json!({})),
         alarm: room.disk().memory.alarm,
         rows: room
             .rows()
@@ -129,7 +129,7 @@ fn a_room_in_any_earlier_format_reads_as_it_did() {
 #[test]
 fn a_room_in_any_earlier_format_carries_on() {
     for (mut room, fixture) in (1..=FORMAT).map(open) {
-        let ann = Caller::holding(&fixture.operator_token);
+        let alpha = Caller::holding(&fixture.operator_token);
         assert_eq!(
             room.view(&stranger().with_password(PASSWORD))["decision"]["settling"]["seals_in_seconds"],
             44
@@ -140,8 +140,8 @@ fn a_room_in_any_earlier_format_carries_on() {
             json!({}),
             Code::TokenSuperseded,
         );
-        room.say(&ann.with_key("k"), "Settling on b.");
-        assert_eq!(room.events(&ann, "discussion.posted").len(), 1, "the stored reply was found");
+        room.say(&alpha.with_key("k"), "Settling on b.");
+        assert_eq!(room.events(&alpha, "discussion.posted").len(), 1, "the stored reply was found");
         room.say(&agent(), "Agreed.");
         room.refuses(&agent(), Op::Discuss, json!({ "body": "Again." }), Code::MandateRate);
 
@@ -152,7 +152,7 @@ fn a_room_in_any_earlier_format_carries_on() {
         });
         let types = json!(["discussion.posted", "discussion.posted", "decision.completed"]);
         assert_eq!(column(&json!(delivered), "event_type"), types);
-        let settled = room.receipt(&ann);
+        let settled = room.receipt(&alpha);
         assert_eq!(column(&settled["votes"], "principal"), json!([null, ISSUER]));
         assert_eq!(["abstentions", "removed"].map(|name| items(&settled[name]).len()), [1, 1]);
 
@@ -160,9 +160,9 @@ fn a_room_in_any_earlier_format_carries_on() {
         room.pass(600);
         room.choose(&guest, ["c"]);
         room.pass(WINDOW);
-        room.ok(&ann, Op::Close, json!({}));
+        room.ok(&alpha, Op::Close, json!({}));
         let winners: Vec<_> = room
-            .chain(&ann)
+            .chain(&alpha)
             .iter()
             .map(|it| it["grp"]["outcome"]["winning_option"].clone())
             .collect();

@@ -26,84 +26,84 @@ fn woken(room: &mut TestRoom, wait: &mut Wait) -> Result<Option<Value>> {
 
 #[test]
 fn a_choice_is_owed_once_choices_are_open_and_there_is_an_option() {
-    let (mut room, [ann, bob]) = idle(json!({}));
-    let mut wait = park(&mut room, &bob, json!({ "wait": 500 }));
+    let (mut room, [alpha, beta]) = idle(json!({}));
+    let mut wait = park(&mut room, &beta, json!({ "wait": 500 }));
     assert_eq!(wait.until, START.plus_seconds(50));
-    room.ask(&ann, json!({ "options": [], "proposal_window": 5 }));
+    room.ask(&alpha, json!({ "options": [], "proposal_window": 5 }));
     assert_eq!(woken(&mut room, &mut wait).unwrap(), None);
     room.pass(5);
     assert_eq!(woken(&mut room, &mut wait).unwrap(), None);
-    room.propose(&ann, "a");
+    room.propose(&alpha, "a");
     assert_eq!(woken(&mut room, &mut wait).unwrap().unwrap()["decision"]["options"], json!(["a"]));
-    room.abstain(&bob);
-    assert_eq!(room.owed(&bob)["status"], "timeout");
-    room.refuses(&bob, Op::NextAction, json!({ "wait": -1 }), Code::InputInvalid);
+    room.abstain(&beta);
+    assert_eq!(room.owed(&beta)["status"], "timeout");
+    room.refuses(&beta, Op::NextAction, json!({ "wait": -1 }), Code::InputInvalid);
 }
 
 #[test]
 fn several_owed_choices_come_oldest_first() {
-    let (mut room, [ann, bob]) = voting(json!({ "max_open_decisions": 2 }));
-    room.ask(&ann, json!({}));
-    let owed = room.owed(&bob);
+    let (mut room, [alpha, beta]) = voting(json!({ "max_open_decisions": 2 }));
+    room.ask(&alpha, json!({}));
+    let owed = room.owed(&beta);
     assert_eq!([&owed["decision"]["seq"], &owed["also_actionable"][0]["seq"]].map(number), [1, 2]);
     assert_says(
-        text(&room.view(&bob)["your_status"]),
+        text(&room.view(&beta)["your_status"]),
         &["you have not chosen", "(target each with decision:"],
     );
 }
 
 #[test]
 fn activity_is_what_others_do_and_not_joins_or_invites() {
-    let (mut room, [ann, bob]) = idle(json!({}));
-    let mut wait = park(&mut room, &bob, json!({ "for": "activity", "since_seq": 0 }));
-    room.say(&bob, "mine");
-    room.join("Cy");
-    room.invite(&ann, json!({ "label": "Guest" }));
+    let (mut room, [alpha, beta]) = idle(json!({}));
+    let mut wait = park(&mut room, &beta, json!({ "for": "activity", "since_seq": 0 }));
+    room.say(&beta, "mine");
+    room.join("Gamma");
+    room.invite(&alpha, json!({ "label": "Guest" }));
     assert_eq!(woken(&mut room, &mut wait).unwrap(), None);
-    room.say(&ann, "hers");
-    let event = json!({ "seq": 6, "type": "discussion.posted", "who": "Ann" });
+    room.say(&alpha, "hers");
+    let event = json!({ "seq": 6, "type": "discussion.posted", "who": "Alpha" });
     assert_eq!(woken(&mut room, &mut wait).unwrap().unwrap()["event"], event);
 }
 
 #[test]
 fn a_wait_for_completion_ends_with_the_seal_or_finds_the_latest() {
-    let (mut room, [_, bob]) = voting(json!({ "voting_window": 60 }));
+    let (mut room, [_, beta]) = voting(json!({ "voting_window": 60 }));
     room.pass(30);
-    let mut wait = park(&mut room, &bob, json!({ "for": "completion", "wait": 50 }));
+    let mut wait = park(&mut room, &beta, json!({ "for": "completion", "wait": 50 }));
     room.pass(30);
     assert_eq!(woken(&mut room, &mut wait).unwrap().unwrap()["decision"]["status"], "resolved");
-    assert_eq!(room.ok(&bob, Op::WaitOutcome, json!({}))["decision"]["seq"], 1);
-    assert_eq!(room.ok(&bob, Op::WaitOutcome, json!({ "since_seq": 1 }))["status"], "timeout");
+    assert_eq!(room.ok(&beta, Op::WaitOutcome, json!({}))["decision"]["seq"], 1);
+    assert_eq!(room.ok(&beta, Op::WaitOutcome, json!({ "since_seq": 1 }))["status"], "timeout");
 }
 
 #[test]
 fn the_opener_is_woken_once_by_its_result_after_the_choices_that_it_owes() {
-    let (mut room, [ann, bob]) = voting(json!({}));
+    let (mut room, [alpha, beta]) = voting(json!({}));
     room.pass(WINDOW);
-    assert_eq!(room.owed(&bob)["status"], "timeout");
-    room.ask(&bob, json!({}));
-    assert_eq!(room.ok(&ann, Op::Wait, json!({}))["decision"]["seq"], 2);
-    room.choose(&ann, "a");
+    assert_eq!(room.owed(&beta)["status"], "timeout");
+    room.ask(&beta, json!({}));
+    assert_eq!(room.ok(&alpha, Op::Wait, json!({}))["decision"]["seq"], 2);
+    room.choose(&alpha, "a");
     room.restart();
-    assert_eq!(room.owed(&ann)["decision"]["seq"], 1, "a look uses nothing up");
+    assert_eq!(room.owed(&alpha)["decision"]["seq"], 1, "a look uses nothing up");
 
     let mut reading = room.reloaded();
-    reading.view(&ann);
-    assert_eq!(room.ok(&ann, Op::Wait, json!({}))["decision"]["status"], "resolved");
+    reading.view(&alpha);
+    assert_eq!(room.ok(&alpha, Op::Wait, json!({}))["decision"]["status"], "resolved");
     assert_eq!(
-        [room, reading].map(|mut it| it.reloaded().owed(&ann)["status"].take()),
+        [room, reading].map(|mut it| it.reloaded().owed(&alpha)["status"].take()),
         ["timeout", "timeout"]
     );
 }
 
 #[test]
 fn waits_streams_and_pages_end_with_their_credential() {
-    let (mut room, [ann]) = idle(json!({}));
-    let (invite, _) = room.invite(&ann, json!({ "label": "Bob" }));
-    let bob = room.join_as(&stranger(), invite.clone());
-    let mut wait = park(&mut room, &bob, json!({}));
+    let (mut room, [alpha]) = idle(json!({}));
+    let (invite, _) = room.invite(&alpha, json!({ "label": "Beta" }));
+    let beta = room.join_as(&stranger(), invite.clone());
+    let mut wait = park(&mut room, &beta, json!({}));
     let replies =
-        [Op::StreamEvents, Op::Outcome].map(|op| room.begin(&bob.call(op, json!({})).unwrap()));
+        [Op::StreamEvents, Op::Outcome].map(|op| room.begin(&beta.call(op, json!({})).unwrap()));
     let [Ok(Reply::Feed(mut feed)), Ok(Reply::Pages(mut pages))] = replies else {
         panic!("not streamed")
     };
@@ -119,10 +119,10 @@ fn waits_streams_and_pages_end_with_their_credential() {
 
 #[test]
 fn a_stream_resumes_after_the_last_event_seen() {
-    let (mut room, [ann, _]) = voting(json!({}));
-    let frames = room.ok(&ann, Op::StreamEvents, json!({ "target": "evt_2", "since_seq": 0 }));
-    let event = &room.events(&ann, "decision.opened")[0];
+    let (mut room, [alpha, _]) = voting(json!({}));
+    let frames = room.ok(&alpha, Op::StreamEvents, json!({ "target": "evt_2", "since_seq": 0 }));
+    let event = &room.events(&alpha, "decision.opened")[0];
     let data = text(&frames).strip_prefix("id: evt_3\nevent: decision.opened\ndata: ").unwrap();
     assert_eq!(&serde_json::from_str::<Value>(data.strip_suffix("\n\n").unwrap()).unwrap(), event);
-    room.refuses(&ann, Op::StreamEvents, json!({ "target": "3" }), Code::InputInvalid);
+    room.refuses(&alpha, Op::StreamEvents, json!({ "target": "3" }), Code::InputInvalid);
 }

@@ -13,7 +13,7 @@ use crate::{
 };
 
 const PASSWORD: &str = "correct horse battery";
-const NAMES: [&str; 6] = ["Ann", "ann", "Bob", "Cy", "Di", "É\"d"];
+const NAMES: [&str; 6] = ["Alpha", "alpha", "Beta", "Gamma", "Di", "É\"d"];
 const OPTIONS: [&str; 8] = ["a", "b", "A", "2", "10", "__proto__", "\"😀\"\n", "\u{ffff}"];
 
 const WEIGHTED_OPS: &[(usize, Op)] = &[
