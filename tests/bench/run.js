@@ -16,12 +16,12 @@ const number = (value) => value.toLocaleString("en", { maximumSignificantDigits:
 const amount = (value, unit) =>
   value === undefined ? "" : `${number(value)}${unit === "/s" ? "" : " "}${unit}`;
 
-console.log(
-  `${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}\n`,
-);
-console.log(
-  "| Work | Quorate | Against | Theirs | Ratio | Target | |\n|---|--:|---|--:|--:|---|---|",
-);
+// Printed at the end, because the hosts log their refusals to the same output.
+const table = [
+  `\n${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}\n`,
+  "| Work | Quorate | Against | Theirs | Ratio | Target | |",
+  "|---|--:|---|--:|--:|---|---|",
+];
 for (const [file, only] of (parts.length > 0 ? parts : FILES).map((part) => part.split(":"))) {
   const { rows } = await import(`./${file}.js`);
   const found = await rows({ grpPath: values.grp, wanted: (part) => !only || part === only });
@@ -37,6 +37,8 @@ for (const [file, only] of (parts.length > 0 ? parts : FILES).map((part) => part
       goal,
       goal && (met ? "met" : "**missed**"),
     ];
-    console.log(`| ${cells.join(" | ")} |`);
+    table.push(`| ${cells.join(" | ")} |`);
+    console.error(`measured: ${work}`);
   }
 }
+console.log(table.join("\n"));
