@@ -1,6 +1,6 @@
 // The tests and the linters.
 
-import { existsSync, readdirSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { UserError } from "../worker/launcher/errors.js";
@@ -31,10 +31,14 @@ export function test(args) {
 export function lint(args) {
   const clippy = ["clippy", "--workspace", ...args];
   const deny = ["--", "-D", "warnings"];
+  const fuzzers = ["--manifest-path", prepareFuzzers()];
+  const unlinked = ["--no-default-features", "--target-dir", "target"];
   return runAll([
     ["rustfmt", "cargo", "fmt", "--all", "--check"],
     ["clippy, native", "cargo", ...clippy, "--all-targets", ...deny],
     ["clippy, wasm32", "cargo", ...clippy, "--target", WASM_TARGET, ...deny],
+    ["rustfmt, fuzzers", "cargo", "fmt", ...fuzzers, "--check"],
+    ["clippy, fuzzers", "cargo", "clippy", ...fuzzers, ...unlinked, ...args, ...deny],
     ["Biome", "biome", "check", "--error-on-warnings"],
     ["tsc", "tsc", "--project", "tsconfig.json"],
   ]);
@@ -43,8 +47,16 @@ export function lint(args) {
 export function format() {
   return runAll([
     ["rustfmt", "cargo", "fmt", "--all"],
+    ["rustfmt, fuzzers", "cargo", "fmt", "--manifest-path", prepareFuzzers()],
     ["Biome", "biome", "check", "--write"],
   ]);
+}
+
+/** Gives the fuzzers' workspace the host's versions of every crate, and returns its manifest. */
+export function prepareFuzzers() {
+  const folder = join(root, "core", "fuzz");
+  copyFileSync(join(root, "Cargo.lock"), join(folder, "Cargo.lock"));
+  return join(folder, "Cargo.toml");
 }
 
 function quickTestFiles() {

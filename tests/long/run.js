@@ -4,8 +4,9 @@
 //
 // SIMULATION_ACTS and FUZZ_SECONDS (for each target) change the counts.
 
-import { copyFileSync, mkdirSync, readdirSync } from "node:fs";
+import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { prepareFuzzers } from "../../scripts/checks.js";
 import { cargoFuzz } from "../../scripts/setup/build-tools.js";
 import { CommandFailed, progress, root, run } from "../../scripts/shell.js";
 import { reportFailure, UserError } from "../../worker/launcher/errors.js";
@@ -22,8 +23,7 @@ const PARTS = {
     }),
   async fuzzers() {
     const program = await cargoFuzz();
-    // So that the fuzzers run the same versions of the dependencies as the host.
-    copyFileSync(join(root, "Cargo.lock"), join(FUZZ, "Cargo.lock"));
+    prepareFuzzers();
     for (const target of readdirSync(join(FUZZ, "seeds"))) await fuzz(program, target);
   },
   files() {
