@@ -16,4 +16,4 @@ pub use events::{EventReader, RoomEvent};
 pub use message::{Plan, Step};
 pub use rpc::{Exchange, Listing, Method, receive};
 pub use session::Session;
-pub use task::{Decision, Overview, Receipt, State, Task, TaskId, Turn};
+pub use task::{Decision, Overview, Receipt, State, Task, TaskId};

@@ -1,6 +1,6 @@
 //! A decision as one caller's task, read from the rooms' ordinary replies.
 
-use std::{fmt, iter, ops::Range};
+use std::{fmt, iter};
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -49,13 +49,13 @@ impl fmt::Display for TaskId {
 #[derive(Deserialize)]
 struct Numbered {
     seq: u32,
+    #[serde(default)]
+    needs_you: bool,
 }
 
 /// What the adapter needs of the agent view.
 #[derive(Deserialize)]
 pub struct Overview {
-    /// Absent for a reader without a seat.
-    role: Option<String>,
     pub current_through: u64,
     decision: Option<Numbered>,
     #[serde(default)]
@@ -67,8 +67,8 @@ pub struct Overview {
 }
 
 impl Overview {
-    pub fn is_member(&self) -> bool {
-        self.role.is_some()
+    fn awaits_caller(&self, seq: u32) -> bool {
+        self.decision.iter().chain(&self.decisions_open).any(|it| it.seq == seq && it.needs_you)
     }
 
     /// The oldest open decision, or else the last one sealed.
@@ -79,23 +79,6 @@ impl Overview {
     pub fn decision_count(&self) -> u32 {
         let open = self.decisions_open.len().max(self.decision.iter().len());
         self.decided_earlier + (self.decided.len() + open) as u32
-    }
-}
-
-/// The numbers of the decisions on which the caller owes a choice.
-#[derive(Default)]
-pub struct Turn(Vec<u32>);
-
-impl Turn {
-    /// A wait of zero only looks.
-    pub fn request() -> Step {
-        Step::new(Op::Wait, json!({ "wait": 0 }))
-    }
-
-    pub fn from_reply(reply: &Value) -> Self {
-        let others = reply.get("also_actionable").and_then(Value::as_array).into_iter().flatten();
-        let decisions = reply.get("decision").into_iter().chain(others);
-        Self(decisions.filter_map(|it| Numbered::deserialize(it).ok()).map(|it| it.seq).collect())
     }
 }
 
@@ -115,9 +98,9 @@ pub struct Decision {
 }
 
 impl Decision {
-    /// For the decisions with these numbers, which start at 1.
-    pub fn request(seqs: Range<u32>) -> Step {
-        let page = json!({ "after": seqs.start.saturating_sub(1), "limit": seqs.len() });
+    /// For `count` decisions from the number `first`. Numbers start at 1.
+    pub fn request(first: u32, count: usize) -> Step {
+        let page = json!({ "after": first.saturating_sub(1), "limit": count });
         Step::new(Op::Decisions, page)
     }
 
@@ -180,11 +163,11 @@ pub struct Task {
 }
 
 impl Task {
-    pub fn new(slug: &str, decision: Decision, turn: &Turn) -> Self {
+    pub fn new(slug: &str, decision: Decision, room: &Overview) -> Self {
         let state = match decision.facts.resolved_outcome.as_deref() {
             Some("canceled") => State::Canceled,
             Some(_) => State::Completed,
-            None if turn.0.contains(&decision.seq()) => State::InputRequired,
+            None if room.awaits_caller(decision.seq()) => State::InputRequired,
             None => State::Working,
         };
         Self { slug: slug.to_owned(), decision, state, receipt: None }

@@ -126,6 +126,7 @@ impl Room {
             eligible_participant_ids: eligible()
                 .map(|seats| seats.map(|seat| self.roster.id(*seat)).collect()),
             settling: subject.settling(now),
+            needs_you: viewer.is_some_and(|seat| decision.needs(seat)),
         }
     }
 

@@ -3,12 +3,12 @@
 use std::{ops::Range, rc::Rc};
 
 use quorate_core::{
-    a2a::{Decision, ENDPOINT_PATH, Overview, Receipt, RpcError, Session, Step, Task, Turn},
+    a2a::{Decision, ENDPOINT_PATH, Overview, Receipt, RpcError, Session, Step, Task},
     api::{HttpRequest, Op, rest},
     error::{ApiError, Code},
     host::Site,
 };
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use web_sys::{Request, Response};
 
@@ -19,7 +19,7 @@ use crate::{
     log,
     platform::{
         fault,
-        http::{Headers, read_up_to},
+        http::{Headers, read_up_to, text_of},
     },
 };
 
@@ -27,8 +27,8 @@ use crate::{
 const MAX_REPLY_BYTES: usize = 8 << 20;
 /// The free plan's 50 subrequests, less those for a rate limit and a creation's retry.
 const SUBREQUESTS: u32 = 48;
-/// The most that reading a task takes: its decision, and the search for its receipt.
-const CALLS_PER_READ: u32 = 6;
+/// The most that reading a task takes: the view, its decision, and the search for its receipt.
+const CALLS_PER_READ: u32 = 7;
 
 /// Owns what a [`Gateway`] borrows, because a stream outlives the request's handler.
 pub struct Caller {
@@ -66,41 +66,38 @@ impl Caller {
     }
 
     pub async fn overview(&mut self) -> Result<Overview, RpcError> {
-        let view = self.call(Step::new(Op::Read, Value::Null)).await?;
-        Ok(Overview::deserialize(view).map_err(ApiError::from)?)
+        self.call_bounded(Step::new(Op::Read, Value::Null)).await
     }
 
     /// `None` if the session names no decision and the room has had none.
     pub async fn find_task(&mut self) -> Result<Option<Found>, RpcError> {
         let room = self.overview().await?;
         let Some(seq) = self.session.settle_on(room.current()) else { return Ok(None) };
-        Ok(Some((self.task(seq, room.is_member()).await?, room)))
-    }
-
-    pub async fn task(&mut self, seq: u32, is_member: bool) -> Result<Task, RpcError> {
-        let found = self.tasks(seq..seq.saturating_add(1), is_member).await?.pop();
-        let mut task = found.ok_or_else(Task::not_found)?;
+        let page = self.call_bounded(Decision::request(seq, 1)).await?;
+        let decision = Decision::all_in(page)?.pop().ok_or_else(Task::not_found)?;
+        let mut task = Task::new(self.session.slug(), decision, &room);
         if !task.decision.is_open() {
             task.receipt = Some(self.receipt(&task.decision).await?);
         }
-        Ok(task)
+        Ok(Some((task, room)))
+    }
+
+    pub async fn existing_task(&mut self) -> Result<Found, RpcError> {
+        self.find_task().await?.ok_or_else(Task::not_found)
     }
 
     /// Without their receipts.
     pub async fn tasks(
         &mut self,
         seqs: Range<u32>,
-        is_member: bool,
+        room: &Overview,
     ) -> Result<Vec<Task>, RpcError> {
         if seqs.is_empty() {
             return Ok(Vec::new());
         }
-        let decisions = Decision::all_in(self.call(Decision::request(seqs)).await?)?;
-        let turn = match is_member && decisions.iter().any(Decision::is_open) {
-            true => Turn::from_reply(&self.call(Turn::request()).await?),
-            false => Turn::default(),
-        };
-        Ok(decisions.into_iter().map(|it| Task::new(self.session.slug(), it, &turn)).collect())
+        let page = self.call(Decision::request(seqs.start, seqs.len())).await?;
+        let decisions = Decision::all_in(page)?;
+        Ok(decisions.into_iter().map(|it| Task::new(self.session.slug(), it, room)).collect())
     }
 
     async fn receipt(&mut self, decision: &Decision) -> Result<Receipt, RpcError> {
@@ -115,6 +112,9 @@ impl Caller {
     }
 
     pub async fn call(&mut self, step: Step) -> Result<Value, RpcError> {
+        if step.op.mutates() {
+            return self.call_bounded(step).await;
+        }
         let too_large = || {
             let why = format!(
                 "the room's reply is over {MAX_REPLY_BYTES} bytes: ask for less, or use REST"
@@ -122,6 +122,12 @@ impl Caller {
             Code::InputTooLarge.because(why).into()
         };
         json_of(&self.open(step).await?).await?.ok_or_else(too_large)
+    }
+
+    /// For a reply that cannot be large. Reading it whole is much faster than counting a stream.
+    async fn call_bounded<T: DeserializeOwned>(&mut self, step: Step) -> Result<T, RpcError> {
+        let text = text_of(self.open(step).await?.text()).await?;
+        Ok(serde_json::from_str(&text).map_err(ApiError::from)?)
     }
 
     /// The room's response, if it is a success.

@@ -21,7 +21,6 @@ use crate::platform::{self, fault};
 
 pub struct Follower {
     pub task: Task,
-    is_member: bool,
     /// The room's last event before the task was first read.
     since: u64,
     until: Option<Instant>,
@@ -32,8 +31,8 @@ pub struct Follower {
 
 impl Follower {
     pub fn new(task: Task, room: &Overview, until: Option<Instant>) -> Self {
-        let (is_member, since) = (room.is_member(), room.current_through);
-        Self { task, is_member, since, until, chunks: None, reader: EventReader::default() }
+        let since = room.current_through;
+        Self { task, since, until, chunks: None, reader: EventReader::default() }
     }
 
     /// The next updates, which may be none. `None` once the task has ended, or when time or
@@ -46,7 +45,7 @@ impl Follower {
         let own = events.iter().filter(|event| event.is_about(&self.task));
         let mut updates: Vec<_> = own.map(|it| self.task.status_update(Some(it))).collect();
         if events.iter().any(|event| event.may_change(&self.task)) {
-            let task = caller.task(self.task.decision.seq(), self.is_member).await?;
+            let (task, _) = caller.existing_task().await?;
             if task.differs_from(&self.task) {
                 updates.extend(task.artifact_update());
                 updates.push(task.status_update(None));

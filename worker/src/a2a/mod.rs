@@ -89,12 +89,12 @@ impl Request {
                 self.stream(found)
             }
             Method::Subscribe => {
-                let found = self.existing_task().await?;
+                let found = self.caller.existing_task().await?;
                 found.0.check_open()?;
                 self.stream(Some(found))
             }
             Method::Get => {
-                let found = self.existing_task().await?;
+                let found = self.caller.existing_task().await?;
                 Reply::Whole(self.show(&found))
             }
             Method::Cancel(step) => Reply::Whole(self.cancel(step).await?),
@@ -122,7 +122,7 @@ impl Request {
 
     /// A message that has acted gets its replies again, even if the task has ended since.
     async fn check_open_or_resent(&mut self, proof: Option<Step>) -> Result<(), RpcError> {
-        match (self.existing_task().await?.0.check_open(), proof) {
+        match (self.caller.existing_task().await?.0.check_open(), proof) {
             (Err(ended), Some(step)) => self.caller.call(step).await.map(drop).or(Err(ended)),
             (checked, _) => checked,
         }
@@ -145,9 +145,9 @@ impl Request {
     }
 
     async fn cancel(&mut self, step: Step) -> Result<Value, RpcError> {
-        self.existing_task().await?.0.check_cancelable()?;
+        self.caller.existing_task().await?.0.check_cancelable()?;
         self.caller.perform(step).await?;
-        let found = self.existing_task().await?;
+        let found = self.caller.existing_task().await?;
         Ok(self.show(&found))
     }
 
@@ -158,11 +158,7 @@ impl Request {
         }
         let room = self.caller.overview().await?;
         let total = room.decision_count();
-        Ok(listing.page(&self.caller.tasks(listing.numbers(total), room.is_member()).await?, total))
-    }
-
-    async fn existing_task(&mut self) -> Result<Found, RpcError> {
-        self.caller.find_task().await?.ok_or_else(Task::not_found)
+        Ok(listing.page(&self.caller.tasks(listing.numbers(total), &room).await?, total))
     }
 
     fn show(&self, (task, room): &Found) -> Value {

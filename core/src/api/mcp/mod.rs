@@ -76,7 +76,7 @@ pub fn receive(
     };
     let params = message.params.unwrap_or_default();
     let exchange = negotiate(request, message.id, &method, &params)?;
-    let capabilities = json!({ "tools": { "listChanged": false } });
+    let capabilities = || json!({ "tools": { "listChanged": false } });
     Err(match (method.as_str(), exchange.is_current) {
         ("tools/call", _) => {
             let name = params.name.unwrap_or_default();
@@ -94,7 +94,7 @@ pub fn receive(
         ("tools/list", _) => exchange.cacheable(json!({ "tools": tools::list(catalog) })),
         ("server/discover", true) => exchange.cacheable(json!({
             "supportedVersions": REVISIONS,
-            "capabilities": capabilities,
+            "capabilities": capabilities(),
             "instructions": INSTRUCTIONS,
         })),
         ("initialize", false) => {
@@ -102,7 +102,7 @@ pub fn receive(
                 params.protocol_version.as_deref().filter(|it| HANDSHAKE_REVISIONS.contains(it));
             exchange.result(json!({
                 "protocolVersion": asked.unwrap_or(PREVIOUS),
-                "capabilities": capabilities,
+                "capabilities": capabilities(),
                 "serverInfo": exchange::server_info(),
                 "instructions": INSTRUCTIONS,
             }))

@@ -83,6 +83,8 @@ wire_types! {
         pub eligible_participant_ids: Option<Vec<&'a str>>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub settling: Option<Settling<'a>>,
+        #[serde(skip_serializing_if = "is_false")]
+        pub needs_you: bool,
     }
 
     pub struct Settling<'a> {
