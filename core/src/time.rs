@@ -59,7 +59,7 @@ impl Serialize for Iso {
 impl<'de> Deserialize<'de> for Iso {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let time: jiff::Timestamp = String::deserialize(deserializer)?.parse().map_err(|_| {
-            de::Error::custom("expected an ISO 8601 time with an offset, like 2030-01-31T09:00:00Z")
+            de::Error::custom("expected an ISO 8601 time with an offset, before the year 9999, like 2030-01-31T09:00:00Z")
         })?;
         Ok(Self(Instant(time.as_millisecond())))
     }

@@ -1,6 +1,9 @@
 //! One operation on one room, whichever transport it came by.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::value::RawValue;
 
 use super::{
     Dialect, Op,
@@ -30,6 +33,10 @@ impl Arguments {
 
     pub fn query(text: impl Into<String>) -> Self {
         Self { is_query: true, text: text.into() }
+    }
+
+    fn object(&self) -> &str {
+        if self.text.trim().is_empty() { "{}" } else { &self.text }
     }
 
     pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T> {
@@ -152,7 +159,10 @@ impl Draft {
         }
         let secret =
             Digest::keyed(key, format!("replay {}", credential.map_or("", String::as_str)));
-        let request = serde_json::to_string(&(self.op, &self.target))? + self.arguments.text.trim();
+        // By member, because transports order and space them differently.
+        let members: Option<BTreeMap<String, &RawValue>> =
+            serde_json::from_str(self.arguments.object()).ok();
+        let request = serde_json::to_string(&(self.op, &self.target, members))?;
         Ok(ReplayKey { secret, fingerprint: Digest::keyed(secret, request) })
     }
 }

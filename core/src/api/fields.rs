@@ -132,6 +132,9 @@ pub(crate) fn bad_field<E: std::fmt::Display>(
     error: &serde_path_to_error::Error<E>,
 ) -> ApiError {
     let why = error.inner().to_string().replace(char::is_control, " ");
+    let why = ["expected u32", "expected u64"]
+        .iter()
+        .fold(why, |why, rust_type| why.replace(rust_type, "expected a whole number"));
     let why = clip(why.split(" at line ").next().unwrap_or_default(), 900);
     match error.path().to_string().as_str() {
         "." | "?" => invalid(why),

@@ -196,7 +196,7 @@ wire_types! {
         pub slug: &'a str,
         pub config: &'a RoomConfig,
         pub changed: Vec<String>,
-        /// Says which changes apply only from the next decision.
+        /// Says which changes apply only from the next decision, and who can no longer respond.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub note: Option<String>,
     }

@@ -162,7 +162,7 @@ requests! {
     }
 
     pub struct WaitOutcome {
-        /// Wait for a decision numbered above this; by default, for the current one.
+        /// Wait for a decision numbered above this; by default, for the next to seal.
         pub since_seq: Option<u64>,
         /// Seconds to block: 25 by default, 50 at most.
         pub wait: Option<f64>,

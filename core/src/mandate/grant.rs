@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, RateCaps};
+use super::{Action, RateCaps, oauth::TOKEN_PATH};
 use crate::{
-    error::{Code, Result},
+    error::{ApiError, Code, Result},
     time::Instant,
 };
 
@@ -30,6 +30,9 @@ pub struct Grant {
     pub rate_caps: Option<RateCaps>,
     /// As of the latest look at the issuer's document.
     pub revoked: bool,
+    /// Carried by an access token, which can be narrower and end sooner than its mandate.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub exchanged: bool,
 }
 
 impl Grant {
@@ -40,8 +43,17 @@ impl Grant {
             _ => return Ok(()),
         };
         let edge = Instant::from_unix_seconds(edge).iso();
-        Err(Code::MandateValidity
-            .because(format!("validity check failed: the mandate {problem} {edge}")))
+        Err(self.refusal(Code::MandateValidity, "validity", &format!("{problem} {edge}")))
+    }
+
+    /// For the two checks in which an access token can differ from its mandate.
+    fn refusal(&self, code: Code, check: &str, problem: &str) -> ApiError {
+        match self.exchanged {
+            false => code.because(format!("{check} check failed: the mandate {problem}")),
+            true => code
+                .because(format!("{check} check failed: the access token {problem}"))
+                .hint(format!("exchange the mandate for another at {TOKEN_PATH}")),
+        }
     }
 
     /// `origins` are those under which the room is served.
@@ -64,9 +76,10 @@ impl Grant {
     }
 
     pub fn check_action(&self, action: Action) -> Result<()> {
-        require(self.actions.contains(&action), Code::MandateAction, || {
-            format!("action check failed: the mandate does not grant \"{action}\"")
-        })
+        if self.actions.contains(&action) {
+            return Ok(());
+        }
+        Err(self.refusal(Code::MandateAction, "action", &format!("does not grant \"{action}\"")))
     }
 
     pub fn check_weight(&self, weight: f64) -> Result<()> {

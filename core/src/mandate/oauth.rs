@@ -160,6 +160,7 @@ impl Exchange {
         }
         let iat = now.unix_seconds();
         grant.exp = grant.exp.min(iat + ACCESS_TOKEN_SECONDS);
+        grant.exchanged = true;
         let claims = AccessClaims {
             iss: site.origin.clone(),
             aud: site.origin.clone(),

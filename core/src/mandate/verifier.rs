@@ -241,6 +241,7 @@ impl Verifier {
             weight_cap: grp.weight_cap,
             rate_caps: grp.rate_caps,
             revoked: false,
+            exchanged: false,
         }))
     }
 }

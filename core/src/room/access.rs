@@ -204,9 +204,7 @@ impl Room {
                 .because("this room requires a mandate")
                 .hint("send it as X-Mandate, or in MCP as _meta.mandate")),
             // A creator's token must not let an agent vote beyond its mandate, or after it.
-            (AuthMode::Either, None)
-                if responds && seat.is_some_and(|it| it.identity.is_some()) =>
-            {
+            (_, None) if responds && seat.is_some_and(|it| it.identity.is_some()) => {
                 Err(Code::MandateRequired
                     .because("this seat is held under a mandate, and responds only under one"))
             }

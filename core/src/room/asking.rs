@@ -86,6 +86,12 @@ impl Room {
         Ok(seq)
     }
 
+    pub(super) fn may_add_option(&self, decision: &Decision, seat: SeatIx) -> bool {
+        decision.progress.phase.takes_proposals()
+            && decision.agenda.slate.len() < self.head.config.max_options.get() as usize
+            && self.holds(seat, Power::Proposing)
+    }
+
     fn check_option_count(&self, count: usize) -> Result<()> {
         match self.head.config.max_options.get() {
             most if count > most as usize => Err(invalid(format!(
@@ -280,13 +286,13 @@ fn not_open() -> ApiError {
 
 /// Nobody can join an explicit electorate, so one smaller than the quorum could never decide.
 pub fn check_quorum_is_reachable(decision: &Decision) -> Result<()> {
-    let voters = decision.awaited.len() + decision.responses.len();
-    match decision.progress.rules.quorum {
-        Some(quorum) if decision.agenda.eligible.is_some() && voters < quorum as usize => Err(invalid(format!(
+    let (voters, quorum) = (decision.seated_voters(), decision.progress.rules.quorum.unwrap_or(1));
+    if decision.agenda.eligible.is_none() || voters >= quorum {
+        return Ok(());
+    }
+    Err(invalid(format!(
             "decision {} would have {voters} eligible voters, and could never reach the quorum of {quorum}",
             decision.seq
         ))
-        .hint("name more voters, or lower the room's quorum")),
-        _ => Ok(()),
-    }
+        .hint("name more voters, or lower the room's quorum"))
 }

@@ -6,7 +6,6 @@ use super::{
     chain::Verdict,
     decision::{Decision, Phase},
     roster::SeatIx,
-    sealing::Ending,
 };
 use crate::{
     mechanism::{Mechanism, Shape},
@@ -79,12 +78,9 @@ impl Room {
             )
         } else if decision.agenda.slate.is_empty() {
             "It has no options yet: propose one".to_owned()
-        } else if rules.early_close
-            && decision.agenda.eligible.is_none()
-            && self.invites.awaited().len() > 0
-        {
+        } else if rules.early_close && decision.awaits_invitees(&self.invites) {
             format!("It cannot seal early until invitees join: {}", names(self.invites.awaited()))
-        } else if decision.method.is_agreement() {
+        } else if decision.method.is_agreement() && decision.seated_voters() >= decision.needed() {
             let when = if rules.early_close { "" } else { " when the window closes" };
             format!("It passes only if everyone accepts the same option{when}")
         } else if let Some(quorum) = rules.quorum.filter(|quorum| decision.responded() < *quorum) {
@@ -134,10 +130,10 @@ pub fn how_to_choose(mechanism: Mechanism) -> &'static str {
 }
 
 /// A result with its tally and any tie-break.
-pub fn result_sentence(verdict: &Verdict, decision: &Decision, ending: &Ending) -> String {
+pub fn result_sentence(verdict: &Verdict, decision: &Decision) -> String {
     let option = |ix| quote(&clip(decision.agenda.slate.text(ix), 60));
     let subject = format!("decision {}, {}", verdict.seq, quote(&verdict.question));
-    if let Ending::Canceled { reason, .. } = ending {
+    if let Some(reason) = &verdict.cancel_reason {
         return format!("{subject}, was canceled: {}.", quote(reason));
     }
     let (responded, needed) = (decision.responded(), decision.needed());
@@ -177,7 +173,7 @@ pub fn result_sentence(verdict: &Verdict, decision: &Decision, ending: &Ending) 
     )
 }
 
-fn names<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
+pub fn names<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
     let total = names.len();
     list_some(names.take(NAMES_SHOWN).map(str::to_owned), total)
 }

@@ -32,6 +32,7 @@ pub struct Verdict {
     pub scores: Vec<Option<f64>>,
     pub turnout: Diagnostics,
     pub tie_break: Option<TieBreak>,
+    pub cancel_reason: Option<String>,
     pub choice_visibility: ChoiceVisibility,
     pub prev_hash: Option<Digest>,
     pub hash: Digest,

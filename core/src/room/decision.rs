@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     ChoiceVisibility, RoomConfig, Turn,
     budget::Load,
+    invites::Invites,
     roster::{OPERATOR, Roster, Seat, SeatIx},
 };
 use crate::{
@@ -109,6 +110,10 @@ pub struct Rules {
 }
 
 impl Rules {
+    pub fn let_vote(self, ix: SeatIx, seat: &Seat) -> bool {
+        seat.participates() && (ix != OPERATOR || self.creator_votes)
+    }
+
     pub fn choices_lock(self) -> &'static str {
         if self.early_close { "when_determined" } else { "at_close" }
     }
@@ -147,8 +152,9 @@ pub enum Answer {
         ballot: Ballot,
         /// The `jti` of the mandate under which it was cast.
         mandate: Option<String>,
-        /// The event that holds its rationale, which need not stay in memory.
-        rationale_in: Option<u64>,
+        /// The event that cast it. That holds any rationale, which need not stay in memory.
+        event: u64,
+        has_rationale: bool,
     },
     Abstention {
         reason: String,
@@ -164,6 +170,14 @@ impl Response {
 
     fn id(decision: u32, seat: SeatIx) -> u64 {
         u64::from(decision) << Self::SEAT_BITS | u64::from(seat)
+    }
+
+    /// The event that cast a seat's standing choice, if it has one.
+    pub fn casting_event(decision: u32, seat: SeatIx, ledger: &Ledger) -> Result<Option<u64>> {
+        Ok(match ledger.get(Self::id(decision, seat))? {
+            Some(Self { answer: Answer::Choice { event, .. }, .. }) => Some(event),
+            _ => None,
+        })
     }
 
     /// The stored responses to a range of decisions, by decision and then in order of joining.
@@ -253,8 +267,7 @@ impl Decision {
     }
 
     pub fn admits(&self, ix: SeatIx, seat: &Seat) -> bool {
-        seat.participates()
-            && (ix != OPERATOR || self.progress.rules.creator_votes)
+        self.progress.rules.let_vote(ix, seat)
             && self.agenda.eligible.as_ref().is_none_or(|eligible| eligible.contains(&ix))
     }
 
@@ -324,9 +337,18 @@ impl Decision {
         }
     }
 
+    pub fn seated_voters(&self) -> u32 {
+        self.responded() + self.awaited.len() as u32
+    }
+
     /// The electorate's size, for which the quorum is a floor.
     pub fn eligible_voters(&self) -> u32 {
-        (self.responded() + self.awaited.len() as u32).max(self.progress.rules.quorum.unwrap_or(0))
+        self.seated_voters().max(self.progress.rules.quorum.unwrap_or(0))
+    }
+
+    /// Whether someone who is expected could still join its electorate.
+    pub fn awaits_invitees(&self, invites: &Invites) -> bool {
+        self.agenda.eligible.is_none() && invites.awaited().len() > 0
     }
 
     /// Runs `work` on the election that the responses so far amount to.

@@ -74,7 +74,7 @@ impl Lens<'_> {
                 option_number: u32::from(*option) + 1,
             },
             (Fact::Chose { ballot, rationale, revised }, Some(it)) => {
-                let shown = it.show_ballot(ballot);
+                let shown = self.show_cast(it, (seq, event), ballot)?;
                 Happening::ChoiceSubmitted {
                     option: shown.as_ref().and_then(|shown| shown.number),
                     rationale: shown.as_ref().and(rationale.as_deref()),
@@ -92,6 +92,7 @@ impl Lens<'_> {
                     winner,
                     outcome,
                     summary: &verdict.summary,
+                    cancel_reason: verdict.cancel_reason.as_deref(),
                 }
             }
             (Fact::Concluded, _) => Happening::RoomConcluded {
@@ -111,6 +112,7 @@ impl Lens<'_> {
                 let invite = room.invites.get(*invite)?;
                 Happening::InviteCreated { name: &invite.label, role: invite.role }
             }
+            (Fact::SettingsChanged { settings }, _) => Happening::SettingsUpdated { settings },
             _ => return Ok(None),
         };
         let (who, agreement) = (

@@ -127,7 +127,7 @@ impl Room {
         Ok(match self.poll(&mut wait, turn)? {
             Some(reply) => Reply::Json(reply),
             None if wait.until > turn.clock => Reply::Wait(wait),
-            None => Reply::Json(Wait::timed_out(turn.clock)?),
+            None => Reply::Json(wait.timed_out(turn.clock)?),
         })
     }
 }

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{
-    AuthMode, Authority, Power, Room, Turn, Visibility, brief, config::RoomKind, lens::Lens,
+    AuthMode, Authority, Power, Room, Turn, Visibility, brief,
+    config::RoomKind,
+    lens::{Detail, Lens},
 };
 use crate::{api::views::Stage, error::Result, host::Site};
 
@@ -31,7 +33,7 @@ impl Room {
         }
 
         let subject = Lens::new(self, &turn.ledger).current()?;
-        let current = self.show_current(subject.as_ref());
+        let current = self.show_current(subject.as_ref(), Detail::Full);
         let (eligible_voters, vote_count) = self.turnout(subject.as_ref());
         let url_if = |offered: bool, rest| offered.then(|| url(rest));
         let anyone_holds = |power| !matches!(config.authority(power), Authority::None {});
@@ -100,8 +102,9 @@ impl Room {
         let step = |name: &str, verb: &str, rest: &str, detail: &str| {
             format!("{name}: {verb} {} {detail}", url(rest))
         };
+        let closed = "This GRP room is closed: nobody can join or act, and it can only be read.";
         json!({
-            "summary": summary,
+            "summary": if self.head.conclusion.is_some() { closed } else { summary },
             "flow": [
                 step("join", "POST", "/join", &format!("with {join_body}. {credential}")),
                 step("read", "GET", "", "for the brief, the open decision and its options."),

@@ -103,7 +103,7 @@ impl Lens<'_> {
             }
             (Fact::Said { stance, .. }, _) => vec![actor, json!({ "id": message_id(seq), "stance": stance, "posted_at": event.at.iso() })],
             (Fact::Chose { ballot, revised, .. }, Some(it)) => {
-                let choice = match it.show_ballot(ballot) {
+                let choice = match self.show_cast(it, (seq, event), ballot)? {
                     None => json!({ "choice_redacted": true }),
                     Some(shown) if json_len(&shown.choice) > TEXT_BYTES => json!({ "choice_too_long": true }),
                     Some(shown) => json!({ "choice": shown.choice, "option_number": shown.number }),
@@ -132,7 +132,7 @@ impl Lens<'_> {
             (Fact::RoleChanged { seat, role }, _) => vec![person(*seat), json!({ "role": role, "updated_by": actor })],
             (Fact::InviteCreated { invite: ix } | Fact::InviteRevoked { invite: ix }, _) => vec![actor, invite(*ix)?],
             (Fact::InviteAccepted { invite: ix, recovered }, _) => vec![actor, invite(*ix)?, json!({ "recovered": recovered })],
-            (Fact::SettingsChanged { keys }, _) => vec![actor, json!({ "changed": keys })],
+            (Fact::SettingsChanged { settings }, _) => vec![actor, json!({ "changed": Vec::from_iter(settings.keys()) })],
             _ => vec![actor],
         };
         let about_decision =

@@ -13,68 +13,90 @@ use super::{
     json,
     lens::{Detail, Lens, Subject},
     membership::member_of,
-    roster::OPERATOR,
 };
 use crate::{
     api::views::{self, Abstention, FullState, Participant, Vote},
     error::{ApiError, Result},
     store::Ledger,
+    text::json_len,
     time::Instant,
 };
 
-/// For each list, and again for the decisions shown in outline.
+/// What GRP's clients accept, less an allowance for commas and `more`.
+const REPLY_BYTES: usize = (2 << 20) - (32 << 10);
+/// For the open decisions that are shown whole: enough for the largest slate.
+const OPEN_BYTES: usize = 1_200 << 10;
+/// For each other list, and again for the decisions shown in outline.
 const LIST_BYTES: usize = 320 << 10;
 /// `voted_at` derives from the ballots on this many of the latest decisions.
 const DECISIONS_SEARCHED: u32 = 5;
 
 type Rows = Vec<Box<RawValue>>;
 
-/// The first rows that fit, and whether any were left out.
-fn fitting(rows: impl Iterator<Item = Result<Box<RawValue>>>) -> Result<(Rows, bool)> {
-    let (mut kept, mut bytes) = (Vec::new(), 0);
-    for row in rows {
-        let row = row?;
-        bytes += row.get().len();
-        if bytes > LIST_BYTES && !kept.is_empty() {
-            return Ok((kept, true));
-        }
-        kept.push(row);
+/// The bytes that a reply has left for its lists.
+struct Space(usize);
+
+impl Space {
+    /// A roster that no capped client could read anyway leaves the lists their usual space.
+    fn beside(state: &FullState) -> Self {
+        Self(REPLY_BYTES.checked_sub(json_len(state)).unwrap_or(REPLY_BYTES))
     }
-    Ok((kept, false))
+
+    /// The first rows that fit, and whether any were left out. A first row may be longer than a list.
+    fn fill(&mut self, rows: impl Iterator<Item = Result<Box<RawValue>>>) -> Result<(Rows, bool)> {
+        let (mut kept, mut bytes) = (Vec::new(), 0);
+        for row in rows {
+            let row = row?;
+            bytes += row.get().len();
+            match self.0.checked_sub(row.get().len()) {
+                Some(left) if bytes <= LIST_BYTES || kept.is_empty() => self.0 = left,
+                _ => return Ok((kept, true)),
+            }
+            kept.push(row);
+        }
+        Ok((kept, false))
+    }
 }
 
 impl Room {
     pub(super) fn full_state(&self, turn: &Turn) -> Result<String> {
         let lens = Lens::new(self, &turn.ledger);
         let subject = lens.current()?;
-        let mut more = BTreeMap::new();
+        let mut state = self.state_without_lists(subject.as_ref(), &turn.ledger)?;
+        let mut space = Space::beside(&state);
         let mut list = |name, rest, (rows, was_cut): (Rows, bool)| {
-            more.extend(was_cut.then(|| (name, self.route("GET ", rest))));
+            state.more.extend(was_cut.then(|| (name, self.route("GET ", rest))));
             rows
         };
-        let decisions = list("decisions", "/decisions?limit=20", self.listed_decisions(&lens)?);
-        let mut discussion =
-            list("discussion", "?since=0", fitting(self.messages_newest_first(&lens))?);
-        discussion.reverse();
-        let shown = subject.as_ref().filter(|subject| subject.shows_choices());
-        let votes = shown
-            .map(|it| fitting(self.votes(it, &turn.ledger)))
-            .transpose()?
-            .map(|votes| list("votes", "?since=0", votes));
-        let abstentions =
-            subject.iter().flat_map(|subject| self.abstentions(subject, &turn.ledger));
-        let abstentions = list("abstentions", "?since=0", fitting(abstentions)?);
+        let decisions = self.listed_decisions(&lens, &mut space)?;
+        state.decisions = list("decisions", "/decisions?limit=20", decisions);
+        let discussion = space.fill(self.messages_newest_first(&lens))?;
+        state.discussion = list("discussion", "?since=0", discussion);
+        state.discussion.reverse();
+        if let Some(subject) = &subject {
+            let abstentions = space.fill(self.abstentions(subject, &turn.ledger))?;
+            state.abstentions = list("abstentions", "?since=0", abstentions);
+            if subject.shows_choices() {
+                let votes = space.fill(self.votes(subject, &turn.ledger))?;
+                state.votes = Some(list("votes", "?since=0", votes));
+            }
+        }
+        json(&state)
+    }
 
-        let (eligible_voters, vote_count) = self.turnout(subject.as_ref());
+    fn state_without_lists<'a>(
+        &'a self,
+        subject: Option<&'a Subject>,
+        ledger: &Ledger,
+    ) -> Result<FullState<'a>> {
+        let (eligible_voters, vote_count) = self.turnout(subject);
         let conclusion = self.head.conclusion.as_ref();
-        let visibility = self
-            .open
-            .first()
-            .map_or(self.head.config.choice_visibility, |it| it.progress.rules.choice_visibility);
-        json(&FullState {
-            current: self.show_current(subject.as_ref()),
+        // The decision's own row repeats these options.
+        let is_long = subject.is_some_and(|it| json_len(&it.agenda.slate) > LIST_BYTES);
+        Ok(FullState {
+            current: self.show_current(subject, if is_long { Detail::Brief } else { Detail::Full }),
             about: self.head.about.as_deref(),
-            voting_ends_at: subject.as_ref().map(|subject| subject.ends_at().iso()),
+            voting_ends_at: subject.map(|subject| subject.ends_at().iso()),
             config: &self.head.config,
             participant_count: self.roster.headcount(),
             eligible_voters,
@@ -82,48 +104,54 @@ impl Room {
             active_decision_id: self.open.first().map(|decision| decision.agenda.id.as_str()),
             concluded_at: conclusion.map(|conclusion| conclusion.at.iso()),
             closing_statement: conclusion.and_then(|conclusion| conclusion.statement.as_deref()),
-            decisions,
-            participants: self.participants(&turn.ledger)?,
+            decisions: Rows::new(),
+            participants: self.participants(ledger)?,
             invites: self.show_invites(),
-            discussion,
-            votes_visible_during: visibility == ChoiceVisibility::Live,
-            votes,
-            abstentions,
+            discussion: Rows::new(),
+            votes_visible_during: self.current_rules().choice_visibility == ChoiceVisibility::Live,
+            votes: None,
+            abstentions: Rows::new(),
             current_through: self.journal.last_seq,
-            more,
+            more: BTreeMap::new(),
         })
     }
 
     /// By number: every open decision, and the newest sealed ones, in full and then in outline.
     /// GRP's CLI takes a decision that is missing here for one that does not exist.
-    fn listed_decisions(&self, lens: &Lens) -> Result<(Rows, bool)> {
+    fn listed_decisions(&self, lens: &Lens, space: &mut Space) -> Result<(Rows, bool)> {
         let row = |seq, detail| {
             Ok::<_, ApiError>(to_raw_value(&self.summary(&lens.subject(seq)?, detail))?)
         };
         let open = || self.open.iter().map(|decision| decision.seq);
+        let (mut rows, mut open_bytes, mut was_clipped) = (BTreeMap::new(), 0, false);
+        for seq in open() {
+            let whole = row(seq, Detail::Full)?;
+            let fits = open_bytes + whole.get().len() <= OPEN_BYTES.min(space.0);
+            let shown = if fits { whole } else { row(seq, Detail::Outline)? };
+            open_bytes += shown.get().len();
+            was_clipped |= !fits;
+            rows.insert(seq, shown);
+        }
+        space.0 = space.0.saturating_sub(open_bytes);
+
         let sealed =
             || (1..=self.decisions_opened()).rev().filter(|seq| open().all(|open| open != *seq));
-        let (whole, was_cut) = fitting(sealed().map(|seq| row(seq, Detail::Full)))?;
+        let (whole, was_cut) = space.fill(sealed().map(|seq| row(seq, Detail::Full)))?;
         let (outlined, _) =
-            fitting(sealed().skip(whole.len()).map(|seq| row(seq, Detail::Outline)))?;
-        let mut rows: BTreeMap<_, _> = sealed().zip(whole.into_iter().chain(outlined)).collect();
-        for seq in open() {
-            rows.insert(seq, row(seq, Detail::Full)?);
-        }
-        Ok((rows.into_values().collect(), was_cut))
+            space.fill(sealed().skip(whole.len()).map(|seq| row(seq, Detail::Outline)))?;
+        rows.extend(sealed().zip(whole.into_iter().chain(outlined)));
+        Ok((rows.into_values().collect(), was_clipped || was_cut))
     }
 
     /// The current decision's eligible voters and ballots; before any, those who would vote.
     pub(super) fn turnout(&self, current: Option<&Subject>) -> (u32, u32) {
-        let config = &self.head.config;
         match (self.open.first(), current.and_then(Subject::verdict)) {
             (Some(open), _) => (open.eligible_voters(), open.standings.cast()),
             (None, Some(verdict)) => (verdict.turnout.eligible_voters, verdict.turnout.cast_votes),
             (None, None) => {
-                let voters = self.roster.members().filter(|(ix, seat)| {
-                    seat.participates() && (*ix != OPERATOR || config.creator_votes)
-                });
-                ((voters.count() as u32).max(config.quorum.map_or(0, |quorum| quorum.get())), 0)
+                let rules = self.current_rules();
+                let voters = self.roster.members().filter(|(ix, seat)| rules.let_vote(*ix, seat));
+                ((voters.count() as u32).max(rules.quorum.unwrap_or(0)), 0)
             }
         }
     }
@@ -178,12 +206,15 @@ impl Room {
         ledger: &'a Ledger,
     ) -> impl Iterator<Item = Result<Box<RawValue>>> {
         let show = move |row| {
-            let (seat, Response { at, answer: Answer::Choice { ballot, rationale_in, .. } }) = row?
+            let (
+                seat,
+                Response { at, answer: Answer::Choice { ballot, event, has_rationale, .. } },
+            ) = row?
             else {
                 return Ok(None);
             };
             let rationale =
-                match rationale_in.map(|seq| ledger.require::<Event>(seq)).transpose()? {
+                match has_rationale.then(|| ledger.require::<Event>(event)).transpose()? {
                     Some(Event { fact: Fact::Chose { rationale, .. }, .. }) => rationale,
                     _ => None,
                 };

@@ -164,7 +164,7 @@ impl Room {
 
     fn unclosed_outcome(&self, page: &Page, pass: Pass, site: &Site, turn: &Turn) -> Result<Pages> {
         let current = Lens::new(self, &turn.ledger).current()?;
-        let mut pages = Pages::object(pass, &self.show_current(current.as_ref()))?;
+        let mut pages = Pages::object(pass, &self.show_current(current.as_ref(), Detail::Full))?;
         pages.member("verification", &Verification { jwks_url: site.url(DISCOVERY_PATH) })?;
         let is_last = pages.page(Listing::Chain, page, self.chain.sealed)?;
         pages.text(r#","conclusion":"#);

@@ -7,6 +7,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::{Role, Room, Turn, invites::InviteIx, roster::SeatIx};
 use crate::{
@@ -41,21 +42,49 @@ impl Record for Event {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fact {
-    Opened { authority: String },
+    Opened {
+        authority: String,
+    },
     ChoosingStarted,
-    Proposed { option: OptionIx },
-    Said { body: String, stance: Option<Stance> },
-    Chose { ballot: Ballot, rationale: Option<String>, revised: bool },
-    Abstained { reason: String },
+    Proposed {
+        option: OptionIx,
+    },
+    Said {
+        body: String,
+        stance: Option<Stance>,
+    },
+    Chose {
+        ballot: Ballot,
+        rationale: Option<String>,
+        revised: bool,
+    },
+    Abstained {
+        reason: String,
+    },
     Sealed,
     Concluded,
-    Joined { role: Role },
+    Joined {
+        role: Role,
+    },
     Left,
-    RoleChanged { seat: SeatIx, role: Role },
-    InviteCreated { invite: InviteIx },
-    InviteAccepted { invite: InviteIx, recovered: bool },
-    InviteRevoked { invite: InviteIx },
-    SettingsChanged { keys: Vec<String> },
+    RoleChanged {
+        seat: SeatIx,
+        role: Role,
+    },
+    InviteCreated {
+        invite: InviteIx,
+    },
+    InviteAccepted {
+        invite: InviteIx,
+        recovered: bool,
+    },
+    InviteRevoked {
+        invite: InviteIx,
+    },
+    /// The new values, with an authority given by its kind alone.
+    SettingsChanged {
+        settings: Map<String, Value>,
+    },
 }
 
 macro_rules! event_types {

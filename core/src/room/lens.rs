@@ -8,7 +8,8 @@ use serde_json::Value;
 use super::{
     ChoiceVisibility, Room,
     chain::Verdict,
-    decision::{Agenda, Phase, Rules},
+    decision::{Agenda, Phase, Response, Rules},
+    journal::Event,
 };
 use crate::{
     api::views::{Counted, Current, DecisionSummary, Settling, Stage},
@@ -97,6 +98,10 @@ impl Subject {
 
     pub fn winner(&self) -> Option<&str> {
         Some(self.agenda.slate.text(self.verdict()?.winner?))
+    }
+
+    fn shown_winner(&self, detail: Detail) -> Option<&str> {
+        if detail == Detail::Full { self.winner() } else { self.verdict()?.winner_text.as_deref() }
     }
 
     pub fn settling(&self, now: Instant) -> Option<Settling<'_>> {
@@ -192,6 +197,23 @@ impl<'a> Lens<'a> {
         Ok(subject)
     }
 
+    /// The ballot that event `seq` cast. Of those cast in secret, only the counted are disclosed,
+    /// and not one that was replaced or struck.
+    pub fn show_cast(
+        &self,
+        subject: &Subject,
+        (seq, event): (u64, &Event),
+        ballot: &Ballot,
+    ) -> Result<Option<ShownBallot>> {
+        let shown = subject.show_ballot(ballot);
+        let was_secret = subject.choice_visibility() != ChoiceVisibility::Live;
+        let Some(voter) = event.by.filter(|_| was_secret && shown.is_some()) else {
+            return Ok(shown);
+        };
+        let counted = Response::casting_event(subject.seq, voter, self.ledger)?;
+        Ok(shown.filter(|_| counted == Some(seq)))
+    }
+
     /// The oldest open decision or, when none is open, the last one sealed.
     pub fn current(&self) -> Result<Option<Subject>> {
         let oldest_open = self.room.open.first().map(|decision| decision.seq);
@@ -257,14 +279,19 @@ impl Room {
             voting_ends_at: subject.ends_at().iso(),
             resolved_at: verdict.map(|verdict| verdict.sealed_at.iso()),
             resolved_outcome: verdict.map(|verdict| verdict.resolution),
-            resolved_winner: subject.winner(),
+            resolved_winner: subject.shown_winner(detail),
             summary: verdict.map(|verdict| verdict.summary.as_str()),
+            cancel_reason: verdict.and_then(|verdict| verdict.cancel_reason.as_deref()),
             prev_hash: verdict.and_then(|verdict| verdict.prev_hash).map(Digest::prefixed),
             receipt_hash: verdict.map(|verdict| verdict.hash.prefixed()),
         }
     }
 
-    pub(super) fn show_current<'a>(&'a self, subject: Option<&'a Subject>) -> Current<'a> {
+    pub(super) fn show_current<'a>(
+        &'a self,
+        subject: Option<&'a Subject>,
+        detail: Detail,
+    ) -> Current<'a> {
         let verdict = subject.and_then(Subject::verdict);
         Current {
             slug: &self.head.slug,
@@ -272,10 +299,10 @@ impl Room {
             created_at: self.head.created_at.iso(),
             question: subject.map_or("", |subject| &subject.agenda.question),
             context: subject.and_then(|subject| subject.agenda.context.as_deref()),
-            options: subject.map_or(&[], |subject| subject.agenda.slate.options()),
+            options: subject.map_or(Vec::new(), |it| shown_options(&it.agenda.slate, detail)),
             resolved_at: verdict.map(|verdict| verdict.sealed_at.iso()),
             resolved_outcome: verdict.map(|verdict| verdict.resolution),
-            resolved_winner: subject.and_then(Subject::winner),
+            resolved_winner: subject.and_then(|subject| subject.shown_winner(detail)),
             resolution_payload: subject
                 .zip(verdict.filter(|it| it.status != Status::Canceled))
                 .map(|(subject, verdict)| Counted {

@@ -49,6 +49,7 @@ impl Room {
             request.invite.map(|token| self.redeemable(&token, identity, turn.now)).transpose()?;
 
         let is_private = self.head.config.visibility == Visibility::Private;
+        let is_returning = identity.is_some_and(|it| self.roster.with_identity(it).is_some());
         let (seat, token, note) = match (invite, caller.seat) {
             (Some(Redemption::Recovery(invite, seat)), _) => {
                 let token =
@@ -63,8 +64,8 @@ impl Room {
             }
             (Some(Redemption::First(invite)), None) => {
                 let (name, role) = self.invites.label_and_role(invite)?;
-                let (seat, token) = self.admit(name, Some(role), identity, turn)?;
-                (seat, token, None)
+                let (seat, token) = self.admit(name.clone(), Some(role), identity, turn)?;
+                (seat, token, self.other_name_note(Some(&name), seat, is_returning))
             }
             (None, Some(seat)) => {
                 (seat, None, Some("This mandate already holds a seat.".to_owned()))
@@ -76,11 +77,7 @@ impl Room {
             }
             (None, None) => {
                 let (seat, token) = self.admit(self.free_name(asked_name), None, identity, turn)?;
-                let name = self.roster.name(seat);
-                let renamed = asked_name.filter(|asked| *asked != name).map(quote);
-                let note =
-                    |asked| format!("The name {asked} is not available; you are {}.", quote(name));
-                (seat, token, renamed.map(note))
+                (seat, token, self.other_name_note(asked_name, seat, is_returning))
             }
         };
         if let Some(Redemption::First(invite)) = invite {
@@ -99,6 +96,20 @@ impl Room {
         })
     }
 
+    fn other_name_note(
+        &self,
+        asked: Option<&str>,
+        ix: SeatIx,
+        is_returning: bool,
+    ) -> Option<String> {
+        let name = self.roster.name(ix);
+        let (asked, name) = (quote(asked.filter(|asked| *asked != name)?), quote(name));
+        Some(match is_returning {
+            true => format!("Your seat keeps its name, {name}."),
+            false => format!("The name {asked} is not available; you are {name}."),
+        })
+    }
+
     /// Seats someone, and returns their token unless a mandate is their credential.
     pub(super) fn admit(
         &mut self,
@@ -110,10 +121,11 @@ impl Room {
         let returning = identity.and_then(|identity| self.roster.with_identity(identity));
         let ix = returning.unwrap_or(self.roster.seats_issued());
         let capacity = self.head.config.max_participants.map_or(MAX_SEATS, |most| most.get());
-        if self.roster.headcount() >= capacity as usize || ix >= MAX_SEATS {
-            return Err(
-                Code::AtCapacity.because(format!("the room is full: it has {capacity} seats"))
-            );
+        let held = if invited_as.is_some() { 0 } else { self.invites.awaited().len() };
+        if self.roster.headcount() + held >= capacity as usize || ix >= MAX_SEATS {
+            let held = if held > 0 { ", with those held for invitees" } else { "" };
+            return Err(Code::AtCapacity
+                .because(format!("the room is full: it has {capacity} seats{held}")));
         }
         let token = (identity.is_none() || ix == OPERATOR)
             .then(|| turn.entropy.secret("t_"))

@@ -51,6 +51,7 @@ pub use roster::Role;
 pub use waits::Wait;
 pub use webhooks::{Attempt, Delivery, WebhookIx};
 
+use self::decision::{Decision, Rules};
 use crate::{
     api::views::Stage,
     digest::Digest,
@@ -96,7 +97,7 @@ struct Room {
     roster: roster::Roster,
     invites: invites::Invites,
     /// Oldest first.
-    open: Vec<decision::Decision>,
+    open: Vec<Decision>,
     chain: chain::Chain,
     journal: journal::Journal,
     talk: discussion::Talk,
@@ -138,7 +139,7 @@ impl Room {
         let roster = roster::Roster::load(ledger)?;
         Ok(Some(Self {
             invites: invites::Invites::load(ledger)?,
-            open: decision::Decision::load_open(head.config.mechanism, &roster, ledger)?,
+            open: Decision::load_open(head.config.mechanism, &roster, ledger)?,
             chain: chain::Chain::load(ledger)?,
             journal: journal::Journal::load(ledger)?,
             talk: discussion::Talk::load(&roster, ledger)?,
@@ -167,8 +168,13 @@ impl Room {
     }
 
     /// The room's REST path, followed by `rest`.
+    /// The oldest open decision's, or else those that the next will have.
+    fn current_rules(&self) -> Rules {
+        self.open.first().map_or(Rules::from(&self.head.config), |it| it.progress.rules)
+    }
+
     fn api_path(&self, rest: &str) -> String {
-        [crate::api::rest::BASE_PATH, "/", &self.head.slug, rest].concat()
+        self.route("", rest)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Choosing and abstaining.
 
 use super::{
-    Power, Room, Turn,
+    Room, Turn,
     asking::OpenIx,
     decision::{Answer, Decision, Phase},
     journal::Fact,
@@ -36,7 +36,8 @@ impl Room {
         grant: Option<&Grant>,
         turn: &mut Turn,
     ) -> Result<String> {
-        let ix = self.select_for_response(request.decision, by)?;
+        let redirect = |refusal| self.with_other_decisions(refusal, request.decision);
+        let ix = self.select_for_response(request.decision, by).map_err(redirect)?;
         let decision = self.decision(ix)?;
         let (seq, agenda, revised) =
             (decision.seq, decision.agenda.clone(), decision.responses.contains_key(&by));
@@ -46,7 +47,7 @@ impl Room {
             &agenda.slate,
             Naming::TextOrNumber,
         )
-        .map_err(|error| self.explain(error, decision, by))?;
+        .map_err(|error| redirect(self.explain(error, decision, by)))?;
 
         let rationale = request.rationale.filter(|text| !text.is_empty()).map(String::from);
         let has_rationale = rationale.is_some();
@@ -57,11 +58,7 @@ impl Room {
             turn,
         )?;
         let mandate = grant.map(|grant| grant.jti.clone());
-        let answer = Answer::Choice {
-            ballot: ballot.clone(),
-            mandate,
-            rationale_in: has_rationale.then_some(event),
-        };
+        let answer = Answer::Choice { ballot: ballot.clone(), mandate, event, has_rationale };
         // An acceptance can complete an offer for the last voter.
         turn.news.may_wake |= agenda.agreement;
         self.respond(
@@ -79,7 +76,8 @@ impl Room {
         by: SeatIx,
         turn: &mut Turn,
     ) -> Result<String> {
-        let ix = self.select_for_response(request.decision, by)?;
+        let redirect = |refusal| self.with_other_decisions(refusal, request.decision);
+        let ix = self.select_for_response(request.decision, by).map_err(redirect)?;
         let decision = self.decision(ix)?;
         if decision.method.is_agreement() {
             return Err(invalid("an agreement decision takes no abstentions, because it needs everyone's acceptance")
@@ -117,6 +115,15 @@ impl Room {
         Ok(ix)
     }
 
+    /// A response that named no decision went to the oldest, and may have been meant for another.
+    fn with_other_decisions(&self, refusal: ApiError, selector: Option<u32>) -> ApiError {
+        match (selector, self.open.len()) {
+            (None, 2..) => refusal
+                .hint(format!("several are open, so pass `decision`: {}", self.open_listing())),
+            _ => refusal,
+        }
+    }
+
     fn respond(
         &mut self,
         ix: OpenIx,
@@ -150,14 +157,12 @@ impl Room {
         };
         let slate = &decision.agenda.slate;
         let listing = if slate.is_empty() { "none yet".to_owned() } else { slate.listing() };
-        let advice = match slate.resembling(name) {
-            Some(likely) => format!(" Did you mean {}?", quote(likely)),
-            None if decision.progress.phase.takes_proposals()
-                && self.holds(by, Power::Proposing) =>
-            {
-                " To add it, propose it first.".to_owned()
-            }
-            None => String::new(),
+        let elsewhere = self.open.iter().find(|other| other.agenda.slate.position(name).is_some());
+        let advice = match (elsewhere, slate.resembling(name)) {
+            (Some(other), _) => format!(" It is an option of decision {}.", other.seq),
+            (_, Some(likely)) => format!(" Did you mean {}?", quote(likely)),
+            _ if self.may_add_option(decision, by) => " To add it, propose it first.".to_owned(),
+            _ => String::new(),
         };
         Code::InvalidOption
             .because(format!(

@@ -74,6 +74,10 @@ impl Room {
             jws.len() as u64 / 4 * 3 <= decision.load.bytes(),
             "a receipt outgrew its budget"
         );
+        let (canceled_by, cancel_reason) = match ending {
+            Ending::Counted => (None, None),
+            Ending::Canceled { by, reason } => (Some(by), Some(reason)),
+        };
         let mut verdict = Verdict {
             seq,
             sealed_at: turn.now,
@@ -89,6 +93,7 @@ impl Room {
             tie_break: count.as_ref().and_then(telling_tie_break),
             scores: count.map(|count| count.scores).unwrap_or_default(),
             turnout,
+            cancel_reason,
             choice_visibility: decision.progress.rules.choice_visibility,
             prev_hash: self.chain.head,
             hash,
@@ -96,7 +101,7 @@ impl Room {
             winner_text,
             summary: String::new(),
         };
-        verdict.summary = brief::result_sentence(&verdict, decision, &ending);
+        verdict.summary = brief::result_sentence(&verdict, decision);
 
         let opener = agenda.opened_by;
         self.open.retain(|decision| decision.seq != seq);
@@ -108,11 +113,7 @@ impl Room {
             seat.unseen_results.push(seq);
             seat.unseen_results.drain(..seat.unseen_results.len().saturating_sub(UNSEEN_RESULTS));
         })?;
-        let by = match ending {
-            Ending::Counted => None,
-            Ending::Canceled { by, .. } => Some(by),
-        };
-        self.record(by, Some(seq), Fact::Sealed, turn).map(drop)
+        self.record(canceled_by, Some(seq), Fact::Sealed, turn).map(drop)
     }
 
     fn claims_for<'a>(

@@ -3,13 +3,14 @@
 use serde_json::{Map, Value};
 
 use super::{
-    Authority, Power, Room, RoomConfig, Turn,
+    AuthMode, Authority, Power, Room, RoomConfig, Turn,
     asking::check_quorum_is_reachable,
+    brief::names,
     budget,
     decision::{Decision, Progress, Rules},
     journal::Fact,
     json,
-    roster::OPERATOR,
+    roster::{OPERATOR, Seat, SeatIx},
 };
 use crate::{
     api::replies::SettingsUpdated,
@@ -36,12 +37,13 @@ impl Room {
         }
         let config = self.head.config.patched(patch, "settings")?;
         self.check_designations(&config)?;
-        let after = config.to_map()?;
-        let changed: Vec<String> = before
-            .into_iter()
-            .filter(|(key, old)| after.get(key) != Some(old))
-            .map(|(key, _)| key)
-            .collect();
+        let mut changed = config.to_map()?;
+        changed.retain(|key, new| before.get(key).is_some_and(|old| old != new));
+        for value in changed.values_mut() {
+            if let Some(authority) = value.get_mut("kind") {
+                *value = authority.take();
+            }
+        }
 
         let (rules, old_rules) = (Rules::from(&config), Rules::from(&self.head.config));
         let rules_changed = rules != old_rules;
@@ -60,8 +62,7 @@ impl Room {
             frozen.iter().copied().chain(&renewed).map(|it| it.load),
             Code::InputInvalid,
         )?;
-        let unaffected: Vec<_> =
-            frozen.iter().filter(|_| rules_changed).map(|it| it.seq.to_string()).collect();
+        let note = self.caveats(&config);
 
         if !changed.is_empty() {
             for decision in renewed {
@@ -74,18 +75,48 @@ impl Room {
             self.record(
                 Some(OPERATOR),
                 None,
-                Fact::SettingsChanged { keys: changed.clone() },
+                Fact::SettingsChanged { settings: changed.clone() },
                 turn,
             )?;
         }
-        let note = (!unaffected.is_empty()).then(|| {
-            format!(
+        let changed = changed.into_iter().map(|(key, _)| key).collect();
+        json(&SettingsUpdated { slug: &self.head.slug, config: &self.head.config, changed, note })
+    }
+
+    /// What new settings will not do at once, and whom they shut out.
+    fn caveats(&self, config: &RoomConfig) -> Option<String> {
+        let (old, rules) = (&self.head.config, Rules::from(config));
+        let mut caveats = Vec::new();
+        let frozen = self.open.iter().filter(|it| it.rules_are_frozen());
+        let frozen: Vec<_> = frozen.map(|it| it.seq.to_string()).collect();
+        if rules != Rules::from(old) && !frozen.is_empty() {
+            caveats.push(format!(
                 "Decision {} already has responses and keeps its quorum, early_close, settle_window, \
                  creator_votes and choice_visibility. Changes to those apply from the next decision.",
-                unaffected.join(", ")
-            )
-        });
-        json(&SettingsUpdated { slug: &self.head.slug, config: &self.head.config, changed, note })
+                frozen.join(", ")
+            ));
+        }
+        if config.voting_window != old.voting_window && !self.open.is_empty() {
+            caveats.push("The voting_window applies from the next decision.".to_owned());
+        }
+        if config.auth != old.auth {
+            let is_shut_out = |(ix, seat): &(SeatIx, &Seat)| {
+                let needs = match seat.identity {
+                    Some(_) => AuthMode::MandateRequired,
+                    None => AuthMode::TokenOnly,
+                };
+                rules.let_vote(*ix, seat) && ![AuthMode::Either, needs].contains(&config.auth)
+            };
+            let shut_out: Vec<_> = self.roster.members().filter(is_shut_out).collect();
+            if !shut_out.is_empty() {
+                caveats.push(format!(
+                    "These voters can no longer respond, yet are still awaited: {}. Make them \
+                     observers or, for the creator, turn creator_votes off.",
+                    names(shut_out.iter().map(|(_, seat)| seat.name.as_str()))
+                ));
+            }
+        }
+        (!caveats.is_empty()).then(|| caveats.join(" "))
     }
 
     pub(super) fn check_designations(&self, config: &RoomConfig) -> Result<()> {

@@ -4,7 +4,7 @@ use super::{
     Room, Turn,
     asking::OpenIx,
     decision::{Decision, Phase, Settling},
-    invites::InviteIx,
+    invites::{InviteIx, Invites},
     sealing::Ending,
 };
 use crate::{error::Result, mechanism::OptionIx, time::Instant};
@@ -30,8 +30,8 @@ enum Lock {
 }
 
 impl Decision {
-    fn lock(&self, electorate_may_grow: bool) -> Option<Lock> {
-        let is_gated = electorate_may_grow && self.agenda.eligible.is_none();
+    fn lock(&self, invites: &Invites) -> Option<Lock> {
+        let is_gated = self.awaits_invitees(invites);
         if !self.progress.rules.early_close || is_gated || self.responded() < self.needed() {
             return None;
         }
@@ -57,14 +57,15 @@ impl Room {
 
     /// Seals a decision, or starts, restarts or stops its settling, as its lock now requires.
     pub(super) fn review_lock(&mut self, ix: OpenIx, turn: &mut Turn) -> Result<()> {
-        let electorate_may_grow = self.invites.awaited().len() > 0;
+        let lock = self.decision(ix)?.lock(&self.invites);
         let decision = self.decision_mut(ix)?;
         let Phase::Voting { since, slate_frozen, settling: before } = decision.progress.phase
         else {
             return Ok(());
         };
         let settle_seconds = decision.progress.rules.settle_seconds;
-        let locked_winner = match decision.lock(electorate_may_grow) {
+        // `Some(None)` is a locked outcome that has no winner.
+        let locked_winner = match lock {
             None => None,
             Some(_) if settle_seconds == 0 => return self.seal(ix, Ending::Counted, turn),
             Some(Lock::Certain(winner)) => Some(Some(winner)),

@@ -7,10 +7,10 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::{
     InviteStatus, Power, Role, Room, Turn, brief,
     config::RoomKind,
-    decision::{Answer, Decision, Phase, Response, Rules},
+    decision::{Answer, Decision, Phase, Response},
     json,
     lens::{Detail, Lens, Subject, shown_options},
-    roster::{OPERATOR, SeatIx},
+    roster::SeatIx,
 };
 use crate::{
     api::views::{
@@ -50,8 +50,7 @@ impl Room {
         };
         let oldest = self.open.first();
         let subject = oldest.map(|decision| lens.subject(decision.seq)).transpose()?;
-        let rules =
-            oldest.map_or(Rules::from(&self.head.config), |decision| decision.progress.rules);
+        let rules = self.current_rules();
         let several = self.open.iter().filter(|_| self.open.len() > 1);
         json(&AgentView {
             slug: &self.head.slug,
@@ -102,7 +101,6 @@ impl Room {
         let proposing_until =
             matches!(phase, Phase::Proposing { .. }).then(|| phase.choices_open_at());
         let eligible = || agenda.eligible.as_ref().map(|seats| seats.iter().take(NAMES_SHOWN));
-        let has_space = agenda.slate.len() < self.head.config.max_options.get() as usize;
         OpenDecision {
             seq: decision.seq,
             question: &agenda.question,
@@ -110,9 +108,7 @@ impl Room {
             options: shown_options(&agenda.slate, Detail::Brief),
             status: phase.stage(),
             agreement: agenda.agreement,
-            can_propose_more: phase.takes_proposals()
-                && has_space
-                && self.may(viewer, Power::Proposing),
+            can_propose_more: viewer.is_some_and(|seat| self.may_add_option(decision, seat)),
             can_start_choosing: proposing_until.is_some()
                 && !agenda.slate.is_empty()
                 && self.may(viewer, Power::Opening),
@@ -242,8 +238,8 @@ impl Room {
 
     fn show_roster(&self) -> Roster<'_> {
         let participants = || self.roster.members().filter(|(_, seat)| seat.participates());
-        let row = |(ix, _)| {
-            let is_host_only = ix == OPERATOR && !self.head.config.creator_votes;
+        let row = |(ix, seat)| {
+            let is_host_only = !self.current_rules().let_vote(ix, seat);
             RosterRow {
                 name: self.roster.name(ix),
                 role: Role::Participant,

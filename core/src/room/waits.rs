@@ -1,7 +1,9 @@
 //! Long-polls. A wait is only a question that the Worker asks again whenever the room changes.
 
 use super::{
-    Room, Turn, json,
+    Room, Turn,
+    journal::Fact,
+    json,
     lens::{Detail, Lens},
     roster::SeatIx,
 };
@@ -23,6 +25,8 @@ pub struct Wait {
     /// A wait of zero only looks, and uses nothing up.
     blocks: bool,
     condition: Condition,
+    /// The wait still blocks, because GRP's CLI calls again without a pause.
+    room_is_closed: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -42,11 +46,12 @@ enum Condition {
 }
 
 impl Wait {
-    pub fn timed_out(now: Instant) -> Result<String> {
-        json(&Woken::Timeout {
-            next_poll_at: now.iso(),
-            hint: "Nothing needs you yet. Call again.",
-        })
+    pub fn timed_out(&self, now: Instant) -> Result<String> {
+        let hint = match self.room_is_closed {
+            true => "The room is closed. Stop waiting, and read its outcome.",
+            false => "Nothing needs you yet. Call again.",
+        };
+        json(&Woken::Timeout { next_poll_at: now.iso(), hint })
     }
 }
 
@@ -75,7 +80,7 @@ impl Room {
             },
         };
         let until = Instant(now.0 + (seconds.min(MAX_WAIT_SECONDS.into()) * 1000.0) as i64);
-        Ok(Wait { pass, until, blocks: until > now, condition })
+        Ok(Wait { pass, until, blocks: until > now, condition, room_is_closed: false })
     }
 
     /// The reply, if the wait is over.
@@ -83,6 +88,7 @@ impl Room {
         let seat = self.readmit(&wait.pass, turn.now)?;
         let seat = seat
             .ok_or_else(|| Code::JoinRequired.because("you no longer hold a seat in this room"))?;
+        wait.room_is_closed = self.head.conclusion.is_some();
         let is_sealed = |seq: &u32| self.open.iter().all(|decision| decision.seq != *seq);
         let sealed = match wait.condition {
             Condition::ChoiceOwed => {
@@ -156,9 +162,14 @@ impl Room {
     }
 
     fn activity_after(&self, after: u64, seat: SeatIx, turn: &Turn) -> Result<Option<String>> {
+        let lens = Lens::new(self, &turn.ledger);
         for row in self.journal.after(after, &turn.ledger) {
             let (seq, event) = row?;
-            if event.fact.is_activity() && event.by != Some(seat) {
+            let is_acceptance = match (&event.fact, event.decision) {
+                (Fact::Chose { .. }, Some(decision)) => lens.subject(decision)?.agenda.agreement,
+                _ => false,
+            };
+            if (event.fact.is_activity() || is_acceptance) && event.by != Some(seat) {
                 let who = event.by.map(|seat| self.roster.name(seat));
                 return json(&Woken::Activity {
                     event: EventPointer { seq, event_type: event.fact.event_type(), who },

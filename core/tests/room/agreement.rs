@@ -101,3 +101,23 @@ fn clause_9_4_a_voter_who_has_answered_an_offer_can_wait_again() {
         "option.proposed"
     );
 }
+
+#[test]
+fn clause_9_4_an_acceptance_is_activity_for_the_others() {
+    for (agreement, status) in [(true, "activity"), (false, "timeout")] {
+        let (mut room, [alpha, beta, _]) = idle(json!({}));
+        room.ask(&alpha, json!({ "agreement": agreement }));
+        room.choose(&alpha, "a");
+        let since = room.view(&alpha)["current_through"].take();
+        room.choose(&beta, "b");
+        let wait = json!({ "for": "activity", "since_seq": since, "wait": 0 });
+        assert_eq!(room.ok(&alpha, Op::NextAction, wait)["status"], status);
+    }
+}
+
+#[test]
+fn the_brief_names_a_quorum_that_exceeds_the_members() {
+    let (mut room, [alpha, _]) = idle(json!({ "quorum": 3 }));
+    room.ask(&alpha, json!({ "agreement": true }));
+    assert_says(text(&room.view(&alpha)["brief"]), &["Quorum needs 3"]);
+}

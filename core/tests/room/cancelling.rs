@@ -39,3 +39,13 @@ fn a_decision_canceled_while_proposing_never_opens() {
     assert_eq!(room.chain(&alpha).len(), 1);
     assert!(room.events(&alpha, "decision.voting_phase_started").is_empty());
 }
+
+#[test]
+fn reads_give_the_whole_reason() {
+    let (mut room, [alpha]) = voting(json!({}));
+    let reason = "r".repeat(500);
+    room.ok(&alpha, Op::Cancel, json!({ "reason": reason }));
+    let delta = room.ok(&alpha, Op::Read, json!({ "since": 0 }));
+    assert_eq!(items(&delta["new"]).last().unwrap()["cancel_reason"], reason);
+    assert_eq!(room.ok(&alpha, Op::Decisions, json!({}))["decisions"][0]["cancel_reason"], reason);
+}

@@ -224,3 +224,14 @@ fn clause_7_2_needing_more_input_is_no_separate_state() {
     assert_eq!(column(&room.view(&alpha)["decisions_open"], "status"), json!(["voting", "voting"]));
     assert_eq!(room.expire(&alpha)["overrides"], json!([]));
 }
+
+#[test]
+fn a_refusal_points_to_the_open_decision_that_was_meant() {
+    let (mut room, [alpha]) = voting(json!({ "max_open_decisions": 2, "max_options": 3 }));
+    room.ask(&alpha, json!({ "options": ["red", "blue"] }));
+    let mut refusal =
+        |choice| room.refuses(&alpha, Op::Choose, json!({ "choice": choice }), Code::InvalidOption);
+    assert_says(&refusal("red").message, &["an option of decision 2"]);
+    assert_says(&refusal("red").hint.clone().unwrap(), &["pass `decision`"]);
+    assert!(!refusal("green").message.contains("propose"), "the slate is full");
+}

@@ -91,3 +91,12 @@ fn a_bound_invite_needs_a_mandate_from_its_principal() {
     room.join_as(&agent, invite.clone());
     room.refuses(&Caller::under(grant("urn:agent:2")), Op::Join, invite, Code::InviteInvalid);
 }
+
+#[test]
+fn an_expected_participants_seat_is_held_for_them() {
+    let (mut room, [alpha]) = idle(json!({ "max_participants": 2 }));
+    let (invite, _) = room.invite(&alpha, json!({ "label": "Beta" }));
+    let refusal = room.refuses(&stranger(), Op::Join, json!({}), Code::AtCapacity);
+    assert_says(&refusal.message, &["held for invitees"]);
+    assert_eq!(room.ok(&stranger(), Op::Join, invite)["display_name"], "Beta");
+}

@@ -198,3 +198,35 @@ fn a_revoked_or_expired_mandate_gets_no_stored_reply() {
     );
     room.refuses(&agent.with_grant(|it| it.exp = 0), Op::Discuss, body, Code::MandateValidity);
 }
+
+#[test]
+fn no_auth_mode_lets_a_creator_token_respond_for_a_mandated_seat() {
+    for auth in ["either", "token_only", "mandate_required"] {
+        let mut room = TestRoom::vacant();
+        let created = room.ok(&agent(), Op::CreateRoom, question(json!({})));
+        let token = Caller::holding(text(&created["creator_token"]));
+        room.set(&token, json!({ "auth": auth }));
+        room.refuses(&token, Op::Choose, json!({ "choice": "a" }), Code::MandateRequired);
+        room.refuses(&token, Op::Abstain, json!({ "reason": "none" }), Code::MandateRequired);
+    }
+}
+
+#[test]
+fn a_refusal_tells_an_access_token_from_its_mandate() {
+    let (mut room, [_]) = voting(json!({}));
+    let token = room.join_as(&agent(), json!({})).with_grant(|it| {
+        (it.exchanged, it.actions) = (true, vec![Action::Discuss]);
+    });
+    let refusal = room.refuses(&token, Op::Choose, json!({ "choice": "a" }), Code::MandateAction);
+    assert_says(&refusal.message, &["the access token does not grant"]);
+    assert_says(&refusal.hint.clone().unwrap(), &["/oauth/token"]);
+}
+
+#[test]
+fn a_mandate_that_returns_is_told_that_its_seat_keeps_its_name() {
+    let (mut room, [_]) = idle(json!({}));
+    room.join_as(&agent(), json!({ "display_name": "First" }));
+    room.ok(&agent(), Op::Leave, json!({}));
+    let joined = room.ok(&agent(), Op::Join, json!({ "display_name": "Second" }));
+    assert_eq!(joined["note"], r#"Your seat keeps its name, "First"."#);
+}

@@ -118,3 +118,21 @@ fn the_longest_options_are_clipped_in_the_view_and_whole_in_the_record() {
     );
     assert_eq!(room.rows().values().map(Vec::len).max(), Some(PART_BYTES));
 }
+
+#[test]
+fn the_largest_slates_leave_the_full_read_under_what_clients_accept() {
+    let (mut room, [alpha]) = idle(json!({ "max_open_decisions": 3 }));
+    let drafts = ["a", "b"].map(|letter| letter.repeat(499_000));
+    for _ in 0..3 {
+        room.ask(&alpha, json!({ "options": drafts }));
+    }
+    room.choose(&alpha, 1);
+    let fits = |full: &Value| full.to_string().len() < 2 << 20;
+    let full = room.full(&alpha);
+    assert!(fits(&full) && full["decisions"][0]["options"] == json!(drafts));
+    assert_eq!(column(&full["decisions"], "seq"), json!([1, 2, 3]));
+    assert_says(text(&full["more"]["decisions"]), &["/decisions"]);
+    room.ok(&alpha, Op::Choose, json!({ "choice": 2, "decision": 3 }));
+    room.pass(WINDOW);
+    assert!(fits(&room.full(&alpha)));
+}

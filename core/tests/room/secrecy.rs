@@ -106,3 +106,20 @@ fn no_credential_is_stored_in_readable_form() {
         assert!(!stored.contains(secret), "{secret}");
     }
 }
+
+#[test]
+fn a_secret_ballot_that_was_not_counted_is_never_disclosed() {
+    let (mut room, [alpha, beta, gamma]) = voting(json!({ "choice_visibility": "after_decided" }));
+    for member in [&alpha, &beta, &gamma] {
+        room.ok(member, Op::Choose, json!({ "choice": "c", "rationale": "withdrawn" }));
+    }
+    room.choose(&alpha, "a");
+    room.abstain(&beta);
+    room.ok(&gamma, Op::Leave, json!({}));
+    room.expire(&alpha);
+    let cast = column(&json!(room.events(&alpha, "vote.cast")), "data");
+    assert_eq!(column(&cast, "choice"), json!([null, null, null, "a"]));
+    for (op, arguments) in [(Op::Read, json!({ "since": 0 })), (Op::Export, json!({}))] {
+        assert!(!room.ok(&alpha, op, arguments).to_string().contains("withdrawn"));
+    }
+}

@@ -104,3 +104,38 @@ fn a_quorum_that_leavers_put_out_of_reach_does_not_block_other_changes() {
     room.ok(&beta, Op::Leave, json!({}));
     assert_eq!(room.set(&alpha, json!({ "early_close": true }))["changed"], json!(["early_close"]));
 }
+
+#[test]
+fn a_delta_tells_of_changed_settings() {
+    let (mut room, [alpha, beta]) = voting(json!({ "choice_visibility": "never" }));
+    let since = room.view(&beta)["current_through"].take();
+    room.set(
+        &alpha,
+        json!({ "choice_visibility": "live", "invite_authority": { "kind": "none" } }),
+    );
+    let entry = &room.ok(&beta, Op::Read, json!({ "since": since }))["new"][0];
+    assert_eq!(entry["type"], "settings_updated");
+    assert_eq!(
+        entry["settings"],
+        json!({ "choice_visibility": "live", "invite_authority": "none" })
+    );
+}
+
+#[test]
+fn the_reply_says_what_a_change_leaves_undone() {
+    let (mut room, [alpha, _]) = voting(json!({}));
+    room.join_as(&Caller::under(grant("urn:agent:1")), json!({ "display_name": "Agent" }));
+    let mut note = |settings| room.set(&alpha, settings)["note"].take();
+    assert_says(text(&note(json!({ "voting_window": 120 }))), &["next decision"]);
+    assert_says(text(&note(json!({ "auth": "mandate_required" }))), &["awaited: Alpha, Beta."]);
+    assert_says(text(&note(json!({ "auth": "token_only" }))), &["awaited: Agent."]);
+    assert_eq!(note(json!({ "auth": "either" })), json!(null));
+}
+
+#[test]
+fn a_change_may_not_empty_an_explicit_electorate() {
+    let (mut room, [alpha]) = idle(json!({}));
+    room.ask(&alpha, json!({ "eligible": ["Alpha"] }));
+    let change = json!({ "settings": { "creator_votes": false } });
+    room.refuses(&alpha, Op::UpdateSettings, change, Code::InputInvalid);
+}

@@ -126,3 +126,12 @@ fn a_stream_resumes_after_the_last_event_seen() {
     assert_eq!(&serde_json::from_str::<Value>(data.strip_suffix("\n\n").unwrap()).unwrap(), event);
     room.refuses(&alpha, Op::StreamEvents, json!({ "target": "3" }), Code::InputInvalid);
 }
+
+#[test]
+fn a_wait_in_a_closed_room_says_to_stop() {
+    let (mut room, [alpha]) = idle(json!({}));
+    room.ok(&alpha, Op::Close, json!({}));
+    assert_says(text(&room.ok(&alpha, Op::NextAction, json!({}))["hint"]), &["closed"]);
+    let embed = room.ok(&stranger(), Op::Embed, json!({}));
+    assert_says(text(&embed["instructions"]["summary"]), &["closed"]);
+}

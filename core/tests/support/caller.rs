@@ -30,6 +30,7 @@ pub fn grant(subject: &str) -> Grant {
         weight_cap: 9.0,
         rate_caps: None,
         revoked: false,
+        exchanged: false,
     }
 }
 

@@ -9,7 +9,7 @@ use quorate_core::{
     error::Result,
     host::{Host, Site},
     jose::SigningKey,
-    room::{Attempt, Delivery, Inputs, Keeper, Reply, Wait},
+    room::{Attempt, Delivery, Inputs, Keeper, Reply},
     store::MemoryStorage,
     time::Instant,
 };
@@ -103,7 +103,7 @@ impl TestRoom {
         let mut body = String::new();
         match self.begin(call)? {
             Reply::Json(json) => body = json,
-            Reply::Wait(wait) => body = Wait::timed_out(wait.until)?,
+            Reply::Wait(wait) => body = wait.timed_out(wait.until)?,
             Reply::Pages(mut pages) => {
                 while !pages.is_done() {
                     body += &self.drive(|keeper, inputs| keeper.next_chunk(&mut pages, inputs))?;

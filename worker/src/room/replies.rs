@@ -69,7 +69,7 @@ impl Resident {
                 return Ok(reply);
             }
         }
-        Wait::timed_out(self.last_used.get())
+        wait.timed_out(self.last_used.get())
     }
 
     fn send_pages(self: Rc<Self>, call: Call, mut pages: Pages) -> Eventual {

@@ -121,9 +121,10 @@ pub(super) fn call(
     request: &HttpRequest,
     mandate: Option<String>,
 ) -> Option<ToolCall> {
-    let mut credentials = request.credentials(false);
+    let op = in_catalog(catalog).find(|op| op.spec().name == name);
+    let mut credentials = request.credentials(op.is_some_and(Op::mutates));
     credentials.mandate = mandate.or(credentials.mandate);
-    let call = match in_catalog(catalog).find(|op| op.spec().name == name) {
+    let call = match op {
         Some(op) => draft(op, arguments, credentials).map(|draft| ToolCall::One(draft.into())),
         None if name == LIST_ROOMS && catalog == Catalog::Host => {
             room_reads(&arguments, &credentials).map(ToolCall::ListRooms)
@@ -150,8 +151,13 @@ pub(crate) fn draft(
     };
     let target =
         target_argument(op).map(|name| take(name)?.ok_or_else(|| missing(name))).transpose()?;
-    credentials.bearer = take("token")?.filter(|token| !token.is_empty()).or(credentials.bearer);
-    credentials.idempotency_key = take("idempotency_key")?;
+    let token = take("token")?.filter(|token| !token.is_empty());
+    if op == Op::Join && token.is_some() {
+        return Err(invalid("token: joining takes none, and would give you a second seat")
+            .hint("with a token you already have a seat; pass an invite as `invite`"));
+    }
+    credentials.bearer = token.or(credentials.bearer);
+    credentials.idempotency_key = take("idempotency_key")?.or(credentials.idempotency_key);
     if op.spec().access == Access::Reader {
         credentials.password = take("password")?.or(credentials.password);
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value, value::RawValue};
+use serde_json::{Map, Value, value::RawValue};
 
 use super::{Resolution, Stage};
 use crate::{
@@ -75,11 +75,20 @@ wire_types! {
             revised: bool,
         },
         Abstained { reason: &'a str },
-        DecisionResolved { question: &'a str, winner: Option<&'a str>, outcome: Resolution, summary: &'a str },
+        DecisionResolved {
+            question: &'a str,
+            winner: Option<&'a str>,
+            outcome: Resolution,
+            summary: &'a str,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            cancel_reason: Option<&'a str>,
+        },
         Joined { role: Role },
         /// A member who has left has the role `left`.
         RoleUpdated { role: Value },
         InviteCreated { name: &'a str, role: Role },
+        /// The new values, with an authority given by its kind.
+        SettingsUpdated { settings: &'a Map<String, Value> },
         RoomConcluded { closing_statement: Option<&'a str> },
     }
 
@@ -89,6 +98,6 @@ wire_types! {
         pub event_type: &'static str,
         pub occurred_at: Iso,
         pub decision_id: Option<String>,
-        pub data: serde_json::Map<String, Value>,
+        pub data: Map<String, Value>,
     }
 }

@@ -26,7 +26,7 @@ wire_types! {
         pub created_at: Iso,
         pub question: &'a str,
         pub context: Option<&'a str>,
-        pub options: &'a [String],
+        pub options: Vec<Cow<'a, str>>,
         pub resolved_at: Option<Iso>,
         pub resolved_outcome: Option<Resolution>,
         pub resolved_winner: Option<&'a str>,
@@ -73,6 +73,8 @@ wire_types! {
         /// The result and its tally, in a sentence.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub summary: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub cancel_reason: Option<&'a str>,
         pub prev_hash: Option<String>,
         pub receipt_hash: Option<String>,
     }
