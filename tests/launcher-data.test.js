@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import {
@@ -108,4 +108,13 @@ test("a backup never overwrites anything, and needs a real data folder", async (
     assert.match(output, message);
   }
   assert.deepEqual(readdirSync(occupied), ["precious"]);
+});
+
+test("a file that only looks like a lock is left alone", async () => {
+  const data = temporaryFolder();
+  const file = join(data, "run", "deps.lock");
+  mkdirSync(join(data, "run"));
+  writeFileSync(file, "precious");
+  await (await startHost({ data })).stop();
+  assert.equal(readFileSync(file, "utf8"), "precious");
 });

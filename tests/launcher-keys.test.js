@@ -71,12 +71,16 @@ test("a key in the environment rotates by listing the published keys as retired"
   assert.notEqual(await signerOf(host), old);
 });
 
-test("moving to a key in the environment keeps the folder's key published", async (t) => {
+test("moving to a key in the environment, and back, keeps both keys published", async (t) => {
   const host = await startHost();
   t.after(() => host.stop());
   const { receipt } = await sealDecision(host.url);
   await host.restart({ env: { QUORATE_SIGNING_KEY: await keygen() } });
-  assert.notEqual(await signerOf(host), await verifiedKeyId(host.url, receipt));
+  const own = await verifiedKeyId(host.url, receipt);
+  const later = (await sealDecision(host.url)).receipt;
+  await host.restart({ env: { QUORATE_TOKEN: "for the verifier" } });
+  assert.equal(await signerOf(host), own);
+  assert.notEqual(await verifiedKeyId(host.url, later), own);
 });
 
 test("rotate-key refuses when it would not change the key in use", async (t) => {

@@ -56,7 +56,9 @@ const COMMANDS = {
     const folder = await openDataFolder(data);
     try {
       const { retired, current } = rotateKey(folder);
-      console.log(`Key ${retired} is retired and stays published. The next start uses ${current}.`);
+      console.log(
+        `Key ${retired} is retired and stays published. The next start uses ${current}, unless it is given QUORATE_SIGNING_KEY.`,
+      );
     } finally {
       folder.lock.release();
     }

@@ -41,6 +41,20 @@ export function keySettings(folder, given) {
 }
 
 /**
+ * Lists the operator's key as retired, so that its receipts still verify if the host is later
+ * started without it. A folder with no key of its own would refuse that start.
+ * @param {DataFolder} folder
+ * @param {string} givenKey One that the Worker has accepted.
+ */
+export function rememberGivenKey(folder, givenKey) {
+  const stored = readKeys(folder);
+  const key = JSON.parse(givenKey);
+  if (!stored || [stored.signing, ...stored.retired].some(({ x }) => x === key.x)) return;
+  const retired = [...stored.retired, { kty: "OKP", crv: "Ed25519", x: key.x, kid: key.kid }];
+  writeJson(folder.keyFile, { ...stored, retired });
+}
+
+/**
  * Replaces the signing key, keeping only the public half of the old one.
  * @param {DataFolder} folder
  * @returns The ids of both keys.

@@ -9,6 +9,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorCode } from "./errors.js";
 
+const LOCK_NAME = /^\d+-[\da-f]{8}\.lock$/;
+
 /**
  * @typedef {object} Lock
  * @property {number} descriptor A child that inherits it holds the lock too.
@@ -51,7 +53,7 @@ export async function acquireLock(folder, onBusy) {
  */
 async function findRival(folder, own) {
   for (const name of readdirSync(folder)) {
-    if (name === own || !name.endsWith(".lock")) continue;
+    if (name === own || !LOCK_NAME.test(name)) continue;
     const probe = inFolder(folder, () => connect(name));
     try {
       await once(probe, "connect");

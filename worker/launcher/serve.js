@@ -5,12 +5,14 @@ import { authority, checkCanListen, isLoopback, localUrl, resolveHost } from "./
 import { openDataFolder } from "./data-folder.js";
 import { readDeployment } from "./deployment.js";
 import { errorMessage, UserError } from "./errors.js";
-import { keySettings } from "./keys.js";
+import { keySettings, rememberGivenKey } from "./keys.js";
 import { startRuntime } from "./runtime.js";
 import { supervise } from "./supervisor.js";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 const READY_TIMEOUT_MS = 60_000;
+/** For `quorate verify`, which may run from the same shell. */
+const VERIFIER_VARIABLES = ["QUORATE_TOKEN", "QUORATE_PASSWORD", "QUORATE_MANDATE"];
 
 /**
  * Serves until a signal says to stop.
@@ -38,6 +40,7 @@ export async function serve({ host: hostName, port, data, publicUrl, inspectorPo
     const common = { deployment, folder, host, settings, allowLoopback };
 
     const first = await startReady({ ...common, port, inspectorPort });
+    if (given.QUORATE_SIGNING_KEY) rememberGivenKey(folder, given.QUORATE_SIGNING_KEY);
     console.log(`Data is in ${folder.path}`);
     if (first.inspectorPort) console.log(`Inspector is on 127.0.0.1:${first.inspectorPort}`);
     if (given.QUORATE_PUBLIC_URL) console.log(`Public URL is ${given.QUORATE_PUBLIC_URL}`);
@@ -60,7 +63,8 @@ export async function serve({ host: hostName, port, data, publicUrl, inspectorPo
 function operatorSettings(vars, publicUrl) {
   const settings = { ...vars };
   for (const [name, value] of Object.entries(process.env)) {
-    if (name.startsWith("QUORATE_") && value !== undefined) settings[name] = value;
+    const isSetting = name.startsWith("QUORATE_") && !VERIFIER_VARIABLES.includes(name);
+    if (isSetting && value !== undefined) settings[name] = value;
   }
   if (publicUrl !== undefined) settings.QUORATE_PUBLIC_URL = publicUrl;
   return settings;
