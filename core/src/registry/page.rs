@@ -3,7 +3,7 @@
 use html_escape::encode_quoted_attribute as escape;
 
 use super::{Listing, PAGE_PATH, Profile, Results, Search};
-use crate::jose::KeySet;
+use crate::{jose::KeySet, time::Iso};
 
 impl Results {
     /// The search form, and what it found.
@@ -44,19 +44,28 @@ fn card(listing: &Listing, trusted: &KeySet) -> String {
         match listing.conformance.as_ref().filter(|_| listing.is_verified(trusted)) {
             Some(result) => (
                 r#"<span class="badge verified">Verified</span>"#,
-                format!("Passed the {} profile at {}. ", escape(&result.profile), result.tested_at),
+                format!(
+                    "Passed the {} profile on {}. ",
+                    escape(&result.profile),
+                    day(result.tested_at)
+                ),
             ),
             None => (r#"<span class="badge">Self-attested</span>"#, String::new()),
         };
-    let checked_at = listing.last_verified_at.iso();
+    let checked_on = day(listing.last_verified_at.iso());
     format!(
         r#"<article class="card stack">
   <div class="spread"><h2><bdi>{title}</bdi></h2>{badge}</div>
   <p><a href="{url}" rel="nofollow ugc">{url}</a></p>
   <p><bdi>{purpose}</bdi></p>
   <p class="hint">Operator: <bdi>{operator}</bdi> <bdi>{contact}</bdi></p>
-  <p class="hint">{tested}Last reached at {checked_at}.</p>
+  <p class="hint">{tested}Last reached on {checked_on}.</p>
 </article>
 "#
     )
+}
+
+fn day(time: Iso) -> String {
+    let time = time.to_string();
+    format!(r#"<time datetime="{time}">{}</time>"#, time.split('T').next().unwrap_or_default())
 }
