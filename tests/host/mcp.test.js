@@ -125,3 +125,18 @@ test("requests that break the transport's rules get its status codes", async () 
   );
   assert.ok(answers.every(({ headers }) => !headers.has("mcp-session-id")));
 });
+
+test("an idempotency key is honoured as a header too, and across REST and MCP", async () => {
+  const operator = await createRoom(host, LUNCH);
+  const headers = { "idempotency-key": randomUUID() };
+  const message = { stance: "agree", body: "Soup." };
+  const { id } = await operator.post("/discuss", message, headers);
+  const mcp = await connectMcp(`${host.url}/mcp`, REVISIONS[0], headers);
+  const again = await mcp.call("discuss", {
+    slug: operator.slug,
+    token: operator.token,
+    ...message,
+  });
+  await mcp.close();
+  assert.deepEqual([typeof id, again.id], ["string", id]);
+});

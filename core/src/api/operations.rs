@@ -132,7 +132,8 @@ operations! {
 
     /// Take a seat in a room. Returns your `participant_token`, which is shown only once: keep it
     /// and pass it as the token on every later call. A private room needs an `invite` or its
-    /// `password`. Next, read the room.
+    /// `password`. Next, read the room. Do not join again once you have a token: that would
+    /// make a second seat.
     Join(requests::Join) -> Joined<'_> {
         "join_room", Post "/{slug}/join", by Anyone; tool for Participant
     }

@@ -151,12 +151,7 @@ pub(crate) fn draft(
     };
     let target =
         target_argument(op).map(|name| take(name)?.ok_or_else(|| missing(name))).transpose()?;
-    let token = take("token")?.filter(|token| !token.is_empty());
-    if op == Op::Join && token.is_some() {
-        return Err(invalid("token: joining takes none, and would give you a second seat")
-            .hint("with a token you already have a seat; pass an invite as `invite`"));
-    }
-    credentials.bearer = token.or(credentials.bearer);
+    credentials.bearer = take("token")?.filter(|token| !token.is_empty()).or(credentials.bearer);
     credentials.idempotency_key = take("idempotency_key")?.or(credentials.idempotency_key);
     if op.spec().access == Access::Reader {
         credentials.password = take("password")?.or(credentials.password);
