@@ -16,18 +16,18 @@ const FEATURES = [
   "simd",
 ].map((feature) => `--enable-${feature}`);
 
+const SHRINKING_ROUND = ["--gufa", "-Oz", "--flatten", "--rereloop", "-Oz", "-Oz"];
+
 // Smallest once gzipped: similar functions stand together, and are not inlined into their callers.
 const SMALLEST = [
   "--strip-producers",
   "--strip-target-features",
+  // The lowest addresses are the far end of Rust's stack.
+  "--low-memory-unused",
   "-Oz",
-  "--gufa",
-  "-Oz",
-  "--flatten",
-  "--rereloop",
-  "-Oz",
-  "-Oz",
-  "--one-caller-inline-max-function-size=50",
+  ...SHRINKING_ROUND,
+  ...SHRINKING_ROUND,
+  "--one-caller-inline-max-function-size=20",
   "--reorder-functions-by-name",
 ];
 

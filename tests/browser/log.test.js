@@ -55,4 +55,5 @@ test("a host that has started its log afresh is caught, and the receipt is not l
   t.after(() => afresh.stop());
   await sealDecision(afresh.url);
   assert.match((await check(page, checkpoint)).rows.join(), /Not logged yet.*does not match/);
+  assert.deepEqual(await texts(page, ".verdict h2"), ["Does not verify"]);
 });

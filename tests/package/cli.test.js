@@ -129,6 +129,19 @@ test("a file takes its keys from the issuer, or from --keys", async () => {
   await expect(quorate(["verify", "missing.json"]), 2, /missing.json/);
 });
 
+test("a receipt too damaged to name its issuer does not verify, and says why", async () => {
+  const { receipt_jws } = (await (await decidedRoom()).get("/outcome")).decisions[0];
+  const [header, payload, signature] = receipt_jws.split(".");
+  const input = [header, payload.slice(0, 400), signature].join(".");
+  await expect(quorate(["verify", "-"], { input }), 1, /FAILED: its payload is not a GRP receipt/);
+});
+
+test("an address in place of a file is told what is wrong", async () => {
+  await expect(quorate(["verify", "host.example/r/lunch"]), 2, /starts with https/);
+  const args = ["verify", save("none.json", { decisions: [] }), "--keys", `${host.url}/grp.json`];
+  await expect(quorate(args), 2, /takes a file/);
+});
+
 test("keys inside a file do not vouch for it", async () => {
   const forger = await signer((await discover(host)).keys[0].kid);
   const votes = election({ mechanism: "plurality", voters: 3, options: 2 });
@@ -193,7 +206,12 @@ test("an issuer makes keys, issues a mandate and revokes it", async () => {
   await expect(quorate([...terms, "--issuer", "principal.example"]), 2, /issuer: /);
   await expect(quorate(["revoke", stdout.trim()]), 2, /not the mandate/);
 
-  await expect(quorate(["revoke", payload.jti, "--reason", "Lost laptop"]), 0);
+  await expect(quorate(["revoke", payload.jti.replace("urn:uuid:", "")]), 2, /urn:uuid/);
+  await expect(quorate(["keygen", "--key", "public/key.json"]), 2, /would be published/);
+  await expect(quorate(["keygen", "--key", "one.json", "--document", "one.json"]), 2);
+
+  writeFileSync(join(folder, "mandate.jws"), `\ufeff${stdout}`, "utf16le");
+  await expect(quorate(["revoke", "mandate.jws", "--reason", "Lost laptop"]), 0);
   await expect(quorate(["revoke", payload.jti, "--reason", "Again"]), 0);
   const entries = published().revocations.map(({ jti, reason }) => [jti, reason]);
   assert.deepEqual(entries, [[payload.jti, "Lost laptop"]]);

@@ -39,6 +39,11 @@ test("saved proofs verify offline, and any change to them fails", async () => {
   };
   assert.equal(verdicts(), "true verified verified");
   assert.equal(verdicts(undefined, since.replaceAll("\n", "\r\n")), "true verified verified");
+  assert.throws(() => verdicts(undefined, since.replace("\u2014", "-")), /is malformed/);
+  assert.throws(
+    () => verifyLog(hashes, { inclusion: {}, checkpoint: since }, keys, since),
+    /options: /,
+  );
   assert.equal(verdicts(undefined, since.replace("\n1\n", "\n2\n")), "false verified failed");
   const changes = [
     [(it) => it.inclusion[hashes[0]].index++, "false failed verified"],

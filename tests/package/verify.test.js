@@ -4,7 +4,14 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { readReceipt, readRecord, verifyOutcome, verifyReceipt } from "quorate";
+import {
+  issuerOf,
+  readReceipt,
+  readRecord,
+  verifyOutcome,
+  verifyReceipt,
+  verifyRecord,
+} from "quorate";
 import { election, MECHANISMS, signer } from "../support/elections.js";
 
 const ROOM = "https://host.example/r/lunch";
@@ -61,6 +68,9 @@ test("a malformed argument throws an error that names the field, and the module 
       /^outcome\.decisions\[0\]\.seq: /,
     ],
     [() => readReceipt("a.b"), /^jws: /],
+    [() => verifyOutcome(outcome, host.jwks, "https://other.example/r/x"), /^options: .*room/],
+    [() => verifyOutcome(outcome, host.jwks, { url: "https://other.example" }), /^options: /],
+    [() => issuerOf(jws), /^record: /],
   ];
   for (const [call, message] of faults) assert.throws(call, { message });
   assert.ok(verifyReceipt(jws, host.jwks).ok);
@@ -73,6 +83,9 @@ test("files read alike however they were saved", () => {
   const savings = [
     (text) => text,
     (text) => ["```json", text, "```"].join("\n"),
+    (text) => ["~~~", text, "~~~"].join("\n"),
+    (text) => ["```` json", text, "````"].join("\r\n"),
+    (text) => ["```", text, "```"].join(""),
     (text) => Buffer.from(`${text}\n`),
     (text) => new TextEncoder().encode(crlf(text)).buffer,
     (text) => Buffer.from(crlf(text), "utf16le"),
@@ -95,11 +108,36 @@ test("files read alike however they were saved", () => {
   );
 });
 
+test("what is shown beside a lone receipt, or in the official summary, must agree with it", () => {
+  const check = (saved, expected) =>
+    verifyRecord(readRecord(JSON.stringify(saved)), host.jwks, expected);
+  const row = outcome.decisions.at(-1);
+  const { question, resolved_winner: winner, receipt_hash: receipt, receipt_jws } = row;
+  const summary = { question, winner, status: "complete", receipt, receipt_jws };
+  const official = (change) => ({ outcome: { ...summary, ...change }, chain: outcome });
+  assert.deepEqual(
+    [row, summary, official()].map((it) => check(it).ok),
+    [true, true, true],
+  );
+  for (const forged of [
+    { ...row, resolved_winner: "Nobody" },
+    { ...summary, winner: "Nobody" },
+    official({ status: "canceled" }),
+  ]) {
+    assert.deepEqual([check(forged).ok, check(forged).chain], [false, "failed"]);
+  }
+  assert.equal(check(receipt_jws, { room: "https://other.example/r/x" }).chain, "failed");
+  for (const change of [{ receipt: "sha256:00" }, { receipt_jws: "a.b.c" }]) {
+    assert.throws(() => check(official(change)), /was altered/);
+  }
+});
+
 test("a file that is no record is refused with the cause", () => {
   const faults = [
     ["", /empty/],
     ["<html>", /not a GRP record/],
     ["[]", /not a GRP record/],
+    ["host.example/r/lunch", /starts with https/],
     [JSON.stringify(outcome).slice(0, 500), /not valid JSON/],
     [Buffer.from('{"question": "Où"}', "latin1"), /save it as UTF-8/],
   ];

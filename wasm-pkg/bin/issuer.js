@@ -1,14 +1,15 @@
 // `quorate keygen`, `mandate` and `revoke`: an issuer is a key file and a document to publish.
 
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { createKey, issueMandate, publishKey, revokeMandate } from "../src/node.js";
-import { print, printJson, readJson, UsageError } from "./terminal.js";
+import { dirname, resolve, sep } from "node:path";
+import { createKey, issueMandate, publishKey, readText, revokeMandate } from "../src/node.js";
+import { print, printJson, readFile, readJson, UsageError } from "./terminal.js";
 
 /** @import { Command } from "./terminal.js" */
 
 const KEY = /** @type {const} */ ({ type: "string", default: "issuer-key.json" });
 const DOCUMENT = /** @type {const} */ ({ type: "string", default: "public/.well-known/grp.json" });
+const MANDATE_ID = /^urn:uuid:[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const SECONDS = { s: 1, m: 60, h: 3600, d: 86_400 };
 
 /** @type {Command} */
@@ -20,6 +21,12 @@ export const keygen = {
   options: { key: KEY, document: DOCUMENT, kid: { type: "string" } },
   run({ key: keyPath, document: documentPath, kid }) {
     if (existsSync(keyPath)) throw new Error(`${keyPath} exists; name a new file with --key`);
+    const site = resolve(documentPath).replace(/\.well-known.grp\.json$/, "");
+    if (resolve(keyPath).startsWith(site) && site !== resolve() + sep) {
+      throw new UsageError(
+        `${keyPath} would be published with ${documentPath}; name another --key`,
+      );
+    }
     const key = createKey({ kid });
     const document = publishKey(key, existsSync(documentPath) ? readJson(documentPath) : undefined);
     writeFileSync(keyPath, toFile(key), { flag: "wx", mode: 0o600 });
@@ -76,15 +83,34 @@ export const mandate = {
 
 /** @type {Command} */
 export const revoke = {
-  usage: `quorate revoke <mandate id> [--reason TEXT] [--document FILE]
-  Appends a revocation to the document that you publish.`,
-  operand: "one mandate id (its jti)",
+  usage: `quorate revoke <mandate id | file> [--reason TEXT] [--document FILE]
+  Appends a revocation to the document that you publish. A file holds the mandate.`,
+  operand: "one mandate's id (its jti), or the file that holds the mandate",
   options: { reason: { type: "string" }, document: DOCUMENT },
-  run({ reason, document: path }, jti) {
+  run({ reason, document: path }, mandate) {
+    const jti = MANDATE_ID.test(mandate.trim()) ? mandate.trim().toLowerCase() : idIn(mandate);
     writeDocument(path, revokeMandate(readJson(path), { jti, reason }));
     print([`${path} now revokes ${jti}. It takes effect once you publish the file again.`]);
   },
 };
+
+/**
+ * A mistyped id would revoke nothing, so any other form must come from the mandate itself.
+ * @param {string} file Holds what `quorate mandate` printed.
+ * @returns {string}
+ */
+function idIn(file) {
+  try {
+    const saved = readText(readFile(file));
+    const payload = () => Buffer.from(saved.split(".")[1], "base64url").toString();
+    return JSON.parse(saved.startsWith("{") ? saved : payload()).jti.toString();
+  } catch {
+    // The operand is not repeated, since it may be the mandate itself.
+    throw new UsageError(
+      "expected a mandate's id, like urn:uuid:<UUID>, or its file; not the mandate",
+    );
+  }
+}
 
 /** @param {string[]} values */
 function list(values) {

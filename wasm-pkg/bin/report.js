@@ -15,21 +15,18 @@ const WITHOUT_WINNER = {
 };
 
 /**
- * @param {OutcomeReport | ReceiptReport} report
+ * @param {OutcomeReport} report
  * @param {Trust} trust
  * @param {LogReport} [log]
  */
 export function describe(report, trust, log) {
-  const receipts = "receipts" in report ? report.receipts : [report];
-  const room = receipts.find((receipt) => receipt.content)?.content?.room;
+  const { receipts, room } = report;
   return [
     ...receipts.flatMap((receipt, index) => [...describeReceipt(receipt, index), ""]),
     ...(room ? [`Room       ${clip(room)}`] : []),
     ...describeTrust(receipts, trust),
     `Signature  ${check(report.signature, report.reasons.signature)}`,
-    "chain" in report
-      ? `Chain      ${check(report.chain, report.reasons.chain)}`
-      : `Chain      ${check("unavailable", "one receipt alone does not show its room's chain")}`,
+    `Chain      ${check(report.chain, report.reasons.chain)}`,
     `Recount    ${check(report.replay, report.reasons.replay)}`,
     ...(log ? describeLog(log) : []),
     "",
@@ -60,7 +57,7 @@ function describeTrust(receipts, { source, chosen_by, ignored_keys_in_file }) {
   );
   const whose = chosen_by === "user" ? "which you supplied" : "the issuer's own";
   return [
-    `Keys from  ${source === null ? "nowhere: nothing is signed" : `${source}, ${whose}`}`,
+    `Keys from  ${source === null ? "nowhere: no receipt names an issuer" : `${source}, ${whose}`}`,
     ...[...used].map((key) => `           trusted ${key}`),
     ...(ignored_keys_in_file ? ["           the keys inside the checked file were ignored"] : []),
   ];

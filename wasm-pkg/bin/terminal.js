@@ -40,8 +40,21 @@ export function printJson(value) {
 }
 
 /** @param {string} path */
+export function readFile(path) {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
+    const advice = path.includes("://")
+      ? "this takes a file, not a URL"
+      : `there is no such file${path.includes("/r/") ? "; a room's URL starts with https://" : ""}`;
+    throw new Error(`${path} cannot be read: ${code === "ENOENT" ? advice : message}`);
+  }
+}
+
+/** @param {string} path */
 export function readJson(path) {
-  const text = readText(readFileSync(path));
+  const text = readText(readFile(path));
   try {
     return JSON.parse(text);
   } catch {

@@ -1,11 +1,10 @@
 // `quorate verify`: finds the record and the keys, and reports.
 
-import { readFileSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import * as quorate from "../src/node.js";
 import { checkLog } from "./log.js";
 import { describe } from "./report.js";
-import { print, printJson, readJson, UsageError } from "./terminal.js";
+import { print, printJson, readFile, readJson, UsageError } from "./terminal.js";
 
 /** @import { SavedRecord } from "../src/record.js" */
 
@@ -47,10 +46,7 @@ export const verify = {
       : await saved(source);
     const { keys, url } =
       flags.keys === undefined ? await issuersKeys(record, room) : usersKeys(flags.keys);
-    const report =
-      record.kind === "receipt"
-        ? quorate.verifyReceipt(record.jws, { keys })
-        : quorate.verifyOutcome(record.outcome, { keys }, { room });
+    const report = quorate.verifyRecord(record, { keys }, { room });
     /** @type {Trust} */
     const trust = {
       source: url,
@@ -61,7 +57,8 @@ export const verify = {
     const wantsLog = flags.log || file !== undefined;
     const log = wantsLog ? await checkLog(report, { keys }, { room, file }) : undefined;
     const whole = { ...report, ok: report.ok && log?.ok !== false };
-    if (flags.json) printJson({ ...whole, keys: trust, log });
+    const lone = record.kind === "receipt" ? report.receipts[0] : {};
+    if (flags.json) printJson({ ...lone, ...whole, keys: trust, log });
     else print(describe(whole, trust, log));
     process.exitCode = whole.ok ? 0 : 1;
   },
@@ -72,7 +69,7 @@ export const verify = {
  * @returns {Promise<{record: SavedRecord, room?: string}>}
  */
 async function saved(source) {
-  const bytes = source === "-" ? await buffer(process.stdin) : readFileSync(source);
+  const bytes = source === "-" ? await buffer(process.stdin) : readFile(source);
   return { record: quorate.readRecord(bytes) };
 }
 

@@ -33,6 +33,19 @@ export function json(field, value) {
 }
 
 /**
+ * A function's optional last argument. One that was misspelled or misplaced would skip a check.
+ * @template {object} Options
+ * @param {Options} options
+ * @param {string[]} names
+ */
+export function named(options, names) {
+  if (isObject(options) && Object.keys(options).every((name) => names.includes(name))) {
+    return options;
+  }
+  throw new TypeError(`options: expected an object with only ${names.join(", ")}`);
+}
+
+/**
  * @param {unknown} value
  * @returns {value is Record<string, any>}
  */
@@ -49,4 +62,16 @@ function keepUnwritableNumbers(_key, value) {
   const unwritable =
     typeof value === "number" ? !Number.isFinite(value) : typeof value === "bigint";
   return unwritable ? String(value) : value;
+}
+
+/**
+ * @param {string} text
+ * @param {string} source
+ */
+export function parseJson(text, source) {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw new Error(`${source} is not valid JSON: ${/** @type {Error} */ (cause).message}`);
+  }
 }

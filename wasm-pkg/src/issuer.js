@@ -1,7 +1,7 @@
 // Being an issuer of mandates: a private key, and one static file at /.well-known/grp.json.
 
 import * as wasm from "../dist/quorate.js";
-import { json, text } from "./boundary.js";
+import { json, named, text } from "./boundary.js";
 
 /** @import { IssuedMandate, Jwk, MandateTerms, PrivateJwk, Revocation } from "../dist/quorate.js" */
 
@@ -15,7 +15,8 @@ import { json, text } from "./boundary.js";
  * @param {{kid?: string}} [options] By default the key is named by its thumbprint.
  * @returns {PrivateJwk}
  */
-export function createKey({ kid = "" } = {}) {
+export function createKey(options = {}) {
+  const { kid = "" } = named(options, ["kid"]);
   return JSON.parse(wasm.createKey(crypto.getRandomValues(new Uint8Array(32)), text("kid", kid)));
 }
 
@@ -27,7 +28,7 @@ export function createKey({ kid = "" } = {}) {
  */
 export function issueMandate(key, terms) {
   const encoded = json("terms", terms);
-  const { issuer } = terms;
+  const issuer = text("issuer", terms.issuer);
   if (!URL.canParse(issuer) || new URL(issuer).origin !== issuer.replace(/\/$/, "")) {
     throw new TypeError("issuer: expected an origin with no path, like https://principal.example");
   }

@@ -1,8 +1,8 @@
 // A host's audit log: asking it for proofs, and checking them offline.
 
 import * as wasm from "../dist/quorate.js";
-import { isObject, text } from "./boundary.js";
-import { fetchJson, fetchText, webUrl } from "./record.js";
+import { isObject, named, text } from "./boundary.js";
+import { fetchJson, fetchText, webUrl } from "./fetch.js";
 import { keysOf } from "./verify.js";
 
 /** @import { LogReport } from "../dist/quorate.js" */
@@ -26,9 +26,9 @@ const AT_ONCE = 6;
  * @param {{since?: string}} [earlier] A checkpoint seen before.
  * @returns {Promise<LogProofs>}
  */
-export async function fetchLogProofs(issuer, receiptHashes, { since } = {}) {
+export async function fetchLogProofs(issuer, receiptHashes, earlier = {}) {
+  const from = checkpointIn(earlier)?.size;
   const waiting = [...listOf("receiptHashes", receiptHashes)];
-  const from = since === undefined ? undefined : sizeOf("the earlier checkpoint", noteOf(since));
   const log = await findLog(issuer);
   const checkpoint = await fetchText(`${log}/checkpoint`);
   const size = sizeOf(`${log}/checkpoint`, checkpoint);
@@ -61,7 +61,7 @@ export async function fetchLogProofs(issuer, receiptHashes, { since } = {}) {
  * @param {{since?: string}} [earlier] A checkpoint seen before.
  * @returns {LogReport}
  */
-export function verifyLog(receiptHashes, proofs, jwks, { since } = {}) {
+export function verifyLog(receiptHashes, proofs, jwks, earlier = {}) {
   if (!isObject(proofs) || !isObject(proofs.inclusion)) {
     throw new TypeError("proofs: expected what fetchLogProofs returns");
   }
@@ -74,7 +74,7 @@ export function verifyLog(receiptHashes, proofs, jwks, { since } = {}) {
     JSON.stringify(receipts),
     listOf("hashes", proofs.consistency?.hashes ?? []).join(" "),
     keysOf(jwks),
-    since === undefined ? undefined : noteOf(since),
+    checkpointIn(earlier)?.note,
   );
   return JSON.parse(report);
 }
@@ -93,11 +93,14 @@ async function findLog(issuer) {
 }
 
 /**
- * A checkpoint as it was signed, whichever line endings it was saved with.
- * @param {string} saved
+ * The earlier checkpoint as it was signed, whichever line endings it was saved with.
+ * @param {{since?: string}} earlier
  */
-function noteOf(saved) {
-  return text("since", saved).trim().replaceAll("\r\n", "\n");
+function checkpointIn(earlier) {
+  const { since } = named(earlier, ["since"]);
+  if (since === undefined) return undefined;
+  const note = text("since", since).trim().replaceAll("\r\n", "\n");
+  return { note, size: sizeOf("the earlier checkpoint", note) };
 }
 
 /**

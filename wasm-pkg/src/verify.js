@@ -1,7 +1,7 @@
 // Checking receipts. Nothing here touches the network.
 
 import * as wasm from "../dist/quorate.js";
-import { isObject, json, receiptBytes } from "./boundary.js";
+import { isObject, json, named, receiptBytes } from "./boundary.js";
 
 /** @import { FullReceipt, OutcomeReport, ReceiptReport } from "../dist/quorate.js" */
 
@@ -24,7 +24,8 @@ export function verifyReceipt(jws, jwks) {
  * @param {{room?: string}} [expected] With the room's URL, the receipts must name that room.
  * @returns {OutcomeReport}
  */
-export function verifyOutcome(outcome, jwks, { room } = {}) {
+export function verifyOutcome(outcome, jwks, expected = {}) {
+  const { room } = named(expected, ["room"]);
   if (room !== undefined && typeof room !== "string") throw new TypeError("room: expected a URL");
   return JSON.parse(wasm.verifyOutcome(json("outcome", outcome), keysOf(jwks), room));
 }

@@ -94,23 +94,23 @@ async function check() {
 
 /** @param {Report} checked */
 function showReport(checked) {
-  const { verdict, words } = overall(checked);
   const room = checked.receipts.find((it) => it.content)?.content?.room;
   const list = receiptList();
   list.update(checked.receipts);
-  const heading = el(
-    "div",
-    {},
-    el("h2", {}, words),
-    room && el("p", { class: "hint" }, inline(room, 200)),
-  );
+  const headline = el("div", { class: "verdict" });
+  const drawHeadline = (logHasFailed = false) => {
+    const { verdict, words } = overall(checked, logHasFailed);
+    const hint = room && el("p", { class: "hint" }, inline(room, 200));
+    fill(headline, mark(verdict), el("div", {}, el("h2", {}, words), hint), recordButton());
+  };
+  drawHeadline();
   const summary = el(
     "div",
     { class: "card stack" },
-    el("div", { class: "verdict" }, mark(verdict), heading, recordButton()),
+    headline,
     drawChecks(checked),
     drawTrust(checked),
-    drawLogCheck(checked),
+    drawLogCheck(checked, drawHeadline),
   );
   fill(report, summary, list.element).hidden = false;
   report.focus({ preventScroll: true });

@@ -43,11 +43,8 @@ impl Checkpoint {
 
     /// Reads a note that one of `keys` has signed. Others' signatures are passed over.
     pub fn open(note: &str, keys: &KeySet) -> Result<Self, CheckpointError> {
-        let (body, signatures) = note.split_once("\n\n").ok_or(CheckpointError::Malformed)?;
-        let checkpoint = Self::unverified(body).ok_or(CheckpointError::Malformed)?;
-        let signatures: Option<Vec<_>> =
-            signatures.lines().take(MAX_SIGNATURES).map(parse_signature).collect();
-        let signatures = signatures.ok_or(CheckpointError::Malformed)?;
+        let Note { body, checkpoint, signatures } =
+            Note::parse(note).ok_or(CheckpointError::Malformed)?;
         let own = signatures.iter().filter(|(name, _)| *name == checkpoint.origin);
 
         let text = format!("{body}\n");
@@ -66,11 +63,26 @@ impl Checkpoint {
 
     /// What a note claims, whoever signed it.
     pub fn unverified(note: &str) -> Option<Self> {
-        let mut lines = note.split('\n');
+        Some(Note::parse(note)?.checkpoint)
+    }
+}
+
+struct Note<'a> {
+    body: &'a str,
+    checkpoint: Checkpoint,
+    signatures: Vec<(&'a str, Vec<u8>)>,
+}
+
+impl<'a> Note<'a> {
+    fn parse(note: &'a str) -> Option<Self> {
+        let (body, signatures) = note.split_once("\n\n")?;
+        let mut lines = body.split('\n');
         let (origin, size, root) = (lines.next()?, lines.next()?, lines.next()?);
         let size = size.parse().ok().filter(|number: &u64| number.to_string() == size)?;
         let root = Digest(BASE64.decode(root).ok()?.try_into().ok()?);
-        Some(Self { origin: origin.to_owned(), head: Head { size, root } })
+        let checkpoint = Checkpoint { origin: origin.to_owned(), head: Head { size, root } };
+        let signatures = signatures.lines().take(MAX_SIGNATURES).map(parse_signature);
+        Some(Self { body, checkpoint, signatures: signatures.collect::<Option<_>>()? })
     }
 }
 

@@ -73,7 +73,14 @@ fn authenticate<'k>(
     keys: &'k KeySet,
 ) -> Result<(&'k Jwk, ReceiptContent, (Verdict, String)), ReceiptError> {
     let jws = Jws::parse(jws)?.of_type(RECEIPT_TYPE)?;
-    let key = keys.find(jws.kid())?;
+    let key = match keys.find(jws.kid()) {
+        Ok(key) => key,
+        Err(unknown) => {
+            // Damage comes first, since it also hides the issuer whose keys should be fetched.
+            Payload::read(&jws.payload()?)?;
+            return Err(unknown.into());
+        }
+    };
     jws.verify(&key.public_key()?)?;
 
     let bytes = jws.payload()?;

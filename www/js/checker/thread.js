@@ -14,13 +14,11 @@ import { ballotFile, findResponses, holdReceipts, listsOf, setNames } from "./re
  * @property {boolean} ok
  * @property {Record<"signature" | "chain" | "replay", {verdict: Verdict, reason: string}>} checks
  * @property {ReceiptReport[]} receipts
- * @property {string | null} keysFrom Null when the reader supplied the keys, or none were needed.
+ * @property {string | null} keysFrom Null when the reader supplied the keys, or there are none.
+ * @property {boolean} hasKeys
  * @property {boolean} carriesKeys
  */
 /** @typedef {typeof tasks} Tasks */
-
-const LONE_RECEIPT =
-  "one receipt cannot show that none is missing; verify the room's record for that";
 
 /** The record that was checked last. @type {SavedRecord} */
 let record;
@@ -80,16 +78,8 @@ const tasks = {
  * @returns {Report}
  */
 function check(saved, keys, room) {
-  const report =
-    saved.kind === "receipt"
-      ? asRecordReport(quorate.verifyReceipt(saved.jws, keys))
-      : quorate.verifyOutcome(saved.outcome, keys, { room });
-  const signed =
-    saved.kind === "receipt"
-      ? [saved.jws]
-      : [...saved.outcome.decisions, saved.outcome.conclusion].flatMap(
-          (it) => it?.receipt_jws ?? [],
-        );
+  const report = quorate.verifyRecord(saved, keys, { room });
+  const signed = quorate.receiptsOf(saved);
   record = saved;
   holdKeys(keys);
   holdReceipts(new Map(report.receipts.map((it, place) => [it.receipt_hash, signed[place]])));
@@ -100,17 +90,8 @@ function check(saved, keys, room) {
     checks: { signature: one("signature"), chain: one("chain"), replay: one("replay") },
     receipts: report.receipts,
     keysFrom: keys.url ?? null,
+    hasKeys: keys.keys.length > 0,
     carriesKeys: saved.carriesKeys,
-  };
-}
-
-/** @param {ReceiptReport} report */
-function asRecordReport(report) {
-  return {
-    ...report,
-    chain: /** @type {Verdict} */ ("unavailable"),
-    reasons: { ...report.reasons, chain: LONE_RECEIPT },
-    receipts: [report],
   };
 }
 
@@ -120,7 +101,7 @@ async function fetchOwnKeys() {
   return { url, keys: (await getJson(url)).keys };
 }
 
-/** @param {string | undefined} issuer Undefined for a record with nothing signed. */
+/** @param {string | undefined} issuer Undefined when no receipt can be read. */
 async function keysOf(issuer) {
   if (issuer === undefined) return { keys: [] };
   return quorate.fetchKeys(issuer).catch((error) => {

@@ -31,10 +31,11 @@ const CHECKS = {
 /**
  * The verdict on a whole record.
  * @param {Report} report
+ * @param {boolean} [logHasFailed]
  * @returns {{verdict: Verdict, words: string}}
  */
-export function overall({ ok, checks }) {
-  if (Object.values(checks).some(({ verdict }) => verdict === "failed")) {
+export function overall({ ok, checks }, logHasFailed = false) {
+  if (logHasFailed || Object.values(checks).some(({ verdict }) => verdict === "failed")) {
     return { verdict: "failed", words: "Does not verify" };
   }
   if (!ok) return { verdict: "unavailable", words: "Not verified" };
@@ -70,8 +71,8 @@ export function checkRow(name, wording, { verdict, reason }) {
  * Says whose keys were trusted, since a forger's own keys verify a forgery.
  * @param {Report} report
  */
-export function drawTrust({ keysFrom, carriesKeys, receipts }) {
-  if (receipts.length === 0) return null;
+export function drawTrust({ keysFrom, hasKeys, carriesKeys, receipts }) {
+  if (receipts.length === 0 || !hasKeys) return null;
   const source = keysFrom
     ? [
         "Checked against the keys published by ",

@@ -27,26 +27,31 @@ const CHECKS = {
 /**
  * Null when no receipt's signature holds, since only a signed issuer is asked.
  * @param {Report} report
+ * @param {(hasFailed: boolean) => void} onChecked
  */
-export function drawLogCheck({ receipts }) {
+export function drawLogCheck({ receipts }, onChecked) {
   const signed = receipts.filter((receipt) => receipt.content);
   const issuer = signed[0]?.content?.issuer;
   if (!issuer || !URL.canParse(issuer)) return null;
   const hashes = signed.map((receipt) => receipt.receipt_hash);
-  return disclosure("Check the host’s audit log", () => drawForm(issuer, hashes));
+  return disclosure("Check the host’s audit log", () => drawForm(issuer, hashes, onChecked));
 }
 
 /**
  * @param {string} issuer
  * @param {string[]} hashes
+ * @param {(hasFailed: boolean) => void} onChecked
  */
-function drawForm(issuer, hashes) {
+function drawForm(issuer, hashes, onChecked) {
   const since = el("textarea", { id: "since", rows: "3", spellcheck: "false" });
   const result = el("div", { id: "log-result", class: "stack", role: "status" });
   const check = async () => {
     fill(result, "Asking the log…");
     const drawn = await ask("checkLog", issuer, hashes, since.value.trim() || undefined).then(
-      drawResult,
+      (report) => {
+        onChecked(hasFailed(report));
+        return drawResult(report);
+      },
       (error) => el("p", { class: "notice failed" }, sentence(messageOf(error))),
     );
     fill(result, drawn);
@@ -76,8 +81,7 @@ function drawResult(report) {
     const name = /** @type {keyof typeof CHECKS} */ (key);
     return checkRow(name, wording, { verdict: report[name], reason: report.reasons[name] });
   });
-  const hasFailed = report.inclusion === "failed" || report.consistency === "failed";
-  const advice = hasFailed
+  const advice = hasFailed(report)
     ? "The log’s checkpoint now. Keep it with your earlier one, as evidence."
     : "The log’s checkpoint now. Keep it, to compare next time.";
   return [
@@ -89,4 +93,9 @@ function drawResult(report) {
       el("textarea", { id: "checkpoint", rows: "6", readonly: true }, report.checkpoint),
     ),
   ];
+}
+
+/** @param {LogReport} report */
+function hasFailed({ inclusion, consistency }) {
+  return inclusion === "failed" || consistency === "failed";
 }

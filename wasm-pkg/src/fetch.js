@@ -1,0 +1,103 @@
+// Fetching a room's record, and keys, from a host.
+
+import { accessHeaders } from "./access.js";
+import { isObject, named, parseJson } from "./boundary.js";
+
+/** @import { Access } from "./access.js" */
+/** @import { Keys } from "./verify.js" */
+
+const PAGE_SIZE = 100;
+const PATIENCE_MS = 60_000;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+const ROOM_PATH = /^(.*?)\/(?:r|api\/rooms)\/([^/]+)(?:\/outcome)?\/?$/;
+
+/**
+ * Fetches every page of a room's record. `room` is its URL as receipts name it.
+ * @param {string} url The room's page or API URL.
+ * @param {Access} [access] For a restricted room.
+ * @returns {Promise<{room: string, outcome: Record<string, any>}>}
+ */
+export async function fetchOutcome(url, access = {}) {
+  const { origin, pathname, search, username } = webUrl(url);
+  const [, base, slug] = pathname.match(ROOM_PATH) ?? [];
+  if (!slug) throw new Error("url: expected a room's URL, like https://host.example/r/slug");
+  if (search || username) {
+    throw new Error("url: give it without a query or user name; credentials never go in a URL");
+  }
+  const headers = accessHeaders(named(access, ["token", "password", "mandate"]));
+  const first = `${origin}${base}/api/rooms/${slug}/outcome?limit=${PAGE_SIZE}`;
+  const pages = [];
+  const followed = new Set();
+  let address = first;
+  for (;;) {
+    const { after: _, next_after, ...page } = await fetchJson(address, headers);
+    if (!Array.isArray(page.decisions)) throw new Error(`${address} is not a room's record`);
+    pages.push(page.decisions);
+    if (next_after === undefined || next_after === null) {
+      return { room: `${origin}${base}/r/${slug}`, outcome: { ...page, decisions: pages.flat() } };
+    }
+    const next = `${first}&after=${encodeURIComponent(next_after)}`;
+    if (followed.has(next) || page.decisions.length === 0) {
+      throw new Error(`${address} names a next page, but the record does not advance`);
+    }
+    followed.add(next);
+    address = next;
+  }
+}
+
+/**
+ * Fetches the keys that a host publishes.
+ * @param {string} issuer Any URL on that host, such as a room's.
+ * @returns {Promise<Keys & {url: string}>} `url` says whose keys they are.
+ */
+export async function fetchKeys(issuer) {
+  const { origin, protocol, hostname } = webUrl(issuer);
+  if (protocol !== "https:" && !LOOPBACK.test(hostname)) {
+    throw new Error(`keys from ${origin} would arrive without HTTPS; supply them yourself`);
+  }
+  const url = `${origin}/.well-known/grp.json`;
+  const { keys } = await fetchJson(url);
+  if (!Array.isArray(keys)) throw new Error(`${url} publishes no keys`);
+  return { url, keys };
+}
+
+/** @param {string} url */
+export function webUrl(url) {
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+    throw new Error("url: expected an http or https URL");
+  }
+  return new URL(url);
+}
+
+/**
+ * @param {string} url
+ * @param {Record<string, string>} [headers]
+ * @returns {Promise<Record<string, any>>}
+ */
+export async function fetchJson(url, headers) {
+  const body = parseJson(await fetchText(url, { accept: "application/json", ...headers }), url);
+  if (!isObject(body)) throw new Error(`${url} did not answer with a JSON object`);
+  return body;
+}
+
+/**
+ * A redirect is not followed: it would hand credentials, or the choice of keys, to another host.
+ * @param {string} url
+ * @param {Record<string, string>} [headers]
+ */
+export async function fetchText(url, headers) {
+  const response = await fetch(url, {
+    headers,
+    redirect: "manual",
+    signal: AbortSignal.timeout(PATIENCE_MS),
+  }).catch((cause) => {
+    throw new Error(`could not fetch ${url}: ${cause.cause?.message || cause.message}`, { cause });
+  });
+  if (!response.ok) {
+    const { status } = response;
+    const refusal = await response.json().catch(() => undefined);
+    const detail = refusal?.error?.message ? `: ${refusal.error.message}` : "";
+    throw Object.assign(new Error(`${url} answered ${status}${detail}`), { status });
+  }
+  return response.text();
+}
