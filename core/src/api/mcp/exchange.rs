@@ -85,16 +85,21 @@ impl Exchange {
     }
 }
 
-/// Appends compact JSON as the inside of a JSON string. It holds no control characters and a
-/// quote in every few bytes, which makes this loop several times faster than a general escaper.
+/// Appends compact JSON as the inside of a JSON string. It holds no control characters and a quote
+/// in every few bytes, so writing it over a run of backslashes, skipping one before each byte that
+/// needs it, is many times faster than a general escaper.
 fn escape_onto(text: String, json: &str) -> String {
     let mut bytes = text.into_bytes();
-    bytes.reserve(2 * json.len());
+    let mut end = bytes.len();
+    bytes.resize(end + 2 * json.len(), b'\\');
+    let slots = bytes.as_mut_slice();
     for byte in json.bytes() {
-        if matches!(byte, b'"' | b'\\') {
-            bytes.push(b'\\');
+        end += usize::from(byte == b'"') + usize::from(byte == b'\\');
+        if let Some(slot) = slots.get_mut(end) {
+            *slot = byte;
         }
-        bytes.push(byte);
+        end += 1;
     }
+    bytes.truncate(end);
     String::from_utf8(bytes).unwrap_or_default()
 }
