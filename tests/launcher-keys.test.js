@@ -83,6 +83,15 @@ test("moving to a key in the environment, and back, keeps both keys published", 
   assert.notEqual(await verifiedKeyId(host.url, later), own);
 });
 
+test("a new key under an earlier key's name is refused, with where that one is", async () => {
+  const named = async () => ({
+    QUORATE_SIGNING_KEY: (await keygen()).replace("{", '{"kid":"main",'),
+  });
+  const host = await startHost();
+  await host.restart({ env: await named() });
+  await assert.rejects(host.restart({ env: await named() }), /keys.json has the kid "main"/);
+});
+
 test("rotate-key refuses when it would not change the key in use", async (t) => {
   const host = await startHost();
   t.after(() => host.stop());

@@ -208,11 +208,20 @@ test("an issuer makes keys, issues a mandate and revokes it", async () => {
 
   await expect(quorate(["revoke", payload.jti.replace("urn:uuid:", "")]), 2, /urn:uuid/);
   await expect(quorate(["keygen", "--key", "public/key.json"]), 2, /would be published/);
+  await expect(
+    quorate(["keygen", "--key", "site/k.json", "--document", "site/grp.json"]),
+    2,
+    /published/,
+  );
   await expect(quorate(["keygen", "--key", "one.json", "--document", "one.json"]), 2);
 
   writeFileSync(join(folder, "mandate.jws"), `\ufeff${stdout}`, "utf16le");
   await expect(quorate(["revoke", "mandate.jws", "--reason", "Lost laptop"]), 0);
   await expect(quorate(["revoke", payload.jti, "--reason", "Again"]), 0);
+  await expect(quorate(["revoke", "Another-7", "--any-id"]), 0);
   const entries = published().revocations.map(({ jti, reason }) => [jti, reason]);
-  assert.deepEqual(entries, [[payload.jti, "Lost laptop"]]);
+  assert.deepEqual(entries, [
+    [payload.jti, "Lost laptop"],
+    ["Another-7", undefined],
+  ]);
 });

@@ -122,6 +122,9 @@ test("what is shown beside a lone receipt, or in the official summary, must agre
   for (const forged of [
     { ...row, resolved_winner: "Nobody" },
     { ...summary, winner: "Nobody" },
+    { ...row, resolved_winner: "Nobody", winner },
+    { receipt_jws, outcome: "canceled" },
+    { ...row, cancel_reason: "Nobody came." },
     official({ status: "canceled" }),
   ]) {
     assert.deepEqual([check(forged).ok, check(forged).chain], [false, "failed"]);

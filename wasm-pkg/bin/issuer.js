@@ -1,7 +1,7 @@
 // `quorate keygen`, `mandate` and `revoke`: an issuer is a key file and a document to publish.
 
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, resolve, sep } from "node:path";
+import { basename, dirname, resolve, sep } from "node:path";
 import { createKey, issueMandate, publishKey, readText, revokeMandate } from "../src/node.js";
 import { print, printJson, readFile, readJson, UsageError } from "./terminal.js";
 
@@ -9,7 +9,7 @@ import { print, printJson, readFile, readJson, UsageError } from "./terminal.js"
 
 const KEY = /** @type {const} */ ({ type: "string", default: "issuer-key.json" });
 const DOCUMENT = /** @type {const} */ ({ type: "string", default: "public/.well-known/grp.json" });
-const MANDATE_ID = /^urn:uuid:[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+const MANDATE_ID = /^urn:uuid:[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 const SECONDS = { s: 1, m: 60, h: 3600, d: 86_400 };
 
 /** @type {Command} */
@@ -21,8 +21,7 @@ export const keygen = {
   options: { key: KEY, document: DOCUMENT, kid: { type: "string" } },
   run({ key: keyPath, document: documentPath, kid }) {
     if (existsSync(keyPath)) throw new Error(`${keyPath} exists; name a new file with --key`);
-    const site = resolve(documentPath).replace(/\.well-known.grp\.json$/, "");
-    if (resolve(keyPath).startsWith(site) && site !== resolve() + sep) {
+    if (isPublishedWith(documentPath, keyPath)) {
       throw new UsageError(
         `${keyPath} would be published with ${documentPath}; name another --key`,
       );
@@ -84,11 +83,12 @@ export const mandate = {
 /** @type {Command} */
 export const revoke = {
   usage: `quorate revoke <mandate id | file> [--reason TEXT] [--document FILE]
-  Appends a revocation to the document that you publish. A file holds the mandate.`,
+  Appends a revocation to the document that you publish. A file holds the mandate.
+  --any-id  take an id that \`quorate mandate\` did not make, exactly as it is given`,
   operand: "one mandate's id (its jti), or the file that holds the mandate",
-  options: { reason: { type: "string" }, document: DOCUMENT },
-  run({ reason, document: path }, mandate) {
-    const jti = MANDATE_ID.test(mandate.trim()) ? mandate.trim().toLowerCase() : idIn(mandate);
+  options: { reason: { type: "string" }, document: DOCUMENT, "any-id": { type: "boolean" } },
+  run({ reason, document: path, "any-id": isVerbatim }, mandate) {
+    const jti = isVerbatim || MANDATE_ID.test(mandate) ? mandate : idIn(mandate);
     writeDocument(path, revokeMandate(readJson(path), { jti, reason }));
     print([`${path} now revokes ${jti}. It takes effect once you publish the file again.`]);
   },
@@ -107,9 +107,22 @@ function idIn(file) {
   } catch {
     // The operand is not repeated, since it may be the mandate itself.
     throw new UsageError(
-      "expected a mandate's id, like urn:uuid:<UUID>, or its file; not the mandate",
+      "expected a mandate's id, like urn:uuid:<UUID>, or its file, but not the mandate; any other id needs --any-id",
     );
   }
+}
+
+/**
+ * The site is the folder that holds the document or its `.well-known`, short of the working one.
+ * @param {string} document
+ * @param {string} path
+ */
+function isPublishedWith(document, path) {
+  const folder = dirname(resolve(document));
+  const published = [folder, ...(basename(folder) === ".well-known" ? [dirname(folder)] : [])];
+  const holdsPath = (/** @type {string} */ it) =>
+    it !== resolve() && resolve(path).startsWith(it + sep);
+  return resolve(path) === resolve(document) || published.some(holdsPath);
 }
 
 /** @param {string[]} values */

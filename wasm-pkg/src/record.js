@@ -1,7 +1,7 @@
 // Records as people save them: reading one, and verifying whichever kind it is.
 
 import * as wasm from "../dist/quorate.js";
-import { isObject, parseJson } from "./boundary.js";
+import { isObject, named, parseJson } from "./boundary.js";
 import { readReceipt, verifyOutcome, verifyReceipt } from "./verify.js";
 
 /** @import { OutcomeReport } from "../dist/quorate.js" */
@@ -55,13 +55,7 @@ export function readRecord(file) {
   const { receipt_jws: wrapped, ...shown } = isObject(value) ? value : { receipt_jws: value };
   const jws = typeof wrapped === "string" ? wrapped.replace(/\s+/g, "") : "";
   if (/^[\w-]+\.[\w-]+\.[\w-]*$/.test(jws)) {
-    if (Object.keys(shown).length === 0) return { kind: "receipt", jws, carriesKeys };
-    return {
-      kind: "receipt",
-      jws,
-      shown: "winner" in shown ? { ...shown, ...fromOfficialSummary(shown) } : shown,
-      carriesKeys,
-    };
+    return { kind: "receipt", jws, ...(Object.keys(shown).length > 0 && { shown }), carriesKeys };
   }
   if (ROOM_WITHOUT_SCHEME.test(saved))
     throw new Error("a room's URL starts with https:// or http://");
@@ -135,16 +129,23 @@ export function receiptsOf(record) {
  * @param {{room?: string}} [expected] With the room's URL, the receipts must name that room.
  * @returns {OutcomeReport}
  */
-export function verifyRecord(record, jwks, expected) {
+export function verifyRecord(record, jwks, expected = {}) {
+  const { room } = named(expected, ["room"]);
   const [jws] = receiptsOf(record);
   if (record.kind === "outcome") return verifyOutcome(record.outcome, jwks, expected);
   const receipt = verifyReceipt(jws, jwks);
-  const rows = [{ ...record.shown, receipt_jws: jws }];
   const isConclusion = receipt.content?.decision_kind === "conclusion";
-  const page = isConclusion ? { decisions: [], conclusion: rows[0] } : { decisions: rows };
-  const needsPage = record.shown !== undefined || expected?.room !== undefined;
-  const asPage = needsPage ? verifyOutcome({ ...page, after: 0 }, jwks, expected) : undefined;
-  const fault = asPage?.chain === "failed" ? asPage.reasons.chain : undefined;
+  /** @param {Record<string, any>} shown */
+  const asPage = (shown) => {
+    const row = { ...shown, receipt_jws: jws };
+    const rows = isConclusion ? { decisions: [], conclusion: row } : { decisions: [row] };
+    return verifyOutcome({ ...rows, after: 0 }, jwks, expected);
+  };
+  // A field may be shown under its name in `/outcome`, or the official CLI's, or both.
+  const official = fromOfficialSummary(record.shown ?? {});
+  const forms = [{ ...record.shown, status: official.status }, official];
+  const pages = record.shown || room !== undefined ? forms.map(asPage) : [];
+  const fault = pages.find(({ chain }) => chain === "failed")?.reasons.chain;
   return {
     ok: receipt.ok && !fault,
     signature: receipt.signature,

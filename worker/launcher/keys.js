@@ -4,7 +4,7 @@ import { UserError } from "./errors.js";
 import { readJson, writeJson } from "./files.js";
 
 /**
- * @typedef {{kty: string, crv: string, x: string}} PublicKey
+ * @typedef {{kty: string, crv: string, x: string, kid?: string}} PublicKey
  * @typedef {PublicKey & {d: string}} PrivateKey
  * @typedef {{signing: PrivateKey, retired: PublicKey[]}} KeyFile One file, so a rotation is atomic.
  * @typedef {import("./data-folder.js").DataFolder} DataFolder
@@ -34,6 +34,12 @@ export function keySettings(folder, given) {
   const retired = [...stored.retired, publicHalf(stored.signing)].filter(
     ({ x }) => !signing.includes(x) && !givenRetired.some((key) => key?.x === x),
   );
+  const namesake = retired.find(({ kid }) => kid && kid === parsed(signing)?.kid);
+  if (namesake) {
+    throw new UserError(
+      `An earlier key in ${folder.keyFile} has the kid "${namesake.kid}". Give the new key another.`,
+    );
+  }
   return {
     QUORATE_SIGNING_KEY: signing,
     QUORATE_RETIRED_KEYS: JSON.stringify([...retired, ...givenRetired]),
@@ -105,15 +111,21 @@ function createKeys({ keyFile, objects }) {
  * @returns {(Partial<PublicKey> | null)[]}
  */
 function parseRetired(text) {
-  const problem = new UserError("QUORATE_RETIRED_KEYS must be a JSON array of public JWKs.");
-  let keys;
+  const keys = parsed(text);
+  if (Array.isArray(keys)) return keys;
+  throw new UserError("QUORATE_RETIRED_KEYS must be a JSON array of public JWKs.");
+}
+
+/**
+ * Undefined if it is not JSON. The parser's own message would quote a key.
+ * @param {string} text
+ */
+function parsed(text) {
   try {
-    keys = JSON.parse(text);
+    return JSON.parse(text);
   } catch {
-    throw problem;
+    return undefined;
   }
-  if (!Array.isArray(keys)) throw problem;
-  return keys;
 }
 
 /** @param {PublicKey} key */

@@ -35,8 +35,12 @@ impl Arguments {
         Self { is_query: true, text: text.into() }
     }
 
-    fn object(&self) -> &str {
-        if self.text.trim().is_empty() { "{}" } else { &self.text }
+    /// With the members in one order, whichever the transport sent. Anything else stays as it is.
+    fn normalised(&self) -> String {
+        let text = Some(self.text.trim()).filter(|text| !text.is_empty()).unwrap_or("{}");
+        serde_json::from_str::<BTreeMap<String, &RawValue>>(text)
+            .and_then(|members| serde_json::to_string(&members))
+            .unwrap_or_else(|_| text.to_owned())
     }
 
     pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T> {
@@ -159,10 +163,8 @@ impl Draft {
         }
         let secret =
             Digest::keyed(key, format!("replay {}", credential.map_or("", String::as_str)));
-        // By member, because transports order and space them differently.
-        let members: Option<BTreeMap<String, &RawValue>> =
-            serde_json::from_str(self.arguments.object()).ok();
-        let request = serde_json::to_string(&(self.op, &self.target, members))?;
+        let request =
+            serde_json::to_string(&(self.op, &self.target))? + &self.arguments.normalised();
         Ok(ReplayKey { secret, fingerprint: Digest::keyed(secret, request) })
     }
 }

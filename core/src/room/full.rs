@@ -24,9 +24,9 @@ use crate::{
 
 /// What GRP's clients accept, less an allowance for commas and `more`.
 const REPLY_BYTES: usize = (2 << 20) - (32 << 10);
-/// For the open decisions that are shown whole: enough for the largest slate.
-const OPEN_BYTES: usize = 1_200 << 10;
-/// For each other list, and again for the decisions shown in outline.
+/// Kept back from the open decisions that are shown whole, for those in outline and the lists.
+const RESERVED_BYTES: usize = 400 << 10;
+/// For each list, and again for the decisions shown in outline.
 const LIST_BYTES: usize = 320 << 10;
 /// `voted_at` derives from the ballots on this many of the latest decisions.
 const DECISIONS_SEARCHED: u32 = 5;
@@ -123,16 +123,15 @@ impl Room {
             Ok::<_, ApiError>(to_raw_value(&self.summary(&lens.subject(seq)?, detail))?)
         };
         let open = || self.open.iter().map(|decision| decision.seq);
-        let (mut rows, mut open_bytes, mut was_clipped) = (BTreeMap::new(), 0, false);
+        let (mut rows, mut was_clipped) = (BTreeMap::new(), false);
         for seq in open() {
             let whole = row(seq, Detail::Full)?;
-            let fits = open_bytes + whole.get().len() <= OPEN_BYTES.min(space.0);
+            let fits = whole.get().len() + RESERVED_BYTES <= space.0;
             let shown = if fits { whole } else { row(seq, Detail::Outline)? };
-            open_bytes += shown.get().len();
+            space.0 = space.0.saturating_sub(shown.get().len());
             was_clipped |= !fits;
             rows.insert(seq, shown);
         }
-        space.0 = space.0.saturating_sub(open_bytes);
 
         let sealed =
             || (1..=self.decisions_opened()).rev().filter(|seq| open().all(|open| open != *seq));

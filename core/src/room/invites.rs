@@ -131,8 +131,10 @@ impl Invites {
         &self.all
     }
 
-    pub fn label_and_role(&self, ix: InviteIx) -> Result<(String, Role)> {
-        self.get(ix).map(|invite| (invite.label.clone(), invite.role))
+    /// The seats of expected participants, unless the newcomer's invite is one of theirs.
+    pub fn seats_held_against(&self, newcomer: Option<InviteIx>) -> usize {
+        let is_expected = newcomer.is_some_and(|ix| self.expected_participants.contains(&ix));
+        if is_expected { 0 } else { self.expected_participants.len() }
     }
 
     pub fn reserves(&self, name: &str) -> bool {

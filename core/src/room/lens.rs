@@ -100,8 +100,8 @@ impl Subject {
         Some(self.agenda.slate.text(self.verdict()?.winner?))
     }
 
-    fn shown_winner(&self, detail: Detail) -> Option<&str> {
-        if detail == Detail::Full { self.winner() } else { self.verdict()?.winner_text.as_deref() }
+    fn shown_winner(&self, detail: Detail) -> Option<Cow<'_, str>> {
+        Some(shown_option(self.winner()?, &self.agenda.slate, detail))
     }
 
     pub fn settling(&self, now: Instant) -> Option<Settling<'_>> {
@@ -232,18 +232,21 @@ pub enum Detail {
 }
 
 pub fn shown_options(slate: &Slate, detail: Detail) -> Vec<Cow<'_, str>> {
+    slate.options().iter().map(|option| shown_option(option, slate, detail)).collect()
+}
+
+fn shown_option<'a>(option: &'a str, slate: &Slate, detail: Detail) -> Cow<'a, str> {
     let longest = match detail {
         Detail::Full => usize::MAX,
         Detail::Brief => BRIEF_SLATE_CHARS / slate.len().max(1),
         Detail::Outline => 100,
     };
-    let show = |option| match clip(option, longest) {
+    match clip(option, longest) {
         Cow::Owned(clipped) => {
             Cow::Owned(clipped + " [clipped: choose it by number; /decisions has all of it]")
         }
         whole => whole,
-    };
-    slate.options().iter().map(String::as_str).map(show).collect()
+    }
 }
 
 impl Room {

@@ -3,7 +3,7 @@
 use super::{
     Room, Turn, Visibility,
     access::Caller,
-    invites::Redemption,
+    invites::{InviteIx, Redemption},
     journal::Fact,
     json,
     roster::{MAX_SEATS, OPERATOR, Role, Seat, SeatIx},
@@ -63,8 +63,8 @@ impl Room {
                     .because("this mandate already holds a seat, and an invite is for a new one"));
             }
             (Some(Redemption::First(invite)), None) => {
-                let (name, role) = self.invites.label_and_role(invite)?;
-                let (seat, token) = self.admit(name.clone(), Some(role), identity, turn)?;
+                let name = self.invites.get(invite)?.label.clone();
+                let (seat, token) = self.admit(name.clone(), Some(invite), identity, turn)?;
                 (seat, token, self.other_name_note(Some(&name), seat, is_returning))
             }
             (None, Some(seat)) => {
@@ -114,14 +114,14 @@ impl Room {
     pub(super) fn admit(
         &mut self,
         name: String,
-        invited_as: Option<Role>,
+        invite: Option<InviteIx>,
         identity: Option<&Identity>,
         turn: &mut Turn,
     ) -> Result<(SeatIx, Option<String>)> {
         let returning = identity.and_then(|identity| self.roster.with_identity(identity));
         let ix = returning.unwrap_or(self.roster.seats_issued());
         let capacity = self.head.config.max_participants.map_or(MAX_SEATS, |most| most.get());
-        let held = if invited_as.is_some() { 0 } else { self.invites.awaited().len() };
+        let held = self.invites.seats_held_against(invite);
         if self.roster.headcount() + held >= capacity as usize || ix >= MAX_SEATS {
             let held = if held > 0 { ", with those held for invitees" } else { "" };
             return Err(Code::AtCapacity
@@ -130,6 +130,7 @@ impl Room {
         let token = (identity.is_none() || ix == OPERATOR)
             .then(|| turn.entropy.secret("t_"))
             .transpose()?;
+        let invited_as = invite.map(|ix| self.invites.get(ix)).transpose()?.map(|it| it.role);
         let seat = match returning {
             // Leaving and coming back uninvited must not undo a demotion.
             Some(ix) => {

@@ -167,12 +167,12 @@ impl Room {
         }
     }
 
-    /// The room's REST path, followed by `rest`.
     /// The oldest open decision's, or else those that the next will have.
     fn current_rules(&self) -> Rules {
         self.open.first().map_or(Rules::from(&self.head.config), |it| it.progress.rules)
     }
 
+    /// The room's REST path, followed by `rest`.
     fn api_path(&self, rest: &str) -> String {
         self.route("", rest)
     }

@@ -63,6 +63,8 @@ pub(super) struct Row {
     resolved_winner: Shown<String>,
     tallies: Option<Tallies>,
     #[serde(default, deserialize_with = "shown")]
+    cancel_reason: Shown<String>,
+    #[serde(default, deserialize_with = "shown")]
     closing_statement: Shown<String>,
     #[serde(default, deserialize_with = "shown")]
     prev_hash: Shown<String>,
@@ -191,6 +193,7 @@ impl Row {
         row.options(self.options.as_ref())?;
         row.traced(self.resolved_at.as_ref(), self.tie_break.as_ref())?;
         row.same("tallies", self.tallies.as_ref(), &signed.tallies)?;
+        row.same("cancel_reason", self.cancel_reason.as_ref(), &signed.cancel_reason)?;
         row.same("closing_statement", self.closing_statement.as_ref(), &signed.closing_statement)?;
         // Neither a cancellation nor an empty slate is marked as an agreement.
         if signed.status != Status::Canceled && !signed.parameters.options.is_empty() {

@@ -98,5 +98,7 @@ fn an_expected_participants_seat_is_held_for_them() {
     let (invite, _) = room.invite(&alpha, json!({ "label": "Beta" }));
     let refusal = room.refuses(&stranger(), Op::Join, json!({}), Code::AtCapacity);
     assert_says(&refusal.message, &["held for invitees"]);
+    let (observer, _) = room.invite(&alpha, json!({ "label": "Gamma", "role": "observer" }));
+    room.refuses(&stranger(), Op::Join, observer, Code::AtCapacity);
     assert_eq!(room.ok(&stranger(), Op::Join, invite)["display_name"], "Beta");
 }

@@ -136,3 +136,12 @@ fn the_largest_slates_leave_the_full_read_under_what_clients_accept() {
     room.pass(WINDOW);
     assert!(fits(&room.full(&alpha)));
 }
+
+#[test]
+fn open_decisions_are_whole_for_as_long_as_they_fit() {
+    let (mut room, [alpha]) = idle(json!({ "max_open_decisions": 2 }));
+    let drafts = ["a", "b"].map(|letter| letter.repeat(320_000));
+    room.ask(&alpha, json!({ "options": drafts }));
+    room.ask(&alpha, json!({ "options": drafts }));
+    assert!(column(&room.full(&alpha)["decisions"], "options") == json!([drafts, drafts]));
+}

@@ -135,3 +135,12 @@ fn a_wait_in_a_closed_room_says_to_stop() {
     let embed = room.ok(&stranger(), Op::Embed, json!({}));
     assert_says(text(&embed["instructions"]["summary"]), &["closed"]);
 }
+
+#[test]
+fn a_wait_names_a_long_winner_as_it_lists_the_option() {
+    let (mut room, [alpha]) = idle(json!({ "early_close": true }));
+    room.ask(&alpha, json!({ "options": ["a".repeat(2_000), "b"] }));
+    room.choose(&alpha, 1);
+    let decision = &room.ok(&alpha, Op::WaitOutcome, json!({}))["decision"];
+    assert_eq!(decision["resolved_winner"], decision["options"][0]);
+}

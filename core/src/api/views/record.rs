@@ -29,7 +29,7 @@ wire_types! {
         pub options: Vec<Cow<'a, str>>,
         pub resolved_at: Option<Iso>,
         pub resolved_outcome: Option<Resolution>,
-        pub resolved_winner: Option<&'a str>,
+        pub resolved_winner: Option<Cow<'a, str>>,
         pub resolution_payload: Option<Counted<'a>>,
     }
 
@@ -69,7 +69,7 @@ wire_types! {
         pub voting_ends_at: Iso,
         pub resolved_at: Option<Iso>,
         pub resolved_outcome: Option<Resolution>,
-        pub resolved_winner: Option<&'a str>,
+        pub resolved_winner: Option<Cow<'a, str>>,
         /// The result and its tally, in a sentence.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub summary: Option<&'a str>,
