@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
 import { after, before, test } from "node:test";
-import { createRoom, eventually, refused } from "../support/client.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createRoom, eventually, inParallel, refused } from "../support/client.js";
 import { startHost } from "../support/host.js";
 import { startServer } from "../support/loopback.js";
+import { startMeteredHost } from "../support/metered/start.js";
 
 const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
 
@@ -132,4 +134,53 @@ test("unknown event types and a sixth webhook are refused", async () => {
   await refused(register({ event_types: ["vote"] }), 400, "input.invalid", /vote\.cast/);
   for (let n = 0; n < 5; n++) assert.equal((await register()).status, 200);
   await refused(register(), 409, "room.at_capacity", /5 active webhooks/);
+});
+
+test("more deliveries than an object has timers harm no other room", async () => {
+  const held = [];
+  behaviours.set("/backlog", (response) => held.push(response));
+  const [operator, other] = [await createRoom(host), await createRoom(host)];
+  await inParallel(20, 1, async () => {
+    const member = await operator.admit({});
+    const wanted = { event_types: ["discussion.posted"] };
+    await inParallel(5, 1, () => subscribe(member, "/backlog", wanted));
+  });
+  await inParallel(105, 8, () => operator.post("/discuss", { body: "Hello" }));
+  const poll = other.get("/next-action?wait=50");
+  behaviours.delete("/backlog");
+  for (const response of held) response.end();
+  await eventually(() => receiver.at("/backlog").length >= 10_500);
+  await other.post("/ask", LUNCH);
+  assert.equal((await poll).status, "actionable");
+});
+
+test("a room that is dropped from memory does not start a delivery again", async (t) => {
+  const env = { QUORATE_LOOPBACK_ORIGINS: receiver.url, QUORATE_ROOM_CACHE_MB: "1" };
+  const small = await startHost({ env });
+  t.after(() => small.stop());
+  behaviours.set("/silent", () => {});
+  const long = { question: "Which?", options: ["a".repeat(450_000), "b".repeat(450_000)] };
+  const rooms = await inParallel(3, 1, () => createRoom(small, long));
+  await subscribe(rooms[0], "/silent");
+  await rooms[0].post("/discuss", { body: "Hello" });
+  await eventually(() => receiver.at("/silent").length > 0);
+  for (const room of Array(5).fill(rooms).flat()) await room.get().then(() => sleep(30));
+  assert.equal(receiver.at("/silent").length, 1);
+});
+
+test("on Cloudflare, a delivery waits for one of five connections before its time starts", async (t) => {
+  const vars = { QUORATE_LOOPBACK_ORIGINS: receiver.url };
+  const edge = await startMeteredHost({ vars });
+  t.after(() => edge.stop());
+  const held = [];
+  behaviours.set("/queued", (response) => held.push(response));
+  const operator = await createRoom(edge);
+  for (const member of [operator, await operator.admit({})]) {
+    await inParallel(4, 1, () => subscribe(member, "/queued"));
+  }
+  await operator.post("/discuss", { body: "Hello" });
+  await eventually(() => held.length >= 5).then(() => sleep(200));
+  assert.equal(held.length, 5);
+  for (const response of held.slice()) response.end();
+  await eventually(() => held.length === 8);
 });

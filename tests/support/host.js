@@ -139,7 +139,9 @@ export async function startPlainWorker(wranglerToml, { inspectorPort } = {}) {
   const deployment = readDeployment(wranglerToml);
   const folder = await openDataFolder(temporaryFolder(), { create: true });
   const address = { host: "127.0.0.1", port: 0, inspectorPort };
-  const runtime = await startRuntime({ deployment, folder, settings: deployment.vars, ...address });
+  const settings = deployment.vars;
+  const allowLoopback = "QUORATE_LOOPBACK_ORIGINS" in settings;
+  const runtime = await startRuntime({ deployment, folder, settings, allowLoopback, ...address });
   return {
     ...runtime,
     url: `http://127.0.0.1:${runtime.port}`,

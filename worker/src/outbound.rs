@@ -1,14 +1,18 @@
 //! The one way in which the host contacts an address that a user chose.
 
+use std::pin::pin;
+
+use futures_util::future::{Either, select};
 use js_sys::Promise;
 use quorate_core::{host::Host, mandate::Fetched};
 use wasm_bindgen::prelude::*;
-use web_sys::{AbortSignal, Headers, RequestInit, RequestRedirect, Response};
+use web_sys::{AbortController, Headers, RequestInit, RequestRedirect, Response};
 
-use crate::platform::http::read_up_to;
+use crate::platform::{self, http::read_up_to};
 
-const DOCUMENT_TIMEOUT_MS: u32 = 5_000;
-const POST_TIMEOUT_MS: u32 = 10_000;
+const DOCUMENT_SECONDS: u32 = 5;
+const POST_SECONDS: u32 = 10;
+const UNREACHABLE: &str = "it could not be reached";
 
 #[wasm_bindgen]
 extern "C" {
@@ -17,16 +21,17 @@ extern "C" {
 }
 
 pub async fn get_document(host: &Host, url: &str, max_bytes: usize) -> Result<Fetched, String> {
-    let response =
-        send(host, url, RequestInit::new(), &[("accept", "application/json")], DOCUMENT_TIMEOUT_MS)
-            .await?;
-    let body = read_up_to(response.body(), max_bytes, 0)
-        .await
-        .map_err(|_| "it did not arrive whole in time")?;
-    Ok(Fetched {
-        body: body.ok_or_else(|| format!("it is larger than {max_bytes} bytes"))?,
-        cache_control: response.headers().get("cache-control").ok().flatten(),
+    within(DOCUMENT_SECONDS, async |init| {
+        let response = send(host, url, init, &[("accept", "application/json")]).await?;
+        let body = read_up_to(response.body(), max_bytes, 0)
+            .await
+            .map_err(|_| "it did not arrive whole")?;
+        Ok(Fetched {
+            body: body.ok_or_else(|| format!("it is larger than {max_bytes} bytes"))?,
+            cache_control: response.headers().get("cache-control").ok().flatten(),
+        })
     })
+    .await
 }
 
 pub async fn post(
@@ -35,11 +40,31 @@ pub async fn post(
     headers: &[(&str, &str)],
     body: &str,
 ) -> Result<(), String> {
+    within(POST_SECONDS, async |init| {
+        init.set_method("POST");
+        init.set_body(&body.into());
+        discard(&send(host, url, init, headers).await?).await;
+        Ok(())
+    })
+    .await
+}
+
+/// Aborts an exchange that takes too long. `AbortSignal.timeout` would hold one of the object's
+/// 10,000 timers for the whole time, even after a prompt answer.
+async fn within<T>(
+    seconds: u32,
+    exchange: impl AsyncFnOnce(RequestInit) -> Result<T, String>,
+) -> Result<T, String> {
+    let controller = AbortController::new().map_err(|_| UNREACHABLE)?;
     let init = RequestInit::new();
-    init.set_method("POST");
-    init.set_body(&body.into());
-    discard(&send(host, url, init, headers, POST_TIMEOUT_MS).await?).await;
-    Ok(())
+    init.set_signal(Some(&controller.signal()));
+    match select(pin!(exchange(init)), platform::sleep(i64::from(seconds) * 1000)).await {
+        Either::Left((result, _)) => result,
+        Either::Right(_) => {
+            controller.abort();
+            Err(format!("it did not answer within {seconds} seconds"))
+        }
+    }
 }
 
 /// Succeeds only on a 2xx. The error is for the user, and says nothing of the host's network.
@@ -48,7 +73,6 @@ async fn send(
     url: &str,
     init: RequestInit,
     headers: &[(&str, &str)],
-    timeout_ms: u32,
 ) -> Result<Response, String> {
     let url = host.outbound_url(url).map_err(|why| format!("the address {why}"))?;
     let exchange = async {
@@ -59,18 +83,9 @@ async fn send(
             .try_for_each(|(name, value)| all.set(name, value))?;
         init.set_headers(&all);
         init.set_redirect(RequestRedirect::Manual);
-        init.set_signal(Some(&AbortSignal::timeout_with_u32(timeout_ms)));
         fetch(url.as_str(), &init)?.await
     };
-    let response: Response = exchange
-        .await
-        .map_err(|_| {
-            format!(
-                "it could not be reached, or did not answer within {} seconds",
-                timeout_ms / 1000
-            )
-        })?
-        .unchecked_into();
+    let response: Response = exchange.await.map_err(|_| UNREACHABLE)?.unchecked_into();
     if response.ok() {
         return Ok(response);
     }

@@ -9,17 +9,20 @@ import { generateKey } from "../../../worker/launcher/keys.js";
 import { ok, send } from "../client.js";
 import { startPlainWorker, temporaryFolder } from "../host.js";
 
+/** Without this, the Worker takes itself to be on Cloudflare. */
+const ON_WORKERD = { QUORATE_RUNTIME: "workerd" };
+
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 
 /** Like `startPlainWorker`, with `read()` for the counters and `during(work)` for their change. */
-export async function startMeteredHost(options) {
+export async function startMeteredHost({ vars: given = ON_WORKERD, ...options } = {}) {
   const folder = temporaryFolder();
   const [entryPoints, outfile] = [[path("worker.js")], join(folder, "index.js")];
   const external = ["cloudflare:*", "*.wasm"];
   await build({ entryPoints, outfile, external, bundle: true, format: "esm", logLevel: "error" });
   copyFileSync(path("../../../worker/build/index_bg.wasm"), join(folder, "index_bg.wasm"));
   const deployment = parse(readFileSync(path("../../../wrangler.toml"), "utf8"));
-  const vars = { QUORATE_RUNTIME: "workerd", QUORATE_SIGNING_KEY: JSON.stringify(generateKey()) };
+  const vars = { ...given, QUORATE_SIGNING_KEY: JSON.stringify(generateKey()) };
   const file = join(folder, "wrangler.toml");
   writeFileSync(file, stringify({ ...deployment, main: "index.js", vars }));
 

@@ -30,6 +30,7 @@ use crate::{
     platform::{self, SqliteStorage, SystemEntropy, http::text_of, objects::short_message},
 };
 use crowd::Crowd;
+use outbox::Outbox;
 
 /// Exported by hand rather than through `#[durable_object]`, so that a call needs no future
 /// and no copy of the request.
@@ -72,6 +73,7 @@ struct Resident {
     batch: RefCell<Vec<batch::Queued>>,
     waiters: Crowd,
     streams: Crowd,
+    outbox: Outbox,
     last_used: Cell<Instant>,
 }
 
@@ -83,6 +85,7 @@ impl Resident {
             batch: RefCell::default(),
             waiters: Crowd::new("long-polls", limits.waiters),
             streams: Crowd::new("event streams", limits.streams),
+            outbox: Outbox::new(deployment.host.runtime),
             last_used: Cell::new(platform::now()),
             state,
             deployment,

@@ -1,10 +1,12 @@
 //! The alarm, and the sending that it starts. Alarms never overlap, so the handler does not wait
 //! for any receiver: a slow one would otherwise delay the next seal.
 
-use std::rc::Rc;
+use std::{cell::RefCell, collections::HashSet, rc::Rc};
 
+use async_lock::Semaphore;
 use quorate_core::{
     error::{ApiError, Code, Result},
+    host::Runtime,
     room::{Attempt, Delivery, WebhookIx},
 };
 
@@ -13,6 +15,20 @@ use crate::{log, outbound, platform};
 
 /// After a failure. The platform's own retries give up within minutes.
 const RING_AGAIN_SECONDS: u32 = 15;
+
+/// The webhooks that are being sent to. A room forgets its leases when it is unloaded; this stays.
+pub struct Outbox {
+    sending: RefCell<HashSet<WebhookIx>>,
+    connections: Semaphore,
+}
+
+impl Outbox {
+    /// Cloudflare queues a seventh request, which would use up its time behind silent receivers.
+    pub fn new(runtime: Runtime) -> Self {
+        let connections = if runtime == Runtime::Cloudflare { 5 } else { u16::MAX.into() };
+        Self { sending: RefCell::default(), connections: Semaphore::new(connections) }
+    }
+}
 
 impl Resident {
     pub(super) fn ring(self: Rc<Self>) -> Result<()> {
@@ -26,7 +42,14 @@ impl Resident {
             }
         };
         for webhook in webhooks {
-            self.in_background("webhook", async move |room| room.deliver_all(webhook).await);
+            if !self.outbox.sending.borrow_mut().insert(webhook) {
+                continue;
+            }
+            self.in_background("webhook", async move |room| {
+                let result = room.deliver_all(webhook).await;
+                room.outbox.sending.borrow_mut().remove(&webhook);
+                result
+            });
         }
         if publishes {
             self.in_background("audit_log", async |room| room.publish_receipts().await);
@@ -55,9 +78,10 @@ impl Resident {
     }
 
     async fn deliver_all(&self, webhook: WebhookIx) -> Result<()> {
-        while let Some(delivery) =
-            self.step(|keeper, inputs| keeper.next_delivery(webhook, inputs))?
-        {
+        loop {
+            let _connection = self.outbox.connections.acquire().await;
+            let next = self.step(|keeper, inputs| keeper.next_delivery(webhook, inputs))?;
+            let Some(delivery) = next else { return Ok(()) };
             let seq = delivery.seq;
             let attempt = self.deliver(delivery).await;
             if let Attempt::Failed(why) | Attempt::Refused(why) = &attempt {
@@ -65,7 +89,6 @@ impl Resident {
             }
             self.step(|keeper, inputs| keeper.finish_delivery(webhook, seq, attempt, inputs))?;
         }
-        Ok(())
     }
 
     async fn deliver(&self, mut delivery: Delivery) -> Attempt {
