@@ -4,8 +4,17 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, beforeEach, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { importJWK, SignJWT } from "jose";
-import { claimsOf, createRoom, discover, eventually, refused, send } from "../support/client.js";
+import {
+  claimsOf,
+  createRoom,
+  discover,
+  eventually,
+  inParallel,
+  refused,
+  send,
+} from "../support/client.js";
 import { sealDecision, startHost } from "../support/host.js";
 import { makeKey, signMandate, startIssuer, startServer } from "../support/loopback.js";
 import { connectMcp } from "../support/mcp.js";
@@ -235,6 +244,17 @@ test("§5.1 keys rotate: documents are cached, and refetched for a new kid at a 
   await eventually(async () => (await statusOf(renewed)) === 200);
   assert.equal(issuer.requests.length, 2, "however often the unknown kid was tried");
   await refused(old.try("GET", ""), 401, "mandate.signature", /no longer publishes/);
+});
+
+test("mandates under a new key that arrive together all wait for the one fetch", async () => {
+  issuer.maxAge = 300;
+  const operator = await createRoom(host);
+  await operator.admit({}, under(await issuer.issue()));
+  await sleep(5100);
+  issuer.keys.push(await makeKey("second"));
+  issuer.handle = (...exchange) => setTimeout(() => issuer.publish(...exchange), 200);
+  await inParallel(12, 12, async () => operator.admit({}, under(await issuer.issue())));
+  assert.equal(issuer.requests.length, 2);
 });
 
 test("revocation ends reads, waits, streams and webhooks", async () => {

@@ -161,12 +161,13 @@ impl Verifier {
                 refetch_after,
             },
             // A failed look for a new key leaves a fresh document in force.
-            Err(_)
-                if self.documents.entries.get(&issuer).is_some_and(|old| old.fresh_until > now) =>
-            {
-                return;
-            }
-            Err(why) => Cached { published: Err(why), fresh_until: refetch_after, refetch_after },
+            Err(why) => match self.documents.entries.get_mut(&issuer) {
+                Some(old) if old.fresh_until > now => {
+                    old.refetch_after = refetch_after;
+                    return;
+                }
+                _ => Cached { published: Err(why), fresh_until: refetch_after, refetch_after },
+            },
         };
         self.documents.insert(issuer, cached, bytes);
     }
@@ -177,14 +178,14 @@ impl Verifier {
         host: &Host,
         site: &Site,
         now: Instant,
-    ) -> Option<&mut Cached> {
+    ) -> Option<&Cached> {
         // A Worker cannot fetch from itself, and has no need to.
         if origin == site.origin && !self.documents.entries.contains_key(origin) {
             let (published, never) = (Ok(host.document.clone().into()), Instant(i64::MAX));
             let own = Cached { published, fresh_until: never, refetch_after: never };
             self.documents.insert(origin.to_owned(), own, 0);
         }
-        self.documents.entries.get_mut(origin).filter(|cached| cached.fresh_until > now)
+        self.documents.entries.get(origin).filter(|cached| cached.fresh_until > now)
     }
 
     fn check_signature(
@@ -217,7 +218,6 @@ impl Verifier {
                 match cached.available(origin)?.keys.find(jws.kid()) {
                     Ok(jwk) => (jwk.public_key(), jwk.x.clone()),
                     Err(KeyError::Unknown(_)) if cached.refetch_after <= now => {
-                        cached.refetch_after = now.plus_seconds(REFETCH_SECONDS);
                         return Ok(fetch(origin.clone()));
                     }
                     Err(error) => return Err(bad_signature(error)),
