@@ -45,6 +45,19 @@ test("creations and joins are limited per client, across rooms and restarts", as
   await (await createRoom(host, {}, from("2001:db8:0:1::1"))).admit({}, from("192.0.2.1"));
 });
 
+test("a retry gets its first reply even past the limit, and a new key does not", async () => {
+  const keyed = (n) => ({ ...from("192.0.2.9"), "idempotency-key": `a key of enough length ${n}` });
+  const rooms = await inParallel(4, 1, () => createRoom(host, {}, keyed(0)));
+  const seats = await inParallel(5, 1, () => rooms[0].admit({}, keyed(1)));
+  assert.deepEqual([rooms[3].token, seats[4].token], [rooms[0].token, seats[0].token]);
+  await refused(create(host, keyed(2)), 429, "rate_limit.exceeded");
+  await refused(
+    rooms[0].as({ headers: keyed(3) }).try("POST", "/join"),
+    429,
+    "rate_limit.exceeded",
+  );
+});
+
 test("wrong passwords are throttled per client, and then even the right one tells nothing", async () => {
   const operator = await createRoom(host, { password: PASSWORD }, from("192.0.2.2"));
   const read = (password, address) =>

@@ -78,14 +78,20 @@ impl Gateway<'_> {
 
     async fn prepare(&self, mut draft: Draft) -> Result<Call> {
         let limits = &self.deployment.host.limits;
-        match draft.op {
-            Op::CreateRoom => {
-                self.throttle("new rooms", limits.creations_per_hour).await?;
-                self.check_creation_key(&draft.credentials, "create rooms")?;
-            }
-            _ if !ids::is_slug(&draft.slug) => return Err(room_not_found()),
-            Op::Join => self.throttle("joins", limits.joins_per_hour).await?,
-            _ => {}
+        if draft.op != Op::CreateRoom && !ids::is_slug(&draft.slug) {
+            return Err(room_not_found());
+        }
+        let allowance = match draft.op {
+            Op::CreateRoom => self.throttle("new rooms", limits.creations_per_hour).await,
+            Op::Join => self.throttle("joins", limits.joins_per_hour).await,
+            _ => Ok(()),
+        };
+        // A retry must get its token even past the limit.
+        if draft.credentials.idempotency_key.is_none() {
+            allowance.clone()?;
+        }
+        if draft.op == Op::CreateRoom {
+            self.check_creation_key(&draft.credentials, "create rooms")?;
         }
         // A client that sends its creation key on every call is otherwise anonymous.
         let keys = &self.deployment.host.creation_keys;
@@ -102,7 +108,10 @@ impl Gateway<'_> {
         if call.op == Op::CreateRoom {
             call.slug = self.slug_for(&call).await?;
         }
-        Ok(call)
+        match allowance {
+            Err(refusal) if !self.is_retry(call.clone()).await? => Err(refusal),
+            _ => Ok(call),
+        }
     }
 
     pub fn check_creation_key(&self, credentials: &Credentials, act: &str) -> Result<()> {
@@ -123,13 +132,14 @@ impl Gateway<'_> {
             return Ok(ids::slug(Digest(SystemEntropy.bytes()?)));
         };
         let [yesterday, today] = key.creation_slugs(platform::now());
-        let probe = Call {
-            slug: yesterday.clone(),
-            replay_only: true,
-            request_id: log::UNLOGGED.into(),
-            ..creation.clone()
-        };
-        Ok(if self.send(&probe).await?.status() == 404 { today } else { yesterday })
+        let earlier = Call { slug: yesterday.clone(), ..creation.clone() };
+        Ok(if self.is_retry(earlier).await? { yesterday } else { today })
+    }
+
+    /// Whether the room has already answered under the call's idempotency key.
+    async fn is_retry(&self, call: Call) -> Result<bool> {
+        let probe = Call { replay_only: true, request_id: log::UNLOGGED.into(), ..call };
+        Ok(self.send(&probe).await?.status() != 404)
     }
 
     async fn send(&self, call: &Call) -> Result<Response> {
