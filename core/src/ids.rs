@@ -4,6 +4,9 @@ use base64::Engine;
 
 use crate::{digest::Digest, error::Result, jose::BASE64URL};
 
+/// Of a seat's token.
+pub const TOKEN_PREFIX: &str = "t_";
+
 /// A source of unpredictable bytes.
 pub trait Entropy {
     fn bytes(&mut self) -> Result<[u8; 32]>;

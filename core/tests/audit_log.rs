@@ -239,6 +239,7 @@ fn a_day_gets_its_root_when_it_ends() {
 
 #[test]
 fn a_proof_reads_a_logarithmic_number_of_rows() {
+    const FORMAT_AND_SIZE: usize = 2;
     let mut log = Log::default();
     for bits in [4, 8, 12, 16] {
         // One short of a power of two leaves the most incomplete subtrees.
@@ -247,9 +248,9 @@ fn a_proof_reads_a_logarithmic_number_of_rows() {
         for n in [0, size / 3, size - 1] {
             log.rows_read.set(0);
             log.inclusion(receipt(n), size);
-            assert!(log.rows_read.take() <= 2 * bits + 1);
+            assert!(log.rows_read.take() <= 2 * bits + FORMAT_AND_SIZE);
             log.consistency(n + 1, size);
-            assert!(log.rows_read.take() <= 2 * bits + 1);
+            assert!(log.rows_read.take() <= 2 * bits + FORMAT_AND_SIZE);
         }
     }
 }
@@ -301,4 +302,28 @@ fn an_altered_checkpoint_is_refused() {
     for (end, _) in note.trim_end().char_indices() {
         assert!(Checkpoint::open(note.split_at(end).0, &keys).is_err());
     }
+}
+
+#[test]
+fn format_1_opens_and_a_newer_format_is_refused_untouched() {
+    let receipts = [Digest([1; 32]), Digest([2; 32])];
+    let root = "3a066e0f40c6a1981ebfa60d2411625d0517ae22c2fc8c7c1784ff8a75c78565";
+    let rows = [
+        (0, "1".to_owned()),
+        (70_368_744_177_664, format!(r#"{{"receipt":"{}","completes":[]}}"#, receipts[0])),
+        (70_368_744_177_665, format!(r#"{{"receipt":"{}","completes":["{root}"]}}"#, receipts[1])),
+        (75_870_614_126_849, "[0]".into()),
+        (76_974_437_564_930, "[1]".into()),
+        (79_164_837_199_875, r#"{"first_index":0}"#.into()),
+    ];
+    let mut log = Log::default();
+    log.storage.rows = rows.map(|(key, row)| (key, row.into_bytes())).into();
+    Question::Append(receipts.into()).answer(&mut log, noon(4)).unwrap();
+    assert_eq!(log.head(None), Head { size: 2, root: Digest::parse(root).unwrap() });
+
+    let mut newer = Log::of(0..2);
+    assert!(newer.storage.rows.insert(0, "99".into()).is_some(), "a new log is stamped");
+    let before = newer.storage.clone();
+    assert!(newer.append(2..3, noon(1)).is_err());
+    assert_eq!(newer.storage, before);
 }

@@ -23,8 +23,8 @@ impl Registry {
         let x = SigningKey::from_seed([1; 32], "").unwrap().public().x.clone();
         let key = json!({ "d": BASE64URL.encode([1; 32]), "x": x }).to_string();
         let host = Host::from_settings([("SIGNING_KEY".into(), key)].into()).unwrap();
-        let storage = MemoryStorage::default();
-        let mut registry = Self { catalog: Catalog::load(&storage).unwrap(), host, storage };
+        let mut storage = MemoryStorage::default();
+        let mut registry = Self { catalog: Catalog::load(&mut storage).unwrap(), host, storage };
         (0..hosts).for_each(|n| assert!(matches!(registry.submit(n), Answer::Listed(_))));
         registry
     }
@@ -67,7 +67,7 @@ fn day(number: u32) -> Instant {
 #[test]
 fn a_full_registry_takes_no_new_host_and_pages_through_all_that_it_has() {
     let mut registry = Registry::of(1_000);
-    registry.catalog = Catalog::load(&registry.storage).unwrap();
+    registry.catalog = Catalog::load(&mut registry.storage).unwrap();
     assert!(matches!(registry.submit(1_000), Answer::Full));
     assert!(matches!(registry.submit(999), Answer::Listed(_)));
 
@@ -92,9 +92,32 @@ fn each_round_reads_every_host_once_and_a_week_of_silence_drops_one() {
     for round in 1..=7 {
         assert_eq!(registry.run_until(day(round + 1), is_up), all);
     }
-    registry.catalog = Catalog::load(&registry.storage).unwrap();
+    registry.catalog = Catalog::load(&mut registry.storage).unwrap();
     assert_eq!(registry.run_until(day(9), is_up), [&all[..5], &all[6..]].concat());
 
     registry.run_until(day(30), |_| false);
-    assert_eq!(registry.storage, MemoryStorage::default());
+    let format_only = MemoryStorage { rows: [(0, b"1".to_vec())].into(), alarm: None };
+    assert_eq!(registry.storage, format_only);
+}
+
+#[test]
+fn format_1_opens_and_a_newer_format_is_refused() {
+    let listing = r#"{"url":"https://old.example","profile":{"name":"Old","purpose":"","operator":{"name":"","contact":""}},"conformance":null,"last_verified_at":0}"#;
+    let mut registry = Registry::of(0);
+    registry.storage.rows = [(0, "1".into()), (83_562_883_710_976, listing.into())].into();
+    registry.catalog = Catalog::load(&mut registry.storage).unwrap();
+    let Answer::Found(page) = registry.ask(Question::Search(Search::default())) else { panic!() };
+    assert_eq!(page.listings[0].profile.name, "Old");
+
+    registry.storage.rows.insert(0, "99".into());
+    assert!(Catalog::load(&mut registry.storage).is_err());
+}
+
+#[test]
+fn a_host_may_leave_its_operator_unnamed() {
+    let site = Site { origin: "https://any.example".into(), is_local: false };
+    let mut document = Registry::of(0).host.discovery(&site);
+    document["operator"] = json!({ "name": "Works", "contact": null });
+    let profile = Profile::from_document(document.to_string().as_bytes()).unwrap();
+    assert_eq!([profile.operator.name, profile.operator.contact], ["Works", ""]);
 }

@@ -90,7 +90,7 @@ impl RegistryObject {
     ) -> Result<T> {
         let deployment = self.deployment.clone()?;
         let mut storage = self.storage.try_borrow_mut().map_err(ApiError::fault)?;
-        let mut catalog = self.catalog.take().map_or_else(|| Catalog::load(&*storage), Ok)?;
+        let mut catalog = self.catalog.take().map_or_else(|| Catalog::load(&mut *storage), Ok)?;
         let result = work(&mut catalog, &mut storage, &deployment.host)?;
         self.catalog.replace(Some(catalog));
         Ok(result)

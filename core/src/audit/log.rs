@@ -9,7 +9,7 @@ use super::{
 use crate::{
     digest::Digest,
     error::{ApiError, Result},
-    store::{ALL_IDS, Ledger, MAX_ID, Order, Record, Storage, Table},
+    store::{ALL_IDS, Ledger, MAX_ID, Order, Record, Storage, Table, migrate},
     time::{DAY_SECONDS, Instant},
 };
 
@@ -97,6 +97,7 @@ impl Question {
     /// Everything is read from storage and written in one commit, so a write that failed, or
     /// that only seemed to, can simply be repeated.
     pub fn answer(self, storage: &mut dyn Storage, now: Instant) -> Result<Answer> {
+        migrate(storage)?;
         let mut log = Log::open(storage)?;
         let answer = log.answer(self, now)?;
         let commit = log.ledger.into_commit();
@@ -166,6 +167,9 @@ impl<'a> Log<'a> {
 
     fn push(&mut self, receipt: Digest) -> Result<()> {
         let (index, mut hash, mut completes) = (self.size, leaf_hash(receipt), Vec::new());
+        if index == 0 {
+            self.ledger.stamp_format();
+        }
         for level in 0..index.trailing_ones() {
             hash = node_hash(self.subtree(level, index + 1 - (1 << level))?, hash);
             completes.push(hash);

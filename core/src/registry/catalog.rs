@@ -8,7 +8,7 @@ use super::{Listing, Profile, Results, Search};
 use crate::{
     error::Result,
     host::Host,
-    store::{ALL_IDS, Ledger, Order, Record, Storage, Table},
+    store::{ALL_IDS, Ledger, Order, Record, Storage, Table, migrate},
     text::fold,
     time::Instant,
 };
@@ -47,7 +47,8 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub fn load(storage: &dyn Storage) -> Result<Self> {
+    pub fn load(storage: &mut dyn Storage) -> Result<Self> {
+        migrate(storage)?;
         let ledger = Ledger::new(storage);
         let rows = ledger.scan::<Listing>(ALL_IDS, Order::Ascending);
         let listings = rows.map(|row| row.map(|row| (row.1.url.clone(), row)));
@@ -99,6 +100,9 @@ impl Catalog {
         };
         let mut ledger = Ledger::new(storage);
         ledger.put(id, &listing)?;
+        if self.listings.is_empty() {
+            ledger.stamp_format();
+        }
         let mut commit = ledger.into_commit();
         // The rounds start with the first listing, and go on for as long as there is any.
         let first_round = listing.last_verified_at.plus_seconds(host.registry_recheck_seconds);

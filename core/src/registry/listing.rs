@@ -29,8 +29,7 @@ pub struct Profile {
     pub operator: Operator,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Operator {
     pub name: String,
     pub contact: String,
@@ -46,7 +45,12 @@ impl Profile {
             keys: Vec<Jwk>,
             name: Option<String>,
             purpose: Option<String>,
-            operator: Option<Operator>,
+            operator: Option<Named>,
+        }
+        #[derive(Default, Deserialize)]
+        struct Named {
+            name: Option<String>,
+            contact: Option<String>,
         }
         #[derive(Deserialize)]
         struct Transports {
@@ -65,7 +69,8 @@ impl Profile {
         if !document.keys.iter().any(|key| key.public_key().is_ok()) {
             return Err("it publishes no Ed25519 key".into());
         }
-        let Operator { name, contact } = document.operator.unwrap_or_default();
+        let Named { name, contact } = document.operator.unwrap_or_default();
+        let (name, contact) = (name.unwrap_or_default(), contact.unwrap_or_default());
         Ok(Self {
             name: line(&document.name.unwrap_or_default(), 100),
             purpose: line(&document.purpose.unwrap_or_default(), 500),

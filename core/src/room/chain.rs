@@ -4,7 +4,7 @@ use std::{collections::VecDeque, rc::Rc};
 
 use serde::{Deserialize, Serialize};
 
-use super::ChoiceVisibility;
+use super::{ChoiceVisibility, roster::SeatIx};
 use crate::{
     api::views::Resolution,
     digest::Digest,
@@ -24,6 +24,7 @@ const PUBLISHING_BATCH: usize = 100;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Verdict {
     pub seq: u32,
+    pub opened_by: SeatIx,
     pub sealed_at: Instant,
     pub choices_opened_at: Instant,
     pub status: Status,

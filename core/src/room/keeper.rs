@@ -10,7 +10,7 @@ use crate::{
     error::{ApiError, Code, Result},
     host::Host,
     ids::Entropy,
-    store::{Ledger, Storage},
+    store::{Ledger, Storage, migrate},
     time::Instant,
 };
 
@@ -200,14 +200,9 @@ impl<S: Storage> Keeper<S> {
 
     /// Whether there is a room.
     fn load(&mut self, inputs: &Inputs) -> Result<bool> {
-        while self.room.is_none() {
-            let mut ledger = Ledger::new(&self.storage);
-            if ledger.migrate()? {
-                let commit = ledger.into_commit();
-                self.storage.commit(&commit)?;
-                continue;
-            }
-            let Some(room) = Room::load(&ledger)? else { return Ok(false) };
+        if self.room.is_none() {
+            migrate(&mut self.storage)?;
+            let Some(room) = Room::load(&Ledger::new(&self.storage))? else { return Ok(false) };
             // The commit that made a deadline also armed the alarm, so reading need not write.
             self.armed = room.next_wake(inputs.host.audit_log).filter(|at| *at > inputs.now);
             self.room = Some(room);

@@ -15,6 +15,7 @@ use crate::{
     },
     digest::Digest,
     error::{Code, Result, invalid},
+    ids::TOKEN_PREFIX,
     mandate::Identity,
     text::quote,
 };
@@ -128,7 +129,7 @@ impl Room {
                 .because(format!("the room is full: it has {capacity} seats{held}")));
         }
         let token = (identity.is_none() || ix == OPERATOR)
-            .then(|| turn.entropy.secret("t_"))
+            .then(|| turn.entropy.secret(TOKEN_PREFIX))
             .transpose()?;
         let invited_as = invite.map(|ix| self.invites.get(ix)).transpose()?.map(|it| it.role);
         let seat = match returning {
@@ -190,7 +191,7 @@ impl Room {
     }
 
     fn replace_token(&mut self, seat: SeatIx, turn: &mut Turn) -> Result<String> {
-        let token = turn.entropy.secret("t_")?;
+        let token = turn.entropy.secret(TOKEN_PREFIX)?;
         self.roster.update(seat, &mut turn.ledger, |seat| {
             seat.superseded.splice(..0, seat.token.replace(Digest::of(&token)));
             seat.superseded.truncate(REMEMBERED_TOKENS);

@@ -80,6 +80,7 @@ impl Room {
         };
         let mut verdict = Verdict {
             seq,
+            opened_by: agenda.opened_by,
             sealed_at: turn.now,
             choices_opened_at: decision.progress.phase.choices_open_at(),
             status,

@@ -25,6 +25,8 @@ pub struct Wait {
     /// A wait of zero only looks, and uses nothing up.
     blocks: bool,
     condition: Condition,
+    /// The decisions that had sealed when it began.
+    sealed_before: u32,
     /// The wait still blocks, because GRP's CLI calls again without a pause.
     room_is_closed: bool,
 }
@@ -80,7 +82,14 @@ impl Room {
             },
         };
         let until = Instant(now.0 + (seconds.min(MAX_WAIT_SECONDS.into()) * 1000.0) as i64);
-        Ok(Wait { pass, until, blocks: until > now, condition, room_is_closed: false })
+        Ok(Wait {
+            pass,
+            until,
+            blocks: until > now,
+            condition,
+            sealed_before: self.chain.sealed,
+            room_is_closed: false,
+        })
     }
 
     /// The reply, if the wait is over.
@@ -92,10 +101,10 @@ impl Room {
         let is_sealed = |seq: &u32| self.open.iter().all(|decision| decision.seq != *seq);
         let sealed = match wait.condition {
             Condition::ChoiceOwed => {
-                return self.what_is_owed(seat, WaitTarget::MyChoice, wait.blocks, turn);
+                return self.what_is_owed(seat, WaitTarget::MyChoice, wait, turn);
             }
             Condition::Activity { after } => {
-                return match self.what_is_owed(seat, WaitTarget::Activity, wait.blocks, turn)? {
+                return match self.what_is_owed(seat, WaitTarget::Activity, wait, turn)? {
                     Some(reply) => Ok(Some(reply)),
                     None => {
                         wait.condition =
@@ -121,18 +130,21 @@ impl Room {
         &mut self,
         seat: SeatIx,
         target: WaitTarget,
-        blocks: bool,
+        wait: &Wait,
         turn: &mut Turn,
     ) -> Result<Option<String>> {
         let mut decisions: Vec<u32> =
             self.open.iter().filter(|it| it.needs(seat)).map(|it| it.seq).collect();
-        if let (true, Some(&result)) =
-            (decisions.is_empty(), self.roster.seat(seat)?.unseen_results.first())
-        {
-            decisions.push(result);
-            if blocks {
+        // Every wait that saw the seal is told, since the first may have lost its client.
+        let sealed_since = self.chain.sealed.saturating_sub(wait.sealed_before) as usize;
+        let mut seen = self.chain.recent.iter().rev().take(sealed_since);
+        let seen = seen.find(|verdict| verdict.opened_by == seat).map(|verdict| verdict.seq);
+        let unseen = self.roster.seat(seat)?.unseen_results.first().copied();
+        if decisions.is_empty() {
+            decisions.extend(unseen.or(seen));
+            if unseen.is_some() && wait.blocks {
                 self.roster.update(seat, &mut turn.ledger, |seat| {
-                    seat.unseen_results.retain(|seq| *seq != result)
+                    seat.unseen_results.retain(|seq| Some(*seq) != unseen)
                 })?;
             }
         }

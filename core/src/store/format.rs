@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Ledger, Record, Table};
+use super::{Ledger, Record, Storage, Table};
 use crate::error::{Code, Result};
 
 type Migration = fn(&mut Ledger) -> Result<()>;
@@ -20,23 +20,35 @@ impl Record for Format {
     const TABLE: Table = Table::Format;
 }
 
+/// Brings a room, the audit log or the registry to the current format, one commit for each step.
+pub fn migrate(storage: &mut dyn Storage) -> Result<()> {
+    migrate_fully(storage, MIGRATIONS)
+}
+
+fn migrate_fully(storage: &mut dyn Storage, steps: &[Migration]) -> Result<()> {
+    loop {
+        let mut ledger = Ledger::new(storage);
+        if !ledger.migrate_through(steps)? {
+            return Ok(());
+        }
+        let commit = ledger.into_commit();
+        storage.commit(&commit)?;
+    }
+}
+
 impl Ledger<'_> {
     pub fn stamp_format(&mut self) {
         self.put_bytes(Table::Format, 0, FORMAT.to_string().into_bytes());
     }
 
-    /// Takes stored data one format forward, if it is behind. Commit and repeat until `false`.
-    pub fn migrate(&mut self) -> Result<bool> {
-        self.migrate_through(MIGRATIONS)
-    }
-
+    /// Takes stored data one format forward, if it is behind.
     fn migrate_through(&mut self, steps: &[Migration]) -> Result<bool> {
         let Some(Format(stored)) = self.get(0_u32)? else { return Ok(false) };
         let current = steps.len() + 1;
         if stored.get() as usize > current {
             return Err(Code::Unavailable
                 .because(format!(
-                    "this room is stored in format {stored}, and this release reads up to {current}"
+                    "this data is stored in format {stored}, and this release reads up to {current}"
                 ))
                 .hint("the operator must run the newer release; the data is untouched"));
         }
@@ -50,18 +62,7 @@ impl Ledger<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::{MemoryStorage, Storage};
-
-    fn migrate_fully(storage: &mut MemoryStorage, steps: &[Migration]) -> Result<()> {
-        loop {
-            let mut ledger = Ledger::new(storage);
-            if !ledger.migrate_through(steps)? {
-                return Ok(());
-            }
-            let commit = ledger.into_commit();
-            storage.commit(&commit)?;
-        }
-    }
+    use crate::store::MemoryStorage;
 
     fn append_mark(ledger: &mut Ledger) -> Result<()> {
         let marks = ledger.part(Table::Head, 0, 0).map(|(marks, _)| marks).unwrap_or_default();

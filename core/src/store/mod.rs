@@ -11,7 +11,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-pub use format::FORMAT;
+pub use format::{FORMAT, migrate};
 pub use ledger::{Ledger, Scan};
 pub use memory::MemoryStorage;
 

@@ -144,3 +144,18 @@ fn a_wait_names_a_long_winner_as_it_lists_the_option() {
     let decision = &room.ok(&alpha, Op::WaitOutcome, json!({}))["decision"];
     assert_eq!(decision["resolved_winner"], decision["options"][0]);
 }
+
+#[test]
+fn every_parked_wait_of_the_asker_hears_of_the_seal() {
+    let (mut room, [alpha, beta]) = voting(json!({ "early_close": true }));
+    room.choose(&alpha, "a");
+    let call = alpha.call(Op::NextAction, json!({})).unwrap();
+    let parked = [(); 2].map(|()| room.begin(&call).unwrap());
+    room.choose(&beta, "a");
+    for reply in parked {
+        let quorate_core::room::Reply::Wait(mut wait) = reply else { panic!("it did not block") };
+        let woken = room.drive(|keeper, inputs| keeper.poll(&mut wait, inputs)).unwrap();
+        assert_says(&woken.unwrap(), &["actionable", "resolved"]);
+    }
+    assert_eq!(room.owed(&alpha)["status"], "timeout");
+}
