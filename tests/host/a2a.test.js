@@ -5,7 +5,16 @@ import { randomUUID } from "node:crypto";
 import { after, before, test } from "node:test";
 import { ListTasksRequest, SendMessageRequest, TaskState } from "@a2a-js/sdk";
 import { ClientFactory } from "@a2a-js/sdk/client";
-import { Caller, claimsOf, createRoom, discover, ok, refused, send } from "../support/client.js";
+import {
+  Caller,
+  claimsOf,
+  createRoom,
+  discover,
+  inParallel,
+  ok,
+  refused,
+  send,
+} from "../support/client.js";
 import { startHost } from "../support/host.js";
 import { startIssuer } from "../support/loopback.js";
 
@@ -430,4 +439,43 @@ test("refusals use A2A's codes, and name their cause", async () => {
   );
   assert.deepEqual(listed.body.result.tasks, []);
   assert.equal(listed.headers.get("a2a-extensions"), EXTENSION);
+});
+
+test("a part that names another room is refused before anything acts", async () => {
+  const [here, there] = [await createRoom(host), await createRoom(host)];
+  const closing = say(here.token, [act("close_room", { slug: there.slug })], {
+    contextId: here.slug,
+  });
+  await assert.rejects(closing, /two different/);
+  assert.equal((await here.get()).status, "open");
+});
+
+test("a stream says when a leaver completes an agreement's offer", async () => {
+  const chair = await createRoom(host);
+  const [planner, guest] = [await chair.admit("Planner"), await chair.admit("Guest")];
+  await chair.post("/ask", { ...LUNCH, agreement: true });
+  await chair.choose("Soup");
+  const feed = client.resubscribeTask({ id: chair.slug }, as(planner.token));
+  assert.equal((await next(feed, (task) => task.id)).status.state, WORKING);
+  await guest.post("/leave");
+  await next(feed, (update) => update.status.state === INPUT_REQUIRED);
+  await feed.return();
+});
+
+test("a stream has every event before its receipt, however fast they come", async () => {
+  for (let round = 0; round < 4; round++) {
+    const chair = await createRoom(host, { ...LUNCH, config: { early_close: true, quorum: 15 } });
+    const voters = await inParallel(15, 1, () => chair.admit({}));
+    const feed = client.resubscribeTask({ id: chair.slug }, as(chair.token));
+    await feed.next();
+    await Promise.all(voters.map((voter) => voter.choose("Soup")));
+    const seen = [];
+    for await (const { payload } of feed) {
+      seen.push(
+        payload.value.artifact ? "receipt" : payload.value.metadata["grp:event"]?.event_type,
+      );
+    }
+    const expected = [...Array(15).fill("vote.cast"), "decision.completed", "receipt"];
+    assert.deepEqual(seen.filter(Boolean), expected);
+  }
 });

@@ -140,3 +140,14 @@ test("an idempotency key is honoured as a header too, and across REST and MCP", 
   await mcp.close();
   assert.deepEqual([typeof id, again.id], ["string", id]);
 });
+
+test("malformed params are refused by name, under the request's id, and logged", async () => {
+  const params = { name: "read_room", arguments: "{}" };
+  const { body } = await send(`${host.url}/mcp`, {
+    body: { jsonrpc: "2.0", id: 9, method: "tools/call", params },
+    headers: { "content-type": "application/json", "x-correlation-id": "bad-params" },
+  });
+  assert.deepEqual([body.id, body.error.code], [9, -32602]);
+  assert.match(body.error.message, /^params\.arguments: /);
+  await host.waitForLog(/-32602.*bad-params/);
+});

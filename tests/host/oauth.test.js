@@ -109,18 +109,20 @@ test("revoking the mandate ends its tokens, and the 401 points to the metadata",
   await assert.rejects(read, { cause: [challenge] });
   await assert.rejects(exchange(mandate), { error_description: /revoked/ });
 
-  const call = {
-    jsonrpc: "2.0",
-    id: 1,
-    method: "tools/call",
-    params: { name: "read_room", arguments: { slug: agent.slug } },
-  };
-  const viaMcp = await send(`${host.url}/mcp`, {
-    body: call,
-    token,
-    headers: { "content-type": "application/json" },
-  });
-  assert.deepEqual([viaMcp.status, viaMcp.headers.has("www-authenticate")], [401, true]);
+  const room = { slug: agent.slug };
+  for (const [path, method, params] of [
+    ["/mcp", "tools/call", { name: "read_room", arguments: room }],
+    ["/mcp/host", "tools/call", { name: "list_rooms", arguments: { rooms: [room] } }],
+    ["/a2a", "GetTask", { id: agent.slug }],
+  ]) {
+    const { status, headers } = await send(host.url + path, {
+      body: { jsonrpc: "2.0", id: 1, method, params },
+      token,
+      headers: { "content-type": "application/json", "a2a-version": "1.0" },
+    });
+    assert.equal(status, 401, path);
+    assert.match(headers.get("www-authenticate"), /resource_metadata/);
+  }
 });
 
 test("a token is not a mandate, a mandate is not a token, and a token is for one host", async () => {

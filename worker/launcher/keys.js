@@ -128,7 +128,10 @@ function parsed(text) {
   }
 }
 
-/** @param {PublicKey} key */
+/**
+ * @param {PublicKey} key
+ * @returns {PublicKey}
+ */
 function publicHalf({ kty, crv, x }) {
   return { kty, crv, x };
 }

@@ -186,16 +186,21 @@ async fn readiness(gateway: &Gateway<'_>) -> HttpResponse {
 async fn serve_mcp(gateway: &Gateway<'_>, catalog: Catalog) -> Result<Answer> {
     let (exchange, call) = match mcp::receive(gateway.request, catalog) {
         Ok(received) => received,
-        Err(answered) => return Ok(answered.into()),
+        Err(answered) => {
+            log::protocol_failure("mcp", &answered, gateway.request_id);
+            return Ok(answered.into());
+        }
     };
+    // MCP clients renew an access token only on an HTTP 401, not on a tool's error.
+    for draft in call.drafts() {
+        if let Some(token @ Presented::AccessToken(_)) = draft.credentials.presented() {
+            let grant = gateway.deployment.verify(token, gateway.site).await?;
+            grant.check_validity(platform::now()).and(grant.check_revocation())?;
+        }
+    }
     let dialect = Dialect::Mcp(exchange);
     let result = match call {
         ToolCall::One(draft) => {
-            // MCP clients renew an access token only on an HTTP 401, not on a tool's error.
-            if let Some(token @ Presented::AccessToken(_)) = draft.credentials.presented() {
-                let grant = gateway.deployment.verify(token, gateway.site).await?;
-                grant.check_validity(platform::now()).and(grant.check_revocation())?;
-            }
             gateway.forward(*draft, dialect.clone()).await.map(Answer::Forwarded)
         }
         ToolCall::ListRooms(drafts) => {

@@ -1,6 +1,10 @@
 //! One JSON line per failure.
 
-use quorate_core::{api::Op, error::ApiError, mandate::oauth::OAuthError};
+use quorate_core::{
+    api::{HttpResponse, Op},
+    error::ApiError,
+    mandate::oauth::OAuthError,
+};
 use serde_json::{Value, json};
 use web_sys::console;
 
@@ -29,6 +33,15 @@ pub fn oauth_failure(error: &OAuthError, request_id: &str) {
     print(
         status,
         &json!({ "request_id": request_id, "operation": "oauth", "status": status, "code": error.error }),
+    );
+}
+
+/// For a JSON-RPC request that was answered before any room was called, if that was a refusal.
+pub fn protocol_failure(transport: &str, response: &HttpResponse, request_id: &str) {
+    let HttpResponse { status, rpc_error: Some(code), .. } = *response else { return };
+    print(
+        status,
+        &json!({ "request_id": request_id, "operation": transport, "status": status, "code": code }),
     );
 }
 

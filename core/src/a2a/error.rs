@@ -90,6 +90,10 @@ impl RpcError {
         self
     }
 
+    pub(super) fn code(&self) -> i32 {
+        self.kind as i32
+    }
+
     pub(super) fn to_json(&self) -> Value {
         let info = json!({
             "@type": "type.googleapis.com/google.rpc.ErrorInfo",
@@ -97,7 +101,7 @@ impl RpcError {
             "domain": "a2a-protocol.org",
             "metadata": self.info,
         });
-        json!({ "code": self.kind as i32, "message": self.message, "data": [info] })
+        json!({ "code": self.code(), "message": self.message, "data": [info] })
     }
 }
 

@@ -29,10 +29,19 @@ impl RoomEvent {
         self.0.get("decision_id") == task.decision.row.get("id")
     }
 
+    pub fn seals(&self, task: &Task) -> bool {
+        self.is_about(task) && self.event_type() == "decision.completed"
+    }
+
+    fn event_type(&self) -> &str {
+        self.0.get("event_type").and_then(Value::as_str).unwrap_or_default()
+    }
+
     /// Whether the task must be read again. Most events leave it as it was.
     pub fn may_change(&self, task: &Task) -> bool {
-        match self.0.get("event_type").and_then(Value::as_str).unwrap_or_default() {
+        match self.event_type() {
             "participant.role_updated" | "room.settings_updated" => true,
+            "participant.joined" | "participant.left" => task.is_agreement(),
             _ if !self.is_about(task) => false,
             "vote.cast" | "choice.abstained" => task.turns_on_responses(),
             "discussion.posted" => false,

@@ -1,5 +1,7 @@
 //! From a message to the operations that it asks for.
 
+use std::iter;
+
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -185,10 +187,9 @@ impl Message {
 
     /// A task can be named in several places, which must agree.
     fn task(&self, metadata: &Metadata) -> Result<Option<TaskId>, RpcError> {
-        let votes = self.parts.iter().filter(|part| part.is_vote());
-        let in_votes = votes.filter_map(|part| part.data.as_ref()?.get("decision_id")?.as_str());
+        let in_parts = self.parts.iter().flat_map(Part::names);
         let names = [&self.task_id, &self.context_id].into_iter().chain(&metadata.decision_id);
-        let mut names = names.map(String::as_str).chain(in_votes).filter(|name| !name.is_empty());
+        let mut names = names.map(String::as_str).chain(in_parts).filter(|name| !name.is_empty());
         names.try_fold(None, |known: Option<TaskId>, name| {
             let named = TaskId::parse(name)?;
             let agreed = known.map_or(Some(named.clone()), |known| known.narrowed_by(&named));
@@ -231,6 +232,12 @@ impl Metadata {
 impl Part {
     fn is_vote(&self) -> bool {
         self.media_type.as_deref() == Some(VOTE_TYPE)
+    }
+
+    /// The room or task that it names for itself.
+    fn names(&self) -> impl Iterator<Item = &str> {
+        let members = iter::once("slug").chain(self.is_vote().then_some("decision_id"));
+        members.filter_map(|member| self.data.as_ref()?.get(member)?.as_str())
     }
 
     fn step(self, metadata: &Metadata) -> Result<Step, RpcError> {

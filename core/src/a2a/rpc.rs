@@ -204,8 +204,8 @@ impl Exchange {
 
     pub fn failure(&self, error: &RpcError) -> HttpResponse {
         let response = self.respond(error.status, self.envelope("error", error.to_json()));
+        let response = HttpResponse { rpc_error: Some(error.code()), ..response };
         match (error.status, error.info.get(RETRY_AFTER).and_then(Value::as_str)) {
-            (401, _) => response.with_header("www-authenticate", "Bearer"),
             (405, _) => response.with_header("allow", "POST"),
             (_, Some(seconds)) => response.with_header("retry-after", seconds),
             _ => response,

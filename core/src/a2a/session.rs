@@ -6,6 +6,7 @@ use super::{RpcError, Step, TaskId, message::Metadata};
 use crate::{
     api::{Credentials, Draft, HttpRequest, Op, mcp},
     error::Result,
+    ids::TOKEN_PREFIX,
 };
 
 pub struct Session {
@@ -36,8 +37,10 @@ impl Session {
         Self { task, credentials, alias, issued: Map::new(), replies: Vec::new() }
     }
 
+    /// A bearer token can also be the host's creation key.
     pub(super) fn holds_token(&self) -> bool {
-        self.credentials.bearer.is_some() && !self.is_mandated()
+        self.credentials.bearer.as_ref().is_some_and(|it| it.starts_with(TOKEN_PREFIX))
+            && !self.is_mandated()
     }
 
     pub fn is_mandated(&self) -> bool {

@@ -204,7 +204,11 @@ impl Task {
 
     /// Whether someone's response can change what the caller owes.
     pub(super) fn turns_on_responses(&self) -> bool {
-        self.state == State::InputRequired || self.decision.facts.agreement
+        self.state == State::InputRequired || self.is_agreement()
+    }
+
+    pub(super) fn is_agreement(&self) -> bool {
+        self.decision.facts.agreement
     }
 
     pub(super) fn sealed_at(&self) -> Option<&str> {

@@ -93,15 +93,27 @@ pub struct HttpResponse {
     pub media_type: MediaType,
     pub headers: Vec<(&'static str, String)>,
     pub body: String,
+    /// The code of the JSON-RPC error in the body, for the log.
+    pub rpc_error: Option<i32>,
 }
 
 impl HttpResponse {
     pub fn new(status: u16, media_type: MediaType, body: impl Into<String>) -> Self {
-        Self { status, media_type, headers: Vec::new(), body: body.into() }
+        Self { status, media_type, headers: Vec::new(), body: body.into(), rpc_error: None }
     }
 
     pub fn json(status: u16, body: impl ToString) -> Self {
         Self::new(status, MediaType::Json, body.to_string())
+    }
+
+    /// Tells a refused client where to learn how to get a token.
+    pub fn with_challenge(self, site: &Site) -> Self {
+        if self.status != 401 {
+            return self;
+        }
+        let challenge =
+            format!("Bearer resource_metadata=\"{}\"", site.url(RESOURCE_METADATA_PATH));
+        self.with_header("www-authenticate", challenge)
     }
 
     pub fn with_header(mut self, name: &'static str, value: impl Into<String>) -> Self {
@@ -140,11 +152,6 @@ impl Dialect {
         response
             .headers
             .extend(error.retry_after.map(|seconds| ("retry-after", seconds.to_string())));
-        if let (401, Some(site)) = (response.status, site) {
-            let challenge =
-                format!("Bearer resource_metadata=\"{}\"", site.url(RESOURCE_METADATA_PATH));
-            response.headers.push(("www-authenticate", challenge));
-        }
-        response
+        site.into_iter().fold(response, HttpResponse::with_challenge)
     }
 }

@@ -21,6 +21,8 @@ use crate::platform::{self, fault};
 
 pub struct Follower {
     pub task: Task,
+    /// The task as last read, while its seal has outrun the events that lead to it.
+    ahead: Option<Task>,
     /// The room's last event before the task was first read.
     since: u64,
     until: Option<Instant>,
@@ -32,27 +34,36 @@ pub struct Follower {
 impl Follower {
     pub fn new(task: Task, room: &Overview, until: Option<Instant>) -> Self {
         let since = room.current_through;
-        Self { task, since, until, chunks: None, reader: EventReader::default() }
+        Self { task, ahead: None, since, until, chunks: None, reader: EventReader::default() }
     }
 
     /// The next updates, which may be none. `None` once the task has ended, or when time or
     /// subrequests have run out; a client then subscribes again.
     pub async fn next(&mut self, caller: &mut Caller) -> Result<Option<Vec<Value>>, RpcError> {
-        if !self.task.decision.is_open() || !caller.can_read_again() {
+        if !self.task.decision.is_open() || (self.ahead.is_none() && !caller.can_read_again()) {
             return Ok(None);
         }
-        let Some(events) = self.next_events(caller).await? else { return Ok(None) };
+        let Some(events) = self.next_events(caller).await? else {
+            return Ok(self.ahead.take().map(|task| self.move_to(task)));
+        };
         let own = events.iter().filter(|event| event.is_about(&self.task));
         let mut updates: Vec<_> = own.map(|it| self.task.status_update(Some(it))).collect();
-        if events.iter().any(|event| event.may_change(&self.task)) {
-            let (task, _) = caller.existing_task().await?;
-            if task.differs_from(&self.task) {
-                updates.extend(task.artifact_update());
-                updates.push(task.status_update(None));
-            }
-            self.task = task;
+        if self.ahead.is_none() && events.iter().any(|event| event.may_change(&self.task)) {
+            self.ahead = Some(caller.existing_task().await?.0);
+        }
+        let has_sealed = events.iter().any(|event| event.seals(&self.task));
+        if let Some(task) = self.ahead.take_if(|task| task.decision.is_open() || has_sealed) {
+            updates.extend(self.move_to(task));
         }
         Ok(Some(updates))
+    }
+
+    fn move_to(&mut self, task: Task) -> Vec<Value> {
+        let earlier = std::mem::replace(&mut self.task, task);
+        if !self.task.differs_from(&earlier) {
+            return Vec::new();
+        }
+        self.task.artifact_update().into_iter().chain([self.task.status_update(None)]).collect()
     }
 
     async fn next_events(

@@ -15,6 +15,7 @@ use serde_json::Value;
 use crate::{
     front::Answer,
     gateway::Gateway,
+    log,
     platform::{self, SystemEntropy, http},
 };
 use caller::Caller;
@@ -32,7 +33,10 @@ enum Reply {
 pub async fn serve(gateway: &Gateway<'_>) -> Result<Answer> {
     let (exchange, session, method) = match a2a::receive(gateway.request) {
         Ok(received) => received,
-        Err(refusal) => return Ok(refusal.into()),
+        Err(refusal) => {
+            log::protocol_failure("a2a", &refusal, gateway.request_id);
+            return Ok(refusal.into());
+        }
     };
     let mut request = Request {
         caller: Caller::new(gateway, session),
@@ -44,7 +48,10 @@ pub async fn serve(gateway: &Gateway<'_>) -> Result<Answer> {
     let (first, follower) = match reply {
         Ok(Reply::Whole(result)) => return Ok(exchange.success(result).into()),
         Ok(Reply::Stream(first, follower)) => (exchange.frame(Ok(first)), follower),
-        Err(error) => return Ok(exchange.failure(&caller.session.annotate(error)).into()),
+        Err(error) => {
+            let refusal = exchange.failure(&caller.session.annotate(error));
+            return Ok(refusal.with_challenge(gateway.site).into());
+        }
     };
     let rest =
         stream::unfold((follower, caller, exchange), async |(follower, mut caller, exchange)| {

@@ -56,7 +56,8 @@ impl Exchange {
             Some(data) => json!({ "code": code, "message": message, "data": data }),
             None => json!({ "code": code, "message": message }),
         };
-        HttpResponse::json(status, json!({ "jsonrpc": "2.0", "id": self.id, "error": error }))
+        let body = json!({ "jsonrpc": "2.0", "id": self.id, "error": error });
+        HttpResponse { rpc_error: Some(code), ..HttpResponse::json(status, body) }
     }
 
     pub(crate) fn tool_error(&self, envelope: &str) -> HttpResponse {

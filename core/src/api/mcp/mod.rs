@@ -13,7 +13,7 @@ pub use exchange::Exchange;
 pub(crate) use tools::draft;
 pub use tools::{ToolCall, list_rooms_reply};
 
-use super::{Catalog, Header, HttpRequest, HttpResponse};
+use super::{Catalog, Header, HttpRequest, HttpResponse, bad_field};
 use crate::text::quote;
 
 const CURRENT: &str = "2026-07-28";
@@ -146,11 +146,27 @@ fn read_message<'a>(request: &HttpRequest<'a>) -> Result<Message<'a>, HttpRespon
             Ok(message)
         }
         Ok(_) => Err(not_a_request()),
-        Err(error) if error.is_data() => Err(not_a_request()),
+        Err(error) if error.is_data() => {
+            Err(bad_params(request.body).unwrap_or_else(not_a_request))
+        }
         Err(error) => {
             Err(refuse(400, PARSE_ERROR, &format!("the body is not valid JSON: {error}")))
         }
     }
+}
+
+/// The refusal of a request that is sound but for its `params`, which names the field at fault.
+fn bad_params(body: &str) -> Option<HttpResponse> {
+    #[derive(Deserialize)]
+    struct Identified {
+        id: Value,
+    }
+    let parser = &mut serde_json::Deserializer::from_str(body);
+    let error = serde_path_to_error::deserialize::<_, Message>(parser).err()?;
+    let Identified { id } = serde_json::from_str(body).ok()?;
+    let exchange = Exchange { id, ..Exchange::default() };
+    let why = &bad_field("", &error).message;
+    why.starts_with("params").then(|| exchange.error(400, INVALID_PARAMS, why, None))
 }
 
 /// Works out the request's revision, and holds it to that revision's rules on headers.

@@ -24,6 +24,16 @@ pub enum ToolCall {
     Refused(crate::error::ApiError),
 }
 
+impl ToolCall {
+    pub fn drafts(&self) -> &[Draft] {
+        match self {
+            Self::One(draft) => std::slice::from_ref(draft),
+            Self::ListRooms(drafts) => drafts,
+            Self::Refused(_) => &[],
+        }
+    }
+}
+
 fn in_catalog(catalog: Catalog) -> impl Iterator<Item = Op> {
     Op::ALL.iter().copied().filter(move |op| op.spec().catalog.is_some_and(|own| own <= catalog))
 }
