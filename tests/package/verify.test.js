@@ -135,6 +135,15 @@ test("what is shown beside a lone receipt, or in the official summary, must agre
   }
 });
 
+test("a time of sealing may be spelled in any zone, and must be the signed one", () => {
+  const chainAt = (resolved_at) => {
+    const saved = JSON.stringify({ ...outcome, resolved_at });
+    return verifyOutcome(readRecord(saved).outcome, host.jwks).chain;
+  };
+  const times = ["2030-01-31T09:00:00Z", "2030-01-31T10:00:00+01:00", "2030-01-31T09:00:01Z"];
+  assert.deepEqual(times.map(chainAt), ["verified", "verified", "failed"]);
+});
+
 test("a file that is no record is refused with the cause", () => {
   const faults = [
     ["", /empty/],

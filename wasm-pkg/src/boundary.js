@@ -67,10 +67,11 @@ function keepUnwritableNumbers(_key, value) {
 /**
  * @param {string} text
  * @param {string} source
+ * @param {(key: string, value: unknown) => unknown} [revive]
  */
-export function parseJson(text, source) {
+export function parseJson(text, source, revive) {
   try {
-    return JSON.parse(text);
+    return JSON.parse(text, revive);
   } catch (cause) {
     throw new Error(`${source} is not valid JSON: ${/** @type {Error} */ (cause).message}`);
   }

@@ -18,6 +18,7 @@ import { readReceipt, verifyOutcome, verifyReceipt } from "./verify.js";
 
 // Agents hand records over in Markdown.
 const CODE_FENCE = /^(`{3,}|~{3,})(?: *\w+(?=\s))?([\s\S]*?)\1?$/;
+const HAS_OFFSET = /(Z|[+-]\d\d:?\d\d)$/;
 const ROOM_WITHOUT_SCHEME = /^[\w.:-]+\/r\/\w+$/;
 const LONE_RECEIPT =
   "one receipt cannot show that none is missing; verify the room's record for that";
@@ -46,7 +47,7 @@ export function readText(file) {
  */
 export function readRecord(file) {
   const saved = readText(file).replace(CODE_FENCE, "$2").trim();
-  const value = /^[{["]/.test(saved) ? parseJson(saved, "the file") : saved;
+  const value = /^[{["]/.test(saved) ? parseJson(saved, "the file", respellTime) : saved;
   const carriesKeys = isObject(value) && ("keys" in value || "jwks" in value);
   if (Array.isArray(value?.decisions)) return { kind: "outcome", outcome: value, carriesKeys };
   if (Array.isArray(value?.chain?.decisions)) {
@@ -63,6 +64,16 @@ export function readRecord(file) {
     `${saved ? "this is not a GRP record" : "the file is empty"}: expected a receipt ` +
       "(a compact JWS), the body of /outcome, or the output of `grp outcome --json`",
   );
+}
+
+/**
+ * Tools such as PowerShell parse times and write them back in their own way. Receipts use UTC.
+ * @param {string} key
+ * @param {unknown} value
+ */
+function respellTime(key, value) {
+  const isTime = key === "resolved_at" && typeof value === "string" && HAS_OFFSET.test(value);
+  return (isTime && new Date(value).toJSON()) || value;
 }
 
 /** @param {Record<string, any>} saved */
