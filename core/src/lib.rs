@@ -3,21 +3,12 @@
 //! Nothing here performs I/O, reads a clock or draws randomness: storage, time and entropy are
 //! arguments. The same code therefore runs in the Worker, in a browser and on a virtual clock.
 
-pub mod a2a;
-pub mod api;
-pub mod audit;
-pub mod digest;
-pub mod error;
-pub mod host;
-pub mod ids;
-pub mod jose;
-pub mod mandate;
-pub mod mechanism;
-pub mod receipt;
-pub mod registry;
-pub mod room;
-pub mod store;
-pub mod tally;
-pub mod text;
-pub mod time;
-pub mod verify;
+pub use quorate_api as api;
+pub use quorate_api::room;
+pub use quorate_base::{digest, error, fields, ids, site, text, time};
+pub use quorate_identity as identity;
+pub use quorate_receipt as receipt;
+pub use quorate_services::{advertisements, audit, registry};
+pub use quorate_settings as settings;
+pub use quorate_store as store;
+pub use quorate_tally as tally;

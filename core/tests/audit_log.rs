@@ -5,13 +5,13 @@
 use std::{cell::Cell, ops::Range};
 
 use quorate_core::{
-    audit::{
-        Answer, Checkpoint, CheckpointError, ConsistencyProof, Head, InclusionProof, Question,
-        verifier_key,
-    },
+    audit::{Answer, Question},
     digest::Digest,
     error::{ApiError, Result},
-    jose::{KeySet, SigningKey},
+    receipt::{
+        jose::{KeySet, SigningKey},
+        log::{Checkpoint, CheckpointError, ConsistencyProof, Head, InclusionProof, verifier_key},
+    },
     store::{Commit, MemoryStorage, Order, Storage},
     time::{DAY_SECONDS, Instant},
 };

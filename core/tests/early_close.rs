@@ -2,7 +2,7 @@
 
 #![cfg(test)]
 
-use quorate_core::mechanism::{
+use quorate_core::tally::{
     Ballot, Election, Marks, Mechanism, Method, OptionIx, Shape, Slate, Standings,
 };
 

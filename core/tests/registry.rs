@@ -4,9 +4,11 @@
 
 use base64::Engine;
 use quorate_core::{
-    host::{Host, Site},
-    jose::{BASE64URL, SigningKey},
+    api::discovery,
+    receipt::jose::{BASE64URL, SigningKey},
     registry::{Answer, Catalog, Listing, Profile, Question, Search},
+    settings::Host,
+    site::Site,
     store::MemoryStorage,
     time::{DAY_SECONDS, Instant},
 };
@@ -31,7 +33,10 @@ impl Registry {
 
     fn profile(&self) -> Profile {
         let site = Site { origin: "https://any.example".into(), is_local: false };
-        Profile::from_document(self.host.discovery(&site).to_string().as_bytes()).unwrap()
+        Profile::from_document(
+            discovery(&self.host, &site, Default::default()).to_string().as_bytes(),
+        )
+        .unwrap()
     }
 
     fn ask(&mut self, question: Question) -> Answer {
@@ -116,7 +121,7 @@ fn format_1_opens_and_a_newer_format_is_refused() {
 #[test]
 fn a_host_may_leave_its_operator_unnamed() {
     let site = Site { origin: "https://any.example".into(), is_local: false };
-    let mut document = Registry::of(0).host.discovery(&site);
+    let mut document = discovery(&Registry::of(0).host, &site, Default::default());
     document["operator"] = json!({ "name": "Works", "contact": null });
     let profile = Profile::from_document(document.to_string().as_bytes()).unwrap();
     assert_eq!([profile.operator.name, profile.operator.contact], ["Works", ""]);

@@ -2,10 +2,9 @@
 
 #![cfg(test)]
 
-use quorate_core::{
-    mechanism::{Ballot, BallotError, Mechanism, Naming, Outcome, Slate},
-    receipt::Tallies,
-    tally::{Revote, TallyError, TallyResult, TallySettings},
+use quorate_core::tally::{
+    Ballot, BallotError, Mechanism, Naming, Outcome, Revote, Slate, Tallies, TallyError,
+    TallyResult, TallySettings,
 };
 use serde_json::{Value, json};
 

@@ -17,11 +17,10 @@ import { root, run } from "../shell.js";
 export function rustcFlags(...flags) {
   const { CARGO_HOME, CARGO_ENCODED_RUSTFLAGS, RUSTFLAGS } = process.env;
   const cargoHome = resolve(CARGO_HOME || join(homedir(), ".cargo"));
-  const remaps = [`${resolve(root)}=.`, `${cargoHome}=cargo`].map(
-    (it) => `--remap-path-prefix=${it}`,
-  );
+  // Cargo already names the workspace's own files by relative paths.
+  const remap = `--remap-path-prefix=${cargoHome}=cargo`;
   const inherited = CARGO_ENCODED_RUSTFLAGS?.split("\x1f") ?? RUSTFLAGS?.split(/\s+/) ?? [];
-  const all = [...flags, ...remaps, ...inherited.filter(Boolean)];
+  const all = [...flags, remap, ...inherited.filter(Boolean)];
   return { CARGO_ENCODED_RUSTFLAGS: all.join("\x1f") };
 }
 

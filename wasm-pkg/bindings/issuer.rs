@@ -1,10 +1,8 @@
 //! Keys, mandates and revocations. Time and randomness come from JavaScript.
 
-use quorate_core::{
-    jose::SigningKey,
-    mandate::{IssueError, IssuerDocument, MandateTerms, PrivateJwk},
-    time::Instant,
-};
+use quorate_base::time::Instant;
+use quorate_identity::{IssueError, IssuerDocument, MandateTerms, PrivateJwk};
+use quorate_receipt::jose::SigningKey;
 use wasm_bindgen::prelude::*;
 
 use crate::{argument, result};

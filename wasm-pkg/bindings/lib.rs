@@ -7,12 +7,12 @@ mod issuer;
 mod log;
 mod packed;
 
-use quorate_core::{
+use quorate_base::text::clip;
+use quorate_receipt::{
     jose::KeySet,
-    tally::TallySettings,
-    text::clip,
     verify::{self, OutcomeRecord},
 };
+use quorate_tally::TallySettings;
 use serde::{Serialize, de::DeserializeOwned};
 use wasm_bindgen::prelude::*;
 

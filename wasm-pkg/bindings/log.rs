@@ -1,10 +1,10 @@
 //! The audit log's checks. Proofs cross as words between spaces, because parsing them from JSON
 //! would take more of the module's size limit than checking them does.
 
-use quorate_core::{
-    audit::Checkpoint,
-    digest::Digest,
+use quorate_base::digest::Digest;
+use quorate_receipt::{
     jose::KeySet,
+    log::Checkpoint,
     verify::{self, LogProofs, LoggedReceipt},
 };
 use wasm_bindgen::prelude::*;

@@ -3,7 +3,7 @@
 //! Each vote is a word for its form, a word for its length, and that many option indices. The
 //! numbers of a map ballot are the next ones in a second array.
 
-use quorate_core::mechanism::Marks;
+use quorate_tally::Marks;
 
 const ONE: u16 = 1;
 const LIST: u16 = 2;

@@ -6,7 +6,7 @@ use js_sys::Reflect;
 use quorate_core::{
     digest::Digest,
     error::{ApiError, Code, Result},
-    host::{Host, Runtime},
+    settings::{Host, Runtime},
     time::Instant,
 };
 use wasm_bindgen::prelude::*;

@@ -5,8 +5,9 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 use js_sys::{Array, JSON, Object};
 use quorate_core::{
     error::Result,
-    host::{Host, SETTING_PREFIX, Site},
-    mandate::Verifier,
+    identity::Verifier,
+    settings::{Host, SETTING_PREFIX},
+    site::Site,
     time::Instant,
 };
 use wasm_bindgen::{JsCast, JsValue};

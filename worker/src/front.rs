@@ -5,22 +5,23 @@ use std::cell::Cell;
 use futures_util::future::try_join_all;
 use js_sys::Promise;
 use quorate_core::{
-    a2a,
+    advertisements,
     api::{
-        Catalog, Dialect, Header, HttpRequest, HttpResponse, MediaType, Op,
+        self, Catalog, Dialect, Header, HttpRequest, HttpResponse, MediaType, Op, a2a,
         mcp::{self, ToolCall},
         openapi, rest,
     },
     audit,
     digest::Digest,
     error::{ApiError, Code, Result},
-    host::{DISCOVERY_PATH, Site, VERSION},
-    ids::{self, Entropy},
-    mandate::{
+    identity::{
         Presented,
         oauth::{self, Exchange, OAuthError},
     },
+    ids::{self, Entropy},
     registry,
+    settings::VERSION,
+    site::{DISCOVERY_PATH, Site},
 };
 use serde_json::{Value, json};
 use wasm_bindgen::JsValue;
@@ -150,7 +151,11 @@ async fn serve_document(gateway: &Gateway<'_>) -> Result<Option<Answer>> {
         HttpResponse::json(200, document).with_header("cache-control", "public, max-age=60").into()
     };
     Ok(match request.path {
-        DISCOVERY_PATH => Some(cacheable(deployment.host.discovery(site))),
+        DISCOVERY_PATH => Some(cacheable(api::discovery(
+            &deployment.host,
+            site,
+            advertisements(&deployment.host, site),
+        ))),
         oauth::SERVER_METADATA_PATH => Some(cacheable(oauth::server_metadata(site))),
         "/v1/openapi.json" => Some(cacheable(openapi::document(site))),
         a2a::CARD_PATH if deployment.host.a2a => {
@@ -219,7 +224,7 @@ async fn exchange_token(gateway: &Gateway<'_>) -> Result<Value, OAuthError> {
     let Gateway { deployment, site, request, .. } = *gateway;
     let exchange = Exchange::parse(request.body, site)?;
     let grant = deployment.verify(Presented::Mandate(&exchange.mandate), site).await?;
-    exchange.issue(grant, &deployment.host, site, platform::now())
+    exchange.issue(grant, deployment.host.issuer_policy(), site, platform::now())
 }
 
 fn oauth_response(result: Result<Value, OAuthError>, gateway: &Gateway) -> HttpResponse {

@@ -8,9 +8,9 @@ use quorate_core::{
     api::{Arguments, Call, Credentials, Dialect, Draft, Header, HttpRequest, Op},
     digest::Digest,
     error::{Code, Result},
-    host::Site,
     ids::{self, Entropy},
     room::room_not_found,
+    site::Site,
 };
 use serde_json::Value;
 use web_sys::Response;

@@ -3,7 +3,7 @@
 use quorate_core::{
     api::{HttpResponse, Op},
     error::ApiError,
-    mandate::oauth::OAuthError,
+    identity::oauth::OAuthError,
 };
 use serde_json::{Value, json};
 use web_sys::console;

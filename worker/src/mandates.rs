@@ -4,8 +4,8 @@
 use quorate_core::{
     api::Pass,
     error::{Code, Result},
-    host::Site,
-    mandate::{Grant, Lookup, MAX_DOCUMENT_BYTES, Presented, Verifier},
+    identity::{Grant, Lookup, MAX_DOCUMENT_BYTES, Presented, Verifier},
+    site::Site,
     time::Instant,
 };
 
@@ -19,14 +19,19 @@ const ROUNDS: i64 = 40;
 
 impl Deployment {
     pub async fn verify(&self, presented: Presented<'_>, site: &Site) -> Result<Grant> {
-        self.look_up(|verifier, now| verifier.verify(presented, &self.host, site, now)).await
+        self.look_up(|verifier, now| {
+            verifier.verify(presented, self.host.issuer_policy(), site, now)
+        })
+        .await
     }
 
     /// Brings a pass's standing up to date, before something is delivered to its holder.
     pub async fn refresh(&self, pass: &mut Pass, site: &Site) -> Result<()> {
         if let Pass::Mandate(grant) = pass {
             **grant = self
-                .look_up(|verifier, now| verifier.refresh((**grant).clone(), &self.host, site, now))
+                .look_up(|verifier, now| {
+                    verifier.refresh((**grant).clone(), self.host.issuer_policy(), site, now)
+                })
                 .await?;
         }
         Ok(())

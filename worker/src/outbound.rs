@@ -4,7 +4,7 @@ use std::pin::pin;
 
 use futures_util::future::{Either, select};
 use js_sys::Promise;
-use quorate_core::{host::Host, mandate::Fetched};
+use quorate_core::{identity::Fetched, settings::Host};
 use wasm_bindgen::prelude::*;
 use web_sys::{AbortController, Headers, RequestInit, RequestRedirect, Response};
 
@@ -74,7 +74,7 @@ async fn send(
     init: RequestInit,
     headers: &[(&str, &str)],
 ) -> Result<Response, String> {
-    let url = host.outbound_url(url).map_err(|why| format!("the address {why}"))?;
+    let url = host.outbound.check(url).map_err(|why| format!("the address {why}"))?;
     let exchange = async {
         let all = Headers::new()?;
         headers

@@ -56,7 +56,7 @@ async fn room_page(gateway: &Gateway<'_>, slug: &str) -> Result<HttpResponse> {
         404 => "/missing.html",
         _ => return Ok(HttpResponse::json(status, state)),
     };
-    quorate_core::a2a::extend_embed(&mut state, &gateway.deployment.host, gateway.site);
+    quorate_core::api::a2a::extend_embed(&mut state, &gateway.deployment.host, gateway.site);
     // Without `<`, members' text cannot end the script element.
     let state = state.to_string().replace('<', "\\u003c");
     let script = format!("<script type=\"application/grp+json\">{state}</script>");

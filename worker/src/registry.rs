@@ -6,12 +6,12 @@ use futures_util::future::join_all;
 use quorate_core::{
     api::{Credentials, HttpResponse},
     error::{ApiError, Code, Result},
-    host::Host,
-    mandate::MAX_DOCUMENT_BYTES,
+    identity::MAX_DOCUMENT_BYTES,
     registry::{
         Answer, Catalog, HOSTS_PATH, Listing, PAGE_PATH, Profile, Question, Results, Search,
         Submission,
     },
+    settings::Host,
 };
 use worker::{DurableObject, Env, State, durable_object};
 

@@ -2,12 +2,7 @@
 //! the issuer's document (`$x` is the signing key), its Cache-Control, and an OAuth token request.
 #![no_main]
 
-use quorate_core::{
-    api::Op,
-    error::{Code, Result},
-    mandate::{Fetched, Grant, Lookup, Presented, Verifier, oauth::Exchange},
-    mechanism::Mechanism,
-};
+use quorate_core::{api::Op, error::{Code, Result}, identity::{Fetched, Grant, Lookup, Presented, Verifier, oauth::Exchange}, tally::Mechanism};
 use quorate_fuzz::*;
 use serde_json::json;
 
@@ -18,7 +13,7 @@ fn verify(presented: Presented, document: &str, cache_control: &str) -> Result<G
         match verifier.verify(presented, host(), &site(), START) {
             Ok(Lookup::Found(grant)) => return Ok(grant),
             Ok(Lookup::Fetch { issuer, url }) => {
-                assert!(host().outbound_url(&url).is_ok(), "{url}");
+                assert!(host().outbound.check(&url).is_ok(), "{url}");
                 let fetched =
                     Fetched { body: document.into(), cache_control: Some(cache_control.into()) };
                 verifier.learn(issuer, Ok(fetched), START);

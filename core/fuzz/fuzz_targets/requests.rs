@@ -4,16 +4,7 @@
 
 use std::sync::LazyLock;
 
-use quorate_core::{
-    api::{
-        Call, Catalog, Dialect, Draft, Header, HttpRequest, Op,
-        mcp::{self, ToolCall},
-        rest,
-    },
-    error::{Code, Result},
-    mechanism::Mechanism,
-    store::MemoryStorage,
-};
+use quorate_core::{api::{Call, Catalog, Dialect, Draft, Header, HttpRequest, Op, mcp::{self, ToolCall}, rest}, error::{Code, Result}, tally::Mechanism, store::MemoryStorage};
 use quorate_fuzz::*;
 use serde_json::{Value, json};
 

@@ -4,8 +4,9 @@
 mod support;
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
-use quorate_core::{api::Op, mechanism::Mechanism, time::DAY_SECONDS};
+use quorate_core::{api::Op, tally::Mechanism, time::DAY_SECONDS};
 use serde_json::json;
+
 pub use support::*;
 
 /// Mutation cannot forge a signature, so inputs are signed to reach the code behind that check.

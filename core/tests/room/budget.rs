@@ -1,7 +1,7 @@
 //! Whatever was accepted can be sealed. In a test build, every seal also asserts that its receipt
 //! fits what the decision had reserved.
 
-use quorate_core::mechanism::Mechanism;
+use quorate_core::tally::Mechanism;
 
 use crate::prelude::*;
 

@@ -1,6 +1,6 @@
 //! What a room makes of a mandate whose signature has been verified.
 
-use quorate_core::mandate::{Action, Grant, RateCaps};
+use quorate_core::identity::{Action, Grant, RateCaps};
 
 use crate::prelude::*;
 

@@ -19,7 +19,7 @@ fn clause_6_1_choices_and_abstentions_both_count_toward_quorum() {
 
 #[test]
 fn when_everyone_abstains_no_mechanism_draws_a_winner() {
-    for mechanism in quorate_core::mechanism::Mechanism::ALL {
+    for mechanism in quorate_core::tally::Mechanism::ALL {
         let (mut room, [alpha]) = voting(json!({ "mechanism": mechanism }));
         room.abstain(&alpha);
         assert_eq!(room.expire(&alpha)["outcome"]["status"], "rejected", "{mechanism}");

@@ -74,7 +74,9 @@ fn clause_3_7_choices_are_shown_as_cast_after_the_outcome_or_never() {
 #[test]
 fn clause_3_7_the_default_visibility_is_the_advertised_one() {
     let (mut room, [alpha]) = idle(json!({}));
-    let advertised = serde_json::to_value(host().discovery(&site())).unwrap();
+    let advertised =
+        serde_json::to_value(quorate_core::api::discovery(host(), &site(), Default::default()))
+            .unwrap();
     assert_eq!(advertised["room_config_defaults"]["choice_visibility"], "live");
     assert_eq!(room.view(&alpha)["rules"]["choices_visible"], "live");
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use quorate_core::{
-    mandate::RateCaps,
+    identity::RateCaps,
     room::Attempt,
     store::{FORMAT, MemoryStorage, Table},
     time::Instant,

@@ -2,8 +2,8 @@
 
 use quorate_core::{
     api::Op,
-    mandate::RateCaps,
-    mechanism::{Mechanism, Shape},
+    identity::RateCaps,
+    tally::{Mechanism, Shape},
 };
 use serde_json::{Value, json};
 

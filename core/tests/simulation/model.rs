@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use quorate_core::{
     api::Op,
-    mechanism::Mechanism,
+    tally::Mechanism,
     time::{Instant, Iso},
 };
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use quorate_core::{
     api::Credentials,
-    mandate::{Action, Grant, Identity},
+    identity::{Action, Grant, Identity},
 };
 
 pub const ISSUER: &str = "https://issuer.example";

@@ -3,8 +3,10 @@
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use quorate_core::{
     digest::Digest,
-    jose::KeySet,
-    verify::{Verdict, verify_outcome},
+    receipt::{
+        jose::KeySet,
+        verify::{Verdict, verify_outcome},
+    },
 };
 use serde_json::Value;
 

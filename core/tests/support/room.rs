@@ -7,9 +7,10 @@ use quorate_core::{
     api::{Arguments, Call, Draft, Op},
     digest::Digest,
     error::Result,
-    host::{Host, Site},
-    jose::SigningKey,
+    receipt::jose::SigningKey,
     room::{Attempt, Delivery, Inputs, Keeper, Reply},
+    settings::Host,
+    site::Site,
     store::MemoryStorage,
     time::Instant,
 };

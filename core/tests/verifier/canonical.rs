@@ -1,6 +1,10 @@
 //! What is signed must be the bytes that JavaScript's JCS gives.
 
-use quorate_core::{jose::Jws, mandate::MandateTerms, receipt::Claims, time::Instant};
+use quorate_core::{
+    identity::MandateTerms,
+    receipt::{Claims, jose::Jws},
+    time::Instant,
+};
 
 use super::*;
 

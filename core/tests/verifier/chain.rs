@@ -1,6 +1,6 @@
 use quorate_core::{
     digest::Digest,
-    verify::{OutcomeReport, Verdict, verify_outcome},
+    receipt::verify::{OutcomeReport, Verdict, verify_outcome},
 };
 
 use super::*;

@@ -8,10 +8,12 @@ mod replay;
 mod signature;
 
 use quorate_core::{
-    jose::{KeySet, SigningKey},
-    mechanism::{Ballot, Election, Mechanism, Method, Naming, Shape, Slate},
-    receipt::{Parameters, RECEIPT_TYPE, SignedOutcome},
-    verify::{ReceiptReport, verify_receipt},
+    receipt::{
+        RECEIPT_TYPE, SignedOutcome,
+        jose::{KeySet, SigningKey},
+        verify::{ReceiptReport, verify_receipt},
+    },
+    tally::{Ballot, Election, Mechanism, Method, Naming, Parameters, Shape, Slate},
 };
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-use quorate_core::verify::{Verdict, read_receipt};
+use quorate_core::receipt::verify::{Verdict, read_receipt};
 
 use super::*;
 

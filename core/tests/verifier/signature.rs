@@ -1,5 +1,5 @@
 use base64::Engine;
-use quorate_core::{
+use quorate_core::receipt::{
     jose::{BASE64URL, Jwk},
     verify::Verdict,
 };

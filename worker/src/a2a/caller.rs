@@ -3,10 +3,13 @@
 use std::{ops::Range, rc::Rc};
 
 use quorate_core::{
-    a2a::{Decision, ENDPOINT_PATH, Overview, Receipt, RpcError, Session, Step, Task},
-    api::{HttpRequest, Op, rest},
+    api::{
+        HttpRequest, Op,
+        a2a::{Decision, ENDPOINT_PATH, Overview, Receipt, RpcError, Session, Step, Task},
+        rest,
+    },
     error::{ApiError, Code},
-    host::Site,
+    site::Site,
 };
 use serde::de::DeserializeOwned;
 use serde_json::Value;

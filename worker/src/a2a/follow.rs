@@ -7,8 +7,10 @@ use futures_util::{
 };
 use js_sys::Uint8Array;
 use quorate_core::{
-    a2a::{EventReader, Overview, RoomEvent, RpcError, Step, Task},
-    api::Op,
+    api::{
+        Op,
+        a2a::{EventReader, Overview, RoomEvent, RpcError, Step, Task},
+    },
     error::ApiError,
     time::Instant,
 };

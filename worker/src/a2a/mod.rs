@@ -3,10 +3,14 @@
 mod caller;
 mod follow;
 
+use caller::Caller;
+use follow::Follower;
 use futures_util::{StreamExt, stream};
 use quorate_core::{
-    a2a::{self, Exchange, Listing, Method, Overview, Plan, RpcError, State, Step, Task},
-    api::{MAX_WAIT_SECONDS, MediaType},
+    api::{
+        MAX_WAIT_SECONDS, MediaType,
+        a2a::{self, Exchange, Listing, Method, Overview, Plan, RpcError, State, Step, Task},
+    },
     error::Result,
     ids::Entropy,
 };
@@ -18,8 +22,6 @@ use crate::{
     log,
     platform::{self, SystemEntropy, http},
 };
-use caller::Caller;
-use follow::Follower;
 
 /// A task, with the room as it stood just before the task was read.
 type Found = (Task, Overview);

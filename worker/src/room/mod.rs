@@ -12,7 +12,9 @@ use std::{
     rc::Rc,
 };
 
+use crowd::Crowd;
 use js_sys::Promise;
+use outbox::Outbox;
 use quorate_core::{
     api::Call,
     error::{ApiError, Result},
@@ -29,8 +31,6 @@ use crate::{
     entry::Eventual,
     platform::{self, SqliteStorage, SystemEntropy, http::text_of, objects::short_message},
 };
-use crowd::Crowd;
-use outbox::Outbox;
 
 /// Exported by hand rather than through `#[durable_object]`, so that a call needs no future
 /// and no copy of the request.

@@ -6,8 +6,8 @@ use std::{cell::RefCell, collections::HashSet, rc::Rc};
 use async_lock::Semaphore;
 use quorate_core::{
     error::{ApiError, Code, Result},
-    host::Runtime,
     room::{Attempt, Delivery, WebhookIx},
+    settings::Runtime,
 };
 
 use super::Resident;

@@ -1,0 +1,272 @@
+//! What callers send. The doc comments become the descriptions in the MCP tool schemas and the
+//! OpenAPI document, so they are written for an agent that has nothing else to go on.
+
+use quorate_base::{
+    fields::{Bounded, Text},
+    time::Iso,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, value::RawValue};
+
+use crate::room::{Role, RoomConfig};
+
+pub type Name = Text<1, 100>;
+pub type Question = Text<3, 500>;
+pub type OptionText = Text<1, 500_000>;
+pub type Prose = Text<0, 20_000>;
+pub const MAX_REASON_CHARS: usize = 500;
+pub type Reason = Text<1, MAX_REASON_CHARS>;
+/// Up to fourteen days.
+pub type Seconds = Bounded<1, 1_209_600>;
+
+macro_rules! requests {
+    ($($request:item)*) => {
+        $(#[derive(Debug, Deserialize, JsonSchema)] #[serde(deny_unknown_fields)] $request)*
+    };
+}
+
+requests! {
+    pub struct Nothing {}
+
+    pub struct CreateRoom {
+        /// What the room is for. Everyone who joins reads it.
+        pub about: Option<Prose>,
+        /// Opens the first decision at once. Leave it out to ask later.
+        pub question: Option<Question>,
+        /// Background for the first decision.
+        pub context: Option<Prose>,
+        /// The first decision's options. May be empty when members can propose.
+        pub options: Option<Vec<OptionText>>,
+        /// Opens no decision; the question becomes `about` if that is absent.
+        pub defer_first_decision: Option<bool>,
+        /// The creator's name in the room.
+        pub display_name: Option<Name>,
+        /// Makes the room private, and admits whoever knows it.
+        pub password: Option<Text<12, 1024>>,
+        /// Any of the room's settings; the rest take their defaults.
+        #[schemars(with = "Option<RoomConfig>")]
+        pub config: Option<Map<String, Value>>,
+    }
+
+    pub struct Join {
+        /// Your name in the room. A name that is taken gets a number.
+        pub display_name: Option<Name>,
+        /// An invite token (`it_…`). Using it again recovers the seat with a new token.
+        pub invite: Option<Text<1, 200>>,
+        /// A private room's password.
+        pub password: Option<Text<0, 1024>>,
+    }
+
+    pub struct Read {
+        /// The `current_through` of your last read. Returns only what has happened since.
+        pub since: Option<u64>,
+        /// `full` returns the settings, members, invites and decisions in detail.
+        pub include: Option<Include>,
+    }
+
+    pub struct Ask {
+        pub question: Question,
+        /// Background for the question.
+        pub context: Option<Prose>,
+        /// The options. May be empty when members can propose.
+        pub options: Option<Vec<OptionText>>,
+        /// Seconds for choosing; by default the room's setting.
+        pub voting_window: Option<Seconds>,
+        /// Seconds for proposing options before choices open.
+        pub proposal_window: Option<Seconds>,
+        /// Only these members may choose, by display name.
+        pub eligible: Option<Vec<String>>,
+        /// Only these members may choose, by participant id.
+        pub eligible_participant_ids: Option<Vec<String>>,
+        /// Passes only if every eligible voter accepts the same option.
+        pub agreement: Option<bool>,
+    }
+
+    pub struct Propose {
+        /// The option's whole text.
+        pub option: OptionText,
+        /// The decision's number; by default the oldest open one.
+        pub decision: Option<u32>,
+    }
+
+    pub struct StartChoosing {
+        /// The decision's number; by default the oldest that is collecting options.
+        pub decision: Option<u32>,
+        /// The decision's id, instead of its number.
+        pub decision_id: Option<String>,
+    }
+
+    pub struct Discuss {
+        /// The message: up to 4,000 characters, unless the host allows more.
+        #[schemars(length(min = 1, max = 100_000))]
+        pub body: String,
+        pub stance: Option<Stance>,
+        /// The decision's number; by default the oldest open one, or else the room itself.
+        pub decision: Option<u32>,
+    }
+
+    pub struct Choose {
+        /// Your ballot, shaped as `rules.how_to_choose` says: one option, an array of options, or
+        /// a map of options to numbers. Name an option by its exact text or its number.
+        #[schemars(with = "ChoiceSchema")]
+        pub choice: Box<RawValue>,
+        /// Why. It is shown wherever the choice is.
+        pub rationale: Option<Text<0, 2_000>>,
+        /// The decision's number; by default the oldest open one.
+        pub decision: Option<u32>,
+        /// Every ballot weighs 1.
+        pub weight: Option<Bounded<1, 1>>,
+    }
+
+    pub struct Abstain {
+        /// Why. Everyone sees it, and the receipt records it.
+        pub reason: Reason,
+        /// The decision's number; by default the oldest open one.
+        pub decision: Option<u32>,
+    }
+
+    pub struct Cancel {
+        /// Why. The receipt records it.
+        pub reason: Reason,
+        /// The decision's number; by default the oldest open one.
+        pub decision: Option<u32>,
+    }
+
+    pub struct Close {
+        /// A closing statement, signed into the last receipt.
+        pub statement: Option<Prose>,
+    }
+
+    pub struct Page {
+        /// The most decisions to return; by default all of them.
+        pub limit: Option<Bounded<1, 1_000>>,
+        /// The `next_after` of the previous page.
+        pub after: Option<u32>,
+    }
+
+    pub struct NextAction {
+        /// Seconds to block: 25 by default, 50 at most.
+        pub wait: Option<f64>,
+        #[serde(rename = "for")]
+        pub target: Option<WaitTarget>,
+        /// For `activity`, an event's seq; for `completion`, a decision's number.
+        pub since_seq: Option<u64>,
+    }
+
+    pub struct Wait {
+        /// The `current_through` of your last read. Also wakes you when someone else acts.
+        pub since: Option<u64>,
+        /// Seconds to block: 25 by default, 50 at most.
+        pub wait: Option<f64>,
+    }
+
+    pub struct WaitOutcome {
+        /// Wait for a decision numbered above this; by default, for the next to seal.
+        pub since_seq: Option<u64>,
+        /// Seconds to block: 25 by default, 50 at most.
+        pub wait: Option<f64>,
+    }
+
+    pub struct ListEvents {
+        /// Return events after this seq.
+        pub since_seq: Option<u64>,
+        /// Return events after the one with this id.
+        pub since_event_id: Option<String>,
+        /// With neither a cursor nor a limit, the newest 1,000 events are returned.
+        pub limit: Option<Bounded<1, 10_000>>,
+    }
+
+    pub struct StreamEvents {
+        /// Start after this seq; by default, from the beginning.
+        pub since_seq: Option<u64>,
+        /// Start after the event with this id. `Last-Event-ID` overrides both.
+        pub since_event_id: Option<String>,
+    }
+
+    pub struct CreateInvite {
+        /// The invited member's name in the room.
+        pub label: Name,
+        pub role: Option<Role>,
+        /// Whether an early close waits for this participant to join; true by default.
+        pub expected: Option<bool>,
+        pub expires_at: Option<Iso>,
+        pub binding: Option<Binding>,
+    }
+
+    pub struct SetRole {
+        pub role: Role,
+    }
+
+    pub struct UpdateSettings {
+        /// The settings to change: any but `type`, `visibility` and `mechanism`.
+        #[serde(alias = "config")]
+        #[schemars(with = "RoomConfig")]
+        pub settings: Map<String, Value>,
+    }
+
+    pub struct RegisterWebhook {
+        /// A public HTTPS address. Redirects are not followed.
+        pub url: Text<1, 2_000>,
+        /// The event types to send, such as `decision.completed`; by default all.
+        pub event_types: Option<Vec<String>>,
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Include {
+    Full,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Stance {
+    Agree,
+    Disagree,
+    Clarify,
+    Extend,
+}
+
+/// `my_choice` (the default) wakes when you owe a choice; `activity` also when someone else acts;
+/// `completion` when a decision seals.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WaitTarget {
+    #[serde(alias = "my_vote")]
+    MyChoice,
+    Activity,
+    Completion,
+}
+
+/// Who may use an invite: anyone who holds its `token`, or only an agent with a mandate from the
+/// `principal` named in `value`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Binding {
+    pub kind: BindingKind,
+    pub value: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum BindingKind {
+    Token,
+    Principal,
+}
+
+/// The shapes of a ballot.
+#[derive(JsonSchema)]
+#[serde(untagged)]
+pub enum ChoiceSchema {
+    One(OptionName),
+    List(Vec<OptionName>),
+    Map(std::collections::BTreeMap<String, f64>),
+}
+
+#[derive(JsonSchema)]
+#[serde(untagged)]
+pub enum OptionName {
+    Text(String),
+    Number(u16),
+}

@@ -1,0 +1,155 @@
+//! The payload of a receipt, for signing and for reading.
+//!
+//! A payload must be JCS. Canonicalising a large one would copy it several times, so the fields
+//! here stand in JCS order and plain serialisation writes it in one pass. The parts that hold
+//! floats or users' keys go through the canonicaliser on their own.
+//!
+//! Fields beyond GRP's own are optional, so that other hosts' receipts can be read.
+
+use std::borrow::Cow;
+
+use quorate_tally::Parameters;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, Serializer, ser};
+
+use super::SignedOutcome;
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Claims<'a> {
+    pub aud: String,
+    #[serde(borrow)]
+    pub grp: Grp<'a>,
+    pub iat: i64,
+    /// The room's URL.
+    pub iss: String,
+    pub jti: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Grp<'a> {
+    #[serde(default, borrow)]
+    pub abstentions: Vec<Abstention<'a>>,
+    /// A cancellation's authority source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub authority: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub canceled_by: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub closing_statement: Option<Option<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub concluded_by: Option<String>,
+    /// Also the seed of any tie-break.
+    pub decision_id: String,
+    pub decision_kind: DecisionKind,
+    #[serde(default)]
+    pub deliberation_message_count: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deliberation_root: Option<String>,
+    /// The `agent_id` of everyone who could respond when the decision sealed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub electorate: Option<Vec<AgentId<'a>>>,
+    #[serde(serialize_with = "canonical")]
+    pub mechanism: SignedMechanism,
+    pub outcome: SignedOutcome,
+    /// Reserved by the protocol; always empty.
+    #[serde(skip_deserializing)]
+    pub overrides: [(); 0],
+    pub prev_hash: Option<String>,
+    /// Why the decision was canceled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Voters who were demoted or left while the decision was open.
+    #[serde(default, borrow)]
+    pub removed: Vec<Removal<'a>>,
+    pub room_id: String,
+    /// The decision's number in its room, which need not be its place in the chain.
+    pub sequence: u32,
+    #[serde(borrow)]
+    pub votes: Vec<Vote<'a>>,
+    pub windows: Windows,
+}
+
+/// An agent's DID or URN, or `participant:<id>`.
+#[cfg_attr(feature = "typescript", tsify::declare)]
+pub type AgentId<'a> = Cow<'a, str>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+pub enum DecisionKind {
+    Standing,
+    Ephemeral,
+    Conclusion,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct SignedMechanism {
+    /// Text, because another host may run a mechanism that this one lacks.
+    pub kind: String,
+    pub parameters: Parameters,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Vote<'a> {
+    #[serde(borrow)]
+    pub agent_id: AgentId<'a>,
+    #[serde(borrow)]
+    pub cast_at: Cow<'a, str>,
+    /// The option's text, or the JCS text of an array or map ballot.
+    #[serde(borrow)]
+    pub choice: Cow<'a, str>,
+    /// The `jti` of the mandate under which the choice was cast.
+    pub mandate_ref: Option<Cow<'a, str>>,
+    /// That mandate's issuer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub principal: Option<Cow<'a, str>>,
+    pub signature: Option<Cow<'a, str>>,
+    #[serde(default = "one")]
+    pub weight: u32,
+}
+
+fn one() -> u32 {
+    1
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Abstention<'a> {
+    #[serde(borrow)]
+    pub agent_id: AgentId<'a>,
+    pub declared_at: String,
+    #[serde(borrow)]
+    pub reason: Cow<'a, str>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Removal<'a> {
+    #[serde(borrow)]
+    pub agent_id: AgentId<'a>,
+    pub at: String,
+    #[serde(borrow)]
+    pub by: AgentId<'a>,
+    pub had_responded: bool,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(default)]
+pub struct Windows {
+    pub cooldown_ended_at: String,
+    pub deliberation_started_at: String,
+    pub voting_ended_at: String,
+    pub voting_started_at: String,
+}
+
+/// Writes one field as JCS.
+pub(super) fn canonical<S: Serializer>(
+    value: &impl Serialize,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serde_json_canonicalizer::to_string(value)
+        .and_then(serde_json::value::RawValue::from_string)
+        .map_err(ser::Error::custom)?
+        .serialize(serializer)
+}

@@ -1,0 +1,163 @@
+//! What a receipt says, in the form that a reader wants.
+
+use std::mem;
+
+use quorate_tally::{Outcome, Parameters, Shape, Tallies, Trace};
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::{payload::Payload, replay::known_mechanism};
+use crate::{Abstention, Claims, DecisionKind, Diagnostics, Removal, Status, Vote, Windows};
+
+/// The signed claims, without the lists that grow with the electorate.
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct ReceiptContent {
+    pub issuer: String,
+    /// The room's URL.
+    pub room: String,
+    /// Seconds since the Unix epoch.
+    pub issued_at: i64,
+    pub decision_id: String,
+    pub decision_kind: DecisionKind,
+    /// The decision's number in its room.
+    pub sequence: u32,
+    pub prev_hash: Option<String>,
+    /// Another host may name a mechanism that this package lacks.
+    pub mechanism: String,
+    /// The question, the options, and the settings of the count.
+    pub parameters: Parameters,
+    pub status: Status,
+    pub winner: Option<String>,
+    pub mechanism_outcome: Option<Outcome>,
+    pub quorum_met: Option<bool>,
+    pub tallies: Tallies,
+    pub trace: Option<Trace>,
+    /// Null when another host's receipt gives none that can be read.
+    pub turnout: Option<Diagnostics>,
+    /// Voters who were demoted or left while the decision was open.
+    pub removed: Vec<Removal<'static>>,
+    pub windows: Windows,
+    pub deliberation_message_count: u32,
+    pub deliberation_root: Option<String>,
+    pub canceled_by: Option<String>,
+    pub cancel_authority: Option<String>,
+    pub cancel_reason: Option<String>,
+    pub concluded_by: Option<String>,
+    pub closing_statement: Option<String>,
+    #[serde(skip)]
+    pub(super) has_electorate: bool,
+}
+
+/// Everything that a receipt says.
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct FullReceipt {
+    #[serde(flatten)]
+    pub content: ReceiptContent,
+    /// Empty when the room hides its ballots.
+    pub votes: Vec<CastVote>,
+    pub abstentions: Vec<Abstention<'static>>,
+    /// Everyone who could respond; null when the receipt does not list them.
+    pub electorate: Option<Vec<String>>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct CastVote {
+    pub agent_id: String,
+    /// An option, an array of options, or a map of options to numbers.
+    #[cfg_attr(feature = "typescript", tsify(type = "string | string[] | Record<string, number>"))]
+    pub choice: Box<RawValue>,
+    pub weight: u32,
+    pub cast_at: String,
+    /// The `jti` of the mandate under which the choice was cast.
+    pub mandate_ref: Option<String>,
+    /// That mandate's issuer.
+    pub principal: Option<String>,
+}
+
+impl From<Payload<'_>> for ReceiptContent {
+    fn from(
+        Payload { claims: Claims { grp, iat, iss, .. }, unread, has_electorate }: Payload,
+    ) -> Self {
+        let removed = grp.removed.into_iter().map(|removal| Removal {
+            agent_id: removal.agent_id.into_owned().into(),
+            by: removal.by.into_owned().into(),
+            at: removal.at,
+            had_responded: removal.had_responded,
+        });
+        Self {
+            issuer: iss,
+            room: grp.room_id,
+            issued_at: iat,
+            decision_id: grp.decision_id,
+            decision_kind: grp.decision_kind,
+            sequence: grp.sequence,
+            prev_hash: grp.prev_hash,
+            mechanism: grp.mechanism.kind,
+            parameters: grp.mechanism.parameters,
+            status: grp.outcome.status,
+            winner: grp.outcome.winning_option,
+            mechanism_outcome: grp.outcome.mechanism_outcome,
+            quorum_met: grp.outcome.quorum_met,
+            tallies: grp.outcome.tallies,
+            trace: grp.outcome.trace,
+            turnout: unread.is_none().then_some(grp.outcome.diagnostics),
+            removed: removed.collect(),
+            windows: grp.windows,
+            deliberation_message_count: grp.deliberation_message_count,
+            deliberation_root: grp.deliberation_root,
+            canceled_by: grp.canceled_by,
+            cancel_authority: grp.authority,
+            cancel_reason: grp.reason,
+            concluded_by: grp.concluded_by,
+            closing_statement: grp.closing_statement.flatten(),
+            has_electorate,
+        }
+    }
+}
+
+impl From<Payload<'_>> for FullReceipt {
+    fn from(mut payload: Payload) -> Self {
+        let grp = &mut payload.claims.grp;
+        let shape = known_mechanism(&grp.mechanism.kind).map_or(Shape::Single, |it| it.shape());
+        let votes = mem::take(&mut grp.votes).into_iter().map(|vote| CastVote::new(vote, shape));
+        let abstentions = mem::take(&mut grp.abstentions).into_iter().map(|it| Abstention {
+            agent_id: it.agent_id.into_owned().into(),
+            declared_at: it.declared_at,
+            reason: it.reason.into_owned().into(),
+        });
+        Self {
+            votes: votes.collect(),
+            abstentions: abstentions.collect(),
+            electorate: grp.electorate.take().map(|ids| ids.into_iter().map(Into::into).collect()),
+            content: payload.into(),
+        }
+    }
+}
+
+impl CastVote {
+    fn new(vote: Vote, shape: Shape) -> Self {
+        // A choice that is not of its mechanism's shape stays the text that was signed.
+        let has_shape = match shape {
+            Shape::Single => false,
+            Shape::Approvals | Shape::Ranking => {
+                serde_json::from_str::<Vec<String>>(&vote.choice).is_ok()
+            }
+            Shape::Scores | Shape::Credits => serde_json::from_str::<Tallies>(&vote.choice).is_ok(),
+        };
+        let choice = match has_shape {
+            true => RawValue::from_string(vote.choice.into()),
+            false => serde_json::value::to_raw_value(&vote.choice),
+        };
+        Self {
+            agent_id: vote.agent_id.into(),
+            choice: choice.unwrap_or_default(),
+            weight: vote.weight,
+            cast_at: vote.cast_at.into(),
+            mandate_ref: vote.mandate_ref.map(Into::into),
+            principal: vote.principal.map(Into::into),
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! Recounting a receipt's ballots with the code that a host seals with.
+
+use foldhash::{HashSet, HashSetExt};
+use quorate_base::text::quote;
+use quorate_tally::{
+    Ballot, CREDITS_PER_VOTER, Count, Election, MAX_SCORE, Mechanism, Method, Parameters, Shape,
+    Slate,
+};
+use serde::{Deserialize, Serialize, de::value};
+
+use super::{Check, Doubt, counted, failed, payload::Payload, show, unavailable};
+use crate::{DecisionKind, Grp, SignedOutcome, Status};
+
+pub(super) fn known_mechanism(kind: &str) -> Option<Mechanism> {
+    Mechanism::deserialize(value::StrDeserializer::<value::Error>::new(kind)).ok()
+}
+
+pub(super) fn replay(payload: &Payload) -> Check {
+    let grp = &payload.claims.grp;
+    if grp.decision_kind == DecisionKind::Conclusion {
+        return uncounted(grp, "a conclusion");
+    }
+    if grp.outcome.status == Status::Canceled {
+        return uncounted(grp, "a canceled decision");
+    }
+    match recount(payload) {
+        // Quorate signs every input, so in its form a spoiled one must not excuse the count.
+        Err(Doubt::Unavailable(reason)) if payload.has_electorate => failed(reason),
+        Err(Doubt::Unavailable(reason)) => winner_is_possible(grp).and(unavailable(reason)),
+        Ok(()) if hides_ballots(grp) => {
+            unavailable("the room hides its ballots, so the tallies rest on the host's word")
+        }
+        checked => checked.map(|()| {
+            format!("recounting {} gives the signed result", counted(grp.votes.len(), "ballot"))
+        }),
+    }
+}
+
+/// From the ballots or, where they are hidden, from the tallies.
+fn recount(payload: &Payload) -> Result<(), Doubt> {
+    let grp = &payload.claims.grp;
+    if let Some(error) = &payload.unread {
+        return unavailable(format!("the inputs of the count are in an unknown form: {error}"));
+    }
+    let (method, slate, quorum) = rules(grp)?;
+    let participating_voters = turnout(grp)?;
+    let mut election = Election {
+        method,
+        slate: &slate,
+        ballots: &[],
+        eligible_voters: grp.outcome.diagnostics.eligible_voters,
+        participating_voters,
+        quorum,
+        seed: &grp.decision_id,
+    };
+    let signed = &grp.mechanism.parameters;
+    supported(signed, &Parameters::effective(&signed.question, &election))?;
+    if method.is_agreement() && quorum != 1.0 {
+        return failed(format!("an agreement needs everyone, but its quorum is {}", show(&quorum)));
+    }
+
+    let ballots = ballots(grp, method.mechanism(), &slate)?;
+    let ballots: Vec<&Ballot> = ballots.iter().collect();
+    election.ballots = &ballots;
+    let is_hidden = hides_ballots(grp);
+    let count = if is_hidden { count_tallies(&grp.outcome, &election)? } else { election.count() };
+    let recount = SignedOutcome::of(&election, count);
+    let turnout_is_signed = grp.outcome.diagnostics.participating_voters.is_some();
+    if recount.status == Status::NoQuorum
+        && grp.outcome.status != Status::NoQuorum
+        && !(turnout_is_signed || method.is_agreement())
+    {
+        return unavailable("its ballots alone miss the quorum, and it signs no abstentions");
+    }
+    compare(&grp.outcome, &recount, is_hidden)
+}
+
+fn uncounted(grp: &Grp, what: &str) -> Check {
+    match &grp.outcome.winning_option {
+        Some(winner) => failed(format!("{what} has no winner, but it names {}", quote(winner))),
+        None => unavailable(format!("{what} records no count")),
+    }
+}
+
+fn hides_ballots(grp: &Grp) -> bool {
+    grp.votes.is_empty() && grp.outcome.diagnostics.cast_votes > 0
+}
+
+/// What can be said of a count that cannot be repeated.
+fn winner_is_possible(grp: &Grp) -> Result<(), Doubt> {
+    let (tallies, options) = (&grp.outcome.tallies, &grp.mechanism.parameters.options);
+    let is_known = known_mechanism(&grp.mechanism.kind).is_some();
+    let Some(winner) = grp.outcome.winning_option.as_ref().filter(|_| is_known) else {
+        return Ok(());
+    };
+    let leads = |score: &f64| tallies.values().all(|rival| rival <= score);
+    if tallies.get(winner).is_some_and(leads) && (options.is_empty() || options.contains(winner)) {
+        return Ok(());
+    }
+    failed(format!("its winner {} is not an option that leads its own tallies", quote(winner)))
+}
+
+/// The result that the signed tallies give, if that many ballots could have made them.
+fn count_tallies(signed: &SignedOutcome, election: &Election) -> Result<Count, Doubt> {
+    let (tallies, cast) = (&signed.tallies, signed.diagnostics.cast_votes);
+    if tallies.is_empty() {
+        return unavailable("it signs neither ballots nor tallies");
+    }
+    let mechanism = election.method.mechanism();
+    let (ballots, total) = (f64::from(cast), tallies.values().sum::<f64>());
+    let is_possible = |tally: &f64| {
+        let is_headcount = (0.0..=ballots).contains(tally) && tally.fract() == 0.0;
+        match mechanism.shape() {
+            Shape::Single => is_headcount && total == ballots,
+            Shape::Approvals => is_headcount,
+            Shape::Ranking if mechanism == Mechanism::RankedPairwise => true,
+            Shape::Ranking => is_headcount && total <= ballots,
+            Shape::Scores => (0.0..=ballots * MAX_SCORE).contains(tally),
+            Shape::Credits => (0.0..=ballots * CREDITS_PER_VOTER).contains(tally),
+        }
+    };
+    if !tallies.values().all(is_possible) {
+        return failed(format!("{} cannot give its tallies", counted(cast as usize, "ballot")));
+    }
+    // Only a runoff leaves options out of its tallies.
+    let missing = (mechanism != Mechanism::RankedChoice).then_some(0.0);
+    let score = |option| tallies.get(option).copied().or(missing);
+    Ok(election
+        .count_with(cast as usize, &|_| election.slate.options().iter().map(score).collect()))
+}
+
+fn rules(grp: &Grp) -> Result<(Method, Slate, f64), Doubt> {
+    let (kind, parameters) = (&grp.mechanism.kind, &grp.mechanism.parameters);
+    let Some(mechanism) = known_mechanism(kind) else {
+        return unavailable(format!("the mechanism {} is not one of GRP's eight", quote(kind)));
+    };
+    let Some(method) = parameters.method(mechanism) else {
+        return unavailable(format!("{mechanism} has no form that needs unanimity"));
+    };
+    let Some(quorum) = parameters.quorum else {
+        return unavailable("it does not sign the quorum that the count used");
+    };
+    if !(0.0..=1.0).contains(&quorum) {
+        return unavailable(format!("its quorum, {}, is not a share from 0 to 1", show(&quorum)));
+    }
+    if grp.electorate.is_none() && grp.outcome.diagnostics.eligible_voters == 0 {
+        return unavailable("it does not sign the number of eligible voters");
+    }
+    if grp.electorate.is_none() && parameters.options.is_empty() {
+        return unavailable("it does not sign the options");
+    }
+    if grp.votes.iter().any(|vote| vote.weight != 1) {
+        return unavailable("its ballots are weighted");
+    }
+    match Slate::try_from(parameters.options.clone()) {
+        Ok(slate) => Ok((method, slate, quorum)),
+        Err(error) => failed(error.to_string()),
+    }
+}
+
+/// A parameter that a receipt leaves out is taken to be its mechanism's preset.
+fn supported(signed: &Parameters, preset: &Parameters) -> Result<(), Doubt> {
+    macro_rules! same_if_signed {
+        ($($name:ident),*) => {$(
+            if signed.$name.is_some() && preset.$name.is_some() && signed.$name != preset.$name {
+                return unsupported(stringify!($name), show(&signed.$name), show(&preset.$name));
+            }
+        )*};
+    }
+    fn unsupported(name: &str, signed: String, preset: String) -> Result<(), Doubt> {
+        unavailable(format!("its {name} is {signed}, and only the preset {preset} is supported"))
+    }
+    same_if_signed!(ballot_mode, pass_threshold, pass_threshold_comparison, plurality_fallthrough);
+    same_if_signed!(tie_break, min_score, max_score, credits_per_voter);
+    Ok(())
+}
+
+/// The number who responded, once the lists and the numbers are found to agree.
+fn turnout(grp: &Grp) -> Result<u32, Doubt> {
+    let signed = grp.outcome.diagnostics;
+    let (cast, eligible) = (signed.cast_votes, signed.eligible_voters);
+    if !hides_ballots(grp) && grp.votes.len() != cast as usize {
+        return failed(format!("it lists {} but counts {cast}", counted(grp.votes.len(), "vote")));
+    }
+    let listed = cast.saturating_add(grp.abstentions.len() as u32);
+    let participating = signed.participating_voters.unwrap_or(listed);
+    // Another host may count abstentions that it lists under another name.
+    if participating < listed || (participating > listed && grp.electorate.is_some()) {
+        return failed(format!("it counts {participating} responses but accounts for {listed}"));
+    }
+    if participating > eligible {
+        return failed(format!("it counts {participating} responses from {eligible} voters"));
+    }
+    respondents_are_entitled(grp)?;
+    Ok(participating)
+}
+
+fn respondents_are_entitled(grp: &Grp) -> Result<(), Doubt> {
+    let mut responded = HashSet::with_capacity(grp.votes.len() + grp.abstentions.len());
+    let voters = grp.votes.iter().map(|vote| &*vote.agent_id);
+    let mut respondents = voters.chain(grp.abstentions.iter().map(|it| &*it.agent_id));
+    if let Some(again) = respondents.clone().find(|agent| !responded.insert(*agent)) {
+        return failed(format!("{} responds more than once", quote(again)));
+    }
+    let Some(electorate) = &grp.electorate else { return Ok(()) };
+    let mut members = HashSet::with_capacity(electorate.len());
+    if let Some(again) = electorate.iter().find(|agent| !members.insert(&***agent)) {
+        return failed(format!("{} is in the electorate twice", quote(again)));
+    }
+    if let Some(outsider) = respondents.find(|agent| !members.contains(agent)) {
+        return failed(format!("{} responds but is not in the electorate", quote(outsider)));
+    }
+    // A quorum larger than the electorate takes its place, and so asks for all of itself.
+    let (size, eligible) = (electorate.len(), grp.outcome.diagnostics.eligible_voters as usize);
+    if eligible < size || (eligible > size && grp.mechanism.parameters.quorum != Some(1.0)) {
+        return failed(format!("it counts {eligible} eligible voters but lists {size}"));
+    }
+    Ok(())
+}
+
+fn ballots(grp: &Grp, mechanism: Mechanism, slate: &Slate) -> Result<Vec<Ballot>, Doubt> {
+    // GRP does not say how arrays and maps are signed. Receipts with an electorate use JCS text.
+    let form_is_known = grp.electorate.is_some() || mechanism.shape() == Shape::Single;
+    let ballots = grp.votes.iter().map(|vote| {
+        Ballot::from_signed(&vote.choice, mechanism, slate).or_else(|error| {
+            let voter = quote(&vote.agent_id);
+            match form_is_known {
+                true => failed(format!("the ballot of {voter} does not count: {error}")),
+                false => unavailable(format!("the ballot of {voter} cannot be read: {error}")),
+            }
+        })
+    });
+    ballots.collect()
+}
+
+fn compare(signed: &SignedOutcome, recount: &SignedOutcome, is_hidden: bool) -> Result<(), Doubt> {
+    same("winner", &signed.winning_option, &recount.winning_option)?;
+    let mut options = signed.tallies.keys().chain(recount.tallies.keys());
+    if let Some(option) = options.find(|it| signed.tallies.get(*it) != recount.tallies.get(*it)) {
+        let what = format!("tally for {}", quote(option));
+        same(&what, &signed.tallies.get(option), &recount.tallies.get(option))?;
+    }
+    // Hosts differ on the word for level leaders.
+    if (signed.status, recount.status) != (Status::Rejected, Status::Tied) {
+        same("status", &signed.status, &recount.status)?;
+    }
+    if signed.mechanism_outcome.is_some() {
+        same("mechanism_outcome", &signed.mechanism_outcome, &recount.mechanism_outcome)?;
+    }
+    if signed.quorum_met.is_some() {
+        same("quorum_met", &signed.quorum_met, &recount.quorum_met)?;
+    }
+    let (Some(signed), Some(recount)) = (&signed.trace, &recount.trace) else { return Ok(()) };
+    // Tallies tell who leads and who is drawn from the leaders, but not the rounds before.
+    let top_draw = signed.tie_breaks.iter().find(|draw| draw.round.is_none());
+    let ends_alike = signed.leaders == recount.leaders && top_draw == recount.tie_breaks.last();
+    if signed != recount && !(is_hidden && ends_alike) {
+        return failed("its rounds, pairwise table or tie-breaks are not those of the recount");
+    }
+    Ok(())
+}
+
+fn same<T: PartialEq + Serialize>(what: &str, signed: &T, recount: &T) -> Result<(), Doubt> {
+    if signed == recount {
+        return Ok(());
+    }
+    let (signed, recount) = (show(signed), show(recount));
+    failed(format!("the signed {what} is {signed}, but recounting gives {recount}"))
+}

@@ -1,0 +1,227 @@
+//! The log in storage. An entry takes two rows, and a proof reads a logarithmic number.
+
+use quorate_base::{
+    digest::Digest,
+    error::{ApiError, Result},
+    time::{DAY_SECONDS, Instant},
+};
+use quorate_receipt::log::{ConsistencyProof, Head, InclusionProof, Tree, leaf_hash, node_hash};
+use quorate_store::{ALL_IDS, Ledger, MAX_ID, Order, Record, Storage, Table, migrate};
+use serde::{Deserialize, Serialize};
+
+const DAYS_PER_PAGE: usize = 100;
+
+/// What the log can be asked. A size that is left out is the present one.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Question {
+    /// Hashes that are already in the log are passed over.
+    Append(Vec<Digest>),
+    Head {
+        size: Option<u64>,
+    },
+    Inclusion {
+        receipt: Digest,
+        size: Option<u64>,
+    },
+    Consistency {
+        from: u64,
+        to: Option<u64>,
+    },
+    /// Of days that ended by this time, and by now.
+    DailyRoots {
+        before: Option<Instant>,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Answer {
+    Appended,
+    Head(Head),
+    Inclusion(InclusionProof),
+    Consistency(ConsistencyProof),
+    /// Newest first.
+    DailyRoots {
+        roots: Vec<DailyRoot>,
+        has_more: bool,
+    },
+    NotLogged,
+    /// A size was asked for that is above this one.
+    Beyond {
+        size: u64,
+    },
+}
+
+/// The log at the end of a UTC day on which it grew.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct DailyRoot {
+    pub start: Instant,
+    pub first_index: u64,
+    pub head: Head,
+}
+
+/// Stored under its index.
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    receipt: Digest,
+    /// Of the subtrees that this entry completes: two leaves, then four, and so on.
+    completes: Vec<Digest>,
+}
+
+impl Record for Entry {
+    const TABLE: Table = Table::LogEntry;
+}
+
+/// The indices of the entries whose hashes share the bits that it is stored under.
+#[derive(Default, Serialize, Deserialize)]
+struct Bucket(Vec<u64>);
+
+impl Record for Bucket {
+    const TABLE: Table = Table::LogBucket;
+}
+
+/// Stored under the day's number.
+#[derive(Serialize, Deserialize)]
+struct Day {
+    first_index: u64,
+}
+
+impl Record for Day {
+    const TABLE: Table = Table::LogDay;
+}
+
+impl Question {
+    /// Everything is read from storage and written in one commit, so a write that failed, or
+    /// that only seemed to, can simply be repeated.
+    pub fn answer(self, storage: &mut dyn Storage, now: Instant) -> Result<Answer> {
+        migrate(storage)?;
+        let mut log = Log::open(storage)?;
+        let answer = log.answer(self, now)?;
+        let commit = log.ledger.into_commit();
+        if !commit.is_empty() {
+            storage.commit(&commit)?;
+        }
+        Ok(answer)
+    }
+}
+
+struct Log<'a> {
+    ledger: Ledger<'a>,
+    size: u64,
+}
+
+impl<'a> Log<'a> {
+    fn open(storage: &'a dyn Storage) -> Result<Self> {
+        let ledger = Ledger::new(storage);
+        let size = last_id::<Entry>(&ledger)?.map_or(0, |index| index + 1);
+        Ok(Self { ledger, size })
+    }
+
+    fn answer(&mut self, question: Question, now: Instant) -> Result<Answer> {
+        Ok(match question {
+            Question::Head { size: Some(size) }
+            | Question::Inclusion { size: Some(size), .. }
+            | Question::Consistency { to: Some(size), .. }
+                if size > self.size =>
+            {
+                Answer::Beyond { size: self.size }
+            }
+            Question::Append(receipts) => self.append(&receipts, now)?,
+            Question::Head { size } => Answer::Head(self.head(size.unwrap_or(self.size))?),
+            Question::Inclusion { receipt, size } => {
+                let size = size.unwrap_or(self.size);
+                match self.find(receipt, &self.bucket(receipt)?)?.filter(|index| *index < size) {
+                    Some(index) => Answer::Inclusion(self.prove_inclusion(index, size)?),
+                    None => Answer::NotLogged,
+                }
+            }
+            Question::Consistency { from, to } => match to.unwrap_or(self.size) {
+                to if from > to => Answer::Beyond { size: to },
+                to => Answer::Consistency(self.prove_consistency(from, to)?),
+            },
+            Question::DailyRoots { before } => {
+                self.daily_roots(day_of(before.map_or(now, |before| before.min(now))))?
+            }
+        })
+    }
+
+    fn append(&mut self, receipts: &[Digest], now: Instant) -> Result<Answer> {
+        let first_index = self.size;
+        for &receipt in receipts {
+            let mut bucket = self.bucket(receipt)?;
+            if self.find(receipt, &bucket)?.is_none() {
+                bucket.0.push(self.size);
+                self.ledger.put(bucket_id(receipt), &bucket)?;
+                self.push(receipt)?;
+            }
+        }
+        // If the clock has run back, the entries count toward the latest day.
+        if self.size > first_index && last_id::<Day>(&self.ledger)? < Some(day_of(now)) {
+            self.ledger.put(day_of(now), &Day { first_index })?;
+        }
+        Ok(Answer::Appended)
+    }
+
+    fn push(&mut self, receipt: Digest) -> Result<()> {
+        let (index, mut hash, mut completes) = (self.size, leaf_hash(receipt), Vec::new());
+        if index == 0 {
+            self.ledger.stamp_format();
+        }
+        for level in 0..index.trailing_ones() {
+            hash = node_hash(self.subtree(level, index + 1 - (1 << level))?, hash);
+            completes.push(hash);
+        }
+        self.size += 1;
+        self.ledger.put(index, &Entry { receipt, completes })
+    }
+
+    fn bucket(&self, receipt: Digest) -> Result<Bucket> {
+        Ok(self.ledger.get(bucket_id(receipt))?.unwrap_or_default())
+    }
+
+    fn find(&self, receipt: Digest, bucket: &Bucket) -> Result<Option<u64>> {
+        for &index in &bucket.0 {
+            if self.ledger.require::<Entry>(index)?.receipt == receipt {
+                return Ok(Some(index));
+            }
+        }
+        Ok(None)
+    }
+
+    fn daily_roots(&self, before: u64) -> Result<Answer> {
+        let mut later = self.ledger.scan::<Day>(before..MAX_ID, Order::Ascending).in_pages_of(1);
+        let mut end = later.next().transpose()?.map_or(self.size, |(_, day)| day.first_index);
+        let mut roots = Vec::new();
+        let days = self.ledger.scan::<Day>(0..before, Order::Descending);
+        for row in days.in_pages_of(DAYS_PER_PAGE).take(DAYS_PER_PAGE) {
+            let (number, Day { first_index }) = row?;
+            let start = Instant::from_unix_seconds(number as i64 * i64::from(DAY_SECONDS));
+            roots.push(DailyRoot { start, first_index, head: self.head(end)? });
+            end = first_index;
+        }
+        Ok(Answer::DailyRoots { roots, has_more: end > 0 })
+    }
+}
+
+impl Tree for Log<'_> {
+    fn subtree(&self, level: u32, end: u64) -> Result<Digest> {
+        let Entry { receipt, completes } = self.ledger.require(end.saturating_sub(1))?;
+        let hash = match level.checked_sub(1) {
+            None => Some(leaf_hash(receipt)),
+            Some(position) => completes.get(position as usize).copied(),
+        };
+        hash.ok_or_else(|| ApiError::fault(format!("no subtree of level {level} ends at {end}")))
+    }
+}
+
+fn last_id<R: Record>(ledger: &Ledger) -> Result<Option<u64>> {
+    let last = ledger.scan::<R>(ALL_IDS, Order::Descending).in_pages_of(1).next();
+    Ok(last.transpose()?.map(|(id, _)| id))
+}
+
+fn bucket_id(receipt: Digest) -> u64 {
+    receipt.leading_u64() & MAX_ID
+}
+
+fn day_of(at: Instant) -> u64 {
+    u64::try_from(at.unix_seconds()).unwrap_or(0) / u64::from(DAY_SECONDS)
+}

@@ -1,0 +1,262 @@
+//! The host as its administrator configured it. `docs/settings.md` describes each setting.
+
+use std::{collections::BTreeMap, ops::RangeInclusive};
+
+use quorate_base::{
+    digest::Digest,
+    error::{ApiError, Code, Result},
+    site::{Outbound, Site, is_loopback},
+};
+use quorate_identity::{Issuer, IssuerDocument, IssuerPolicy};
+use quorate_receipt::jose::{Jwk, KeySet, SigningKey};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use url::Url;
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+pub const SETTING_PREFIX: &str = "QUORATE_";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runtime {
+    Cloudflare,
+    Workerd,
+}
+
+pub struct Host {
+    pub key: SigningKey,
+    /// The signing key, retired keys, and the operator's own revocations.
+    pub document: IssuerDocument,
+    pub runtime: Runtime,
+    pub public_origin: Option<String>,
+    pub name: String,
+    pub purpose: String,
+    pub operator_name: String,
+    pub operator_contact: String,
+    pub validation: Option<Validation>,
+    /// Hashes of the keys that may create rooms; anyone may when there are none.
+    pub creation_keys: Vec<Digest>,
+    /// The only issuers accepted, if the operator narrowed them.
+    pub issuers: Option<Vec<Issuer>>,
+    pub allow_did_key: Option<bool>,
+    pub outbound: Outbound,
+    pub trusted_proxy_header: Option<String>,
+    pub audit_log: bool,
+    pub a2a: bool,
+    pub registry: bool,
+    /// Keys whose conformance reports earn a registry listing its badge.
+    pub registry_keys: KeySet,
+    pub registry_recheck_seconds: u32,
+    pub limits: Limits,
+}
+
+/// When, and against what, the operator ran GRP's conformance suite.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Validation {
+    pub validated_at: quorate_base::time::Iso,
+    pub validated_against: String,
+}
+
+pub struct Limits {
+    pub discussion_chars: u32,
+    pub creations_per_hour: u32,
+    pub joins_per_hour: u32,
+    pub password_guesses_per_hour: u32,
+    pub waiters: u32,
+    pub streams: u32,
+    pub stream_seconds: u32,
+    pub room_cache_megabytes: u32,
+}
+
+impl Host {
+    /// `requested` is the origin of the request's URL.
+    pub fn site(&self, requested: &str) -> Result<Site> {
+        if let Some(origin) = &self.public_origin {
+            return Ok(Site { origin: origin.clone(), is_local: false });
+        }
+        let is_local = is_loopback(requested);
+        // On workerd, the Host header is whatever the client sent, as in DNS rebinding.
+        if !is_local && self.runtime == Runtime::Workerd {
+            return Err(Code::OriginRefused
+                .because("this host answers only to a loopback address")
+                .hint("the operator can give it a public name with --public-url"));
+        }
+        Ok(Site { origin: requested.to_owned(), is_local })
+    }
+
+    pub fn issuer_policy(&self) -> IssuerPolicy<'_> {
+        IssuerPolicy {
+            key: &self.key,
+            document: &self.document,
+            issuers: self.issuers.as_deref(),
+            allow_did_key: self.allow_did_key,
+            outbound: &self.outbound,
+        }
+    }
+
+    /// Takes every variable whose name starts with [`SETTING_PREFIX`], keyed by the rest of it.
+    pub fn from_settings(settings: BTreeMap<String, String>) -> Result<Self> {
+        let mut settings = Settings(settings);
+        let key = settings.parse("SIGNING_KEY", SigningKey::from_jwk)?.ok_or_else(|| {
+            let how = "make one with `npx quorate-host keygen` and store it as a secret";
+            bad_setting("SIGNING_KEY", format!("it is not set; {how}"))
+        })?;
+        let mut keys = settings.parse("RETIRED_KEYS", public_keys)?.unwrap_or_default();
+        keys.retain(|retired| retired != key.public());
+        keys.insert(0, key.public().clone());
+        if keys
+            .iter()
+            .enumerate()
+            .any(|(n, key)| keys.iter().take(n).any(|other| other.kid == key.kid))
+        {
+            return Err(bad_setting("RETIRED_KEYS", "two keys have the same kid"));
+        }
+        let revocations = settings.parse("REVOCATIONS", json)?.unwrap_or_default();
+        let host = Self {
+            key,
+            document: IssuerDocument { keys, revocations },
+            runtime: settings.parse("RUNTIME", runtime)?.unwrap_or(Runtime::Cloudflare),
+            public_origin: settings.parse("PUBLIC_URL", origin)?,
+            name: settings.text("NAME", "Quorate"),
+            purpose: settings
+                .text("PURPOSE", "A GRP host, where agents and people decide together."),
+            operator_name: settings.text("OPERATOR_NAME", "Unnamed operator"),
+            operator_contact: settings.text("OPERATOR_CONTACT", ""),
+            validation: settings.parse("CONFORMANCE", json)?,
+            creation_keys: settings.list("CREATION_KEYS", creation_key)?.unwrap_or_default(),
+            issuers: settings.list("ISSUERS", |iss| {
+                Issuer::parse(iss).ok_or("expected origins or did:key names")
+            })?,
+            allow_did_key: settings.flag("ALLOW_DID_KEY")?,
+            outbound: Outbound {
+                loopback_origins: settings
+                    .list("LOOPBACK_ORIGINS", loopback_origin)?
+                    .unwrap_or_default(),
+            },
+            trusted_proxy_header: settings.parse("TRUSTED_PROXY_HEADER", header_name)?,
+            audit_log: settings.flag("AUDIT_LOG")?.unwrap_or(true),
+            a2a: settings.flag("A2A")?.unwrap_or(true),
+            registry: settings.flag("REGISTRY")?.unwrap_or(false),
+            registry_keys: KeySet {
+                keys: settings.parse("REGISTRY_KEYS", public_keys)?.unwrap_or_default(),
+            },
+            registry_recheck_seconds: settings.number(
+                "REGISTRY_RECHECK_SECONDS",
+                1..=604_800,
+                86_400,
+            )?,
+            limits: Limits {
+                discussion_chars: settings.number(
+                    "MAX_DISCUSSION_CHARS",
+                    4_000..=100_000,
+                    4_000,
+                )?,
+                creations_per_hour: settings.number("CREATIONS_PER_HOUR", 1..=1_000_000, 120)?,
+                joins_per_hour: settings.number("JOINS_PER_HOUR", 1..=1_000_000, 1_200)?,
+                password_guesses_per_hour: settings.number(
+                    "PASSWORD_GUESSES_PER_HOUR",
+                    1..=1_000_000,
+                    20,
+                )?,
+                // Each may hold a timer while an issuer answers, and an object may have 10,000.
+                waiters: settings.number("MAX_WAITERS", 1..=7_000, 5_000)?,
+                streams: settings.number("MAX_STREAMS", 1..=2_000, 1_000)?,
+                stream_seconds: settings.number("STREAM_SECONDS", 1..=900, 300)?,
+                room_cache_megabytes: settings.number("ROOM_CACHE_MB", 1..=2_000, 40)?,
+            },
+        };
+        match settings.0.into_keys().next() {
+            Some(unknown) => Err(bad_setting(&unknown, "there is no such setting")),
+            None => Ok(host),
+        }
+    }
+}
+
+/// The settings that have not been read yet.
+struct Settings(BTreeMap<String, String>);
+
+impl Settings {
+    fn parse<T, E: ToString>(
+        &mut self,
+        name: &str,
+        parse: impl Fn(&str) -> Result<T, E>,
+    ) -> Result<Option<T>> {
+        let value = self.0.remove(name).filter(|value| !value.trim().is_empty());
+        value.map(|value| parse(value.trim()).map_err(|why| bad_setting(name, why))).transpose()
+    }
+
+    fn text(&mut self, name: &str, default: &str) -> String {
+        self.0.remove(name).filter(|text| !text.is_empty()).unwrap_or_else(|| default.to_owned())
+    }
+
+    fn flag(&mut self, name: &str) -> Result<Option<bool>> {
+        self.parse(name, |text| text.parse().map_err(|_| "expected true or false"))
+    }
+
+    fn number(&mut self, name: &str, range: RangeInclusive<u32>, default: u32) -> Result<u32> {
+        let expected =
+            || format!("expected a whole number from {} to {}", range.start(), range.end());
+        let parse = |text: &str| {
+            text.parse().ok().filter(|number| range.contains(number)).ok_or_else(expected)
+        };
+        Ok(self.parse(name, parse)?.unwrap_or(default))
+    }
+
+    fn list<T, E: ToString>(
+        &mut self,
+        name: &str,
+        item: impl Fn(&str) -> Result<T, E>,
+    ) -> Result<Option<Vec<T>>> {
+        self.parse(name, |text| text.split(',').map(|text| item(text.trim())).collect())
+    }
+}
+
+/// The public sees this message, so it never repeats the value.
+fn bad_setting(name: &str, why: impl ToString) -> ApiError {
+    Code::Unavailable.because(format!("bad setting {SETTING_PREFIX}{name}: {}", why.to_string()))
+}
+
+fn json<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    serde_json::from_str(text).map_err(|error| {
+        format!(
+            "it is not JSON of the documented shape (line {}, column {})",
+            error.line(),
+            error.column()
+        )
+    })
+}
+
+fn public_keys(text: &str) -> Result<Vec<Jwk>, String> {
+    json::<Vec<Jwk>>(text)?
+        .iter()
+        .map(|key| key.completed().map_err(|error| error.to_string()))
+        .collect()
+}
+
+fn runtime(text: &str) -> Result<Runtime, &'static str> {
+    (text == "workerd").then_some(Runtime::Workerd).ok_or("only the launcher sets it")
+}
+
+fn origin(text: &str) -> Result<String, &'static str> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let origin = url.and_then(|url| {
+        let origin = url.origin().ascii_serialization();
+        (url.as_str().strip_prefix(&origin) == Some("/")).then_some(origin)
+    });
+    origin.ok_or("expected an origin with no path, like https://rooms.example.com")
+}
+
+fn loopback_origin(text: &str) -> Result<String, &'static str> {
+    origin(text)
+        .ok()
+        .filter(|origin| is_loopback(origin))
+        .ok_or("expected origins like http://127.0.0.1:8080")
+}
+
+fn creation_key(text: &str) -> Result<Digest, &'static str> {
+    (text.len() >= 16).then(|| Digest::of(text)).ok_or("each key needs at least 16 characters")
+}
+
+fn header_name(text: &str) -> Result<String, &'static str> {
+    let is_name = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    is_name.then(|| text.to_ascii_lowercase()).ok_or("expected a header name, like X-Forwarded-For")
+}

@@ -1,0 +1,86 @@
+//! The storage format's version, and the path from older versions to this one.
+
+use quorate_base::error::{Code, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{Ledger, Record, Storage, Table};
+
+type Migration = fn(&mut Ledger) -> Result<()>;
+
+/// The step at index `n` turns format `n + 1` into format `n + 2`. A release that changes what
+/// a stored record means appends one.
+const MIGRATIONS: &[Migration] = &[];
+
+pub const FORMAT: u32 = MIGRATIONS.len() as u32 + 1;
+
+#[derive(Serialize, Deserialize)]
+struct Format(std::num::NonZeroU32);
+
+impl Record for Format {
+    const TABLE: Table = Table::Format;
+}
+
+/// Brings a room, the audit log or the registry to the current format, one commit for each step.
+pub fn migrate(storage: &mut dyn Storage) -> Result<()> {
+    migrate_fully(storage, MIGRATIONS)
+}
+
+fn migrate_fully(storage: &mut dyn Storage, steps: &[Migration]) -> Result<()> {
+    loop {
+        let mut ledger = Ledger::new(storage);
+        if !ledger.migrate_through(steps)? {
+            return Ok(());
+        }
+        let commit = ledger.into_commit();
+        storage.commit(&commit)?;
+    }
+}
+
+impl Ledger<'_> {
+    pub fn stamp_format(&mut self) {
+        self.put_bytes(Table::Format, 0, FORMAT.to_string().into_bytes());
+    }
+
+    /// Takes stored data one format forward, if it is behind.
+    fn migrate_through(&mut self, steps: &[Migration]) -> Result<bool> {
+        let Some(Format(stored)) = self.get(0_u32)? else { return Ok(false) };
+        let current = steps.len() + 1;
+        if stored.get() as usize > current {
+            return Err(Code::Unavailable
+                .because(format!(
+                    "this data is stored in format {stored}, and this release reads up to {current}"
+                ))
+                .hint("the operator must run the newer release; the data is untouched"));
+        }
+        let Some(step) = steps.get(stored.get() as usize - 1) else { return Ok(false) };
+        step(self)?;
+        self.put(0_u32, &Format(stored.saturating_add(1)))?;
+        Ok(true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::MemoryStorage;
+
+    fn append_mark(ledger: &mut Ledger) -> Result<()> {
+        let marks = ledger.part(Table::Head, 0, 0).map(|(marks, _)| marks).unwrap_or_default();
+        ledger.put_bytes(Table::Head, 0, [marks, b"x".to_vec()].concat());
+        Ok(())
+    }
+
+    #[test]
+    fn each_step_runs_once_and_a_newer_format_is_left_untouched() {
+        let mut storage = MemoryStorage::default();
+        storage.rows.insert(0, b"1".to_vec());
+        migrate_fully(&mut storage, &[append_mark]).unwrap();
+        migrate_fully(&mut storage, &[append_mark, append_mark, append_mark]).unwrap();
+        assert_eq!(storage.rows.values().collect::<Vec<_>>(), [&b"4".to_vec(), &b"xxx".to_vec()]);
+
+        let before = storage.clone();
+        let refusal = migrate_fully(&mut storage, &[append_mark]).unwrap_err();
+        assert!(refusal.message.contains("format 4"));
+        assert_eq!(storage, before);
+    }
+}

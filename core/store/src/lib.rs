@@ -1,0 +1,118 @@
+//! A room's records, kept in one ordered table of integer keys.
+//!
+//! The platform bills each row and each index entry, and a table keyed by its row id has no
+//! index. It also lets a whole act be written by one statement.
+
+mod format;
+mod ledger;
+mod memory;
+
+use std::{collections::BTreeMap, ops::Range};
+
+use serde::{Serialize, de::DeserializeOwned};
+
+pub use format::{FORMAT, migrate};
+pub use ledger::{Ledger, Scan};
+pub use memory::MemoryStorage;
+
+use quorate_base::{error::Result, time::Instant};
+
+/// What a room needs from the platform.
+pub trait Storage {
+    /// At most `limit` rows whose keys are in the range.
+    fn read(&self, keys: Range<u64>, order: Order, limit: u32) -> Result<Vec<(u64, Vec<u8>)>>;
+
+    /// Stores all of the commit or none of it. An error does not say which.
+    fn commit(&mut self, commit: &Commit) -> Result<()>;
+
+    /// Removes every row, and the alarm.
+    fn erase(&mut self) -> Result<()>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Ascending,
+    Descending,
+}
+
+/// Every effect of one act.
+#[derive(Debug, Default)]
+pub struct Commit {
+    /// By key; `None` deletes the row.
+    records: BTreeMap<u64, Option<Vec<u8>>>,
+    pub alarm: Option<Instant>,
+}
+
+impl Commit {
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty() && self.alarm.is_none()
+    }
+
+    /// The rows to write, with long records split into parts.
+    pub fn rows(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        let written =
+            self.records.iter().filter_map(|(key, record)| Some((*key, record.as_deref()?)));
+        written.flat_map(|(key, record)| {
+            let parts = record.chunks_exact(PART_BYTES);
+            let last = parts.remainder();
+            (0..).map(move |part| part_key(key, part)).zip(parts.chain([last]))
+        })
+    }
+
+    pub fn deleted_keys(&self) -> impl Iterator<Item = u64> {
+        self.records.iter().filter(|(_, record)| record.is_none()).map(|(key, _)| *key)
+    }
+}
+
+/// The kinds of record. The numbers are part of the storage format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Table {
+    Format = 0,
+    Head = 1,
+    Seat = 2,
+    Invite = 3,
+    Agenda = 4,
+    Progress = 5,
+    Verdict = 6,
+    Link = 7,
+    Receipt = 8,
+    Message = 9,
+    Replay = 10,
+    Webhook = 11,
+    Guesses = 12,
+    Published = 13,
+    Response = 14,
+    Event = 15,
+    /// All that a deleted room can leave.
+    Tombstone = 20,
+    // The rest are kept by other objects than rooms.
+    LogEntry = 16,
+    LogBucket = 17,
+    LogDay = 18,
+    Listing = 19,
+}
+
+/// A value stored as JSON under a number.
+pub trait Record: Serialize + DeserializeOwned {
+    const TABLE: Table;
+    /// How many to read at a time, given how large they can be.
+    const PAGE: u32 = 512;
+}
+
+/// A row of exactly this size continues in the next part. The platform's limit is 2 MB.
+pub const PART_BYTES: usize = 1 << 20;
+
+// A key is part (6 bits), table (5) and id (42): 53 bits, which a JavaScript number holds exactly.
+// With the part on top, a range of ids meets only first parts.
+const ID_BITS: u32 = 42;
+const TABLE_BITS: u32 = 5;
+pub const MAX_ID: u64 = (1 << ID_BITS) - 1;
+pub const ALL_IDS: Range<u64> = 0..MAX_ID;
+
+fn key(table: Table, id: u64) -> u64 {
+    (table as u64) << ID_BITS | id.min(MAX_ID)
+}
+
+fn part_key(key: u64, part: u64) -> u64 {
+    part << (ID_BITS + TABLE_BITS) | key
+}
