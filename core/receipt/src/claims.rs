@@ -10,9 +10,12 @@ use std::borrow::Cow;
 
 use quorate_tally::Parameters;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, Serializer, ser};
+use serde::{Deserialize, Serialize};
 
-use super::SignedOutcome;
+use crate::{jcs::canonical, outcome::SignedOutcome};
+
+/// The JWS `typ` of a receipt.
+pub const RECEIPT_TYPE: &str = "grp-receipt+jwt";
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Claims<'a> {
@@ -37,6 +40,8 @@ pub struct Grp<'a> {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub closing_statement: Option<Option<String>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commitments: Option<Commitments>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub concluded_by: Option<String>,
     /// Also the seed of any tie-break.
     pub decision_id: String,
@@ -48,6 +53,9 @@ pub struct Grp<'a> {
     /// The `agent_id` of everyone who could respond when the decision sealed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub electorate: Option<Vec<AgentId<'a>>>,
+    /// Absent from the first form, and from other hosts' receipts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub form: Option<u32>,
     #[serde(serialize_with = "canonical")]
     pub mechanism: SignedMechanism,
     pub outcome: SignedOutcome,
@@ -58,15 +66,85 @@ pub struct Grp<'a> {
     /// Why the decision was canceled.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// Seats that were recovered while the decision was open.
+    #[serde(default, borrow)]
+    pub recovered: Vec<Recovery<'a>>,
     /// Voters who were demoted or left while the decision was open.
     #[serde(default, borrow)]
     pub removed: Vec<Removal<'a>>,
+    /// The features that a verifier must understand in order to check this receipt.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requires: Vec<String>,
+    /// Stands in for `electorate` in a receipt that requires a feature.
+    #[serde(default, borrow, skip_serializing_if = "Option::is_none")]
+    pub roll: Option<Vec<RollEntry<'a>>>,
     pub room_id: String,
     /// The decision's number in its room, which need not be its place in the chain.
     pub sequence: u32,
     #[serde(borrow)]
     pub votes: Vec<Vote<'a>>,
     pub windows: Windows,
+}
+
+impl Grp<'_> {
+    /// With every other claim empty.
+    pub(crate) fn bare(
+        decision_kind: DecisionKind,
+        mechanism: SignedMechanism,
+        outcome: SignedOutcome,
+    ) -> Self {
+        Self {
+            abstentions: Vec::new(),
+            authority: None,
+            canceled_by: None,
+            closing_statement: None,
+            commitments: None,
+            concluded_by: None,
+            decision_id: String::new(),
+            decision_kind,
+            deliberation_message_count: 0,
+            deliberation_root: None,
+            electorate: None,
+            form: None,
+            mechanism,
+            outcome,
+            overrides: [],
+            prev_hash: None,
+            reason: None,
+            recovered: Vec::new(),
+            removed: Vec::new(),
+            requires: Vec::new(),
+            roll: None,
+            room_id: String::new(),
+            sequence: 0,
+            votes: Vec::new(),
+            windows: Windows::default(),
+        }
+    }
+
+    /// The `agent_id` of everyone who could respond, if the receipt lists them.
+    pub fn voters(&self) -> Option<Vec<&str>> {
+        match (&self.electorate, &self.roll) {
+            (Some(electorate), _) => Some(electorate.iter().map(AsRef::as_ref).collect()),
+            (None, Some(roll)) => Some(roll.iter().map(|entry| &*entry.agent_id).collect()),
+            (None, None) => None,
+        }
+    }
+}
+
+/// Salted hashes, in hex, of what the receipt binds but does not reveal.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Commitments {
+    /// Of the decision's context, or of its absence.
+    pub context: String,
+    /// Of the display names of the voters, and of those removed.
+    pub names: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RollEntry<'a> {
+    #[serde(borrow)]
+    pub agent_id: AgentId<'a>,
 }
 
 /// An agent's DID or URN, or `participant:<id>`.
@@ -133,6 +211,14 @@ pub struct Removal<'a> {
     pub had_responded: bool,
 }
 
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Recovery<'a> {
+    #[serde(borrow)]
+    pub agent_id: AgentId<'a>,
+    pub at: String,
+}
+
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(default)]
@@ -141,15 +227,4 @@ pub struct Windows {
     pub deliberation_started_at: String,
     pub voting_ended_at: String,
     pub voting_started_at: String,
-}
-
-/// Writes one field as JCS.
-pub(super) fn canonical<S: Serializer>(
-    value: &impl Serialize,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serde_json_canonicalizer::to_string(value)
-        .and_then(serde_json::value::RawValue::from_string)
-        .map_err(ser::Error::custom)?
-        .serialize(serializer)
 }

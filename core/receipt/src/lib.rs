@@ -1,15 +1,24 @@
-//! Signed receipts: what they claim, and how a count becomes a claim.
+//! Signed receipts: making them, and checking them.
+//!
+//! A host states how a decision ended in a [`draft`], and gets its receipt. Anyone passes receipts
+//! and public keys to [`verify`], and gets a verdict on each check. Both count with the same code.
+//! Nothing here performs I/O, reads a clock or draws randomness, and no input causes a panic.
 
 mod claims;
+mod commitment;
 mod deliberation;
+pub mod draft;
+pub mod form;
+mod jcs;
 pub mod jose;
 pub mod log;
 mod outcome;
 pub mod verify;
 
-pub use claims::{Abstention, Claims, DecisionKind, Grp, Removal, SignedMechanism, Vote, Windows};
+pub use claims::{
+    Abstention, Claims, Commitments, DecisionKind, Grp, RECEIPT_TYPE, Recovery, Removal, RollEntry,
+    SignedMechanism, Vote, Windows,
+};
+pub use commitment::Salt;
 pub use deliberation::{deliberation_root, message_leaf};
 pub use outcome::{Diagnostics, SignedOutcome, Status};
-
-/// The JWS `typ` of a receipt.
-pub const RECEIPT_TYPE: &str = "grp-receipt+jwt";

@@ -5,7 +5,7 @@ use quorate_tally::{Count, Election, Outcome, Tallies, Trace};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::claims::canonical;
+use crate::jcs::canonical;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]

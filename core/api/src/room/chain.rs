@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, rc::Rc};
 
 use quorate_base::{digest::Digest, error::Result, time::Instant};
-use quorate_receipt::{Diagnostics, Status};
+use quorate_receipt::{Diagnostics, Salt, Status};
 use quorate_store::{ALL_IDS, Ledger, Order, Record, Table};
 use quorate_tally::{OptionIx, TieBreak};
 use serde::{Deserialize, Serialize};
@@ -33,6 +33,9 @@ pub struct Verdict {
     pub choice_visibility: ChoiceVisibility,
     pub prev_hash: Option<Digest>,
     pub hash: Digest,
+    /// Opens the receipt's commitments. Receipts of the first form have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub salt: Option<Salt>,
     // Repeated or clipped from the agenda, so that the agent view need not read a slate.
     pub question: String,
     pub winner_text: Option<String>,

@@ -20,7 +20,7 @@ use super::{
     lens::{Detail, Lens, Subject},
     membership::member_of,
 };
-use crate::views::{self, Abstention, FullState, Participant, Vote};
+use crate::views::{self, Abstention, FormerParticipant, FullState, Participant, Vote};
 
 /// What GRP's clients accept, less an allowance for commas and `more`.
 const REPLY_BYTES: usize = (2 << 20) - (32 << 10);
@@ -166,6 +166,7 @@ impl Room {
         }
         let shown = self.roster.members().map(|(ix, seat)| Participant {
             member: member_of(seat),
+            agent_id: &seat.agent_id,
             joined_at: seat.joined_at.iso(),
             last_seen_at: seat
                 .last_seen_at
@@ -177,6 +178,16 @@ impl Room {
             principal: seat.identity.as_ref().map(|identity| identity.issuer.as_str()),
         });
         Ok(shown.collect())
+    }
+
+    pub(super) fn former_participants(&self) -> Vec<FormerParticipant<'_>> {
+        let seats = (0..self.roster.seats_issued()).filter_map(|ix| self.roster.seat(ix).ok());
+        let shown = seats.filter(|seat| seat.has_left).map(|seat| FormerParticipant {
+            id: &seat.id,
+            agent_id: &seat.agent_id,
+            display_name: &seat.name,
+        });
+        shown.collect()
     }
 
     fn messages_newest_first<'a>(

@@ -8,6 +8,7 @@ use quorate_base::{
     error::{ApiError, Result},
     site::{DISCOVERY_PATH, Site},
 };
+use quorate_receipt::Salt;
 use quorate_store::Table;
 use serde::Serialize;
 
@@ -134,6 +135,7 @@ impl Room {
         pages.member("about", &self.head.about)?;
         pages.member("config", &self.head.config)?;
         pages.member("participants", &self.participants(&turn.ledger)?)?;
+        pages.member("former_participants", &self.former_participants())?;
         pages.member("invites", &self.show_invites())?;
         self.agenda_as_of_now(&mut pages, turn)?;
         pages.array("timeline", Listing::Timeline, 0..self.journal.last_seq);
@@ -267,6 +269,7 @@ impl Lens<'_> {
             tie_break: verdict.tie_break.as_ref(),
             prev_hash: verdict.prev_hash.map(Digest::prefixed),
             receipt_hash: verdict.hash.prefixed(),
+            salt: verdict.salt.map(Salt::to_hex),
         };
         with_receipt(&row, subject.seq)
     }

@@ -1,21 +1,18 @@
 //! Signing receipts: for a count, a cancellation, or the room's conclusion.
 
-use std::borrow::Cow;
-
 use quorate_base::{
     digest::Digest,
     error::{Code, Result},
     text::clip,
-    time::Instant,
 };
 use quorate_receipt::{
-    Abstention, Claims, DecisionKind, Grp, RECEIPT_TYPE, Removal, SignedMechanism, SignedOutcome,
-    Status, Vote, Windows, deliberation_root,
+    Salt,
+    draft::{self, Disclosure, Heading, Receipt, Sealed},
 };
-use quorate_tally::{Count, Outcome, Parameters, TieBreak};
+use quorate_tally::{Count, Outcome, TieBreak};
 
 use super::{
-    ChoiceVisibility, Conclusion, Power, Room, Turn,
+    Conclusion, Power, Room, Turn,
     asking::OpenIx,
     brief,
     chain::{Link, Verdict},
@@ -57,20 +54,11 @@ impl Room {
     pub(super) fn seal(&mut self, ix: OpenIx, ending: Ending, turn: &mut Turn) -> Result<()> {
         let decision = self.decision(ix)?;
         let (seq, agenda) = (decision.seq, &decision.agenda);
-        let (mut grp, count) = self.claims_for(decision, &ending, turn)?;
-        let (status, turnout) = (grp.outcome.status, grp.outcome.diagnostics);
-        let winner_text =
-            grp.outcome.winning_option.as_deref().map(|text| clip(text, 1_000).into_owned());
-        if let Some(trace) = grp
-            .outcome
-            .trace
-            .as_mut()
-            .filter(|_| decision.progress.rules.choice_visibility == ChoiceVisibility::Never)
-        {
-            // With few voters, rounds and duels give rankings away.
-            (trace.rounds, trace.pairwise) = (None, None);
-        }
-        let (jws, hash) = self.sign(grp, turn)?;
+        let salt = Salt(turn.entropy.bytes()?);
+        let Sealed { receipt: Receipt { jws, hash }, status, turnout, count } =
+            self.sign_decision(decision, &ending, salt, turn)?;
+        let winner = count.as_ref().and_then(|count| count.winner);
+        let winner_text = winner.map(|winner| clip(agenda.slate.text(winner), 1_000).into_owned());
         debug_assert!(
             jws.len() as u64 / 4 * 3 <= decision.load.bytes(),
             "a receipt outgrew its budget"
@@ -91,7 +79,7 @@ impl Room {
                 Some(Outcome::NoPass) => Resolution::NoPass,
                 None => Resolution::Canceled,
             },
-            winner: count.as_ref().and_then(|count| count.winner),
+            winner,
             tie_break: count.as_ref().and_then(telling_tie_break),
             scores: count.map(|count| count.scores).unwrap_or_default(),
             turnout,
@@ -99,6 +87,7 @@ impl Room {
             choice_visibility: decision.progress.rules.choice_visibility,
             prev_hash: self.chain.head,
             hash,
+            salt: Some(salt),
             question: agenda.question.clone(),
             winner_text,
             summary: String::new(),
@@ -118,94 +107,69 @@ impl Room {
         self.record(canceled_by, Some(seq), Fact::Sealed, turn).map(drop)
     }
 
-    fn claims_for<'a>(
-        &'a self,
-        decision: &'a Decision,
+    fn sign_decision(
+        &self,
+        decision: &Decision,
         ending: &Ending,
-        turn: &Turn,
-    ) -> Result<(Grp<'a>, Option<Count>)> {
-        let agenda = &decision.agenda;
-        let agent_id = |seat| Cow::Borrowed(self.roster.agent_id(seat));
-        let leaves = self.talk.leaves(decision, &turn.ledger)?;
-        let mut electorate: Vec<_> =
-            decision.responses.keys().chain(&decision.awaited).copied().collect();
-        electorate.sort_unstable();
-        let removals = decision.progress.removed.iter().map(|removed| Removal {
-            agent_id: agent_id(removed.seat),
-            at: iso(removed.at),
-            by: agent_id(removed.by),
+        salt: Salt,
+        turn: &mut Turn,
+    ) -> Result<Sealed> {
+        let (agenda, progress) = (&decision.agenda, &decision.progress);
+        let mut seats: Vec<_> = decision.responses.keys().chain(&decision.awaited).collect();
+        seats.sort_unstable();
+        let removals = progress.removed.iter().map(|removed| draft::Removal {
+            agent_id: self.roster.agent_id(removed.seat),
+            display_name: self.roster.name(removed.seat),
+            by: self.roster.agent_id(removed.by),
+            at: removed.at,
             had_responded: removed.had_responded,
         });
-        let mut grp = Grp {
-            decision_id: agenda.id.clone(),
-            decision_kind: match self.head.config.kind {
-                RoomKind::Persistent => DecisionKind::Standing,
-                RoomKind::Ephemeral => DecisionKind::Ephemeral,
+        let receipt_id = turn.entropy.uuid()?;
+        let draft = draft::Decision {
+            heading: self.heading(&receipt_id, &agenda.id, decision.seq, turn),
+            is_ephemeral: matches!(self.head.config.kind, RoomKind::Ephemeral),
+            opened_at: agenda.opened_at,
+            choices_opened_at: progress.phase.choices_open_at(),
+            question: &agenda.question,
+            context: agenda.context.as_deref(),
+            slate: &agenda.slate,
+            method: decision.method,
+            quorum: progress.rules.quorum,
+            voters: seats.into_iter().map(|ix| self.voter(decision, *ix)).collect::<Result<_>>()?,
+            removals: removals.collect(),
+            recoveries: Vec::new(),
+            disclosure: match discloses_choices(progress.rules.choice_visibility, true) {
+                true => Disclosure::Attributed,
+                false => Disclosure::Hidden,
             },
-            deliberation_message_count: leaves.len() as u32,
-            deliberation_root: deliberation_root(leaves).map(|root| root.to_string()),
-            electorate: Some(electorate.into_iter().map(agent_id).collect()),
-            removed: removals.collect(),
-            outcome: SignedOutcome::uncounted(Status::Canceled, decision.eligible_voters()),
-            windows: windows(
-                agenda.opened_at,
-                decision.progress.phase.choices_open_at().min(turn.now),
-                turn.now,
-            ),
-            ..self.bare_claims(decision.seq, turn)
+            message_leaves: self.talk.leaves(decision, &turn.ledger)?,
+            ending: match ending {
+                Ending::Counted => draft::Ending::Counted,
+                Ending::Canceled { by, reason } => draft::Ending::Canceled {
+                    by: self.roster.agent_id(*by),
+                    authority: self.head.config.authority(Power::Concluding).kind(),
+                    reason,
+                },
+            },
+            salt,
         };
-        self.add_responses(decision, ending, &mut grp)?;
-        if let Ending::Canceled { by, reason } = ending {
-            grp.mechanism.parameters = Parameters::uncounted(&agenda.question, &agenda.slate);
-            grp.canceled_by = Some(agent_id(*by).into_owned());
-            grp.authority = Some(self.head.config.authority(Power::Concluding).kind().to_owned());
-            grp.reason = Some(reason.clone());
-            return Ok((grp, None));
-        }
-        let count = decision.with_election(|election| {
-            let count = election.count();
-            grp.mechanism.parameters = Parameters::effective(&agenda.question, election);
-            grp.outcome = SignedOutcome::of(election, count.clone());
-            count
-        });
-        Ok((grp, Some(count)))
+        Ok(draft.sign(&turn.host.key)?)
     }
 
-    fn add_responses<'a>(
-        &'a self,
-        decision: &'a Decision,
-        ending: &Ending,
-        grp: &mut Grp<'a>,
-    ) -> Result<()> {
-        let shows_votes = matches!(ending, Ending::Counted)
-            && discloses_choices(decision.progress.rules.choice_visibility, true);
-        for (seat, response) in &decision.responses {
-            let seat = self.roster.seat(*seat)?;
-            let agent_id = Cow::Borrowed(seat.agent_id.as_str());
-            match &response.answer {
-                Answer::Choice { ballot, mandate, .. } if shows_votes => grp.votes.push(Vote {
-                    agent_id,
-                    cast_at: iso(response.at).into(),
-                    choice: ballot.on(&decision.agenda.slate).to_signed()?.into(),
-                    mandate_ref: mandate.as_deref().map(Cow::Borrowed),
-                    principal: mandate
-                        .as_ref()
-                        .and(seat.identity.as_ref())
-                        .map(|it| it.issuer.as_str().into()),
-                    signature: None,
-                    weight: 1,
-                }),
-                Answer::Choice { .. } => {}
-                Answer::Abstention { reason } => {
-                    grp.abstentions.push(Abstention {
-                        agent_id,
-                        declared_at: iso(response.at),
-                        reason: reason.as_str().into(),
-                    });
-                }
+    fn voter<'a>(&'a self, decision: &'a Decision, ix: SeatIx) -> Result<draft::Voter<'a>> {
+        let seat = self.roster.seat(ix)?;
+        let principal = seat.identity.as_ref().map(|identity| identity.issuer.as_str());
+        let response = decision.responses.get(&ix).map(|response| match &response.answer {
+            Answer::Choice { ballot, mandate, .. } => draft::Response::Choice {
+                at: response.at,
+                ballot,
+                mandate: mandate.as_deref().map(|id| draft::Mandate { id, principal }),
+            },
+            Answer::Abstention { reason } => {
+                draft::Response::Abstention { at: response.at, reason }
             }
-        }
-        Ok(())
+        });
+        Ok(draft::Voter { agent_id: &seat.agent_id, display_name: &seat.name, response })
     }
 
     pub(super) fn close(&mut self, request: Close, by: SeatIx, turn: &mut Turn) -> Result<String> {
@@ -219,13 +183,14 @@ impl Room {
         }
         let (sequence, prev_hash) = (self.decisions_opened() + 1, self.chain.head);
         let statement = request.statement.filter(|text| !text.is_empty()).map(String::from);
-        let grp = Grp {
-            decision_id: turn.entropy.uuid()?,
-            closing_statement: Some(statement.clone()),
-            concluded_by: Some(self.roster.agent_id(by).to_owned()),
-            ..self.bare_claims(sequence, turn)
+        let (decision_id, receipt_id) = (turn.entropy.uuid()?, turn.entropy.uuid()?);
+        let conclusion = draft::Conclusion {
+            heading: self.heading(&receipt_id, &decision_id, sequence, turn),
+            mechanism: self.head.config.mechanism,
+            by: self.roster.agent_id(by),
+            statement: statement.as_deref(),
         };
-        let (jws, hash) = self.sign(grp, turn)?;
+        let Receipt { jws, hash } = conclusion.sign(&turn.host.key)?;
         self.chain.append(sequence, jws, Link { decision: None, hash }, &mut turn.ledger)?;
         self.head.conclusion = Some(Conclusion { at: turn.now, statement, prev_hash, hash });
         self.save_head(turn)?;
@@ -239,55 +204,22 @@ impl Room {
         })
     }
 
-    /// The claims of a conclusion, which every other receipt adds to.
-    fn bare_claims<'a>(&self, sequence: u32, turn: &Turn) -> Grp<'a> {
-        Grp {
-            abstentions: Vec::new(),
-            authority: None,
-            canceled_by: None,
-            closing_statement: None,
-            concluded_by: None,
-            decision_id: String::new(),
-            decision_kind: DecisionKind::Conclusion,
-            deliberation_message_count: 0,
-            deliberation_root: None,
-            electorate: None,
-            mechanism: SignedMechanism {
-                kind: self.head.config.mechanism.to_string(),
-                parameters: Parameters::default(),
-            },
-            outcome: SignedOutcome::uncounted(Status::Completed, 0),
-            overrides: [],
-            prev_hash: self.chain.head.map(Digest::prefixed),
-            reason: None,
-            removed: Vec::new(),
-            room_id: self.head.url.clone(),
+    fn heading<'a>(
+        &'a self,
+        receipt_id: &'a str,
+        decision_id: &'a str,
+        sequence: u32,
+        turn: &Turn,
+    ) -> Heading<'a> {
+        Heading {
+            room_url: &self.head.url,
+            receipt_id,
+            decision_id,
             sequence,
-            votes: Vec::new(),
-            windows: windows(turn.now, turn.now, turn.now),
+            prev_hash: self.chain.head,
+            ended_at: turn.now,
+            signed_at: turn.clock,
         }
-    }
-
-    fn sign(&self, grp: Grp, turn: &mut Turn) -> Result<(String, Digest)> {
-        let (iss, aud) = (self.head.url.clone(), self.head.url.clone());
-        let jti = format!("urn:uuid:{}", turn.entropy.uuid()?);
-        let claims = Claims { aud, grp, iat: turn.clock.unix_seconds(), iss, jti };
-        let jws = turn.host.key.sign_jws(RECEIPT_TYPE, &claims)?;
-        let hash = Digest::of(&jws);
-        Ok((jws, hash))
-    }
-}
-
-fn iso(at: Instant) -> String {
-    at.iso().to_string()
-}
-
-fn windows(opened: Instant, voting_started: Instant, ended: Instant) -> Windows {
-    Windows {
-        cooldown_ended_at: iso(ended),
-        deliberation_started_at: iso(opened),
-        voting_ended_at: iso(ended),
-        voting_started_at: iso(voting_started),
     }
 }
 

@@ -109,6 +109,8 @@ wire_types! {
     pub struct Participant<'a> {
         #[serde(flatten)]
         pub member: Member<'a>,
+        /// What receipts call this member.
+        pub agent_id: &'a str,
         pub joined_at: Iso,
         pub last_seen_at: Option<Iso>,
         pub deliberated_at: Option<Iso>,
@@ -118,6 +120,13 @@ wire_types! {
         /// The issuer of the mandate that holds the seat.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub principal: Option<&'a str>,
+    }
+
+    /// A member who has left, whom receipts may still name.
+    pub struct FormerParticipant<'a> {
+        pub id: &'a str,
+        pub agent_id: &'a str,
+        pub display_name: &'a str,
     }
 
     pub struct Message<'a> {
@@ -160,6 +169,9 @@ wire_types! {
         pub tie_break: Option<&'a TieBreak>,
         pub prev_hash: Option<String>,
         pub receipt_hash: String,
+        /// Opens the receipt's commitments to the context and the voters' names, in hex.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub salt: Option<String>,
     }
 
     pub struct ConclusionRow<'a> {

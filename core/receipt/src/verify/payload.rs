@@ -5,7 +5,7 @@ use quorate_tally::{Parameters, Tallies};
 use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
-    Claims, DecisionKind, Grp, SignedMechanism, SignedOutcome, Status, Windows,
+    Claims, DecisionKind, Grp, SignedMechanism, SignedOutcome, Status,
     jose::{JwsError, KeyError},
 };
 
@@ -99,31 +99,16 @@ impl From<Essentials> for Claims<'_> {
         let EssentialParameters { agreement, options, question } = grp.mechanism.parameters;
         let EssentialOutcome { status, tallies, winning_option } = grp.outcome;
         let parameters = Parameters { agreement, options, question, ..Parameters::default() };
+        let mechanism = SignedMechanism { kind: grp.mechanism.kind, parameters };
+        let outcome =
+            SignedOutcome { tallies, winning_option, ..SignedOutcome::uncounted(status, 0) };
         let grp = Grp {
-            abstentions: Vec::new(),
-            authority: None,
-            canceled_by: None,
             closing_statement: Some(grp.closing_statement),
-            concluded_by: None,
             decision_id: grp.decision_id,
-            decision_kind: grp.decision_kind,
-            deliberation_message_count: 0,
-            deliberation_root: None,
-            electorate: None,
-            mechanism: SignedMechanism { kind: grp.mechanism.kind, parameters },
-            outcome: SignedOutcome {
-                tallies,
-                winning_option,
-                ..SignedOutcome::uncounted(status, 0)
-            },
-            overrides: [],
             prev_hash: grp.prev_hash,
-            reason: None,
-            removed: Vec::new(),
             room_id: grp.room_id,
             sequence: grp.sequence,
-            votes: Vec::new(),
-            windows: Windows::default(),
+            ..Grp::bare(grp.decision_kind, mechanism, outcome)
         };
         Self { aud: String::new(), grp, iat, iss, jti: String::new() }
     }

@@ -1,0 +1,328 @@
+//! Turning the end of a decision, or of a room, into a signed receipt.
+//!
+//! The caller states what happened, in plain typed values, and knows nothing of a receipt's form.
+//! A [`Decision`] is counted here, from its ballots, so the result that the caller gets back is the
+//! one that was signed. Text is borrowed until it is written into the JWS, the one large allocation.
+
+use std::borrow::Cow;
+
+use quorate_base::{digest::Digest, time::Instant};
+use quorate_tally::{Ballot, Count, Election, Mechanism, Method, Parameters, Slate};
+
+use crate::{
+    claims::{
+        self, Claims, Commitments, DecisionKind, Grp, RECEIPT_TYPE, RollEntry, SignedMechanism,
+        Windows,
+    },
+    commitment::Salt,
+    deliberation::deliberation_root,
+    form::{EXACT_TIE_BREAK, FORM, Feature},
+    jose::SigningKey,
+    outcome::{Diagnostics, SignedOutcome, Status},
+};
+
+/// What every receipt states: its room, its place in the chain, and its times.
+pub struct Heading<'a> {
+    /// The room's `/r/{slug}` URL.
+    pub room_url: &'a str,
+    /// A fresh UUID.
+    pub receipt_id: &'a str,
+    /// Also the seed of any draw. A conclusion takes a fresh UUID.
+    pub decision_id: &'a str,
+    /// The decision's number. A conclusion takes the one after the highest.
+    pub sequence: u32,
+    pub prev_hash: Option<Digest>,
+    /// When the decision or the room ended, which for an overdue decision is its deadline.
+    pub ended_at: Instant,
+    /// The real time of signing.
+    pub signed_at: Instant,
+}
+
+/// A decision as it ends.
+pub struct Decision<'a> {
+    pub heading: Heading<'a>,
+    /// Whether its room holds this decision alone.
+    pub is_ephemeral: bool,
+    pub opened_at: Instant,
+    /// When choices opened, or would have.
+    pub choices_opened_at: Instant,
+    pub question: &'a str,
+    pub context: Option<&'a str>,
+    pub slate: &'a Slate,
+    pub method: Method,
+    /// The number of responses that the room asks for, which may exceed the number of voters.
+    pub quorum: Option<u32>,
+    /// Everyone who could respond, in order of joining.
+    pub voters: Vec<Voter<'a>>,
+    pub removals: Vec<Removal<'a>>,
+    pub recoveries: Vec<Recovery<'a>>,
+    pub disclosure: Disclosure,
+    /// The [`message_leaf`](crate::message_leaf) of each message about the decision, in order.
+    pub message_leaves: Vec<Digest>,
+    pub ending: Ending<'a>,
+    /// Fresh entropy, to be stored with the result and shown to the room's readers.
+    pub salt: Salt,
+}
+
+pub struct Voter<'a> {
+    pub agent_id: &'a str,
+    pub display_name: &'a str,
+    pub response: Option<Response<'a>>,
+}
+
+pub enum Response<'a> {
+    Choice { at: Instant, ballot: &'a Ballot, mandate: Option<Mandate<'a>> },
+    Abstention { at: Instant, reason: &'a str },
+}
+
+/// The mandate under which a choice was cast.
+#[derive(Clone, Copy)]
+pub struct Mandate<'a> {
+    /// Its `jti`.
+    pub id: &'a str,
+    /// Its issuer, where the seat belongs to one.
+    pub principal: Option<&'a str>,
+}
+
+/// A voter who left, or was demoted, while the decision was open.
+pub struct Removal<'a> {
+    pub agent_id: &'a str,
+    pub display_name: &'a str,
+    /// The `agent_id` of whoever did it.
+    pub by: &'a str,
+    pub at: Instant,
+    pub had_responded: bool,
+}
+
+/// A seat that was recovered with its invite while the decision was open.
+pub struct Recovery<'a> {
+    pub agent_id: &'a str,
+    pub at: Instant,
+}
+
+/// What a receipt may say of the ballots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Disclosure {
+    /// Each ballot, with its voter.
+    Attributed,
+    /// Only the totals and any draw.
+    Hidden,
+}
+
+pub enum Ending<'a> {
+    Counted,
+    /// `by` is an `agent_id`, and `authority` the kind of authority that allowed it.
+    Canceled {
+        by: &'a str,
+        authority: &'a str,
+        reason: &'a str,
+    },
+}
+
+/// The end of a room.
+pub struct Conclusion<'a> {
+    pub heading: Heading<'a>,
+    /// The room's, since GRP wants one in every receipt.
+    pub mechanism: Mechanism,
+    /// The `agent_id` of whoever closed the room.
+    pub by: &'a str,
+    pub statement: Option<&'a str>,
+}
+
+pub struct Receipt {
+    pub jws: String,
+    pub hash: Digest,
+}
+
+/// A decision's receipt, and the result that it signs.
+pub struct Sealed {
+    pub receipt: Receipt,
+    pub status: Status,
+    pub turnout: Diagnostics,
+    /// `None` for a cancellation. Its trace is whole even where the receipt hides part of it.
+    pub count: Option<Count>,
+}
+
+impl Conclusion<'_> {
+    pub fn sign(self, key: &SigningKey) -> serde_json::Result<Receipt> {
+        let grp = Grp {
+            closing_statement: Some(self.statement.map(Into::into)),
+            concluded_by: Some(self.by.into()),
+            ..self.heading.claims(self.mechanism)
+        };
+        self.heading.sign(grp, key)
+    }
+}
+
+impl<'a> Decision<'a> {
+    pub fn sign(self, key: &SigningKey) -> serde_json::Result<Sealed> {
+        let mut grp = self.claims()?;
+        let count = match self.ending {
+            Ending::Counted => Some(self.count_into(&mut grp)),
+            Ending::Canceled { by, authority, reason } => {
+                grp.mechanism.parameters = Parameters::uncounted(self.question, self.slate);
+                grp.outcome = SignedOutcome::uncounted(Status::Canceled, self.eligible_voters());
+                grp.canceled_by = Some(by.into());
+                grp.authority = Some(authority.into());
+                grp.reason = Some(reason.into());
+                None
+            }
+        };
+        self.list_voters(&mut grp)?;
+        drop(self.voters);
+        grp.deliberation_message_count = self.message_leaves.len() as u32;
+        grp.deliberation_root = deliberation_root(self.message_leaves).map(|it| it.to_string());
+
+        let (status, turnout) = (grp.outcome.status, grp.outcome.diagnostics);
+        Ok(Sealed { receipt: self.heading.sign(grp, key)?, status, turnout, count })
+    }
+
+    /// The claims that do not depend on how the decision ended.
+    fn claims(&self) -> serde_json::Result<Grp<'a>> {
+        let voters = self.voters.iter().map(|voter| voter.display_name);
+        let names: Vec<_> = voters.chain(self.removals.iter().map(|it| it.display_name)).collect();
+        let removed = self.removals.iter().map(|removal| claims::Removal {
+            agent_id: removal.agent_id.into(),
+            at: iso(removal.at),
+            by: removal.by.into(),
+            had_responded: removal.had_responded,
+        });
+        let recovered = self.recoveries.iter().map(|recovery| claims::Recovery {
+            agent_id: recovery.agent_id.into(),
+            at: iso(recovery.at),
+        });
+        let ended_at = self.heading.ended_at;
+        Ok(Grp {
+            commitments: Some(Commitments {
+                context: self.salt.commit_to_context(self.context)?,
+                names: self.salt.commit_to_names(&names)?,
+            }),
+            decision_kind: match self.is_ephemeral {
+                true => DecisionKind::Ephemeral,
+                false => DecisionKind::Standing,
+            },
+            recovered: recovered.collect(),
+            removed: removed.collect(),
+            windows: windows(self.opened_at, self.choices_opened_at.min(ended_at), ended_at),
+            ..self.heading.claims(self.method.mechanism())
+        })
+    }
+
+    /// GRP states a quorum as a share of this number, so it is never less than the quorum.
+    fn eligible_voters(&self) -> u32 {
+        (self.voters.len() as u32).max(self.quorum.unwrap_or(0))
+    }
+
+    fn count_into(&self, grp: &mut Grp) -> Count {
+        let responses = self.voters.iter().filter_map(|voter| voter.response.as_ref());
+        let ballot = |response: &Response<'a>| match *response {
+            Response::Choice { ballot, .. } => Some(ballot),
+            Response::Abstention { .. } => None,
+        };
+        let ballots: Vec<_> = responses.clone().filter_map(ballot).collect();
+        let everyone = self.eligible_voters().max(1);
+        let needed = if self.method.is_agreement() { everyone } else { self.quorum.unwrap_or(1) };
+        let election = Election {
+            method: self.method,
+            slate: self.slate,
+            ballots: &ballots,
+            eligible_voters: self.eligible_voters(),
+            participating_voters: responses.count() as u32,
+            quorum: f64::from(needed) / f64::from(everyone),
+            seed: self.heading.decision_id,
+        };
+        let count = election.count();
+        grp.mechanism.parameters = Parameters::effective(self.question, &election);
+        grp.outcome = SignedOutcome::of(&election, count.clone());
+        match (self.disclosure, &mut grp.outcome.trace) {
+            // With few voters, rounds and head-to-head counts give rankings away.
+            (Disclosure::Hidden, Some(trace)) => (trace.rounds, trace.pairwise) = (None, None),
+            (Disclosure::Attributed, _) if reference_engine_differs(&election, &count) => {
+                grp.requires.push(Feature::ExactTies.name().into());
+                grp.mechanism.parameters.tie_break = Some(EXACT_TIE_BREAK.into());
+            }
+            _ => {}
+        }
+        count
+    }
+
+    /// Adds the voters and their responses, once the required features are known.
+    fn list_voters(&self, grp: &mut Grp<'a>) -> serde_json::Result<()> {
+        let ids = self.voters.iter().map(|voter| Cow::Borrowed(voter.agent_id));
+        match grp.requires.is_empty() {
+            true => grp.electorate = Some(ids.collect()),
+            false => grp.roll = Some(ids.map(|agent_id| RollEntry { agent_id }).collect()),
+        }
+        let shows_votes =
+            matches!(self.ending, Ending::Counted) && self.disclosure == Disclosure::Attributed;
+        for voter in &self.voters {
+            let agent_id = Cow::Borrowed(voter.agent_id);
+            match voter.response {
+                Some(Response::Choice { at, ballot, mandate }) if shows_votes => {
+                    grp.votes.push(claims::Vote {
+                        agent_id,
+                        cast_at: iso(at).into(),
+                        choice: ballot.on(self.slate).to_signed()?.into(),
+                        mandate_ref: mandate.map(|it| it.id.into()),
+                        principal: mandate.and_then(|it| it.principal).map(Into::into),
+                        signature: None,
+                        weight: 1,
+                    });
+                }
+                Some(Response::Abstention { at, reason }) => {
+                    let (declared_at, reason) = (iso(at), reason.into());
+                    grp.abstentions.push(claims::Abstention { agent_id, declared_at, reason });
+                }
+                Some(Response::Choice { .. }) | None => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+fn reference_engine_differs(election: &Election, count: &Count) -> bool {
+    election.count() != *count
+}
+
+impl Heading<'_> {
+    /// The claims of a conclusion, which every other receipt adds to.
+    fn claims<'a>(&self, mechanism: Mechanism) -> Grp<'a> {
+        let mechanism =
+            SignedMechanism { kind: mechanism.to_string(), parameters: Parameters::default() };
+        let outcome = SignedOutcome::uncounted(Status::Completed, 0);
+        Grp {
+            decision_id: self.decision_id.into(),
+            form: Some(FORM),
+            prev_hash: self.prev_hash.map(Digest::prefixed),
+            room_id: self.room_url.into(),
+            sequence: self.sequence,
+            windows: windows(self.ended_at, self.ended_at, self.ended_at),
+            ..Grp::bare(DecisionKind::Conclusion, mechanism, outcome)
+        }
+    }
+
+    fn sign(&self, grp: Grp, key: &SigningKey) -> serde_json::Result<Receipt> {
+        let claims = Claims {
+            aud: self.room_url.into(),
+            grp,
+            iat: self.signed_at.unix_seconds(),
+            iss: self.room_url.into(),
+            jti: format!("urn:uuid:{}", self.receipt_id),
+        };
+        let jws = key.sign_jws(RECEIPT_TYPE, &claims)?;
+        Ok(Receipt { hash: Digest::of(&jws), jws })
+    }
+}
+
+fn iso(at: Instant) -> String {
+    at.iso().to_string()
+}
+
+fn windows(opened: Instant, voting_started: Instant, ended: Instant) -> Windows {
+    Windows {
+        cooldown_ended_at: iso(ended),
+        deliberation_started_at: iso(opened),
+        voting_ended_at: iso(ended),
+        voting_started_at: iso(voting_started),
+    }
+}
