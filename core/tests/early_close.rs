@@ -3,7 +3,7 @@
 #![cfg(test)]
 
 use quorate_core::tally::{
-    Ballot, Election, Marks, Mechanism, Method, OptionIx, Shape, Slate, Standings,
+    Arithmetic, Ballot, Election, Marks, Mechanism, Method, OptionIx, Shape, Slate, Standings,
 };
 
 fn slate(options: OptionIx) -> Slate {
@@ -86,6 +86,7 @@ fn check_every_lock(method: Method, options: OptionIx, voters: u32) -> usize {
                     participating_voters: voters,
                     quorum: 1.0,
                     seed: "seed",
+                    arithmetic: Arithmetic::Exact,
                 };
                 let count = election.count();
                 assert_eq!(count.winner, Some(winner), "{method:?}: {cast:?} became {ballots:?}");

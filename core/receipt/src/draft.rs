@@ -230,6 +230,7 @@ impl<'a> Decision<'a> {
             participating_voters: responses.count() as u32,
             quorum: f64::from(needed) / f64::from(everyone),
             seed: self.heading.decision_id,
+            arithmetic: quorate_tally::Arithmetic::Reference,
         };
         let count = election.count();
         grp.mechanism.parameters = Parameters::effective(self.question, &election);

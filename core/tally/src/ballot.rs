@@ -3,7 +3,10 @@
 use quorate_base::text::quote;
 use serde::{Deserialize, Serialize};
 
-use super::{CREDITS_PER_VOTER, MAX_SCORE, Mechanism, OptionIx, Shape, Slate};
+use crate::{
+    mechanism::{CREDITS_PER_VOTER, MAX_SCORE, Mechanism, Shape},
+    slate::{OptionIx, Slate},
+};
 
 /// What a voter marked, before anything checks that it counts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +35,16 @@ pub enum BallotError {
     WrongShape(Mechanism),
     #[error("{} is not an option", quote(.0))]
     UnknownOption(String),
+    #[error("{given} could mean option {first} or option {second}; {advice}")]
+    Ambiguous { given: String, first: String, second: String, advice: &'static str },
+    #[error(
+        "{given} is no option's text, and is not read as a position because some options are themselves numbers; {advice}"
+    )]
+    NumberIsText { given: String, advice: &'static str },
+    #[error(
+        "GRP's rankings are strict, so no two options can share a rank: {} {}", .0, shape_wanted(*.0)
+    )]
+    EqualRanks(Mechanism),
     #[error("option {0} appears more than once on the ballot")]
     Repeated(String),
     #[error("the score for {0} must be from 0 to {MAX_SCORE}")]
@@ -153,7 +166,7 @@ impl Ballot {
     }
 
     /// Reports what the ballot adds to each option's total. A ranking supports its first place.
-    pub(super) fn for_each_support(&self, shape: Shape, mut add: impl FnMut(OptionIx, f64)) {
+    pub(crate) fn for_each_support(&self, shape: Shape, mut add: impl FnMut(OptionIx, f64)) {
         match (&self.0, shape) {
             (Marks::Amounts(credits), Shape::Credits) => {
                 credits.iter().for_each(|&(option, credits)| add(option, credits.sqrt()));

@@ -7,15 +7,22 @@ use serde::{
     Serialize, Serializer,
     de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor},
 };
+use serde_json::Number;
 
-use super::{Ballot, BallotError, Marks, Mechanism, OptionIx, Shape, Slate};
+use crate::{
+    ballot::{Ballot, BallotError, Marks},
+    mechanism::{Mechanism, Shape},
+    naming::{AsWritten, Names},
+    slate::{OptionIx, Slate},
+};
 
 /// How a ballot may name an option.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Naming {
     /// By its exact text, as receipts do.
     Text,
-    /// By its exact text or, when no option has that text, by its number.
+    /// As a voter may: by its exact text, by text that looks like it alone, or by its number in a
+    /// form that [`Slate::numbering`] allows. An array or map may also come as JSON text.
     TextOrNumber,
 }
 
@@ -27,21 +34,17 @@ impl Ballot {
         slate: &Slate,
         naming: Naming,
     ) -> Result<Self, BallotError> {
-        let unknown = Cell::new(None);
-        let name = Name { slate, naming, unknown: &unknown };
-        let mut parser = serde_json::Deserializer::from_str(json);
-        let marks = match mechanism.shape() {
-            Shape::Single => name.deserialize(&mut parser).map(Marks::One),
-            Shape::Approvals | Shape::Ranking => parser.deserialize_seq(Many(name)),
-            Shape::Scores | Shape::Credits => parser.deserialize_map(Many(name)),
+        let marks = match naming {
+            Naming::Text => read(json, mechanism, slate),
+            Naming::TextOrNumber => {
+                // Some MCP clients send every argument as a string.
+                let is_wrapped =
+                    mechanism.shape() != Shape::Single && json.trim_start().starts_with('"');
+                let inner = is_wrapped.then(|| serde_json::from_str::<String>(json).ok()).flatten();
+                read(inner.as_deref().unwrap_or(json), mechanism, &AsWritten::new(slate))
+            }
         };
-        match marks.and_then(|marks| parser.end().map(|()| marks)) {
-            Ok(marks) => Self::check(marks, mechanism, slate),
-            Err(_) => Err(match unknown.take() {
-                Some(name) => BallotError::UnknownOption(name),
-                None => BallotError::WrongShape(mechanism),
-            }),
-        }
+        Self::check(marks?, mechanism, slate)
     }
 
     /// Reads the `choice` of a receipt's vote: the inverse of [`Choice::to_signed`].
@@ -51,11 +54,9 @@ impl Ballot {
         slate: &Slate,
     ) -> Result<Self, BallotError> {
         if mechanism.shape() != Shape::Single {
-            return Self::from_json(choice, mechanism, slate, Naming::Text);
+            return Self::check(read(choice, mechanism, slate)?, mechanism, slate);
         }
-        let option = slate.position(choice);
-        let option = option.ok_or_else(|| BallotError::UnknownOption(choice.to_owned()))?;
-        Self::check(Marks::One(option), mechanism, slate)
+        Self::check(Marks::One(Names::text(slate, choice)?), mechanism, slate)
     }
 
     pub fn on<'a>(&'a self, slate: &'a Slate) -> Choice<'a> {
@@ -109,15 +110,43 @@ impl Serialize for Choice<'_> {
     }
 }
 
-/// Parses one option's name into its position, noting a name that is not on the slate.
-#[derive(Clone, Copy)]
-struct Name<'a> {
-    slate: &'a Slate,
-    naming: Naming,
-    unknown: &'a Cell<Option<String>>,
+fn read(json: &str, mechanism: Mechanism, names: &impl Names) -> Result<Marks, BallotError> {
+    let refusal = Cell::new(None);
+    let name = Name { names, mechanism, refusal: &refusal };
+    let mut parser = serde_json::Deserializer::from_str(json);
+    let marks = match mechanism.shape() {
+        Shape::Single => name.deserialize(&mut parser).map(Marks::One),
+        Shape::Ranking if json.trim_start().starts_with('{') => {
+            return Err(BallotError::EqualRanks(mechanism));
+        }
+        Shape::Approvals | Shape::Ranking => parser.deserialize_seq(Many(&name)),
+        Shape::Scores | Shape::Credits => parser.deserialize_map(Many(&name)),
+    };
+    let marks = marks.and_then(|marks| parser.end().map(|()| marks));
+    marks.map_err(|_| refusal.take().unwrap_or(BallotError::WrongShape(mechanism)))
 }
 
-impl<'de> DeserializeSeed<'de> for Name<'_> {
+/// Parses one option's name into its position.
+struct Name<'a, N> {
+    names: &'a N,
+    mechanism: Mechanism,
+    /// Why parsing stopped, since serde's own errors can carry only text.
+    refusal: &'a Cell<Option<BallotError>>,
+}
+
+impl<N: Names> Name<'_, N> {
+    fn refuse<E: de::Error>(&self, refusal: BallotError) -> E {
+        self.refusal.set(Some(refusal));
+        E::custom("refused")
+    }
+
+    fn number<E: de::Error>(&self, number: Option<Number>) -> Result<OptionIx, E> {
+        let option = number.and_then(|number| self.names.number(&number));
+        option.ok_or_else(|| E::custom("not text"))?.map_err(|refusal| self.refuse(refusal))
+    }
+}
+
+impl<'de, N: Names> DeserializeSeed<'de> for &Name<'_, N> {
     type Value = OptionIx;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<OptionIx, D::Error> {
@@ -125,7 +154,7 @@ impl<'de> DeserializeSeed<'de> for Name<'_> {
     }
 }
 
-impl Visitor<'_> for Name<'_> {
+impl<'de, N: Names> Visitor<'de> for &Name<'_, N> {
     type Value = OptionIx;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -133,25 +162,33 @@ impl Visitor<'_> for Name<'_> {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<OptionIx, E> {
-        let numbered = || self.slate.numbered(text).filter(|_| self.naming == Naming::TextOrNumber);
-        self.slate.position(text).or_else(numbered).ok_or_else(|| {
-            self.unknown.set(Some(text.to_owned()));
-            E::custom("not an option")
-        })
+        self.names.text(text).map_err(|refusal| self.refuse(refusal))
     }
 
     fn visit_u64<E: de::Error>(self, number: u64) -> Result<OptionIx, E> {
-        match self.naming {
-            Naming::Text => Err(E::custom("not text")),
-            Naming::TextOrNumber => self.visit_str(&number.to_string()),
-        }
+        self.number(Some(number.into()))
+    }
+
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<OptionIx, E> {
+        self.number(Some(number.into()))
+    }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<OptionIx, E> {
+        self.number(Number::from_f64(number))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, _: A) -> Result<OptionIx, A::Error> {
+        Err(self.refuse(match self.mechanism.shape() {
+            Shape::Ranking => BallotError::EqualRanks(self.mechanism),
+            _ => BallotError::WrongShape(self.mechanism),
+        }))
     }
 }
 
 /// Parses an array of names, or a map of names to numbers.
-struct Many<'a>(Name<'a>);
+struct Many<'a, N>(&'a Name<'a, N>);
 
-impl<'de> Visitor<'de> for Many<'_> {
+impl<'de, N: Names> Visitor<'de> for Many<'_, N> {
     type Value = Marks;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -159,7 +196,7 @@ impl<'de> Visitor<'de> for Many<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut names: A) -> Result<Marks, A::Error> {
-        let mut options = Vec::with_capacity(self.0.slate.len().min(32));
+        let mut options = Vec::with_capacity(16);
         while let Some(option) = names.next_element_seed(self.0)? {
             options.push(option);
         }

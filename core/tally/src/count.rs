@@ -1,12 +1,30 @@
 //! Counting an election. Results equal those of GRP's reference engine bit for bit, so that a
-//! receipt replays anywhere.
+//! receipt replays anywhere, except where that engine lets rounding decide: see [`Arithmetic`].
 
-use std::collections::BTreeMap;
+use std::{cell::Cell, collections::BTreeMap};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Ballot, Mechanism, Method, OptionIx, Slate, TieBreak, pairwise, runoff};
+use crate::{
+    ballot::Ballot,
+    exact,
+    mechanism::{Mechanism, Method},
+    pairwise, runoff,
+    slate::{OptionIx, Slate},
+    tie::Lots,
+    trace::Trace,
+};
+
+/// How score and quadratic totals are compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arithmetic {
+    /// Totals are equal, or in order, exactly when they are so mathematically.
+    Exact,
+    /// Floating-point sums decide, as in GRP's reference engine. This is for recounting a receipt
+    /// that was counted that way.
+    Reference,
+}
 
 /// Everything that a count depends on.
 #[derive(Clone, Copy)]
@@ -22,6 +40,7 @@ pub struct Election<'a> {
     pub quorum: f64,
     /// Decides ties. A room uses the decision's id.
     pub seed: &'a str,
+    pub arithmetic: Arithmetic,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -42,6 +61,8 @@ pub struct Count {
     pub scores: Vec<Option<f64>>,
     pub quorum_met: bool,
     pub trace: Trace,
+    /// Whether [`Arithmetic::Exact`] changed a score, so that the reference engine would disagree.
+    pub rounding_corrected: bool,
 }
 
 impl Count {
@@ -53,42 +74,22 @@ impl Count {
     }
 }
 
-/// How a result came about. Options are indices into the slate, from zero.
-// Receipts sign this as it serialises, so fields stand in JCS order, here and in what it holds.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
-pub struct Trace {
-    /// The options that share the top score.
-    pub leaders: Vec<OptionIx>,
-    /// `ranked_pairwise`: `pairwise[a][b]` ballots prefer option `a` to option `b`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub pairwise: Option<Vec<Vec<u32>>>,
-    /// `ranked_choice`: the rounds of the runoff.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub rounds: Option<Vec<Round>>,
-    /// Every draw, in the order in which it was made.
-    pub tie_breaks: Vec<TieBreak>,
-}
-
-/// One round of an instant runoff.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
-pub struct Round {
-    /// The option that left after this round; null in the last.
-    pub eliminated: Option<OptionIx>,
-    /// Ballots that rank no remaining option.
-    pub exhausted: u32,
-    /// Ballots held by each option; null once it has been eliminated.
-    pub votes: Vec<Option<u32>>,
-}
-
 impl Election<'_> {
     pub fn count(&self) -> Count {
-        self.count_with(self.ballots.len(), &|trace| match self.method.mechanism() {
-            Mechanism::RankedChoice => runoff::scores(self, trace),
-            Mechanism::RankedPairwise => pairwise::scores(self, trace),
-            _ => self.sums(),
-        })
+        let (mechanism, corrected) = (self.method.mechanism(), Cell::new(false));
+        let rankings = || self.ballots.iter().map(|ballot| (ballot.listed(), 1));
+        let count = self.count_with(self.ballots.len(), &|trace| match mechanism {
+            Mechanism::RankedChoice => runoff::scores(&mut rankings(), self.lots(), trace),
+            Mechanism::RankedPairwise => pairwise::scores(self.ballots, self.slate.len(), trace),
+            _ => {
+                let mut sums = self.sums();
+                if self.arithmetic == Arithmetic::Exact {
+                    corrected.set(exact::correct(&mut sums, mechanism.shape(), self.ballots));
+                }
+                sums.into_iter().map(Some).collect()
+            }
+        });
+        Count { rounding_corrected: corrected.get(), ..count }
     }
 
     /// The result that follows from the scores of `cast` ballots, which need not be at hand.
@@ -105,6 +106,7 @@ impl Election<'_> {
             scores: vec![Some(0.0); self.slate.len()],
             quorum_met,
             trace: Trace::default(),
+            rounding_corrected: false,
         };
         // Without quorum, the reference engine reports scores only where there is a threshold.
         if cast == 0 || (!quorum_met && self.method.threshold().is_none()) {
@@ -117,7 +119,11 @@ impl Election<'_> {
         count
     }
 
-    fn sums(&self) -> Vec<Option<f64>> {
+    fn lots(&self) -> Lots<'_> {
+        Lots { slate: self.slate, seed: self.seed }
+    }
+
+    fn sums(&self) -> Vec<f64> {
         let mut sums = vec![0.0; self.slate.len()];
         for ballot in self.ballots {
             ballot.for_each_support(self.method.mechanism().shape(), |option, amount| {
@@ -126,7 +132,7 @@ impl Election<'_> {
                 }
             });
         }
-        sums.into_iter().map(Some).collect()
+        sums
     }
 
     fn decide(&self, count: &mut Count, cast: f64) {
@@ -143,7 +149,7 @@ impl Election<'_> {
         count.winner = match count.trace.leaders.as_slice() {
             [sole] => Some(*sole),
             tied => {
-                let draw = TieBreak::for_winner(self, tied);
+                let draw = self.lots().for_winner(tied);
                 count.trace.tie_breaks.extend(draw.clone());
                 draw.map(|draw| draw.picked)
             }

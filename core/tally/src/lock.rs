@@ -1,6 +1,10 @@
 //! Proving, from running totals, that a winner can no longer be overtaken.
 
-use super::{Ballot, CREDITS_PER_VOTER, MAX_SCORE, Method, OptionIx, Shape};
+use crate::{
+    ballot::Ballot,
+    mechanism::{CREDITS_PER_VOTER, MAX_SCORE, Method, Shape},
+    slate::OptionIx,
+};
 
 /// Totals are fixed-point, so that withdrawing a ballot undoes it exactly however often voters
 /// revise. Each ballot is rounded by at most half of one such unit.

@@ -1,12 +1,12 @@
 //! The Schulze method: an option scores one for each rival that it beats by strongest path, and
 //! loses one for each that beats it.
 
-use super::{Election, Trace};
+use crate::{ballot::Ballot, trace::Trace};
 
 type Matrix = Vec<Vec<u32>>;
 
-pub(super) fn scores(election: &Election, trace: &mut Trace) -> Vec<Option<f64>> {
-    let preferences = preferences(election);
+pub(crate) fn scores(ballots: &[&Ballot], options: usize, trace: &mut Trace) -> Vec<Option<f64>> {
+    let preferences = preferences(ballots, options);
     let paths = strongest_paths(&preferences);
     trace.pairwise = Some(preferences);
     let net_wins = |a| duels(&paths, a).map(|(won, lost)| won.cmp(&lost) as i32).sum::<i32>();
@@ -21,11 +21,10 @@ fn duels(matrix: &Matrix, a: usize) -> impl Iterator<Item = (u32, u32)> {
 
 /// A ranked option beats every option after it and every unranked one. Adding whole rows lets
 /// the compiler vectorise the work.
-fn preferences(election: &Election) -> Matrix {
-    let options = election.slate.len();
+fn preferences(ballots: &[&Ballot], options: usize) -> Matrix {
     let mut matrix = vec![vec![0; options]; options];
     let mut below = vec![0_u32; options];
-    for ballot in election.ballots {
+    for ballot in ballots {
         below.fill(1);
         for option in ballot.listed().iter().map(|option| usize::from(*option)) {
             if let (Some(row), Some(itself)) = (matrix.get_mut(option), below.get_mut(option)) {

@@ -5,7 +5,11 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{CREDITS_PER_VOTER, Election, MAX_SCORE, Mechanism, Method, Shape, Slate};
+use crate::{
+    count::Election,
+    mechanism::{CREDITS_PER_VOTER, MAX_SCORE, Mechanism, Method, Shape},
+    slate::Slate,
+};
 
 /// Scores by option text.
 #[cfg_attr(feature = "typescript", tsify::declare)]

@@ -3,7 +3,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Ballot, Election, Marks, Mechanism, Outcome, Parameters, Slate, Tallies, Trace};
+use crate::{
+    ballot::{Ballot, Marks},
+    count::{Arithmetic, Election, Outcome},
+    mechanism::Mechanism,
+    parameters::{Parameters, Tallies},
+    slate::Slate,
+    trace::Trace,
+};
 
 /// An election, apart from its votes.
 #[derive(Debug, Deserialize)]
@@ -129,6 +136,7 @@ impl TallySettings {
             participating_voters,
             quorum: self.quorum,
             seed: &self.deterministic_seed,
+            arithmetic: Arithmetic::Exact,
         })
     }
 }

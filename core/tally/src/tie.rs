@@ -4,7 +4,7 @@ use quorate_base::digest::Digest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Election, OptionIx};
+use crate::slate::{OptionIx, Slate};
 
 /// A tie that was settled by a draw from the seed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -27,54 +27,45 @@ enum Context<'a> {
     Elimination { remaining: Vec<&'a str>, round: u16, tied: Vec<&'a str> },
 }
 
-impl TieBreak {
-    pub(super) fn for_winner(election: &Election, tied: &[OptionIx]) -> Option<Self> {
-        let options = election.slate.options();
-        Self::draw(election, tied, None, |ties| Context::Winner { options, ties })
+/// Draws lots among a slate's options. The same seed and tie always give the same draw.
+#[derive(Clone, Copy)]
+pub(crate) struct Lots<'a> {
+    pub slate: &'a Slate,
+    pub seed: &'a str,
+}
+
+impl<'a> Lots<'a> {
+    pub fn for_winner(self, tied: &[OptionIx]) -> Option<TieBreak> {
+        let options = self.slate.options();
+        self.draw(tied, None, |ties| Context::Winner { options, ties })
     }
 
-    pub(super) fn for_elimination(
-        election: &Election,
+    pub fn in_round(
+        self,
         tied: &[OptionIx],
         round: u16,
         remaining: impl Iterator<Item = OptionIx>,
-    ) -> Option<Self> {
-        let remaining = remaining.map(|option| election.slate.text(option)).collect();
-        Self::draw(election, tied, Some(round), |tied| Context::Elimination {
-            remaining,
-            round,
-            tied,
-        })
+    ) -> Option<TieBreak> {
+        let remaining = remaining.map(|option| self.slate.text(option)).collect();
+        self.draw(tied, Some(round), |tied| Context::Elimination { remaining, round, tied })
     }
 
-    fn draw<'a>(
-        election: &Election<'a>,
+    fn draw(
+        self,
         tied: &[OptionIx],
         round: Option<u16>,
         context: impl FnOnce(Vec<&'a str>) -> Context<'a>,
-    ) -> Option<Self> {
-        let text = |option: &OptionIx| election.slate.text(*option);
-        let tied = in_property_order(tied, text);
+    ) -> Option<TieBreak> {
+        let text = |option: &OptionIx| self.slate.text(*option);
+        let mut tied = tied.to_vec();
+        tied.sort_by_key(|option| property_order(text(option)));
 
-        let mut hashed = election.seed.as_bytes().to_vec();
+        let mut hashed = self.seed.as_bytes().to_vec();
         serde_json::to_writer(&mut hashed, &context(tied.iter().map(text).collect())).ok()?;
         let first_four_bytes = Digest::of(hashed).leading_u64() >> 32;
         let picked = *tied.get(first_four_bytes.checked_rem(tied.len() as u64)? as usize)?;
-        Some(Self { picked, round, tied })
+        Some(TieBreak { picked, round, tied })
     }
-}
-
-/// By insertion, because the library's sort would add kilobytes to the browser's module.
-fn in_property_order<'a>(
-    options: &[OptionIx],
-    text: impl Fn(&OptionIx) -> &'a str,
-) -> Vec<OptionIx> {
-    let mut ordered: Vec<(u32, OptionIx)> = Vec::with_capacity(options.len());
-    for option in options {
-        let order = property_order(text(option));
-        ordered.insert(ordered.partition_point(|(other, _)| *other <= order), (order, *option));
-    }
-    ordered.into_iter().map(|(_, option)| option).collect()
 }
 
 /// The reference engine reads tied options off a JavaScript object, which lists names that are

@@ -67,6 +67,7 @@ fn claims_for(method: Method, options: &[&str], choices: &Value) -> Value {
         participating_voters: cast + abstaining,
         quorum: if method.is_agreement() { 1.0 } else { 0.7 },
         seed: "decision-1",
+        arithmetic: quorate_core::tally::Arithmetic::Reference,
     };
     let agent = |number| format!("participant:{number}");
     let votes = (0..).zip(&ballots).map(|(number, ballot)| {

@@ -151,7 +151,7 @@ impl Room {
         }
         let is_new = decision.agenda.slate.position(&option).is_none();
         if is_new {
-            if decision.agenda.slate.numbered(&option).is_some() {
+            if decision.agenda.slate.check_proposal(&option).is_err() {
                 let (given, suggested) = (quote(&option), quote(&format!("{option} (as a value)")));
                 return Err(invalid(format!(
                     "option: {given} is how ballots name an existing option, so it would capture them; reword it, like {suggested}"

@@ -52,6 +52,7 @@ fn recount(payload: &Payload) -> Result<(), Doubt> {
         participating_voters,
         quorum,
         seed: &grp.decision_id,
+        arithmetic: quorate_tally::Arithmetic::Reference,
     };
     let signed = &grp.mechanism.parameters;
     supported(signed, &Parameters::effective(&signed.question, &election))?;
