@@ -18,6 +18,7 @@ export type {
   RateCaps,
   ReceiptContent,
   ReceiptReport,
+  Recovery,
   Removal,
   Revocation,
   Round,

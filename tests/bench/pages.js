@@ -55,7 +55,7 @@ async function run(browser, host, jwks, file) {
   await page.evaluate(startStopwatch);
   await page.locator("#file").setInputFiles(file);
   const measured = await page.evaluate("stopwatch");
-  assert.equal((await reportOf(page)).headline, "Verified");
+  assert.equal((await reportOf(page)).headline, "Verified up to decision 1");
   await page.close();
   return measured;
 }

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { claimsOf } from "../support/client.js";
-import { election, signer } from "../support/elections.js";
+import { claimsFor, election, signer } from "../support/elections.js";
 import { startHost } from "../support/host.js";
 import {
   assertAccessible,
@@ -61,6 +61,23 @@ test("a quorum of one response is put in words", async (t) => {
   assert.match((await texts(page, ".turnout p"))[0], / One response was enough\.$/);
 });
 
+test("a quorum above the number of voters is not shown as voters, and a recovery is stated", async (t) => {
+  const { jwks, sign } = await signer();
+  const input = election({ mechanism: "ranked_choice", voters: 2, options: 1 });
+  const votes = input.votes.map((vote) => ({ ...vote, choice: [" Padded "] }));
+  const short = { ...input, options: [" Padded "], votes, eligible_voters: 5, quorum: 1 };
+  const claims = claimsFor(short, { room: `${host.url}/r/small` });
+  claims.grp.outcome.status = "no_quorum";
+  claims.grp.recovered = [{ agent_id: votes[0].voter_id, at: "2030-01-31T08:00:00.000Z" }];
+  const page = await visit(t, browser, `${host.url}/receipt`);
+  const { headline } = await verify(page, { source: await sign(claims), keys: jwks });
+  assert.equal(headline, "Verified for decision 1 alone");
+  assert.match((await texts(page, ".turnout p"))[0], /^2 of 2 .* quorum was 5, and was not met/);
+  assert.deepEqual(await texts(page, ".receipts .brief"), ["No quorum · 1 seat recovered"]);
+  await page.getByRole("heading", { name: "Recovered while it was open" }).waitFor();
+  assert.match(await download(page, "Ballots as BLT"), /^"Padded"$/m);
+});
+
 test("a tie-break gets one sentence", async (t) => {
   const room = await seatRoom(host, 2, { mechanism: "plurality" });
   await decide(room, ["Postgres", "Redis"]);
@@ -87,13 +104,14 @@ test("a decision with no winner says why", async (t) => {
   await room.operator.post("/cancel", { reason: "Asked too soon" });
   await outcome("Asked too soon");
   assert.match((await texts(page, ".responses li"))[0], /Their response was discarded/);
+  assert.equal((await texts(page, ".receipts .brief"))[0], "Canceled · 1 voter removed");
 });
 
 test("hidden ballots are reported as not recounted, and cannot be searched", async (t) => {
   const room = await decidedRoom(host, "ranked_choice", { choice_visibility: "never" });
   const page = await visit(t, browser, `${host.url}/receipt`);
   const report = await verify(page, { source: room.url });
-  assert.equal(report.headline, "Signed, but not fully recounted");
+  assert.equal(report.headline, "Signed up to decision 1, but not fully recounted");
   assert.match(report.replay, /hides its ballots/);
   await page.getByRole("heading", { name: "Abstentions" }).waitFor();
   assert.equal(await page.getByRole("searchbox").count(), 0);
@@ -141,7 +159,8 @@ test("a long record is drawn a page at a time, and a long runoff shows its end",
   const saved = await record(`${host.url}/r/long`, [...Array.from({ length: 24 }, small), wide]);
   const page = await visit(t, browser, `${host.url}/receipt`);
   await supplyKeys(page, jwks);
-  assert.equal((await chooseFile(page, JSON.stringify(saved))).headline, "Verified");
+  const { headline } = await chooseFile(page, JSON.stringify(saved));
+  assert.equal(headline, "Verified up to decision 25");
   assert.equal((await texts(page, "tbody th"))[0], saved.resolved_winner);
   await page.getByText(/The last 20 of \d+ rounds/).waitFor();
   assert.equal(await page.locator(".receipts > li").count(), 20);

@@ -45,7 +45,7 @@ test("a room updates live, seals and closes", async (t) => {
 
   await second.choose("Tomorrow");
   assert.deepEqual(await texts(page, ".headline"), ["Tomorrow"]);
-  assert.deepEqual(await texts(page, ".record-verdict summary b"), ["Verified"]);
+  assert.deepEqual(await texts(page, ".record-verdict summary b"), ["Verified up to decision 1"]);
   assert.deepEqual(await texts(page, ".receipts .badge"), ["Recounted"]);
   assert.ok(await page.locator("#open").isHidden());
 

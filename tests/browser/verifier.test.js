@@ -63,7 +63,7 @@ test("a true record verifies with the network cut after load, and nothing is upl
   await page.context().setOffline(true);
   await host.stop();
   const report = await verify(page, { source: record }).finally(() => host.restart());
-  assert.deepEqual([report.headline, report.verdicts], ["Verified", ALL_VERIFIED]);
+  assert.deepEqual([report.headline, report.verdicts], ["Verified up to decision 3", ALL_VERIFIED]);
   assert.match(report.chain, /no conclusion/);
   assert.ok((await texts(page, ".trust"))[0].includes(`published by ${host.url}`));
   for (const request of page.requests) {
@@ -83,6 +83,32 @@ test("an altered ballot fails the signature, and its receipt is not drawn", asyn
   assert.match(report.signature, /Receipt 3: .*signature/);
   assert.match((await texts(page, ".receipts .notice"))[0], /Nothing in it is shown/);
   await assertAccessible(page);
+});
+
+test("a report is cleared when the record or the keys are edited", async (t) => {
+  const page = await openVerifier(t);
+  for (const field of ["Room URL, receipt or record", "Public keys"]) {
+    const keys = (await discover(host)).keys[0];
+    assert.deepEqual((await verify(page, { source: record, keys })).verdicts, ALL_VERIFIED);
+    await page.getByLabel(field).press("x");
+    assert.equal(await page.locator("#report").isVisible(), false);
+  }
+});
+
+test("a reordered or cut record is shown as it was signed, and as far as it reaches", async (t) => {
+  const page = await openVerifier(t);
+  const [first, second, third] = record.decisions;
+  await verify(page, { source: { decisions: [first, third, second] } });
+  assert.match((await texts(page, ".receipts .heading"))[0], /^Decision 3/);
+  const cut = await verify(page, { source: { decisions: [first, second], note: "All of it" } });
+  assert.equal(cut.headline, "Verified up to decision 2");
+  assert.match((await texts(page, ".unchecked"))[0], /not checked: note/);
+});
+
+test("a link verifies as people pass it on", async (t) => {
+  const page = await openVerifier(t);
+  const source = `URL: ${room.url.replace("127.0.0.1", "localhost")}?utm_source=chat`;
+  assert.deepEqual((await verify(page, { source })).verdicts, ALL_VERIFIED);
 });
 
 test("a dropped receipt fails the chain", async (t) => {
@@ -179,7 +205,7 @@ test("bad input is refused with its cause, and the page goes on working", async 
     [{ source: `${host.url}/about` }, /expected a room's URL/],
     [{ source: `${room.url}?token=secret` }, /credentials never go in a URL/],
     [{ source: `${host.url}/r/aaaaaaaaaaaaaaaa` }, /answered 404/],
-    [{ source: record, keys: "oops" }, /keys are not a JSON object/],
+    [{ source: record, keys: "oops" }, /keys is not valid JSON.*line 1 column 1/],
     [{ keys: {} }, /keys/],
   ]) {
     assert.match((await verify(page, input)).problem, cause);

@@ -5,6 +5,7 @@ import { execFile } from "node:child_process";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { createLocalJWKSet, jwtVerify } from "jose";
 import { createRoom, discover } from "../support/client.js";
@@ -70,6 +71,46 @@ test("an export verifies, and a later page is incomplete rather than altered", a
   await expect(check("/export"), 0);
   await room.choose("Cake");
   await expect(check("/outcome?limit=1&after=1"), 1, /Chain +unavailable.*one page/);
+});
+
+test("a link verifies as people pass it on", async () => {
+  const { page } = await decidedRoom({ config: { visibility: "public" } });
+  for (const link of [
+    `${page}?fbclid=abc&utm_source=chat#top`,
+    `URL: ${page}`,
+    `<${page}>`,
+    page.replace("127.0.0.1", "localhost"),
+  ]) {
+    await expect(quorate(["verify", link]), 0, /^OK$/m);
+  }
+});
+
+test("a report states removals, the real turnout, its reach and what it did not check", async () => {
+  const config = { type: "persistent", early_close: true, quorum: 5 };
+  const room = await createRoom(host, { display_name: "Zoë", config });
+  await room.admit("Stays");
+  const leaver = await room.admit("Leaves");
+  const asked = { question: "Which?", context: "Café", options: ["A", "B"], voting_window: 2 };
+  await room.post("/ask", asked);
+  await leaver.post("/leave", {});
+  await room.choose("A");
+  while ((await room.get("/outcome")).decisions.length === 0) await setTimeout(200);
+  const exported = JSON.stringify(await room.get("/export"));
+  const check = (input) => quorate(["verify", "-"], { input });
+  const lines = [/1 of 2 chose; the quorum was 5/, /Removed/, /^Unchecked .*config.*timeline/m];
+  for (const input of [exported, exported.normalize("NFD")]) {
+    await expect(check(input), 0, ...lines, /^OK up to decision 1$/m);
+  }
+  await expect(check(exported.replaceAll("Café", "Bar")), 1, /FAILED.*context/);
+  await expect(check(exported.replaceAll("Leaves", "Other")), 1, /FAILED.*names/);
+});
+
+test("junk is refused with its cause", async () => {
+  const rows = (row, count) => `{"decisions":[${Array(count).fill(row).join()}]}`;
+  const check = (input) => quorate(["verify", "-"], { input });
+  await expect(check(rows("{}", 200_000)), 1, /no signed receipt/);
+  await expect(check(rows('{"receipt_jws":"a.b.c"}', 100_001)), 2, /the limit is 100000/);
+  await expect(check("`".repeat(300_000)), 2, /empty/);
 });
 
 test("pages that lead in a circle, or hold nothing, are not followed for ever", async (t) => {

@@ -53,7 +53,22 @@ test("saved proofs verify offline, and any change to them fails", async () => {
     [(it) => (it.checkpoint = it.checkpoint.replace("\n5\n", "\n6\n")), "false failed unavailable"],
   ];
   for (const [change, expected] of changes) assert.equal(verdicts(change), expected, `${change}`);
-  assert.match(verifyLog(hashes, proofs, { keys: [] }).reasons.inclusion, /published keys/);
+});
+
+test("stale keys or another host's checkpoint cannot be checked, and blame nobody", async (t) => {
+  const other = await startHost();
+  t.after(() => other.stop());
+  const { receipt, hash } = await sealAndLog(host);
+  const stale = verifyLog([hash], await fetchLogProofs(host.url, [hash]), await fetchKeys(other.url));
+  assert.deepEqual([stale.ok, stale.signed, stale.inclusion], [false, false, "unavailable"]);
+  assert.match(stale.reasons.inclusion, /may have changed its key/);
+
+  const file = join(temporaryFolder(), "checkpoint");
+  const { checkpoint } = await fetchLogProofs(other.url, []);
+  writeFileSync(file, checkpoint);
+  const output = verify(receipt, ["--checkpoint", file], 1, /History +unavailable.*another host's/);
+  assert.doesNotMatch(output, /FAILED/);
+  assert.equal(readFileSync(file, "utf8"), checkpoint);
 });
 
 test("a receipt that is not logged yet is reported as such", async () => {

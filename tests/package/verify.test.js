@@ -1,11 +1,12 @@
 // The package against receipts that another JOSE library signs, and files as people save them.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import {
   issuerOf,
+  readKeys,
   readReceipt,
   readRecord,
   verifyOutcome,
@@ -163,8 +164,57 @@ test("neither module names the folders in which it was built", () => {
   }
 });
 
-test("the module is at most 200 KB gzipped", { skip: Boolean(process.env.NO_WASM_OPT) }, () => {
-  const wasm = readFileSync(new URL("../../wasm-pkg/dist/quorate_bg.wasm", import.meta.url));
-  const { length } = gzipSync(wasm);
-  assert.ok(length <= 200_000, `${length} bytes`);
+test("keys read alike as a set, a list or one key, and a fault is placed without being quoted", () => {
+  const { keys } = host.jwks;
+  for (const value of [host.jwks, { name: "A host", keys }, keys, keys[0]]) {
+    const text = JSON.stringify(value, null, 2);
+    for (const file of [text, `\n\`\`\`json\n${text}\n\`\`\`\n`, Buffer.from(`\ufeff${text}`)]) {
+      assert.deepEqual(readKeys(file), { keys });
+    }
+  }
+  assert.throws(() => readKeys('```json\n{\n "d": secret}\n```'), {
+    message: "the file of keys is not valid JSON: expected value at line 3 column 7",
+  });
+  assert.throws(() => readKeys('{"decisions": []}'), /holds no keys/);
+});
+
+test("a record that was saved again in NFD verifies, and an edit to it still fails", async () => {
+  const check = (text) => verifyRecord(readRecord(text), host.jwks);
+  for (const record of [outcome, outcome.decisions[0]]) {
+    const decomposed = JSON.stringify(record).normalize("NFD");
+    assert.notEqual(decomposed, JSON.stringify(record));
+    assert.equal(check(decomposed).ok, true);
+    assert.equal(check(decomposed.replaceAll("jeuner", "ner")).chain, "failed");
+  }
+  const typedInNfd = await host.record(ROOM, elections.slice(0, 1), "Cafe\u0301?");
+  assert.equal(check(JSON.stringify(typedInNfd)).ok, true);
+  assert.match(check(JSON.stringify(typedInNfd).normalize("NFC")).reasons.chain, /NFC or NFD/);
+});
+
+test("an option named __proto__ keeps its tally in a report", async () => {
+  const input = election({ mechanism: "plurality", voters: 1, options: 1 });
+  const votes = [{ voter_id: "voter", choice: "__proto__" }];
+  const record = await host.record(ROOM, [{ ...input, options: ["__proto__"], votes }]);
+  const { tallies } = verifyOutcome(record, host.jwks).receipts[0].content;
+  assert.deepEqual(Object.entries(tallies), [["__proto__", 1]]);
+});
+
+const isUnoptimised = Boolean(process.env.NO_WASM_OPT);
+test("what the verifier's page loads is at most 250 KB gzipped", { skip: isUnoptimised }, () => {
+  const www = new URL("../../www/", import.meta.url);
+  const loaded = new Map();
+  const load = (url) => {
+    if (loaded.has(url.href)) return;
+    const bytes = readFileSync(url);
+    loaded.set(url.href, gzipSync(bytes).length);
+    if (url.pathname.endsWith(".wasm")) return;
+    const code = bytes.toString().replace(/\/\*[\s\S]*?\*\//g, "");
+    for (const [, path] of code.matchAll(/["']([\w./-]+\.(?:js|css|svg|wasm))["']/g)) {
+      if (existsSync(new URL(path, url))) load(new URL(path, url));
+    }
+  };
+  load(new URL("index.html", www));
+  assert.ok(loaded.has(new URL("pkg/dist/quorate_bg.wasm", www).href));
+  const total = [...loaded.values()].reduce((sum, size) => sum + size);
+  assert.ok(total <= 250_000, `${total} bytes`);
 });

@@ -21,8 +21,9 @@ export async function checkLog(report, keys, { room, file }) {
   const since = file !== undefined && existsSync(file) ? readText(readFile(file)) : undefined;
   const proofs = await fetchLogProofs(issuer, hashes, { since });
   const checked = verifyLog(hashes, proofs, keys, { since });
-  // After a failure the earlier checkpoint is the evidence, so it stays.
-  if (file !== undefined && checked.inclusion !== "failed" && checked.consistency !== "failed") {
+  // An earlier checkpoint is evidence, so only one that is proved to extend it takes its place.
+  const isSound = checked.signed && checked.inclusion !== "failed";
+  if (file !== undefined && isSound && (since === undefined || checked.consistency === "verified")) {
     writeFileSync(`${file}.new`, proofs.checkpoint);
     renameSync(`${file}.new`, file);
   }

@@ -29,13 +29,16 @@ export function describe(report, trust, log) {
     `Chain      ${check(report.chain, report.reasons.chain)}`,
     `Recount    ${check(report.replay, report.reasons.replay)}`,
     ...(log ? describeLog(log) : []),
+    ...(report.unchecked.length > 0 ? [`Unchecked  ${report.unchecked.join(", ")}`] : []),
     "",
-    !report.ok
-      ? "NOT VERIFIED"
-      : report.replay === "verified"
-        ? "OK"
-        : "OK, without a full recount",
+    headline(report),
   ];
+}
+
+/** @param {OutcomeReport} report */
+function headline({ ok, reach, replay }) {
+  if (!ok) return "NOT VERIFIED";
+  return `OK${reach ? ` ${reach}` : ""}${replay === "verified" ? "" : ", without a full recount"}`;
 }
 
 /** @param {LogReport} log */
@@ -68,10 +71,12 @@ function describeTrust(receipts, { source, chosen_by, ignored_keys_in_file }) {
  * @param {number} index
  */
 function describeReceipt({ content, signature, replay, reasons, receipt_hash }, index) {
-  if (!content)
-    return [`Receipt ${index + 1}`, `  Signature  ${check(signature, reasons.signature)}`];
   const hash = `  Receipt    ${receipt_hash}`;
   const recount = `  Recount    ${check(replay, reasons.replay)}`;
+  if (!content) {
+    const lines = [`Receipt ${index + 1}`, `  Signature  ${check(signature, reasons.signature)}`];
+    return signature === "verified" ? [...lines, recount] : lines;
+  }
   if (content.decision_kind === "conclusion") {
     const statement = content.closing_statement ? `: ${quote(content.closing_statement)}` : "";
     return [`Conclusion${statement}`, recount, hash];
@@ -83,7 +88,7 @@ function describeReceipt({ content, signature, replay, reasons, receipt_hash }, 
 
 /** @param {ReceiptContent} content */
 function describeResult(content) {
-  const { winner, status, mechanism, parameters, tallies, turnout, trace, removed } = content;
+  const { winner, status, mechanism, parameters, tallies, turnout, trace } = content;
   const result = winner === null ? WITHOUT_WINNER[status] : `${quote(winner)} won`;
   const method = parameters.agreement ? "agreement" : clip(mechanism);
   const lines = [`  Result     ${result} (${method})`];
@@ -102,14 +107,19 @@ function describeResult(content) {
     lines.push(`  Ties       ${trace.tie_breaks.length} settled by a draw from the decision's id`);
   }
   if (turnout && status !== "canceled") {
-    const { cast_votes: cast, eligible_voters: eligible, participating_voters = cast } = turnout;
+    const { cast_votes: cast, participating_voters = cast } = turnout;
+    const voters = content.voters ?? turnout.eligible_voters;
+    const quorum = content.quorum && content.quorum > 1 ? `; the quorum was ${content.quorum}` : "";
     const abstained =
       participating_voters > cast ? `, ${participating_voters - cast} abstained` : "";
-    lines.push(`  Turnout    ${cast} of ${eligible} chose${abstained}`);
+    lines.push(`  Turnout    ${cast} of ${voters} chose${abstained}${quorum}`);
   }
-  for (const { agent_id, by, had_responded } of removed) {
+  for (const { agent_id, by, had_responded } of content.removed) {
     const lost = had_responded ? ", and their response was dropped" : "";
     lines.push(`  Removed    ${quote(agent_id)} by ${quote(by)}${lost}`);
+  }
+  for (const { agent_id, at } of content.recovered) {
+    lines.push(`  Recovered  the seat of ${quote(agent_id)}, with its invite, at ${clip(at)}`);
   }
   return lines;
 }

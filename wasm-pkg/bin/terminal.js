@@ -1,7 +1,7 @@
 // What every command shares: its shape, its files, and text that is safe to print.
 
 import { readFileSync } from "node:fs";
-import { readText } from "../src/node.js";
+import { parseJson, unfenced } from "../src/files.js";
 
 /**
  * @typedef {object} Command
@@ -54,11 +54,5 @@ export function readFile(path) {
 
 /** @param {string} path */
 export function readJson(path) {
-  const text = readText(readFile(path));
-  try {
-    return JSON.parse(text);
-  } catch {
-    // The parser's own message quotes the file, which may be a private key.
-    throw new Error(`${path} is not valid JSON`);
-  }
+  return parseJson(unfenced(readFile(path)), path);
 }

@@ -1,10 +1,11 @@
 // `quorate verify`: finds the record and the keys, and reports.
 
 import { buffer } from "node:stream/consumers";
+import { linkIn } from "../src/link.js";
 import * as quorate from "../src/node.js";
 import { checkLog } from "./log.js";
 import { describe } from "./report.js";
-import { print, printJson, readFile, readJson, UsageError } from "./terminal.js";
+import { print, printJson, readFile, UsageError } from "./terminal.js";
 
 /** @import { SavedRecord } from "../src/record.js" */
 
@@ -15,14 +16,12 @@ import { print, printJson, readFile, readJson, UsageError } from "./terminal.js"
  * @property {boolean} ignored_keys_in_file
  */
 
-const IS_URL = /^https?:\/\//i;
-
 /** @type {import("./terminal.js").Command} */
 export const verify = {
   usage: `quorate verify <room URL | file | -> [--keys FILE] [--log] [--checkpoint FILE] [--json]
   Checks signatures and the chain, and recounts the ballots. A file holds a receipt,
   the body of /outcome, or the output of \`grp outcome --json\`.
-  --keys FILE      trust this JWKS or grp.json, and fetch no keys from the issuer
+  --keys FILE      trust this JWKS, JWK or grp.json, and fetch no keys from the issuer
   --log            also check the issuer's audit log, which is sent each receipt's hash
   --checkpoint FILE  likewise, and that the log extends the checkpoint saved in FILE,
                    which is then brought up to date, or made
@@ -41,7 +40,7 @@ export const verify = {
     mandate: { type: "string" },
   },
   async run(flags, source) {
-    const { record, room } = IS_URL.test(source)
+    const { record, room } = linkIn(source)
       ? await fromRoom(source, flags)
       : await saved(source);
     const { keys, url } =
@@ -105,7 +104,5 @@ async function issuersKeys(record, room) {
 
 /** @param {string} path */
 function usersKeys(path) {
-  const keys = readJson(path)?.keys;
-  if (!Array.isArray(keys)) throw new Error(`${path} has no "keys"; expected a JWKS or a grp.json`);
-  return { keys, url: path };
+  return { ...quorate.readKeys(readFile(path), path), url: path };
 }

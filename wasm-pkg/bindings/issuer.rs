@@ -5,7 +5,7 @@ use quorate_identity::{IssueError, IssuerDocument, MandateTerms, PrivateJwk};
 use quorate_receipt::jose::SigningKey;
 use wasm_bindgen::prelude::*;
 
-use crate::{argument, result};
+use crate::boundary::{argument, result};
 
 #[wasm_bindgen(js_name = createKey)]
 pub fn create_key(seed: &[u8], kid: &str) -> Result<String, JsError> {

@@ -1,20 +1,18 @@
 //! The WebAssembly half of the npm package `quorate`.
 //!
-//! Arguments arrive and results leave as JSON text, because one large copy crosses the
-//! boundary far faster than many small values. The modules in `src/` wrap these functions.
+//! The modules in `src/` wrap these functions, and are their only callers.
 
+mod boundary;
 mod issuer;
 mod log;
 mod packed;
+mod verify;
 
-use quorate_base::text::clip;
-use quorate_receipt::{
-    jose::KeySet,
-    verify::{self, OutcomeRecord},
-};
 use quorate_tally::TallySettings;
-use serde::{Serialize, de::DeserializeOwned};
+use serde::de::IgnoredAny;
 use wasm_bindgen::prelude::*;
+
+use crate::boundary::{argument, result};
 
 /// `votes` and `amounts` are laid out as [`packed`] describes.
 #[wasm_bindgen]
@@ -29,25 +27,6 @@ pub fn tally(
     result(&settings.tally(&mut votes, argument("votes", revotes)?)?)
 }
 
-#[wasm_bindgen(js_name = verifyReceipt)]
-pub fn verify_receipt(jws: &[u8], jwks: &str) -> Result<String, JsError> {
-    let keys: KeySet = argument("jwks", jwks)?;
-    result(&verify::verify_receipt(str::from_utf8(jws)?, &keys))
-}
-
-#[wasm_bindgen(js_name = verifyOutcome)]
-pub fn verify_outcome(outcome: &str, jwks: &str, room: Option<String>) -> Result<String, JsError> {
-    let record: OutcomeRecord = argument("outcome", outcome)?;
-    let keys: KeySet = argument("jwks", jwks)?;
-    result(&verify::verify_outcome(&record, &keys, room.as_deref()))
-}
-
-#[wasm_bindgen(js_name = readReceipt)]
-pub fn read_receipt(jws: &[u8]) -> Result<String, JsError> {
-    let receipt = verify::read_receipt(str::from_utf8(jws)?);
-    result(&receipt.map_err(|error| JsError::new(&format!("jws: {error}")))?)
-}
-
 /// The encoding that a file's first bytes declare, as a label for `TextDecoder`.
 #[wasm_bindgen(js_name = encodingOf)]
 pub fn encoding_of(head: &[u8]) -> String {
@@ -55,23 +34,8 @@ pub fn encoding_of(head: &[u8]) -> String {
     declared.map_or(encoding_rs::UTF_8, |(encoding, _)| encoding).name().into()
 }
 
-/// Parses an argument. An error names the field, starting from `name`.
-fn argument<T: DeserializeOwned>(name: &str, json: &str) -> Result<T, JsError> {
-    let mut parser = serde_json::Deserializer::from_str(json);
-    serde_path_to_error::deserialize(&mut parser).map_err(|error| field_error(name, &error))
-}
-
-fn field_error(name: &str, error: &serde_path_to_error::Error<serde_json::Error>) -> JsError {
-    let path = format!("{name}.{}", error.path());
-    let problem = error.inner().to_string();
-    // The caller passed a value, so a position in its JSON would mean nothing.
-    let problem = problem.rsplit_once(" at line ").map_or(&*problem, |(problem, _)| problem);
-    JsError::new(&match path.trim_matches('.') {
-        "" => clip(problem, 300).into_owned(),
-        field => format!("{}: {}", clip(field, 100), clip(problem, 300)),
-    })
-}
-
-fn result(value: &impl Serialize) -> Result<String, JsError> {
-    Ok(serde_json::to_string(value)?)
+/// What is wrong with some JSON, and at which line and column. It repeats none of the text.
+#[wasm_bindgen(js_name = syntaxError)]
+pub fn syntax_error(json: &str) -> Option<String> {
+    serde_json::from_str::<IgnoredAny>(json).err().map(|error| error.to_string())
 }

@@ -1,8 +1,9 @@
 // Everything that the package exports. Each loader starts the WebAssembly module and passes this on.
 
 export { fetchKeys, fetchOutcome } from "./fetch.js";
+export { readKeys, readText } from "./files.js";
 export { createKey, issueMandate, publishKey, revokeMandate } from "./issuer.js";
 export { fetchLogProofs, verifyLog } from "./log.js";
-export { issuerOf, readRecord, readText, receiptsOf, verifyRecord } from "./record.js";
+export { issuerOf, readRecord, receiptsOf, verifyRecord } from "./record.js";
 export { tally } from "./tally.js";
 export { readReceipt, verifyOutcome, verifyReceipt } from "./verify.js";

@@ -63,16 +63,3 @@ function keepUnwritableNumbers(_key, value) {
     typeof value === "number" ? !Number.isFinite(value) : typeof value === "bigint";
   return unwritable ? String(value) : value;
 }
-
-/**
- * @param {string} text
- * @param {string} source
- * @param {(key: string, value: unknown) => unknown} [revive]
- */
-export function parseJson(text, source, revive) {
-  try {
-    return JSON.parse(text, revive);
-  } catch (cause) {
-    throw new Error(`${source} is not valid JSON: ${/** @type {Error} */ (cause).message}`);
-  }
-}

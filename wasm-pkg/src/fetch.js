@@ -1,7 +1,9 @@
 // Fetching a room's record, and keys, from a host.
 
 import { accessHeaders } from "./access.js";
-import { isObject, named, parseJson } from "./boundary.js";
+import { isObject, named } from "./boundary.js";
+import { parseJson } from "./files.js";
+import { roomAt, webUrl } from "./link.js";
 
 /** @import { Access } from "./access.js" */
 /** @import { Keys } from "./verify.js" */
@@ -9,7 +11,6 @@ import { isObject, named, parseJson } from "./boundary.js";
 const PAGE_SIZE = 100;
 const PATIENCE_MS = 60_000;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
-const ROOM_PATH = /^(.*?)\/(?:r|api\/rooms)\/([^/]+)(?:\/outcome)?\/?$/;
 
 /**
  * Fetches every page of a room's record. `room` is its URL as receipts name it.
@@ -18,14 +19,9 @@ const ROOM_PATH = /^(.*?)\/(?:r|api\/rooms)\/([^/]+)(?:\/outcome)?\/?$/;
  * @returns {Promise<{room: string, outcome: Record<string, any>}>}
  */
 export async function fetchOutcome(url, access = {}) {
-  const { origin, pathname, search, username } = webUrl(url);
-  const [, base, slug] = pathname.match(ROOM_PATH) ?? [];
-  if (!slug) throw new Error("url: expected a room's URL, like https://host.example/r/slug");
-  if (search || username) {
-    throw new Error("url: give it without a query or user name; credentials never go in a URL");
-  }
+  const { page: room, api } = roomAt(url);
   const headers = accessHeaders(named(access, ["token", "password", "mandate"]));
-  const first = `${origin}${base}/api/rooms/${slug}/outcome?limit=${PAGE_SIZE}`;
+  const first = `${api}/outcome?limit=${PAGE_SIZE}`;
   const pages = [];
   const followed = new Set();
   let address = first;
@@ -34,7 +30,7 @@ export async function fetchOutcome(url, access = {}) {
     if (!Array.isArray(page.decisions)) throw new Error(`${address} is not a room's record`);
     pages.push(page.decisions);
     if (next_after === undefined || next_after === null) {
-      return { room: `${origin}${base}/r/${slug}`, outcome: { ...page, decisions: pages.flat() } };
+      return { room, outcome: { ...page, decisions: pages.flat() } };
     }
     const next = `${first}&after=${encodeURIComponent(next_after)}`;
     if (followed.has(next) || page.decisions.length === 0) {
@@ -59,14 +55,6 @@ export async function fetchKeys(issuer) {
   const { keys } = await fetchJson(url);
   if (!Array.isArray(keys)) throw new Error(`${url} publishes no keys`);
   return { url, keys };
-}
-
-/** @param {string} url */
-export function webUrl(url) {
-  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
-    throw new Error("url: expected an http or https URL");
-  }
-  return new URL(url);
 }
 
 /**

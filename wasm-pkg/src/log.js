@@ -2,7 +2,8 @@
 
 import * as wasm from "../dist/quorate.js";
 import { isObject, named, text } from "./boundary.js";
-import { fetchJson, fetchText, webUrl } from "./fetch.js";
+import { fetchJson, fetchText } from "./fetch.js";
+import { webUrl } from "./link.js";
 import { keysOf } from "./verify.js";
 
 /** @import { LogReport } from "../dist/quorate.js" */
@@ -17,6 +18,7 @@ import { keysOf } from "./verify.js";
  */
 
 const AT_ONCE = 6;
+const RECEIPT_HASH = /^(sha256:)?[\da-f]{64}$/i;
 
 /**
  * Asks a host's log to prove that it holds some receipts, and that it extends `since`. The host
@@ -67,16 +69,14 @@ export function verifyLog(receiptHashes, proofs, jwks, earlier = {}) {
   }
   const receipts = listOf("receiptHashes", receiptHashes).map((hash) => {
     const proof = proofs.inclusion[hash];
-    return proof ? [hash, `${proof.index}`, ...listOf("hashes", proof.hashes)].join(" ") : hash;
+    if (!RECEIPT_HASH.test(hash)) {
+      throw new TypeError("receiptHashes: expected each as 64 hexadecimal digits");
+    }
+    return { hash: hash.slice(-64), place: proof ? [proof.index, proof.hashes] : undefined };
   });
-  const report = wasm.verifyLog(
-    text("checkpoint", proofs.checkpoint),
-    JSON.stringify(receipts),
-    listOf("hashes", proofs.consistency?.hashes ?? []).join(" "),
-    keysOf(jwks),
-    checkpointIn(earlier)?.note,
-  );
-  return JSON.parse(report);
+  const { checkpoint, consistency } = proofs;
+  const answers = { checkpoint, receipts, consistency: consistency?.hashes ?? [] };
+  return wasm.verifyLog(answers, keysOf(jwks), checkpointIn(earlier)?.note);
 }
 
 /**

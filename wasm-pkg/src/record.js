@@ -1,8 +1,9 @@
 // Records as people save them: reading one, and verifying whichever kind it is.
 
 import * as wasm from "../dist/quorate.js";
-import { isObject, named, parseJson } from "./boundary.js";
-import { readReceipt, verifyOutcome, verifyReceipt } from "./verify.js";
+import { isObject, receiptBytes } from "./boundary.js";
+import { parseJson, unfenced } from "./files.js";
+import { verifyLoneReceipt, verifyOutcome } from "./verify.js";
 
 /** @import { OutcomeReport } from "../dist/quorate.js" */
 /** @import { Keys } from "./verify.js" */
@@ -16,28 +17,10 @@ import { readReceipt, verifyOutcome, verifyReceipt } from "./verify.js";
  * ) & {carriesKeys: boolean}} SavedRecord
  */
 
-// Agents hand records over in Markdown.
-const CODE_FENCE = /^(`{3,}|~{3,})(?: *\w+(?=\s))?([\s\S]*?)\1?$/;
 const HAS_OFFSET = /(Z|[+-]\d\d:?\d\d)$/;
 const ROOM_WITHOUT_SCHEME = /^[\w.:-]+\/r\/\w+$/;
-const LONE_RECEIPT =
-  "one receipt cannot show that none is missing; verify the room's record for that";
-
-/**
- * A file's text, from UTF-8 or, given a byte-order mark, from UTF-16.
- * @param {string | Uint8Array | ArrayBuffer} file
- */
-export function readText(file) {
-  if (typeof file === "string") return file.trim();
-  const bytes = file instanceof ArrayBuffer ? new Uint8Array(file) : file;
-  if (!ArrayBuffer.isView(bytes)) throw new TypeError("file: expected text or bytes");
-  const decoder = new TextDecoder(wasm.encodingOf(bytes.subarray(0, 3)), { fatal: true });
-  try {
-    return decoder.decode(bytes).trim();
-  } catch (cause) {
-    throw new Error(`the file is not ${decoder.encoding} text; save it as UTF-8`, { cause });
-  }
-}
+// A record with this many unreadable receipts is junk, and asking each would take long.
+const RECEIPTS_ASKED = 1000;
 
 /**
  * Reads a bare JWS (wrapped or not), the body of `/outcome` or one of its rows, or the output of
@@ -46,8 +29,11 @@ export function readText(file) {
  * @returns {SavedRecord}
  */
 export function readRecord(file) {
-  const saved = readText(file).replace(CODE_FENCE, "$2").trim();
-  const value = /^[{["]/.test(saved) ? parseJson(saved, "the file", respellTime) : saved;
+  const text = unfenced(file);
+  const saved = text.trim();
+  const value = /^[{["]/.test(saved) ? parseJson(text, "the file") : saved;
+  const lists = [value, value?.decisions, value?.agenda, value?.chain?.decisions];
+  for (const list of lists) for (const row of Array.isArray(list) ? list : [list]) respellTime(row);
   const carriesKeys = isObject(value) && ("keys" in value || "jwks" in value);
   if (Array.isArray(value?.decisions)) return { kind: "outcome", outcome: value, carriesKeys };
   if (Array.isArray(value?.chain?.decisions)) {
@@ -68,12 +54,13 @@ export function readRecord(file) {
 
 /**
  * Tools such as PowerShell parse times and write them back in their own way. Receipts use UTC.
- * @param {string} key
- * @param {unknown} value
+ * @param {any} row
  */
-function respellTime(key, value) {
-  const isTime = key === "resolved_at" && typeof value === "string" && HAS_OFFSET.test(value);
-  return (isTime && new Date(value).toJSON()) || value;
+function respellTime(row) {
+  const time = row?.resolved_at;
+  if (typeof time === "string" && HAS_OFFSET.test(time)) {
+    row.resolved_at = new Date(time).toJSON() ?? time;
+  }
 }
 
 /** @param {Record<string, any>} saved */
@@ -110,18 +97,15 @@ function fromOfficialSummary({ question, winner, outcome, status, receipt }) {
  * @returns {string | undefined}
  */
 export function issuerOf(record) {
-  for (const jws of receiptsOf(record)) {
-    try {
-      return readReceipt(jws).issuer;
-    } catch {
-      // Verifying reports the damage.
-    }
+  for (const jws of receiptsOf(record).slice(0, RECEIPTS_ASKED)) {
+    const issuer = typeof jws === "string" ? wasm.issuerOf(receiptBytes(jws)) : undefined;
+    if (issuer !== undefined) return issuer;
   }
   return undefined;
 }
 
 /**
- * A record's receipts, in the order of its report.
+ * A record's receipts, as it lists them. A report's `listed_at` holds indices into these.
  * @param {SavedRecord} record
  * @returns {string[]}
  */
@@ -141,30 +125,10 @@ export function receiptsOf(record) {
  * @returns {OutcomeReport}
  */
 export function verifyRecord(record, jwks, expected = {}) {
-  const { room } = named(expected, ["room"]);
+  if (record?.kind === "outcome") return verifyOutcome(record.outcome, jwks, expected);
   const [jws] = receiptsOf(record);
-  if (record.kind === "outcome") return verifyOutcome(record.outcome, jwks, expected);
-  const receipt = verifyReceipt(jws, jwks);
-  const isConclusion = receipt.content?.decision_kind === "conclusion";
-  /** @param {Record<string, any>} shown */
-  const asPage = (shown) => {
-    const row = { ...shown, receipt_jws: jws };
-    const rows = isConclusion ? { decisions: [], conclusion: row } : { decisions: [row] };
-    return verifyOutcome({ ...rows, after: 0 }, jwks, expected);
-  };
   // A field may be shown under its name in `/outcome`, or the official CLI's, or both.
-  const official = fromOfficialSummary(record.shown ?? {});
-  const forms = [{ ...record.shown, status: official.status }, official];
-  const pages = record.shown || room !== undefined ? forms.map(asPage) : [];
-  const fault = pages.find(({ chain }) => chain === "failed")?.reasons.chain;
-  return {
-    ok: receipt.ok && !fault,
-    signature: receipt.signature,
-    chain: fault ? "failed" : "unavailable",
-    replay: receipt.replay,
-    reasons: { ...receipt.reasons, chain: fault ?? LONE_RECEIPT },
-    concluded: false,
-    room: receipt.content?.room ?? null,
-    receipts: [receipt],
-  };
+  const { winner, outcome, receipt, ...row } = record.shown ?? {};
+  const official = fromOfficialSummary({ ...row, winner, outcome, receipt });
+  return verifyLoneReceipt(jws, [{ ...row, status: official.status }, official], jwks, expected);
 }

@@ -1,11 +1,15 @@
 // Checking receipts. Nothing here touches the network.
 
 import * as wasm from "../dist/quorate.js";
-import { isObject, json, named, receiptBytes } from "./boundary.js";
+import { isObject, named, receiptBytes } from "./boundary.js";
+import { linkIn } from "./link.js";
 
 /** @import { FullReceipt, OutcomeReport, ReceiptReport } from "../dist/quorate.js" */
 
 /** @typedef {{keys: readonly object[]}} Keys A JWKS, or a host's discovery document. */
+
+const OTHER_UNICODE_FORM =
+  "saving a file can change how Unicode spells its accents, NFC or NFD; try a fresh copy";
 
 /**
  * Checks a receipt's signature, and recounts its ballots.
@@ -25,9 +29,59 @@ export function verifyReceipt(jws, jwks) {
  * @returns {OutcomeReport}
  */
 export function verifyOutcome(outcome, jwks, expected = {}) {
+  if (!isObject(outcome)) throw new TypeError("outcome: expected an object");
+  const [keys, room] = [keysOf(jwks), roomIn(expected)];
+  return checkShown(outcome, (shown) => wasm.verifyOutcome(shown, keys, room));
+}
+
+/**
+ * Checks one receipt, and the rows that are shown beside it.
+ * @param {string} jws
+ * @param {object[]} rows
+ * @param {Keys} jwks
+ * @param {{room?: string}} expected
+ */
+export function verifyLoneReceipt(jws, rows, jwks, expected) {
+  const [keys, room] = [keysOf(jwks), roomIn(expected)];
+  return checkShown(rows, (shown) => wasm.verifyLoneReceipt(receiptBytes(jws), shown, keys, room));
+}
+
+/**
+ * Some editors and file systems save text with its accents decomposed (NFD). That is the same text,
+ * so a record that fails in that form is judged as it was before.
+ * @param {object} shown
+ * @param {(shown: string) => string} check
+ * @returns {OutcomeReport}
+ */
+function checkShown(shown, check) {
+  const saved = JSON.stringify(shown);
+  /** @type {OutcomeReport} */
+  const report = JSON.parse(check(saved));
+  if (report.chain !== "failed") return report;
+  const isDecomposed = saved !== saved.normalize("NFC") && saved === saved.normalize("NFD");
+  const judged = isDecomposed ? JSON.parse(check(JSON.stringify(shown, composed))) : report;
+  const { chain, reasons } = judged;
+  if (chain === "failed" && (isDecomposed || reasons.chain !== reasons.chain.normalize("NFC"))) {
+    reasons.chain += ` (${OTHER_UNICODE_FORM})`;
+  }
+  return judged;
+}
+
+/**
+ * @param {string} _key
+ * @param {unknown} value
+ */
+function composed(_key, value) {
+  if (typeof value === "string") return value.normalize("NFC");
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, it]) => [name.normalize("NFC"), it]));
+}
+
+/** @param {{room?: string}} expected */
+function roomIn(expected) {
   const { room } = named(expected, ["room"]);
   if (room !== undefined && typeof room !== "string") throw new TypeError("room: expected a URL");
-  return JSON.parse(wasm.verifyOutcome(json("outcome", outcome), keysOf(jwks), room));
+  return room && (linkIn(room) ?? room).replace(/[?#].*/s, "");
 }
 
 /**
@@ -39,10 +93,8 @@ export function readReceipt(jws) {
   return JSON.parse(wasm.readReceipt(receiptBytes(jws)));
 }
 
-/**
- * Leaves behind the rest of a discovery document, whose revocations can be long.
- * @param {Keys} jwks
- */
+/** @param {Keys} jwks */
 export function keysOf(jwks) {
-  return json("jwks", isObject(jwks) ? { keys: jwks.keys } : jwks);
+  if (!isObject(jwks)) throw new TypeError("jwks: expected an object");
+  return jwks;
 }

@@ -1,5 +1,6 @@
 // The verifier's page.
 
+import { linkIn } from "../pkg/src/link.js";
 import { ask, ready } from "./checker/client.js";
 import { drawChecks, drawTrust, mark, overall } from "./result/checks.js";
 import { recordButton } from "./result/download.js";
@@ -25,12 +26,15 @@ const access = accessFields(byId("access"));
 let held;
 /** Checks run one at a time, so that the checker holds the record that the page shows. */
 let queue = Promise.resolve();
+/** Counts changes to the form, so that a check of what it held earlier is not shown. */
+let edits = 0;
 
 byId("form").addEventListener("submit", (event) => {
   event.preventDefault();
   verify();
 });
 source.addEventListener("input", () => hold(undefined));
+keys.addEventListener("input", clearReport);
 source.addEventListener("paste", (event) => {
   const text = event.clipboardData?.getData("text") ?? "";
   if (text.length <= LONGEST_PASTE_SHOWN) return;
@@ -68,18 +72,27 @@ function take(file) {
 /** @param {File | undefined} file */
 function hold(file) {
   held = file;
+  clearReport();
   source.placeholder = file ? `${file.name}\nType here to check something else.` : PROMPT;
   // A credential that was entered for one room must not be sent to the next.
   access.secret.value = "";
   byId("access").hidden = true;
 }
 
+function clearReport() {
+  edits++;
+  fill(report).hidden = true;
+  fill(problem);
+}
+
 function verify() {
   queue = queue.then(async () => {
-    report.hidden = true;
-    fill(problem);
+    clearReport();
     fill(progress, "Verifying…");
-    await check().then(showReport).catch(showProblem);
+    const editsBefore = edits;
+    await check()
+      .then((checked) => edits === editsBefore && showReport(checked))
+      .catch((error) => edits === editsBefore && showProblem(error));
     fill(progress);
   });
 }
@@ -87,7 +100,7 @@ function verify() {
 async function check() {
   const [text, suppliedKeys] = [source.value.trim(), keys.value.trim()];
   if (!held && !text) throw new Error("paste a room’s URL or a receipt, or choose a file");
-  return /^https?:\/\//i.test(text)
+  return linkIn(text)
     ? ask("checkRoom", text, access.read(), suppliedKeys)
     : ask("checkSaved", held ?? text, suppliedKeys);
 }

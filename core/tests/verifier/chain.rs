@@ -63,7 +63,7 @@ fn assert_chain(record: &Value, verdict: Verdict, words: &str) {
 #[test]
 fn a_true_record_verifies_and_says_whether_it_is_concluded() {
     let report = check(&record(), None);
-    assert!(report.ok && report.concluded);
+    assert!(report.ok && report.concluded && report.reach.is_none());
     assert_eq!((report.replay, report.receipts.len()), (Verdict::Verified, 4));
     assert_eq!(report.room.as_deref(), Some(ROOM));
 
@@ -79,6 +79,37 @@ fn another_host_may_list_decisions_by_number_and_include_open_ones() {
     decisions.swap(1, 2);
     decisions.push(json!({ "seq": 4, "question": "When?", "resolved_winner": null }));
     assert_chain(&record, Verdict::Verified, "3 receipts");
+}
+
+#[test]
+fn swapped_rows_are_reported_in_signed_order_and_cannot_change_the_summary() {
+    let first = row(claims(Mechanism::Plurality), 1, None);
+    let overturning = claims_for(Mechanism::Plurality.into(), &["a", "b"], &json!(["b", "b", "a"]));
+    let second = row(overturning, 2, Some(&first));
+    let swapped =
+        json!({ "status": "resolved", "resolved_winner": "b", "decisions": [second, first] });
+    let report = check(&swapped, None);
+    let numbers = report.receipts.iter().map(|it| it.content.as_ref().unwrap().sequence);
+    assert_eq!((numbers.collect::<Vec<_>>(), report.listed_at), (vec![1, 2], vec![1, 0]));
+    assert_eq!(report.reach.as_deref(), Some("up to decision 2"));
+    let rewritten = with(swapped, "/resolved_winner", json!("a"));
+    assert_chain(&rewritten, Verdict::Failed, "summary of decision 2 shows resolved_winner");
+}
+
+#[test]
+fn a_local_room_is_the_same_under_every_name_for_loopback() {
+    let local = json!("http://127.0.0.1:8787/r/lunch");
+    let claims =
+        with(with(claims(Mechanism::Plurality), "/iss", local.clone()), "/grp/room_id", local);
+    let record = json!({ "decisions": [row(claims, 1, None)] });
+    for (host, ok) in [
+        ("localhost:8787", true),
+        ("[::1]:8787", true),
+        ("localhost:8788", false),
+        ("localhost.example:8787", false),
+    ] {
+        assert_eq!(check(&record, Some(&format!("http://{host}/r/lunch"))).ok, ok, "{host}");
+    }
 }
 
 #[test]

@@ -4,7 +4,8 @@
 
 mod canonical;
 mod chain;
-mod replay;
+mod forms;
+mod recount;
 mod signature;
 
 use quorate_core::{

@@ -47,18 +47,24 @@ export function toBlt({ parameters: { options = [], question = "" }, votes }) {
   const rankings = votes.map(({ choice }) =>
     [...marksOf(choice, true).keys()].flatMap((option) => numbers.get(option) ?? []),
   );
-  // BLT has no escapes.
-  const quoted = (/** @type {string} */ text) =>
-    `"${text.replaceAll('"', "'").replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, " ")}"`;
   const ballots = rankings.map((ranking) => [1, ...ranking, 0].join(" "));
   return [
     `${options.length} 1`,
     ...ballots,
     "0",
-    ...options.map(quoted),
-    quoted(question),
+    ...options.map((option, index) => bltName(option, `Option ${index + 1}`)),
+    bltName(question, "Untitled"),
     "",
   ].join("\n");
+}
+
+/**
+ * BLT has no escapes. Counters split it at white space, and misread a quotation mark that stands alone.
+ * @param {string} text
+ * @param {string} ifBlank
+ */
+function bltName(text, ifBlank) {
+  return `"${text.replaceAll('"', "'").replace(/[\s\p{Cc}]+/gu, " ").trim() || ifBlank}"`;
 }
 
 /**

@@ -47,11 +47,12 @@ export function findResponses(hash, query) {
  * @param {string} hash
  */
 export function listsOf(hash) {
-  const { votes, abstentions, removed } = receiptAt(hash);
+  const { votes, abstentions, removed, recovered } = receiptAt(hash);
   return {
     ballots: votes.length,
     abstentions: abstentions.map(withName),
     removed: removed.map((it) => ({ ...withName(it), by: names.get(it.by) ?? it.by })),
+    recovered: recovered.map(withName),
   };
 }
 

@@ -13,7 +13,9 @@ import { ballotFile, findResponses, holdReceipts, listsOf, setNames } from "./re
  * @typedef {object} Report
  * @property {boolean} ok
  * @property {Record<"signature" | "chain" | "replay", {verdict: Verdict, reason: string}>} checks
- * @property {ReceiptReport[]} receipts
+ * @property {ReceiptReport[]} receipts In the order in which they were sealed.
+ * @property {string | null} reach
+ * @property {string[]} unchecked
  * @property {string | null} keysFrom Null when the reader supplied the keys, or there are none.
  * @property {boolean} hasKeys
  * @property {boolean} carriesKeys
@@ -82,13 +84,15 @@ function check(saved, keys, room) {
   const signed = quorate.receiptsOf(saved);
   record = saved;
   holdKeys(keys);
-  holdReceipts(new Map(report.receipts.map((it, place) => [it.receipt_hash, signed[place]])));
+  holdReceipts(new Map(report.receipts.map((it, place) => [it.receipt_hash, signed[report.listed_at[place]]])));
   /** @param {keyof Report["checks"]} name */
   const one = (name) => ({ verdict: report[name], reason: report.reasons[name] });
   return {
     ok: report.ok,
     checks: { signature: one("signature"), chain: one("chain"), replay: one("replay") },
     receipts: report.receipts,
+    reach: report.reach,
+    unchecked: report.unchecked,
     keysFrom: keys.url ?? null,
     hasKeys: keys.keys.length > 0,
     carriesKeys: saved.carriesKeys,
@@ -110,16 +114,9 @@ async function keysOf(issuer) {
   });
 }
 
-/**
- * @param {string} text
- * @returns {Keys}
- */
+/** @param {string} text */
 function parseKeys(text) {
-  try {
-    return { keys: JSON.parse(text).keys };
-  } catch (cause) {
-    throw new Error(`the keys are not a JSON object: ${/** @type {Error} */ (cause).message}`);
-  }
+  return quorate.readKeys(text, "the text given as keys");
 }
 
 addEventListener("message", async ({ data: { task, args }, ports: [reply] }) => {

@@ -18,12 +18,17 @@ import { describeMechanism } from "./mechanisms.js";
 export function drawBallots(hash, content) {
   const holder = el("div", { class: "stack responses", "aria-busy": "true" });
   ask("listsOf", hash)
-    .then(({ ballots, abstentions, removed }) => [
+    .then(({ ballots, abstentions, removed, recovered }) => [
       listed("Abstentions", abstentions, (it) => expandable(it.reason)),
       listed("Removed while it was open", removed, (it) => [
         "By ",
         inline(it.by),
         it.had_responded ? ". Their response was discarded." : ", before responding.",
+      ]),
+      listed("Recovered while it was open", recovered, (it) => [
+        "Someone who held the seat’s invite took it over at ",
+        time(it.at),
+        ".",
       ]),
       ballots > 0 && drawFinder(hash, content),
     ])

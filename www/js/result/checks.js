@@ -34,22 +34,29 @@ const CHECKS = {
  * @param {boolean} [logHasFailed]
  * @returns {{verdict: Verdict, words: string}}
  */
-export function overall({ ok, checks }, logHasFailed = false) {
+export function overall({ ok, checks, reach }, logHasFailed = false) {
   if (logHasFailed || Object.values(checks).some(({ verdict }) => verdict === "failed")) {
     return { verdict: "failed", words: "Does not verify" };
   }
   if (!ok) return { verdict: "unavailable", words: "Not verified" };
+  const howFar = reach ? ` ${reach}` : "";
   return checks.replay.verdict === "verified"
-    ? { verdict: "verified", words: "Verified" }
-    : { verdict: "unavailable", words: "Signed, but not fully recounted" };
+    ? { verdict: "verified", words: `Verified${howFar}` }
+    : { verdict: "unavailable", words: `Signed${howFar}, but not fully recounted` };
 }
 
 /** @param {Report} report */
-export function drawChecks({ checks }) {
+export function drawChecks({ checks, unchecked }) {
   const rows = Object.entries(CHECKS).map(([name, wording]) =>
     checkRow(name, wording, checks[/** @type {keyof typeof CHECKS} */ (name)]),
   );
-  return el("ul", { class: "checks" }, rows);
+  const rest = `Also in the record, and not checked: ${unchecked.join(", ")}.`;
+  return el(
+    "div",
+    { class: "stack" },
+    el("ul", { class: "checks" }, rows),
+    unchecked.length > 0 && el("p", { class: "hint unchecked" }, rest),
+  );
 }
 
 /**
@@ -85,8 +92,9 @@ export function drawTrust({ keysFrom, hasKeys, carriesKeys, receipts }) {
 }
 
 /** @param {ReceiptReport} receipt */
-export function receiptBadge({ content, replay }) {
-  if (!content) return el("span", { class: "badge failed" }, "Bad signature");
+export function receiptBadge({ content, signature, replay }) {
+  if (signature !== "verified") return el("span", { class: "badge failed" }, "Bad signature");
+  if (!content) return el("span", { class: "badge unavailable" }, "Not checked");
   const hasNoCount = content.decision_kind === "conclusion" || content.status === "canceled";
   if (hasNoCount && replay !== "failed") return el("span", { class: "badge verified" }, "Signed");
   const words = { verified: "Recounted", unavailable: "Not recounted", failed: "Recount differs" };

@@ -94,22 +94,22 @@ function drawTallies({ tallies, winner, mechanism, parameters, turnout, trace, s
 }
 
 /** @param {ReceiptContent} content */
-function drawTurnout({ turnout, quorum_met, parameters: { quorum } }) {
+function drawTurnout({ turnout, voters, quorum, quorum_met }) {
   if (!turnout) return null;
-  const { cast_votes: ballots, eligible_voters: eligible } = turnout;
+  const [ballots, eligible] = [turnout.cast_votes, voters ?? turnout.eligible_voters];
   const responded = turnout.participating_voters ?? ballots;
   const share = responded / (eligible || 1);
   return el(
     "div",
     { class: "part turnout" },
     el("h4", {}, "Turnout"),
-    bar({ to: share, marker: quorum || undefined }),
+    bar({ to: share, marker: quorum && quorum <= eligible ? quorum / eligible : undefined }),
     el(
       "p",
       {},
       `${number(responded)} of ${counted(eligible, "eligible voter")} responded (${percent(share)}): `,
       `${counted(ballots, "ballot")} and ${counted(responded - ballots, "abstention")}. `,
-      quorum !== undefined && quorumWords(quorum * eligible, quorum_met),
+      quorum !== null && quorumWords(quorum, quorum_met),
     ),
   );
 }
@@ -120,8 +120,7 @@ function drawTurnout({ turnout, quorum_met, parameters: { quorum } }) {
  */
 function quorumWords(needed, wasMet) {
   if (needed === 0) return "No quorum was set.";
-  // The share that is signed need not multiply back to exactly 1.
-  if (Math.abs(needed - 1) < 1e-9) {
+  if (needed === 1) {
     return `One response ${wasMet === false ? "would have been" : "was"} enough.`;
   }
   const verdict = wasMet === null ? "" : wasMet ? ", and was met" : ", and was not met";

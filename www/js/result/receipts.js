@@ -7,7 +7,7 @@ import { drawBallots } from "./ballots.js";
 import { receiptBadge } from "./checks.js";
 import { explain } from "./explanation.js";
 import { describeMechanism } from "./mechanisms.js";
-import { resultInBrief } from "./wording.js";
+import { changesToSeats, resultInBrief } from "./wording.js";
 
 /** @import { ReceiptContent, ReceiptReport } from "quorate" */
 
@@ -37,15 +37,17 @@ export function receiptList() {
  * @param {boolean} isOpen
  */
 function drawReceipt(receipt, isOpen) {
-  const { content, reasons } = receipt;
-  const heading = el("span", { class: "heading" }, headingOf(content));
+  const { content, reasons, signature } = receipt;
+  const heading = el("span", { class: "heading" }, headingOf(receipt));
+  const [verdict, reason] =
+    signature === "verified" ? ["unavailable", reasons.replay] : ["failed", reasons.signature];
   const details = disclosure([heading, receiptBadge(receipt)], () =>
     content
       ? drawContent(receipt, content)
       : el(
           "p",
-          { class: "notice failed" },
-          sentence(reasons.signature),
+          { class: `notice ${verdict}` },
+          sentence(reason),
           " Nothing in it is shown.",
         ),
   );
@@ -53,20 +55,22 @@ function drawReceipt(receipt, isOpen) {
   return el("li", { class: "card" }, details);
 }
 
-/** @param {ReceiptContent | null} content */
-function headingOf(content) {
+/** @param {ReceiptReport} receipt */
+function headingOf({ content, signature }) {
   const title = (/** @type {Node | string} */ text) => el("h3", {}, text);
-  if (!content) return [title("A receipt that cannot be trusted")];
+  if (signature !== "verified") return [title("A receipt that cannot be trusted")];
+  if (!content) return [title("A receipt in a newer form")];
   const { sequence, mechanism, parameters } = content;
   const sealed = time(content.issued_at * 1000);
   if (content.decision_kind === "conclusion") {
     return [el("span", { class: "hint" }, "Conclusion · ", sealed), title("The room was closed")];
   }
   const { name } = describeMechanism(mechanism, parameters.agreement);
+  const changes = changesToSeats(content);
   return [
     el("span", { class: "hint" }, `Decision ${sequence} · `, inline(name), " · ", sealed),
     title(parameters.question ? inline(parameters.question, 500) : "The question is not signed"),
-    el("span", { class: "brief" }, resultInBrief(content)),
+    el("span", { class: "brief" }, resultInBrief(content), changes && ` · ${changes}`),
   ];
 }
 

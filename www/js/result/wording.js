@@ -23,6 +23,16 @@ export function resultInBrief({ winner, status }) {
 }
 
 /**
+ * What belongs beside a result wherever it is shown, such as "2 voters removed"; empty if nothing.
+ * @param {ReceiptContent} content
+ */
+export function changesToSeats({ removed, recovered }) {
+  const seats = new Set(recovered.map((it) => it.agent_id)).size;
+  const removals = removed.length > 0 ? [`${counted(removed.length, "voter")} removed`] : [];
+  return lists.format([...removals, ...(seats > 0 ? [`${counted(seats, "seat")} recovered`] : [])]);
+}
+
+/**
  * Why nothing won.
  * @param {ReceiptContent} content
  */

@@ -1,10 +1,12 @@
 //! Compact JWS (RFC 7515) with `alg: EdDSA`.
 
-use base64::{Engine, write::EncoderStringWriter};
+use base64::{
+    Engine, engine::general_purpose::URL_SAFE_NO_PAD as BASE64URL, write::EncoderStringWriter,
+};
 use quorate_base::text::{json_len, quote};
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 
-use super::{BASE64URL, PublicKey, SigningKey};
+use super::keys::{PublicKey, SigningKey};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum JwsError {
@@ -22,14 +24,16 @@ pub enum JwsError {
     Signature,
 }
 
-#[derive(Deserialize)]
+// Fields stand in JCS order.
+#[derive(Serialize, Deserialize)]
 struct Header {
     alg: String,
-    #[serde(default)]
-    typ: String,
+    #[serde(skip_serializing)]
+    crit: Option<IgnoredAny>,
     #[serde(default)]
     kid: String,
-    crit: Option<IgnoredAny>,
+    #[serde(default)]
+    typ: String,
 }
 
 /// A well-formed JWS whose signature has not been checked.
@@ -88,8 +92,13 @@ impl SigningKey {
     /// Signs the payload as it serialises. The JWS is built in place, in one allocation of the
     /// right size, because a receipt can take a quarter of the platform's memory.
     pub fn sign_jws(&self, typ: &str, payload: &impl Serialize) -> serde_json::Result<String> {
-        let (kid, typ) = (serde_json::to_string(&self.public().kid)?, serde_json::to_string(typ)?);
-        let header = format!(r#"{{"alg":"EdDSA","kid":{kid},"typ":{typ}}}"#);
+        let header = Header {
+            alg: "EdDSA".into(),
+            crit: None,
+            kid: self.public().kid.clone(),
+            typ: typ.into(),
+        };
+        let header = serde_json::to_vec(&header)?;
         let mut jws = String::with_capacity((header.len() + json_len(payload) + 64) / 3 * 4 + 16);
         BASE64URL.encode_string(header, &mut jws);
         jws.push('.');

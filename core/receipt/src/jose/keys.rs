@@ -1,11 +1,9 @@
 //! Ed25519 keys.
 
-use base64::Engine;
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD as BASE64URL};
 use quorate_base::{digest::Digest, text::quote};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use super::BASE64URL;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum KeyError {
@@ -38,8 +36,7 @@ impl Jwk {
     fn ed25519(public: &[u8; 32], kid: &str) -> Self {
         let x = BASE64URL.encode(public);
         let kid = match kid {
-            "" => BASE64URL
-                .encode(Digest::of(format!(r#"{{"crv":"Ed25519","kty":"OKP","x":"{x}"}}"#))),
+            "" => thumbprint(&x),
             named => named.to_owned(),
         };
         Self { kid, kty: "OKP".into(), crv: "Ed25519".into(), alg: "EdDSA".into(), x }
@@ -56,6 +53,19 @@ impl Jwk {
     pub fn completed(&self) -> Result<Self, KeyError> {
         Ok(Self::ed25519(self.public_key()?.as_bytes(), &self.kid))
     }
+}
+
+fn thumbprint(x: &str) -> String {
+    /// The members that RFC 7638 hashes, in its order.
+    #[derive(Serialize)]
+    struct Required<'a> {
+        crv: &'a str,
+        kty: &'a str,
+        x: &'a str,
+    }
+    // Three strings always serialise.
+    let json = serde_json::to_vec(&Required { crv: "Ed25519", kty: "OKP", x }).unwrap_or_default();
+    BASE64URL.encode(Digest::of(json))
 }
 
 fn decode_32(text: &str) -> Option<[u8; 32]> {

@@ -3,26 +3,29 @@
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use quorate_base::text::quote;
 
-use super::{Doubt, ReceiptContent, failed};
-use crate::DecisionKind;
+use super::{
+    check::{Doubt, failed},
+    content::ReceiptContent,
+};
 
 /// A receipt whose signature is verified.
 #[derive(Clone, Copy)]
 pub(super) struct Link<'a> {
     pub hash: &'a str,
     pub content: &'a ReceiptContent,
+    /// Where the record lists it, from zero.
+    pub place: usize,
+    /// The salt that the record shows beside it.
+    pub salt: Option<&'a str>,
 }
 
 impl Link<'_> {
     pub fn is_conclusion(&self) -> bool {
-        self.content.decision_kind == DecisionKind::Conclusion
+        self.content.is_conclusion()
     }
 
     pub fn name(&self) -> String {
-        match self.is_conclusion() {
-            true => "the conclusion".into(),
-            false => format!("decision {}", self.content.sequence),
-        }
+        self.content.name()
     }
 }
 
@@ -65,7 +68,8 @@ fn fully_numbered(chain: &[Link]) -> Result<(), Doubt> {
     let number = |link: &Link| link.content.sequence as usize;
     let is_whole = number(end) == chain.len()
         && decisions.iter().all(|link| (1..chain.len()).contains(&number(link)));
-    if is_whole || !end.is_conclusion() || !chain.iter().any(|link| link.content.has_electorate) {
+    if is_whole || !end.is_conclusion() || !chain.iter().any(|link| link.content.form.is_quorate())
+    {
         return Ok(());
     }
     failed("the chain has a gap: its receipts are not numbered from 1 to the conclusion")

@@ -6,8 +6,16 @@ use quorate_tally::{Outcome, Parameters, Shape, Tallies, Trace};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::{payload::Payload, replay::known_mechanism};
-use crate::{Abstention, Claims, DecisionKind, Diagnostics, Removal, Status, Vote, Windows};
+use super::{
+    payload::{Form, Payload},
+    recount::known_mechanism,
+};
+use crate::{
+    claims::{
+        Abstention, Claims, Commitments, DecisionKind, Grp, Recovery, Removal, Vote, Windows,
+    },
+    outcome::{Diagnostics, Status},
+};
 
 /// The signed claims, without the lists that grow with the electorate.
 #[derive(Debug, Serialize)]
@@ -35,6 +43,13 @@ pub struct ReceiptContent {
     pub trace: Option<Trace>,
     /// Null when another host's receipt gives none that can be read.
     pub turnout: Option<Diagnostics>,
+    /// How many could respond; null when the receipt does not list them. Unlike
+    /// `turnout.eligible_voters`, this is never raised to the quorum.
+    pub voters: Option<u32>,
+    /// How many responses a result needed; null when no quorum is signed.
+    pub quorum: Option<u32>,
+    /// Seats that were recovered with their invite while the decision was open.
+    pub recovered: Vec<Recovery<'static>>,
     /// Voters who were demoted or left while the decision was open.
     pub removed: Vec<Removal<'static>>,
     pub windows: Windows,
@@ -46,7 +61,23 @@ pub struct ReceiptContent {
     pub concluded_by: Option<String>,
     pub closing_statement: Option<String>,
     #[serde(skip)]
-    pub(super) has_electorate: bool,
+    pub(super) form: Form,
+    #[serde(skip)]
+    pub(super) commitments: Option<Commitments>,
+}
+
+impl ReceiptContent {
+    pub(super) fn is_conclusion(&self) -> bool {
+        self.decision_kind == DecisionKind::Conclusion
+    }
+
+    /// What a reason calls the receipt.
+    pub(super) fn name(&self) -> String {
+        match self.is_conclusion() {
+            true => "the conclusion".into(),
+            false => format!("decision {}", self.sequence),
+        }
+    }
 }
 
 /// Everything that a receipt says.
@@ -78,9 +109,13 @@ pub struct CastVote {
 }
 
 impl From<Payload<'_>> for ReceiptContent {
-    fn from(
-        Payload { claims: Claims { grp, iat, iss, .. }, unread, has_electorate }: Payload,
-    ) -> Self {
+    fn from(Payload { claims: Claims { grp, iat, iss, .. }, unread, form }: Payload) -> Self {
+        let voters = grp.voters().filter(|_| form.is_quorate()).map(|it| it.len() as u32);
+        let quorum = responses_needed(&grp);
+        let recovered = grp.recovered.into_iter().map(|recovery| Recovery {
+            agent_id: recovery.agent_id.into_owned().into(),
+            at: recovery.at,
+        });
         let removed = grp.removed.into_iter().map(|removal| Removal {
             agent_id: removal.agent_id.into_owned().into(),
             by: removal.by.into_owned().into(),
@@ -104,6 +139,9 @@ impl From<Payload<'_>> for ReceiptContent {
             tallies: grp.outcome.tallies,
             trace: grp.outcome.trace,
             turnout: unread.is_none().then_some(grp.outcome.diagnostics),
+            voters,
+            quorum,
+            recovered: recovered.collect(),
             removed: removed.collect(),
             windows: grp.windows,
             deliberation_message_count: grp.deliberation_message_count,
@@ -113,9 +151,18 @@ impl From<Payload<'_>> for ReceiptContent {
             cancel_reason: grp.reason,
             concluded_by: grp.concluded_by,
             closing_statement: grp.closing_statement.flatten(),
-            has_electorate,
+            form,
+            commitments: grp.commitments.filter(|_| form == Form::Second),
         }
     }
+}
+
+/// The fewest responses that meet the signed share, by the same division that the count uses.
+fn responses_needed(grp: &Grp) -> Option<u32> {
+    let share = grp.mechanism.parameters.quorum.filter(|share| (0.0..=1.0).contains(share))?;
+    let eligible = f64::from(grp.outcome.diagnostics.eligible_voters.max(1));
+    let nearest = (share * eligible).round();
+    Some(if nearest / eligible >= share { nearest } else { nearest + 1.0 } as u32)
 }
 
 impl From<Payload<'_>> for FullReceipt {
@@ -131,7 +178,7 @@ impl From<Payload<'_>> for FullReceipt {
         Self {
             votes: votes.collect(),
             abstentions: abstentions.collect(),
-            electorate: grp.electorate.take().map(|ids| ids.into_iter().map(Into::into).collect()),
+            electorate: grp.voters().map(|ids| ids.into_iter().map(Into::into).collect()),
             content: payload.into(),
         }
     }

@@ -1,22 +1,24 @@
 //! Checking a host's audit log: that it holds some receipts, and that it has only grown.
 
 use quorate_base::digest::Digest;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Check, Verdict, counted, failed, unavailable, verdict};
+use super::check::{Check, Verdict, counted, failed, unavailable, verdict};
 use crate::{
     jose::KeySet,
-    log::{Checkpoint, ConsistencyProof, InclusionProof},
+    log::{Checkpoint, CheckpointError, ConsistencyProof, InclusionProof},
 };
 
 /// What a log answered. None of it is trusted, and sizes are taken from the signed checkpoints.
-pub struct LogProofs<'a> {
-    pub checkpoint: &'a str,
+#[derive(Deserialize)]
+pub struct LogProofs {
+    pub checkpoint: String,
     pub receipts: Vec<LoggedReceipt>,
     /// From the earlier checkpoint.
     pub consistency: Vec<Digest>,
 }
 
+#[derive(Deserialize)]
 pub struct LoggedReceipt {
     pub hash: Digest,
     /// Its index and the proof's hashes, if the log has it.
@@ -28,7 +30,9 @@ pub struct LoggedReceipt {
 pub struct LogReport {
     /// Every receipt is in the log, which extends the earlier checkpoint if one was given.
     pub ok: bool,
-    /// Unavailable while any receipt is not logged yet.
+    /// Whether one of the keys signed the log's present checkpoint.
+    pub signed: bool,
+    /// Unavailable while any receipt is not logged yet, or when the keys do not cover the log.
     pub inclusion: Verdict,
     pub consistency: Verdict,
     pub reasons: LogReasons,
@@ -47,10 +51,19 @@ pub struct LogReasons {
 pub fn verify_log(proofs: LogProofs, keys: &KeySet, since: Option<&str>) -> LogReport {
     let missing = proofs.receipts.iter().filter(|receipt| receipt.place.is_none());
     let not_logged: Vec<_> = missing.map(|receipt| receipt.hash.prefixed()).collect();
-    let (inclusion, consistency) = match Checkpoint::open(proofs.checkpoint, keys) {
+    let current = Checkpoint::open(&proofs.checkpoint, keys);
+    let signed = current.is_ok();
+    let (inclusion, consistency) = match current {
         Ok(current) => (
             includes(&current, proofs.receipts, not_logged.len()),
             extends(&current, since, proofs.consistency, keys),
+        ),
+        Err(CheckpointError::UnknownKey) => (
+            unavailable(
+                "the log's checkpoint is signed by none of the keys in use; if they were saved \
+                 earlier, the host may have changed its key since",
+            ),
+            unavailable("there is no trusted checkpoint to compare"),
         ),
         Err(error) => (
             failed(format!("the log's checkpoint is unsound: {error}")),
@@ -59,7 +72,9 @@ pub fn verify_log(proofs: LogProofs, keys: &KeySet, since: Option<&str>) -> LogR
     };
     let (inclusion, consistency) = (verdict(inclusion), verdict(consistency));
     LogReport {
-        ok: inclusion.0 == Verdict::Verified && consistency.0 != Verdict::Failed,
+        ok: inclusion.0 == Verdict::Verified
+            && (since.is_none() || consistency.0 == Verdict::Verified),
+        signed,
         inclusion: inclusion.0,
         consistency: consistency.0,
         reasons: LogReasons { inclusion: inclusion.1, consistency: consistency.1 },
@@ -87,6 +102,12 @@ fn includes(current: &Checkpoint, receipts: Vec<LoggedReceipt>, missing: usize) 
 fn extends(current: &Checkpoint, since: Option<&str>, hashes: Vec<Digest>, keys: &KeySet) -> Check {
     let earlier = match since.map(|note| Checkpoint::open(note, keys)) {
         None => return unavailable("no earlier checkpoint was given"),
+        Some(Err(CheckpointError::UnknownKey)) => {
+            return unavailable(
+                "the earlier checkpoint is signed by none of the keys in use: it is another \
+                 host's, or its key is no longer published",
+            );
+        }
         Some(Err(error)) => return failed(format!("the earlier checkpoint is unsound: {error}")),
         Some(Ok(earlier)) => earlier,
     };

@@ -1,66 +1,29 @@
 //! Checking receipts, from this host or any other: signature, recount and chain.
+//!
+//! Each check ends in a [`Verdict`] with a reason. `Failed` means that the evidence contradicts
+//! itself; whatever this verifier merely cannot judge, such as a later form, is `Unavailable`.
+//! Nothing in a receipt is believed, or counted, until its signature holds.
 
 mod chain;
+mod check;
 mod content;
+mod export;
 mod log;
+mod lone;
 mod outcome;
 mod payload;
 mod receipt;
-mod replay;
+mod record;
+mod recount;
 mod room_url;
 mod shown;
+mod unchecked;
 
-use serde::Serialize;
-
+pub use check::Verdict;
 pub use content::{CastVote, FullReceipt, ReceiptContent};
 pub use log::{LogProofs, LogReasons, LogReport, LoggedReceipt, verify_log};
+pub use lone::verify_lone_receipt;
 pub use outcome::{OutcomeReasons, OutcomeReport, verify_outcome};
 pub use payload::ReceiptError;
-pub use receipt::{ReceiptReasons, ReceiptReport, read_receipt, verify_receipt};
-pub use shown::OutcomeRecord;
-
-/// The result of one check, in order of gravity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Verified,
-    /// The check could not be made, which says nothing for or against the record.
-    Unavailable,
-    Failed,
-}
-
-/// Why a check did not verify.
-enum Doubt {
-    Unavailable(String),
-    Failed(String),
-}
-
-/// What a check established, in words, or why it did not.
-type Check = Result<String, Doubt>;
-
-fn verdict(check: Check) -> (Verdict, String) {
-    match check {
-        Ok(reason) => (Verdict::Verified, reason),
-        Err(Doubt::Unavailable(reason)) => (Verdict::Unavailable, reason),
-        Err(Doubt::Failed(reason)) => (Verdict::Failed, reason),
-    }
-}
-
-fn failed<T>(reason: impl Into<String>) -> Result<T, Doubt> {
-    Err(Doubt::Failed(reason.into()))
-}
-
-fn unavailable<T>(reason: impl Into<String>) -> Result<T, Doubt> {
-    Err(Doubt::Unavailable(reason.into()))
-}
-
-/// A value as it appears inside a reason: its JSON, cut short.
-fn show(value: &impl Serialize) -> String {
-    quorate_base::text::clip(&serde_json::to_string(value).unwrap_or_default(), 120).into_owned()
-}
-
-/// `1 ballot`, `2 ballots`.
-fn counted(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
+pub use receipt::{ReceiptReasons, ReceiptReport, issuer_of, read_receipt, verify_receipt};
+pub use record::{OutcomeRecord, Row};

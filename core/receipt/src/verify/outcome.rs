@@ -4,19 +4,24 @@ use quorate_base::text::quote;
 use serde::Serialize;
 
 use super::{
-    Check, OutcomeRecord, ReceiptReport, Verdict,
     chain::{Link, in_seal_order},
-    counted, failed,
-    room_url::{origin, slug},
-    shown::Row,
-    unavailable, verdict, verify_receipt,
+    check::{Check, Doubt, Verdict, counted, failed, unavailable, verdict},
+    content::ReceiptContent,
+    export::{self, Names},
+    receipt::{ReceiptReport, verify_and_inspect},
+    record::{OutcomeRecord, Row},
+    room_url::{same_host, slug},
+    unchecked::unchecked,
 };
-use crate::jose::KeySet;
+use crate::{claims::DecisionKind, jose::KeySet};
+
+/// Past this many bad signatures the rest of a record is not examined, so junk is refused quickly.
+const MAX_BAD_SIGNATURES: usize = 1_000;
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct OutcomeReport {
-    /// Every signature and the chain are verified, and no replay failed.
+    /// Every signature and the chain are verified, and no recount failed.
     pub ok: bool,
     /// The worst among the receipts.
     pub signature: Verdict,
@@ -29,8 +34,14 @@ pub struct OutcomeReport {
     pub concluded: bool,
     /// The room that the first verified receipt names.
     pub room: Option<String>,
-    /// In the record's order, with any conclusion last.
+    /// How far an `ok` record reaches, such as "up to decision 2"; null when it is the whole room's.
+    pub reach: Option<String>,
+    /// What the record shows that no receipt vouches for.
+    pub unchecked: Vec<String>,
+    /// In the order in which they were sealed or, unless they form one chain, as listed.
     pub receipts: Vec<ReceiptReport>,
+    /// For each of `receipts`, where the record lists it, from zero.
+    pub listed_at: Vec<u32>,
 }
 
 #[derive(Debug, Serialize)]
@@ -45,39 +56,90 @@ const NOTHING_SIGNED: &str = "the record holds no signed receipt";
 
 /// With `room`, a room's page or API URL, the receipts must name that room.
 pub fn verify_outcome(record: &OutcomeRecord, keys: &KeySet, room: Option<&str>) -> OutcomeReport {
-    let verify = |row: &Row| Some(verify_receipt(row.receipt_jws.as_ref()?, keys));
-    let receipts: Vec<ReceiptReport> = rows(record).filter_map(verify).collect();
-    let links: Vec<Link> = receipts.iter().filter_map(link).collect();
+    let (receipts, names_agree) = verify_each(record, keys);
+    let links: Vec<Link> =
+        signed_rows(record).zip(&receipts).enumerate().filter_map(link).collect();
 
     let (signature, signature_reason) = verdict(signatures(&receipts));
+    let mut sealed = Vec::new();
     let (chain, chain_reason) = verdict(match signature {
-        Verdict::Verified => chain(record, &links, room),
+        Verdict::Verified => forms_are_known(&receipts)
+            .and_then(|()| chain(record, &links, room, &mut sealed))
+            .and_then(|reason| names_agree.map(|()| reason)),
         Verdict::Failed => unavailable("a chain needs every signature to be verified"),
         Verdict::Unavailable => unavailable(NOTHING_SIGNED),
     });
-    let (replay, replay_reason) = replays(&receipts);
+    let (recount, recount_reason) = recounts(&receipts);
+    let ok = chain == Verdict::Verified && receipts.iter().all(|receipt| receipt.ok);
+    let order: Vec<usize> = match sealed.is_empty() {
+        true => (0..receipts.len()).collect(),
+        false => sealed.iter().map(|link| link.place).collect(),
+    };
+    // An ephemeral room has one decision, so nothing can follow it.
+    let open_end = sealed.last().filter(|end| end.content.decision_kind == DecisionKind::Standing);
     OutcomeReport {
-        ok: chain == Verdict::Verified && receipts.iter().all(|receipt| receipt.ok),
+        ok,
         signature,
         chain,
-        replay,
+        replay: recount,
         reasons: OutcomeReasons {
             signature: signature_reason,
             chain: chain_reason,
-            replay: replay_reason,
+            replay: recount_reason,
         },
         concluded: chain == Verdict::Verified && links.iter().any(Link::is_conclusion),
         room: links.first().map(|link| link.content.room.clone()),
-        receipts,
+        reach: open_end.filter(|_| ok).map(|end| format!("up to {}", end.name())),
+        unchecked: unchecked(record, &links),
+        listed_at: order.iter().map(|place| *place as u32).collect(),
+        receipts: reordered(receipts, &order),
     }
 }
 
-fn rows(record: &OutcomeRecord) -> impl Iterator<Item = &Row> {
-    record.decisions.iter().chain(&record.conclusion)
+/// Each receipt's report, and whether the names that an export shows are those committed to.
+fn verify_each(record: &OutcomeRecord, keys: &KeySet) -> (Vec<ReceiptReport>, Result<(), Doubt>) {
+    let (names, mut names_agree) = match Names::shown_in(record) {
+        Ok(names) => (names, Ok(())),
+        Err(doubt) => (None, Err(doubt)),
+    };
+    let (mut receipts, mut bad_signatures) = (Vec::new(), 0);
+    for (row, jws) in signed_rows(record) {
+        let receipt = verify_and_inspect(jws, keys, &mut |claims| {
+            if let (Some(names), Ok(())) = (&names, &names_agree) {
+                names_agree = names.agree_with(claims, row.salt.as_deref());
+            }
+        });
+        bad_signatures += usize::from(receipt.signature == Verdict::Failed);
+        receipts.push(receipt);
+        if bad_signatures == MAX_BAD_SIGNATURES {
+            break;
+        }
+    }
+    (receipts, names_agree)
 }
 
-fn link(receipt: &ReceiptReport) -> Option<Link<'_>> {
-    Some(Link { hash: &receipt.receipt_hash, content: receipt.content.as_ref()? })
+fn signed_rows(record: &OutcomeRecord) -> impl Iterator<Item = (&Row, &str)> {
+    record.rows().filter_map(|row| Some((row, row.receipt_jws.as_deref()?)))
+}
+
+fn link<'a>(
+    (place, ((row, _), receipt)): (usize, ((&'a Row, &str), &'a ReceiptReport)),
+) -> Option<Link<'a>> {
+    let (hash, content) = (&receipt.receipt_hash, receipt.content.as_ref()?);
+    Some(Link { hash, content, place, salt: row.salt.as_deref() })
+}
+
+fn reordered(receipts: Vec<ReceiptReport>, order: &[usize]) -> Vec<ReceiptReport> {
+    let mut receipts: Vec<_> = receipts.into_iter().map(Some).collect();
+    order.iter().filter_map(|place| receipts.get_mut(*place)?.take()).collect()
+}
+
+/// For receipts whose signatures hold, which lack content only where their form is a later one.
+pub(super) fn forms_are_known(receipts: &[ReceiptReport]) -> Result<(), Doubt> {
+    match (1..).zip(receipts).find(|(_, receipt)| receipt.content.is_none()) {
+        Some((place, later)) => unavailable(format!("receipt {place}: {}", later.reasons.replay)),
+        None => Ok(()),
+    }
 }
 
 fn signatures(receipts: &[ReceiptReport]) -> Check {
@@ -88,16 +150,18 @@ fn signatures(receipts: &[ReceiptReport]) -> Check {
     }
 }
 
-fn replays(receipts: &[ReceiptReport]) -> (Verdict, String) {
-    let is_plain_conclusion =
-        |receipt: &ReceiptReport| receipt.ok && link(receipt).is_some_and(|it| it.is_conclusion());
+fn recounts(receipts: &[ReceiptReport]) -> (Verdict, String) {
+    let is_plain_conclusion = |receipt: &ReceiptReport| {
+        receipt.ok && receipt.content.as_ref().is_some_and(ReceiptContent::is_conclusion)
+    };
     let decisions = (1..).zip(receipts).filter(|(_, receipt)| !is_plain_conclusion(receipt));
     let Some(worst) = decisions.clone().map(|(_, receipt)| receipt.replay).max() else {
         return (Verdict::Unavailable, "the record holds no sealed decision".into());
     };
     let reason = match decisions.clone().find(|(_, receipt)| receipt.replay == worst) {
         Some((place, receipt)) if worst != Verdict::Verified => {
-            let name = link(receipt).map_or(format!("receipt {place}"), |link| link.name());
+            let name =
+                receipt.content.as_ref().map_or(format!("receipt {place}"), ReceiptContent::name);
             format!("{name}: {}", receipt.reasons.replay)
         }
         _ => format!("{} recounted to the signed result", counted(decisions.count(), "decision")),
@@ -105,18 +169,25 @@ fn replays(receipts: &[ReceiptReport]) -> (Verdict, String) {
     (worst, reason)
 }
 
-/// `links` holds one entry for each row that has a receipt.
-fn chain(record: &OutcomeRecord, links: &[Link], room: Option<&str>) -> Check {
+/// `links` holds one entry for each row that has a receipt. If they form one line, `chain` is left
+/// holding them in seal order, whatever else is found.
+fn chain<'a>(
+    record: &OutcomeRecord,
+    links: &[Link<'a>],
+    room: Option<&str>,
+    chain: &mut Vec<Link<'a>>,
+) -> Check {
     if let Some(room) = room {
         links.iter().try_for_each(|link| belongs_to(link, room))?;
     }
     // A later page lacks the start of its chain.
-    let chain = if record.after.is_some() { Vec::new() } else { in_seal_order(links)? };
-    let has_receipt = |row: &&Row| row.receipt_jws.is_some();
-    rows(record).filter(|row| !has_receipt(row)).try_for_each(Row::is_open)?;
-    rows(record).filter(has_receipt).zip(links).try_for_each(|(row, it)| row.agrees_with(*it))?;
+    if record.after.is_none() {
+        *chain = in_seal_order(links)?;
+    }
+    record.rows().filter(|row| row.receipt_jws.is_none()).try_for_each(Row::is_open)?;
+    signed_rows(record).zip(links).try_for_each(|((row, _), link)| row.agrees_with(*link))?;
 
-    let sealed = record.decisions.iter().filter(has_receipt).count();
+    let sealed = record.decisions.iter().filter(|row| row.receipt_jws.is_some()).count();
     let (decisions, conclusion) = links.split_at_checked(sealed).unwrap_or_default();
     if decisions.iter().any(Link::is_conclusion) {
         return failed("a conclusion is listed as a decision");
@@ -127,7 +198,8 @@ fn chain(record: &OutcomeRecord, links: &[Link], room: Option<&str>) -> Check {
     if record.after.is_some() || record.next_after.is_some() {
         return unavailable("this is one page of a longer record");
     }
-    record.agrees_with(&chain, decisions.last().copied())?;
+    export::agrees_with(record, chain)?;
+    record.agrees_with(chain)?;
 
     let length = counted(chain.len(), "receipt");
     Ok(match record.conclusion {
@@ -139,9 +211,9 @@ fn chain(record: &OutcomeRecord, links: &[Link], room: Option<&str>) -> Check {
     })
 }
 
-fn belongs_to(link: &Link, room: &str) -> Result<(), super::Doubt> {
+pub(super) fn belongs_to(link: &Link, room: &str) -> Result<(), Doubt> {
     let signed = link.content;
-    if origin(&signed.issuer) == origin(room) && slug(&signed.room) == slug(room) {
+    if same_host(&signed.issuer, room) && slug(&signed.room) == slug(room) {
         return Ok(());
     }
     failed(format!("{} names the room {}, not {}", link.name(), quote(&signed.room), quote(room)))

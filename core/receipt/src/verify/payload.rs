@@ -1,12 +1,15 @@
 //! Reading a receipt's payload, whichever host wrote it.
 
-use quorate_base::text::clip;
+use quorate_base::text::{clip, quote};
 use quorate_tally::{Parameters, Tallies};
 use serde::{Deserialize, de::IgnoredAny};
+use serde_json::value::RawValue;
 
 use crate::{
-    Claims, DecisionKind, Grp, SignedMechanism, SignedOutcome, Status,
+    claims::{Claims, DecisionKind, Grp, SignedMechanism},
+    form::{FORM, Feature},
     jose::{JwsError, KeyError},
+    outcome::{SignedOutcome, Status},
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -19,34 +22,105 @@ pub enum ReceiptError {
     Payload(String),
     #[error("its issuer {issuer} signs for a room on another host, {room}")]
     ForeignRoom { issuer: String, room: String },
+    #[error("{0}")]
+    LaterForm(String),
+}
+
+/// Whose conventions a receipt follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Form {
+    /// Another host's, where only what GRP specifies can be assumed.
+    Foreign,
+    /// Quorate's first, which has `grp.electorate` and no `grp.form`.
+    First,
+    Second,
+}
+
+impl Form {
+    /// Quorate signs every input of a count, and numbers its decisions without gaps.
+    pub fn is_quorate(self) -> bool {
+        self != Self::Foreign
+    }
+
+    fn of(number: Option<u32>, has_electorate: bool) -> Self {
+        match number {
+            Some(FORM) => Self::Second,
+            _ if has_electorate => Self::First,
+            _ => Self::Foreign,
+        }
+    }
 }
 
 pub(super) struct Payload<'a> {
     pub claims: Claims<'a>,
     /// Why only the essential claims could be read, if so.
     pub unread: Option<String>,
-    /// The mark of Quorate's own form, even where the rest cannot be read.
-    pub has_electorate: bool,
+    pub form: Form,
 }
 
 impl<'a> Payload<'a> {
+    /// Refuses a later form, whose claims could be misunderstood even where they can be parsed.
     pub fn read(bytes: &'a [u8]) -> Result<Self, ReceiptError> {
-        let explain = |error: &dyn std::fmt::Display| clip(&error.to_string(), 200).into_owned();
-        let json = str::from_utf8(bytes).map_err(|error| ReceiptError::Payload(explain(&error)))?;
-        match serde_json::from_str::<Claims>(json) {
+        let json = str::from_utf8(bytes).map_err(not_a_receipt)?;
+        let unread = match serde_json::from_str::<Claims>(json) {
             Ok(claims) => {
-                Ok(Self { has_electorate: claims.grp.electorate.is_some(), claims, unread: None })
+                is_understood(claims.grp.form, &claims.grp.requires)?;
+                let form = Form::of(claims.grp.form, claims.grp.electorate.is_some());
+                return Ok(Self { claims, unread: None, form });
             }
-            Err(unread) => match serde_json::from_str::<Essentials>(json) {
-                Ok(essentials) => Ok(Self {
-                    has_electorate: essentials.grp.electorate.is_some(),
-                    claims: essentials.into(),
-                    unread: Some(explain(&unread)),
-                }),
-                Err(error) => Err(ReceiptError::Payload(explain(&error))),
-            },
-        }
+            Err(unread) => explain(unread),
+        };
+        let Label { grp, .. } = serde_json::from_str(json).map_err(not_a_receipt)?;
+        // Another host may use either name for something else.
+        let number = grp.form.and_then(|it| it.get().parse().ok());
+        let requires = grp.requires.and_then(|it| serde_json::from_str(it.get()).ok());
+        is_understood(number, &requires.unwrap_or(Vec::new()))?;
+        let essentials: Essentials = serde_json::from_str(json).map_err(not_a_receipt)?;
+        let form = Form::of(number, grp.electorate.is_some());
+        Ok(Self { claims: essentials.into(), unread: Some(unread), form })
     }
+}
+
+/// The issuer that a payload of any form names.
+pub(super) fn issuer(bytes: &[u8]) -> Option<String> {
+    Some(serde_json::from_str::<Label>(str::from_utf8(bytes).ok()?).ok()?.iss)
+}
+
+fn is_understood(form: Option<u32>, requires: &[String]) -> Result<(), ReceiptError> {
+    let unknown = requires.iter().find(|name| Feature::named(name).is_none());
+    let what = match (form, unknown) {
+        (Some(later), _) if later > FORM => format!("has form {later}"),
+        (Some(FORM), Some(feature)) => format!("requires {}", quote(feature)),
+        _ => return Ok(()),
+    };
+    Err(ReceiptError::LaterForm(format!(
+        "it {what}, which this verifier does not know; check it with a newer one"
+    )))
+}
+
+fn explain(error: impl std::fmt::Display) -> String {
+    clip(&error.to_string(), 200).into_owned()
+}
+
+fn not_a_receipt(error: impl std::fmt::Display) -> ReceiptError {
+    ReceiptError::Payload(explain(error))
+}
+
+/// What says who issued a receipt, and how to read the rest.
+#[derive(Deserialize)]
+struct Label<'a> {
+    iss: String,
+    #[serde(borrow)]
+    grp: FormLabel<'a>,
+}
+
+#[derive(Deserialize)]
+struct FormLabel<'a> {
+    electorate: Option<IgnoredAny>,
+    #[serde(borrow)]
+    form: Option<&'a RawValue>,
+    #[serde(borrow)]
+    requires: Option<&'a RawValue>,
 }
 
 /// What a chain and a report need. GRP leaves the form of ballots, abstentions and traces open, so
@@ -63,7 +137,6 @@ struct EssentialGrp {
     closing_statement: Option<String>,
     decision_id: String,
     decision_kind: DecisionKind,
-    electorate: Option<IgnoredAny>,
     mechanism: EssentialMechanism,
     outcome: EssentialOutcome,
     prev_hash: Option<String>,

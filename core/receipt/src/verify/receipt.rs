@@ -4,18 +4,21 @@ use quorate_base::{digest::Digest, text::quote};
 use serde::Serialize;
 
 use super::{
-    FullReceipt, ReceiptContent, ReceiptError, Verdict, payload::Payload, replay::replay,
-    room_url::origin, verdict,
+    check::{Check, Verdict, unavailable, verdict},
+    content::{FullReceipt, ReceiptContent},
+    payload::{self, Payload, ReceiptError},
+    recount::recount,
+    room_url::origin,
 };
 use crate::{
-    RECEIPT_TYPE,
+    claims::{Grp, RECEIPT_TYPE},
     jose::{Jwk, Jws, KeySet},
 };
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct ReceiptReport {
-    /// The signature is verified, and the replay did not fail.
+    /// The signature is verified, the form is known, and the recount did not fail.
     pub ok: bool,
     pub signature: Verdict,
     /// Whether recounting the signed ballots gives the signed result.
@@ -24,7 +27,7 @@ pub struct ReceiptReport {
     pub receipt_hash: String,
     /// The key that made the signature; null unless it is verified.
     pub key: Option<Jwk>,
-    /// What was signed; null unless the signature is verified.
+    /// What was signed; null unless the signature is verified and the form is one that is known.
     pub content: Option<ReceiptContent>,
 }
 
@@ -36,21 +39,33 @@ pub struct ReceiptReasons {
 }
 
 pub fn verify_receipt(jws: &str, keys: &KeySet) -> ReceiptReport {
+    verify_and_inspect(jws, keys, &mut |_| {})
+}
+
+/// Lends authentic claims to `inspect`, since the report leaves out their long lists.
+pub(super) fn verify_and_inspect(
+    jws: &str,
+    keys: &KeySet,
+    inspect: &mut dyn FnMut(&Grp),
+) -> ReceiptReport {
     let jws = jws.trim_ascii();
     let receipt_hash = Digest::of(jws).prefixed();
-    match authenticate(jws, keys) {
-        Ok((key, content, (replay, replay_reason))) => ReceiptReport {
-            ok: replay != Verdict::Failed,
-            signature: Verdict::Verified,
-            replay,
-            reasons: ReceiptReasons {
-                signature: format!("signed with the key {}", quote(&key.kid)),
-                replay: replay_reason,
-            },
-            receipt_hash,
-            key: Some(key.clone()),
-            content: Some(content),
-        },
+    match authenticate(jws, keys, inspect) {
+        Ok((key, content, recount)) => {
+            let (recount, reason) = verdict(recount);
+            ReceiptReport {
+                ok: content.is_some() && recount != Verdict::Failed,
+                signature: Verdict::Verified,
+                replay: recount,
+                reasons: ReceiptReasons {
+                    signature: format!("signed with the key {}", quote(&key.kid)),
+                    replay: reason,
+                },
+                receipt_hash,
+                key: Some(key.clone()),
+                content,
+            }
+        }
         Err(error) => ReceiptReport {
             ok: false,
             signature: Verdict::Failed,
@@ -70,31 +85,44 @@ pub fn verify_receipt(jws: &str, keys: &KeySet) -> ReceiptReport {
 fn authenticate<'k>(
     jws: &str,
     keys: &'k KeySet,
-) -> Result<(&'k Jwk, ReceiptContent, (Verdict, String)), ReceiptError> {
+    inspect: &mut dyn FnMut(&Grp),
+) -> Result<(&'k Jwk, Option<ReceiptContent>, Check), ReceiptError> {
     let jws = Jws::parse(jws)?.of_type(RECEIPT_TYPE)?;
     let key = match keys.find(jws.kid()) {
         Ok(key) => key,
         Err(unknown) => {
             // Damage comes first, since it also hides the issuer whose keys should be fetched.
-            Payload::read(&jws.payload()?)?;
-            return Err(unknown.into());
+            return Err(match Payload::read(&jws.payload()?) {
+                Ok(_) | Err(ReceiptError::LaterForm(_)) => unknown.into(),
+                Err(damage) => damage,
+            });
         }
     };
     jws.verify(&key.public_key()?)?;
 
     let bytes = jws.payload()?;
-    let payload = Payload::read(&bytes)?;
+    let payload = match Payload::read(&bytes) {
+        Err(ReceiptError::LaterForm(reason)) => return Ok((key, None, unavailable(reason))),
+        read => read?,
+    };
     // Keys are fetched from the issuer, which therefore speaks only for its own rooms.
     let (issuer, room) = (&payload.claims.iss, &payload.claims.grp.room_id);
     if origin(room).is_some_and(|host| Some(host) != origin(issuer)) {
         return Err(ReceiptError::ForeignRoom { issuer: quote(issuer), room: quote(room) });
     }
-    let replay = verdict(replay(&payload));
-    Ok((key, payload.into(), replay))
+    inspect(&payload.claims.grp);
+    let recount = recount(&payload);
+    Ok((key, Some(payload.into()), recount))
 }
 
 /// Decodes a receipt without checking it.
 pub fn read_receipt(jws: &str) -> Result<FullReceipt, ReceiptError> {
     let bytes = Jws::parse(jws.trim_ascii())?.of_type(RECEIPT_TYPE)?.payload()?;
     Ok(Payload::read(&bytes)?.into())
+}
+
+/// The issuer that a receipt of any form claims, which is where to ask for its keys.
+pub fn issuer_of(jws: &str) -> Option<String> {
+    let jws = Jws::parse(jws.trim_ascii()).ok()?.of_type(RECEIPT_TYPE).ok()?;
+    payload::issuer(&jws.payload().ok()?)
 }

@@ -1,86 +1,39 @@
 //! The unsigned fields of `/outcome`, and whether they agree with the receipts beside them.
 
-use quorate_tally::{Outcome, Tallies, TieBreak};
-use serde::{Deserialize, Deserializer, Serialize, de::IgnoredAny};
+use quorate_base::digest::Digest;
+use quorate_tally::{Outcome, TieBreak};
+use serde::Serialize;
 
-use super::{Doubt, ReceiptContent, chain::Link, failed, room_url::slug, show};
-use crate::Status;
+use super::{
+    chain::Link,
+    check::{Doubt, failed, show, unavailable},
+    content::ReceiptContent,
+    record::{Counted, OutcomeRecord, Row, Shown, is_undecided},
+    room_url::slug,
+};
+use crate::{commitment::Salt, outcome::Status};
 
-/// A nullable field, or `None` where the record leaves it out and so claims nothing.
-type Shown<T> = Option<Option<T>>;
-
-fn shown<'de, D: Deserializer<'de>, T: Deserialize<'de>>(field: D) -> Result<Shown<T>, D::Error> {
-    Option::deserialize(field).map(Some)
-}
-
-/// The body of a room's `/outcome`.
-#[derive(Deserialize)]
-pub struct OutcomeRecord {
-    pub(super) decisions: Vec<Row>,
-    pub(super) conclusion: Option<Row>,
-    pub(super) after: Option<IgnoredAny>,
-    pub(super) next_after: Option<IgnoredAny>,
-    /// An export lists every decision again, without its receipt.
-    #[serde(default)]
-    agenda: Vec<Row>,
-    slug: Option<String>,
-    status: Option<String>,
-    question: Option<String>,
-    options: Option<Vec<String>>,
-    resolved_at: Option<String>,
-    resolved_outcome: Option<String>,
-    #[serde(default, deserialize_with = "shown")]
-    resolved_winner: Shown<String>,
-    resolution_payload: Option<Counted>,
-}
-
-#[derive(Deserialize)]
-struct Counted {
-    outcome: Option<String>,
-    winner: Option<String>,
-    per_option_score: Option<Tallies>,
-    cast_votes: Option<u32>,
-    eligible_voters: Option<u32>,
-    quorum_met: Option<bool>,
-    tie_break: Option<TieBreak>,
-}
-
-/// A decision, or the conclusion.
-#[derive(Deserialize)]
-pub(super) struct Row {
-    pub receipt_jws: Option<String>,
-    seq: Option<u32>,
-    question: Option<String>,
-    options: Option<Vec<String>>,
-    agreement: Option<bool>,
-    status: Option<String>,
-    resolved_at: Option<String>,
-    tie_break: Option<TieBreak>,
-    resolved_outcome: Option<String>,
-    #[serde(default, deserialize_with = "shown")]
-    resolved_winner: Shown<String>,
-    tallies: Option<Tallies>,
-    #[serde(default, deserialize_with = "shown")]
-    cancel_reason: Shown<String>,
-    #[serde(default, deserialize_with = "shown")]
-    closing_statement: Shown<String>,
-    #[serde(default, deserialize_with = "shown")]
-    prev_hash: Shown<String>,
-    receipt_hash: Option<String>,
-}
-
-fn is_undecided(status: &str) -> bool {
-    matches!(status, "open" | "proposing" | "voting" | "expired")
+/// The key to a receipt's commitments, without which `what` cannot be checked.
+pub(super) fn salt_for(what: &str, place: &str, salt: Option<&str>) -> Result<Salt, Doubt> {
+    match salt.and_then(Digest::parse) {
+        Some(Digest(bytes)) => Ok(Salt(bytes)),
+        None => unavailable(format!("{place} shows {what} without the salt needed to check it")),
+    }
 }
 
 /// Compares what a record shows at one place with what is signed for it.
-struct Beside<'a> {
+pub(super) struct Beside<'a> {
     place: String,
     signed: &'a ReceiptContent,
+    salt: Option<&'a str>,
 }
 
-impl Beside<'_> {
-    fn same<T: PartialEq + Serialize>(
+impl<'a> Beside<'a> {
+    pub fn new(place: String, link: Link<'a>) -> Self {
+        Self { place, signed: link.content, salt: link.salt }
+    }
+
+    pub fn same<T: PartialEq + Serialize>(
         &self,
         field: &str,
         shown: Option<&T>,
@@ -96,7 +49,7 @@ impl Beside<'_> {
         failed(format!("{} shows {field} {shown}, but its receipt signs {signed}", self.place))
     }
 
-    fn result(
+    pub fn result(
         &self,
         question: Option<&String>,
         winner: &Shown<String>,
@@ -118,8 +71,18 @@ impl Beside<'_> {
 
     fn options(&self, shown: Option<&Vec<String>>) -> Result<(), Doubt> {
         let signed = &self.signed.parameters.options;
-        let is_known = self.signed.has_electorate || !signed.is_empty();
+        let is_known = self.signed.form.is_quorate() || !signed.is_empty();
         self.same("options", shown.filter(|_| is_known), signed)
+    }
+
+    fn context(&self, shown: &Shown<String>) -> Result<(), Doubt> {
+        let (Some(shown), Some(signed)) = (shown, &self.signed.commitments) else { return Ok(()) };
+        let salt = salt_for("a context", &self.place, self.salt)?;
+        if salt.commit_to_context(shown.as_deref()).is_ok_and(|it| it == signed.context) {
+            return Ok(());
+        }
+        let (place, shown) = (&self.place, show(shown));
+        failed(format!("{place} shows context {shown}, which is not what its receipt commits to"))
     }
 
     /// Only a receipt with a trace is known to sign its draws, and the time of its seal.
@@ -162,24 +125,17 @@ impl Beside<'_> {
 
 impl Row {
     /// A row without a receipt is an open decision, and may show no result.
-    pub fn is_open(&self) -> Result<(), Doubt> {
-        let shows_result = !self.status.as_deref().is_none_or(is_undecided)
-            || self.receipt_hash.is_some()
-            || self.resolved_at.is_some()
-            || self.resolved_outcome.is_some()
-            || matches!(self.resolved_winner, Some(Some(_)))
-            || self.tallies.as_ref().is_some_and(|tallies| !tallies.is_empty())
-            || self.tie_break.is_some();
-        if !shows_result {
+    pub(super) fn is_open(&self) -> Result<(), Doubt> {
+        if !self.shows_result() {
             return Ok(());
         }
         let name = self.seq.map_or("an entry".into(), |seq| format!("decision {seq}"));
         failed(format!("{name} shows a result but has no receipt"))
     }
 
-    pub fn agrees_with(&self, link: Link) -> Result<(), Doubt> {
+    pub(super) fn agrees_with(&self, link: Link) -> Result<(), Doubt> {
         let signed = link.content;
-        let row = Beside { place: link.name(), signed };
+        let row = Beside::new(link.name(), link);
         row.same("seq", self.seq.as_ref(), &signed.sequence)?;
         row.same("receipt_hash", self.receipt_hash.as_ref(), &link.hash.to_owned())?;
         row.same("prev_hash", self.prev_hash.as_ref(), &signed.prev_hash)?;
@@ -189,6 +145,7 @@ impl Row {
             self.resolved_outcome.as_deref(),
         )?;
         row.options(self.options.as_ref())?;
+        row.context(&self.context)?;
         row.traced(self.resolved_at.as_ref(), self.tie_break.as_ref())?;
         row.same("tallies", self.tallies.as_ref(), &signed.tallies)?;
         row.same("cancel_reason", self.cancel_reason.as_ref(), &signed.cancel_reason)?;
@@ -209,16 +166,10 @@ impl Row {
 }
 
 impl OutcomeRecord {
-    /// Checks the top-level fields against the whole chain. `last_listed` is the last decision in
-    /// the record's own order, which another host may describe instead of the last one sealed.
-    pub(super) fn agrees_with(
-        &self,
-        chain: &[Link],
-        last_listed: Option<Link>,
-    ) -> Result<(), Doubt> {
+    /// Checks the top-level fields against the whole chain, which is in seal order.
+    pub(super) fn agrees_with(&self, chain: &[Link]) -> Result<(), Doubt> {
         let Some(end) = chain.last() else { return Ok(()) };
-        self.agenda_agrees_with(chain)?;
-        let record = Beside { place: "the record".into(), signed: end.content };
+        let record = Beside::new("the record".into(), *end);
         record.same("slug", self.slug.as_ref(), &slug(&end.content.room).to_owned())?;
         match self.status.as_deref() {
             Some("concluded") if !end.is_conclusion() => {
@@ -235,37 +186,29 @@ impl OutcomeRecord {
             _ => {}
         }
 
-        let shows_result = self.resolved_at.is_some()
-            || self.resolved_outcome.is_some()
-            || matches!(self.resolved_winner, Some(Some(_)))
-            || self.resolution_payload.is_some();
-        let nothing_is_open = end.is_conclusion() || self.status.as_deref() == Some("resolved");
-        match chain.iter().rfind(|link| !link.is_conclusion()) {
-            Some(last) if shows_result || nothing_is_open => self
-                .describes(*last)
-                .or_else(|doubt| last_listed.and_then(|it| self.describes(it).ok()).ok_or(doubt)),
-            None if shows_result => failed("the record shows a result that nobody signed"),
+        let decisions = chain.iter().filter(|link| !link.is_conclusion());
+        match decisions.clone().next_back() {
+            Some(last) if self.summarises_a_sealed_decision() => {
+                self.describes(*last).or_else(|doubt| {
+                    // Another host may describe its highest-numbered decision instead.
+                    let highest = decisions.max_by_key(|link| link.content.sequence);
+                    let foreign = highest.filter(|link| !link.content.form.is_quorate());
+                    foreign.and_then(|link| self.describes(*link).ok()).ok_or(doubt)
+                })
+            }
+            None if self.shows_result() => failed("the record shows a result that nobody signed"),
             _ => Ok(()),
         }
     }
 
-    fn agenda_agrees_with(&self, chain: &[Link]) -> Result<(), Doubt> {
-        let decisions = || chain.iter().filter(|link| !link.is_conclusion());
-        self.agenda.iter().try_for_each(|row| {
-            match decisions().find(|link| Some(link.content.sequence) == row.seq) {
-                Some(link) => row.agrees_with(*link),
-                None => row.is_open(),
-            }
-        })
-    }
-
     fn describes(&self, link: Link) -> Result<(), Doubt> {
         let place = format!("the record's summary of {}", link.name());
-        let summary = Beside { place, signed: link.content };
+        let summary = Beside::new(place, link);
         let outcome = self.resolved_outcome.as_deref();
         summary.result(self.question.as_ref(), &self.resolved_winner, outcome)?;
         summary.traced(self.resolved_at.as_ref(), None)?;
         self.resolution_payload.iter().try_for_each(|counted| summary.counted(counted))?;
+        summary.context(&self.context)?;
         summary.options(self.options.as_ref())
     }
 }

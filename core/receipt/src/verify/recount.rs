@@ -8,14 +8,21 @@ use quorate_tally::{
 };
 use serde::{Deserialize, Serialize, de::value};
 
-use super::{Check, Doubt, counted, failed, payload::Payload, show, unavailable};
-use crate::{DecisionKind, Grp, SignedOutcome, Status};
+use super::{
+    check::{Check, Doubt, counted, failed, show, unavailable},
+    payload::{Form, Payload},
+};
+use crate::{
+    claims::{DecisionKind, Grp},
+    form::{EXACT_TIE_BREAK, Feature},
+    outcome::{SignedOutcome, Status},
+};
 
 pub(super) fn known_mechanism(kind: &str) -> Option<Mechanism> {
     Mechanism::deserialize(value::StrDeserializer::<value::Error>::new(kind)).ok()
 }
 
-pub(super) fn replay(payload: &Payload) -> Check {
+pub(super) fn recount(payload: &Payload) -> Check {
     let grp = &payload.claims.grp;
     if grp.decision_kind == DecisionKind::Conclusion {
         return uncounted(grp, "a conclusion");
@@ -23,9 +30,9 @@ pub(super) fn replay(payload: &Payload) -> Check {
     if grp.outcome.status == Status::Canceled {
         return uncounted(grp, "a canceled decision");
     }
-    match recount(payload) {
+    match count_again(payload) {
         // Quorate signs every input, so in its form a spoiled one must not excuse the count.
-        Err(Doubt::Unavailable(reason)) if payload.has_electorate => failed(reason),
+        Err(Doubt::Unavailable(reason)) if payload.form.is_quorate() => failed(reason),
         Err(Doubt::Unavailable(reason)) => winner_is_possible(grp).and(unavailable(reason)),
         Ok(()) if hides_ballots(grp) => {
             unavailable("the room hides its ballots, so the tallies rest on the host's word")
@@ -37,13 +44,13 @@ pub(super) fn replay(payload: &Payload) -> Check {
 }
 
 /// From the ballots or, where they are hidden, from the tallies.
-fn recount(payload: &Payload) -> Result<(), Doubt> {
+fn count_again(payload: &Payload) -> Result<(), Doubt> {
     let grp = &payload.claims.grp;
     if let Some(error) = &payload.unread {
         return unavailable(format!("the inputs of the count are in an unknown form: {error}"));
     }
-    let (method, slate, quorum) = rules(grp)?;
-    let participating_voters = turnout(grp)?;
+    let (method, slate, quorum) = rules(grp, payload.form)?;
+    let participating_voters = turnout(grp, payload.form)?;
     let mut election = Election {
         method,
         slate: &slate,
@@ -55,12 +62,17 @@ fn recount(payload: &Payload) -> Result<(), Doubt> {
         arithmetic: quorate_tally::Arithmetic::Reference,
     };
     let signed = &grp.mechanism.parameters;
-    supported(signed, &Parameters::effective(&signed.question, &election))?;
+    let mut preset = Parameters::effective(&signed.question, &election);
+    if payload.form == Form::Second && grp.requires.iter().any(|it| it == Feature::ExactTies.name())
+    {
+        preset.tie_break = Some(EXACT_TIE_BREAK.into());
+    }
+    supported(signed, &preset)?;
     if method.is_agreement() && quorum != 1.0 {
         return failed(format!("an agreement needs everyone, but its quorum is {}", show(&quorum)));
     }
 
-    let ballots = ballots(grp, method.mechanism(), &slate)?;
+    let ballots = ballots(grp, payload.form, method.mechanism(), &slate)?;
     let ballots: Vec<&Ballot> = ballots.iter().collect();
     election.ballots = &ballots;
     let is_hidden = hides_ballots(grp);
@@ -130,7 +142,7 @@ fn count_tallies(signed: &SignedOutcome, election: &Election) -> Result<Count, D
         .count_with(cast as usize, &|_| election.slate.options().iter().map(score).collect()))
 }
 
-fn rules(grp: &Grp) -> Result<(Method, Slate, f64), Doubt> {
+fn rules(grp: &Grp, form: Form) -> Result<(Method, Slate, f64), Doubt> {
     let (kind, parameters) = (&grp.mechanism.kind, &grp.mechanism.parameters);
     let Some(mechanism) = known_mechanism(kind) else {
         return unavailable(format!("the mechanism {} is not one of GRP's eight", quote(kind)));
@@ -144,10 +156,10 @@ fn rules(grp: &Grp) -> Result<(Method, Slate, f64), Doubt> {
     if !(0.0..=1.0).contains(&quorum) {
         return unavailable(format!("its quorum, {}, is not a share from 0 to 1", show(&quorum)));
     }
-    if grp.electorate.is_none() && grp.outcome.diagnostics.eligible_voters == 0 {
+    if form == Form::Foreign && grp.outcome.diagnostics.eligible_voters == 0 {
         return unavailable("it does not sign the number of eligible voters");
     }
-    if grp.electorate.is_none() && parameters.options.is_empty() {
+    if form == Form::Foreign && parameters.options.is_empty() {
         return unavailable("it does not sign the options");
     }
     if grp.votes.iter().any(|vote| vote.weight != 1) {
@@ -177,7 +189,7 @@ fn supported(signed: &Parameters, preset: &Parameters) -> Result<(), Doubt> {
 }
 
 /// The number who responded, once the lists and the numbers are found to agree.
-fn turnout(grp: &Grp) -> Result<u32, Doubt> {
+fn turnout(grp: &Grp, form: Form) -> Result<u32, Doubt> {
     let signed = grp.outcome.diagnostics;
     let (cast, eligible) = (signed.cast_votes, signed.eligible_voters);
     if !hides_ballots(grp) && grp.votes.len() != cast as usize {
@@ -186,32 +198,35 @@ fn turnout(grp: &Grp) -> Result<u32, Doubt> {
     let listed = cast.saturating_add(grp.abstentions.len() as u32);
     let participating = signed.participating_voters.unwrap_or(listed);
     // Another host may count abstentions that it lists under another name.
-    if participating < listed || (participating > listed && grp.electorate.is_some()) {
+    if participating < listed || (participating > listed && form.is_quorate()) {
         return failed(format!("it counts {participating} responses but accounts for {listed}"));
     }
     if participating > eligible {
         return failed(format!("it counts {participating} responses from {eligible} voters"));
     }
-    respondents_are_entitled(grp)?;
+    respondents_are_entitled(grp, form)?;
     Ok(participating)
 }
 
-fn respondents_are_entitled(grp: &Grp) -> Result<(), Doubt> {
+fn respondents_are_entitled(grp: &Grp, form: Form) -> Result<(), Doubt> {
     let mut responded = HashSet::with_capacity(grp.votes.len() + grp.abstentions.len());
     let voters = grp.votes.iter().map(|vote| &*vote.agent_id);
     let mut respondents = voters.chain(grp.abstentions.iter().map(|it| &*it.agent_id));
     if let Some(again) = respondents.clone().find(|agent| !responded.insert(*agent)) {
         return failed(format!("{} responds more than once", quote(again)));
     }
-    let Some(electorate) = &grp.electorate else { return Ok(()) };
+    if form == Form::Foreign {
+        return Ok(());
+    }
+    let Some(electorate) = grp.voters() else { return failed("it does not list its voters") };
     let mut members = HashSet::with_capacity(electorate.len());
-    if let Some(again) = electorate.iter().find(|agent| !members.insert(&***agent)) {
+    if let Some(again) = electorate.iter().find(|agent| !members.insert(**agent)) {
         return failed(format!("{} is in the electorate twice", quote(again)));
     }
     if let Some(outsider) = respondents.find(|agent| !members.contains(agent)) {
         return failed(format!("{} responds but is not in the electorate", quote(outsider)));
     }
-    // A quorum larger than the electorate takes its place, and so asks for all of itself.
+    // A quorum above the number of voters is signed as the number eligible, with a share of 1.
     let (size, eligible) = (electorate.len(), grp.outcome.diagnostics.eligible_voters as usize);
     if eligible < size || (eligible > size && grp.mechanism.parameters.quorum != Some(1.0)) {
         return failed(format!("it counts {eligible} eligible voters but lists {size}"));
@@ -219,9 +234,14 @@ fn respondents_are_entitled(grp: &Grp) -> Result<(), Doubt> {
     Ok(())
 }
 
-fn ballots(grp: &Grp, mechanism: Mechanism, slate: &Slate) -> Result<Vec<Ballot>, Doubt> {
-    // GRP does not say how arrays and maps are signed. Receipts with an electorate use JCS text.
-    let form_is_known = grp.electorate.is_some() || mechanism.shape() == Shape::Single;
+fn ballots(
+    grp: &Grp,
+    form: Form,
+    mechanism: Mechanism,
+    slate: &Slate,
+) -> Result<Vec<Ballot>, Doubt> {
+    // GRP does not say how arrays and maps are signed. Quorate uses JCS text.
+    let form_is_known = form.is_quorate() || mechanism.shape() == Shape::Single;
     let ballots = grp.votes.iter().map(|vote| {
         Ballot::from_signed(&vote.choice, mechanism, slate).or_else(|error| {
             let voter = quote(&vote.agent_id);
