@@ -1,16 +1,18 @@
 //! A log's head as a signed note: c2sp.org/tlog-checkpoint and c2sp.org/signed-note.
+//!
+//! `tlog_tiles` and `signed_note` read and write the formats. The signatures are made and checked
+//! with the same keys, and as strictly, as those of receipts.
 
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
 use quorate_base::digest::Digest;
+use signed_note::{Note, NoteError, Signature, VerificationError, Verifier, Verifiers};
+use tlog_tiles::Hash;
 
-use super::Head;
-use crate::jose::{KeyError, KeySet, PublicKey, SigningKey};
+use super::merkle::Head;
+use crate::jose::{KeySet, PublicKey, SigningKey};
 
 /// The byte that stands for Ed25519 in a note's keys.
 const ED25519: u8 = 1;
-const SIGNATURE_MARK: &str = "\u{2014} ";
-/// Room for witnesses' signatures, while bounding the work that a note can ask for.
-const MAX_SIGNATURES: usize = 100;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum CheckpointError {
@@ -31,73 +33,89 @@ pub struct Checkpoint {
 
 impl Checkpoint {
     /// The text has line feeds, which a JWS's signing input cannot, so one key can sign both.
-    pub fn sign(&self, key: &SigningKey) -> Result<String, KeyError> {
+    /// Fails for an origin that cannot name a key, such as one with a space.
+    pub fn sign(&self, key: &SigningKey) -> Result<String, CheckpointError> {
+        self.note(key).ok_or(CheckpointError::Malformed)
+    }
+
+    fn note(&self, key: &SigningKey) -> Option<String> {
         let Self { origin, head } = self;
-        let text = format!("{origin}\n{}\n{}\n", head.size, BASE64.encode(head.root));
-        let id = key_id(origin, &key.public().public_key()?);
-        let signature = BASE64.encode([id.as_slice(), &key.sign(text.as_bytes())].concat());
-        Ok(format!("{text}\n{SIGNATURE_MARK}{origin} {signature}\n"))
+        let text =
+            tlog_tiles::Checkpoint::new(origin, head.size, Hash(head.root.0), "").ok()?.to_bytes();
+        let id = key_id(origin, &key.public().public_key().ok()?);
+        let signature = Signature::new(origin.clone(), id, key.sign(&text).into()).ok()?;
+        String::from_utf8(Note::new(&text, &[signature]).ok()?.to_bytes()).ok()
     }
 
     /// Reads a note that one of `keys` has signed. Others' signatures are passed over.
     pub fn open(note: &str, keys: &KeySet) -> Result<Self, CheckpointError> {
-        let Note { body, checkpoint, signatures } =
-            Note::parse(note).ok_or(CheckpointError::Malformed)?;
-        let own = signatures.iter().filter(|(name, _)| *name == checkpoint.origin);
-
-        let text = format!("{body}\n");
-        let mut refusal = CheckpointError::UnknownKey;
-        for key in keys.keys.iter().filter_map(|key| key.public_key().ok()) {
-            let id = key_id(&checkpoint.origin, &key);
-            for signature in own.clone().filter_map(|(_, bytes)| bytes.strip_prefix(&id)) {
-                if signature.try_into().is_ok_and(|it| key.verifies(text.as_bytes(), it)) {
-                    return Ok(checkpoint);
-                }
-                refusal = CheckpointError::Signature;
-            }
+        let (note, checkpoint) = parse(note).ok_or(CheckpointError::Malformed)?;
+        let name = &checkpoint.origin;
+        let usable = keys.keys.iter().filter_map(|key| key.public_key().ok());
+        let keys =
+            NoteKeys(usable.map(|key| NoteKey { name, id: key_id(name, &key), key }).collect());
+        match note.verify(&keys) {
+            Ok(_) => Ok(checkpoint),
+            Err(NoteError::UnverifiedNote) => Err(CheckpointError::UnknownKey),
+            Err(_) => Err(CheckpointError::Signature),
         }
-        Err(refusal)
     }
 
     /// What a note claims, whoever signed it.
     pub fn unverified(note: &str) -> Option<Self> {
-        Some(Note::parse(note)?.checkpoint)
+        Some(parse(note)?.1)
     }
 }
 
-struct Note<'a> {
-    body: &'a str,
-    checkpoint: Checkpoint,
-    signatures: Vec<(&'a str, Vec<u8>)>,
+/// A note that was pasted or trimmed has lost its last line feed.
+fn parse(note: &str) -> Option<(Note, Checkpoint)> {
+    let note = Note::from_bytes(format!("{}\n", note.trim_end()).as_bytes()).ok()?;
+    let text = tlog_tiles::Checkpoint::from_bytes(note.text()).ok()?;
+    let head = Head { size: text.size(), root: Digest(text.hash().0) };
+    Some((note, Checkpoint { origin: text.origin().into(), head }))
 }
 
-impl<'a> Note<'a> {
-    fn parse(note: &'a str) -> Option<Self> {
-        let (body, signatures) = note.split_once("\n\n")?;
-        let mut lines = body.split('\n');
-        let (origin, size, root) = (lines.next()?, lines.next()?, lines.next()?);
-        let size = size.parse().ok().filter(|number: &u64| number.to_string() == size)?;
-        let root = Digest(BASE64.decode(root).ok()?.try_into().ok()?);
-        let checkpoint = Checkpoint { origin: origin.to_owned(), head: Head { size, root } };
-        let signatures = signatures.lines().take(MAX_SIGNATURES).map(parse_signature);
-        Some(Self { body, checkpoint, signatures: signatures.collect::<Option<_>>()? })
+struct NoteKey<'a> {
+    name: &'a str,
+    id: u32,
+    key: PublicKey,
+}
+
+impl Verifier for NoteKey<'_> {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn key_id(&self) -> u32 {
+        self.id
+    }
+
+    fn verify(&self, text: &[u8], signature: &[u8]) -> bool {
+        signature.try_into().is_ok_and(|signature| self.key.verifies(text, signature))
     }
 }
 
-/// The signer's name, and the key's id followed by the signature.
-fn parse_signature(line: &str) -> Option<(&str, Vec<u8>)> {
-    let (name, signature) = line.strip_prefix(SIGNATURE_MARK)?.split_once(' ')?;
-    Some((name, BASE64.decode(signature).ok()?))
+/// Unlike the library's own list, this one accepts a key that is published under two ids.
+struct NoteKeys<'a>(Vec<NoteKey<'a>>);
+
+impl Verifiers for NoteKeys<'_> {
+    fn verifier(&self, name: &str, id: u32) -> Result<&dyn Verifier, VerificationError> {
+        match self.0.iter().find(|key| key.name == name && key.id == id) {
+            Some(key) => Ok(key),
+            None => Err(VerificationError::UnknownKey { name: name.into(), id }),
+        }
+    }
 }
 
-fn key_id(name: &str, key: &PublicKey) -> [u8; 4] {
-    let Digest([a, b, c, d, ..]) =
-        Digest::of_concatenated(&[name.as_bytes(), &[b'\n', ED25519], key.as_bytes()]);
-    [a, b, c, d]
+fn encoded(key: &PublicKey) -> Vec<u8> {
+    [[ED25519].as_slice(), key.as_bytes()].concat()
+}
+
+fn key_id(name: &str, key: &PublicKey) -> u32 {
+    signed_note::key_id(name, &encoded(key))
 }
 
 /// A key in the form that other signed-note tools take.
 pub fn verifier_key(name: &str, key: &PublicKey) -> String {
-    let encoded = BASE64.encode([[ED25519].as_slice(), key.as_bytes()].concat());
-    format!("{name}+{}+{encoded}", hex::encode(key_id(name, key)))
+    format!("{name}+{:08x}+{}", key_id(name, key), BASE64.encode(encoded(key)))
 }

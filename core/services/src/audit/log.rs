@@ -5,7 +5,7 @@ use quorate_base::{
     error::{ApiError, Result},
     time::{DAY_SECONDS, Instant},
 };
-use quorate_receipt::log::{ConsistencyProof, Head, InclusionProof, Tree, leaf_hash, node_hash};
+use quorate_receipt::log::{ConsistencyProof, Head, InclusionProof, Tree, leaf_hash};
 use quorate_store::{ALL_IDS, Ledger, MAX_ID, Order, Record, Storage, Table, migrate};
 use serde::{Deserialize, Serialize};
 
@@ -162,13 +162,9 @@ impl<'a> Log<'a> {
     }
 
     fn push(&mut self, receipt: Digest) -> Result<()> {
-        let (index, mut hash, mut completes) = (self.size, leaf_hash(receipt), Vec::new());
+        let (index, completes) = (self.size, self.completed_by(self.size, receipt)?);
         if index == 0 {
             self.ledger.stamp_format();
-        }
-        for level in 0..index.trailing_ones() {
-            hash = node_hash(self.subtree(level, index + 1 - (1 << level))?, hash);
-            completes.push(hash);
         }
         self.size += 1;
         self.ledger.put(index, &Entry { receipt, completes })
