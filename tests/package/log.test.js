@@ -59,7 +59,11 @@ test("stale keys or another host's checkpoint cannot be checked, and blame nobod
   const other = await startHost();
   t.after(() => other.stop());
   const { receipt, hash } = await sealAndLog(host);
-  const stale = verifyLog([hash], await fetchLogProofs(host.url, [hash]), await fetchKeys(other.url));
+  const stale = verifyLog(
+    [hash],
+    await fetchLogProofs(host.url, [hash]),
+    await fetchKeys(other.url),
+  );
   assert.deepEqual([stale.ok, stale.signed, stale.inclusion], [false, false, "unavailable"]);
   assert.match(stale.reasons.inclusion, /may have changed its key/);
 

@@ -23,7 +23,11 @@ export async function checkLog(report, keys, { room, file }) {
   const checked = verifyLog(hashes, proofs, keys, { since });
   // An earlier checkpoint is evidence, so only one that is proved to extend it takes its place.
   const isSound = checked.signed && checked.inclusion !== "failed";
-  if (file !== undefined && isSound && (since === undefined || checked.consistency === "verified")) {
+  if (
+    file !== undefined &&
+    isSound &&
+    (since === undefined || checked.consistency === "verified")
+  ) {
     writeFileSync(`${file}.new`, proofs.checkpoint);
     renameSync(`${file}.new`, file);
   }

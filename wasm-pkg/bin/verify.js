@@ -40,9 +40,7 @@ export const verify = {
     mandate: { type: "string" },
   },
   async run(flags, source) {
-    const { record, room } = linkIn(source)
-      ? await fromRoom(source, flags)
-      : await saved(source);
+    const { record, room } = linkIn(source) ? await fromRoom(source, flags) : await saved(source);
     const { keys, url } =
       flags.keys === undefined ? await issuersKeys(record, room) : usersKeys(flags.keys);
     const report = quorate.verifyRecord(record, { keys }, { room });

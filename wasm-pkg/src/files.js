@@ -36,7 +36,9 @@ export function readKeys(file, source = "the file of keys") {
  * @param {string | Uint8Array | ArrayBuffer} file
  */
 export function unfenced(file) {
-  const text = decode(file).replace(/^\ufeff/, "").trimEnd();
+  const text = decode(file)
+    .replace(/^\ufeff/, "")
+    .trimEnd();
   const [opening, before, fence] = text.match(OPENING_FENCE) ?? [];
   if (!opening) return text;
   return before + text.slice(opening.length, text.endsWith(fence) ? -fence.length : undefined);

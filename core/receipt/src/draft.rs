@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 
 use quorate_base::{digest::Digest, time::Instant};
-use quorate_tally::{Ballot, Count, Election, Mechanism, Method, Parameters, Slate};
+use quorate_tally::{Arithmetic, Ballot, Count, Election, Mechanism, Method, Parameters, Slate};
 
 use crate::{
     claims::{
@@ -230,7 +230,7 @@ impl<'a> Decision<'a> {
             participating_voters: responses.count() as u32,
             quorum: f64::from(needed) / f64::from(everyone),
             seed: self.heading.decision_id,
-            arithmetic: quorate_tally::Arithmetic::Reference,
+            arithmetic: Arithmetic::Exact,
         };
         let count = election.count();
         grp.mechanism.parameters = Parameters::effective(self.question, &election);
@@ -238,7 +238,8 @@ impl<'a> Decision<'a> {
         match (self.disclosure, &mut grp.outcome.trace) {
             // With few voters, rounds and head-to-head counts give rankings away.
             (Disclosure::Hidden, Some(trace)) => (trace.rounds, trace.pairwise) = (None, None),
-            (Disclosure::Attributed, _) if reference_engine_differs(&election, &count) => {
+            // Only a recount from ballots could come out otherwise, so only they need the mark.
+            (Disclosure::Attributed, _) if count.rounding_corrected => {
                 grp.requires.push(Feature::ExactTies.name().into());
                 grp.mechanism.parameters.tie_break = Some(EXACT_TIE_BREAK.into());
             }
@@ -279,10 +280,6 @@ impl<'a> Decision<'a> {
         }
         Ok(())
     }
-}
-
-fn reference_engine_differs(election: &Election, count: &Count) -> bool {
-    election.count() != *count
 }
 
 impl Heading<'_> {

@@ -64,7 +64,12 @@ export function toBlt({ parameters: { options = [], question = "" }, votes }) {
  * @param {string} ifBlank
  */
 function bltName(text, ifBlank) {
-  return `"${text.replaceAll('"', "'").replace(/[\s\p{Cc}]+/gu, " ").trim() || ifBlank}"`;
+  return `"${
+    text
+      .replaceAll('"', "'")
+      .replace(/[\s\p{Cc}]+/gu, " ")
+      .trim() || ifBlank
+  }"`;
 }
 
 /**

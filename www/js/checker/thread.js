@@ -84,7 +84,9 @@ function check(saved, keys, room) {
   const signed = quorate.receiptsOf(saved);
   record = saved;
   holdKeys(keys);
-  holdReceipts(new Map(report.receipts.map((it, place) => [it.receipt_hash, signed[report.listed_at[place]]])));
+  holdReceipts(
+    new Map(report.receipts.map((it, place) => [it.receipt_hash, signed[report.listed_at[place]]])),
+  );
   /** @param {keyof Report["checks"]} name */
   const one = (name) => ({ verdict: report[name], reason: report.reasons[name] });
   return {

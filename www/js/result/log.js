@@ -80,7 +80,11 @@ function drawResult(report) {
   const rows = Object.entries(CHECKS).map(([key, wording]) => {
     const name = /** @type {keyof typeof CHECKS} */ (key);
     const unavailable = report.signed ? wording.unavailable : "Could not be checked";
-    return checkRow(name, { ...wording, unavailable }, { verdict: report[name], reason: report.reasons[name] });
+    return checkRow(
+      name,
+      { ...wording, unavailable },
+      { verdict: report[name], reason: report.reasons[name] },
+    );
   });
   const advice = hasFailed(report)
     ? "The log’s checkpoint now. Keep it with your earlier one, as evidence."

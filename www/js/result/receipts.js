@@ -44,12 +44,7 @@ function drawReceipt(receipt, isOpen) {
   const details = disclosure([heading, receiptBadge(receipt)], () =>
     content
       ? drawContent(receipt, content)
-      : el(
-          "p",
-          { class: `notice ${verdict}` },
-          sentence(reason),
-          " Nothing in it is shown.",
-        ),
+      : el("p", { class: `notice ${verdict}` }, sentence(reason), " Nothing in it is shown."),
   );
   details.open = isOpen;
   return el("li", { class: "card" }, details);

@@ -359,7 +359,7 @@ impl Decision {
             participating_voters: self.responded(),
             quorum: f64::from(self.needed()) / f64::from(self.eligible_voters().max(1)),
             seed: &self.agenda.id,
-            arithmetic: quorate_tally::Arithmetic::Reference,
+            arithmetic: quorate_tally::Arithmetic::Exact,
         })
     }
 

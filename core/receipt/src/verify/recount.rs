@@ -3,8 +3,8 @@
 use foldhash::{HashSet, HashSetExt};
 use quorate_base::text::quote;
 use quorate_tally::{
-    Ballot, CREDITS_PER_VOTER, Count, Election, MAX_SCORE, Mechanism, Method, Parameters, Shape,
-    Slate,
+    Arithmetic, Ballot, CREDITS_PER_VOTER, Count, Election, MAX_SCORE, Mechanism, Method,
+    Parameters, Shape, Slate,
 };
 use serde::{Deserialize, Serialize, de::value};
 
@@ -59,7 +59,10 @@ fn count_again(payload: &Payload) -> Result<(), Doubt> {
         participating_voters,
         quorum,
         seed: &grp.decision_id,
-        arithmetic: quorate_tally::Arithmetic::Reference,
+        arithmetic: match payload.form {
+            Form::Second => Arithmetic::Exact,
+            Form::First | Form::Foreign => Arithmetic::Reference,
+        },
     };
     let signed = &grp.mechanism.parameters;
     let mut preset = Parameters::effective(&signed.question, &election);
