@@ -3,8 +3,10 @@
 #![cfg(test)]
 
 use quorate_core::tally::{
-    Arithmetic, Ballot, Election, Marks, Mechanism, Method, OptionIx, Shape, Slate, Standings,
+    Arithmetic, Ballot, Election, Marks, Mechanism, Method, OptionIx, RuledElection,
+    RuledStandings, Rules, Shape, Slate, Standings, System, Weight,
 };
+use serde_json::json;
 
 fn slate(options: OptionIx) -> Slate {
     Slate::try_from((0..options).map(|option| format!("option {option}")).collect::<Vec<_>>())
@@ -151,6 +153,114 @@ fn a_revised_ballot_unlocks_and_relocks() {
             standings.withdraw(&first);
             standings.add(&second);
             assert_eq!(standings.certain_winner(1), expected, "{method:?}");
+        }
+    }
+}
+
+fn every_rule() -> Vec<Rules> {
+    let mut written = vec![
+        json!({ "mechanism": "approval", "seats": 2, "max_choices": 2 }),
+        json!({ "mechanism": "approval", "max_choices": 1 }),
+        json!({ "mechanism": "plurality", "quorum": "3/4" }),
+        json!({ "motion": { "at_least": 3 } }),
+        json!({ "motion": { "at_least": 2 }, "quorum": 4 }),
+    ];
+    written.extend(System::all().map(|system| json!({ "mechanism": system })));
+    let several = ["stv", "plurality", "approval", "score_vote"];
+    written.extend(several.map(|system| json!({ "mechanism": system, "seats": 2 })));
+    for (line, share) in [("at_least", "3/4"), ("at_least", "1/3"), ("more_than", "1/2")] {
+        written
+            .extend(["ballots", "roll"].map(|of| json!({ "motion": { line: share, "of": of } })));
+    }
+    serde_json::from_value(json!(written)).unwrap()
+}
+
+type Weighed<'a> = (&'a Ballot, Weight);
+
+/// Visits `cast` with every way in which voters of these `weights` can choose or abstain.
+fn responses<'a>(
+    ballots: &'a [Ballot],
+    weights: &[Weight],
+    cast: &mut Vec<Weighed<'a>>,
+    visit: &mut dyn FnMut(&[Weighed<'a>]),
+) {
+    let Some((weight, later)) = weights.split_first() else { return visit(cast) };
+    responses(ballots, later, cast, visit);
+    for ballot in ballots {
+        cast.push((ballot, *weight));
+        responses(ballots, later, cast, visit);
+        cast.pop();
+    }
+}
+
+/// Returns how many states locked once the voters of `early` had responded, and `late` had not.
+fn check_every_ruled_lock(rules: Rules, early: &[Weight], late: &[Weight]) -> usize {
+    let options = match rules.system().shape() {
+        _ if rules.motion().is_some() => 2,
+        Shape::Credits => 2,
+        Shape::Scores => 1 + rules.seats(),
+        _ => 3,
+    };
+    let slate = &slate(options);
+    let mut ballots = every_ballot(rules.system().ballots_as(), options);
+    ballots.retain(|ballot| rules.ballot(Ok(ballot.marks().clone()), slate).is_ok());
+    let sum = |weights: &[Weight]| weights.iter().copied().map(u64::from).sum::<u64>();
+    let (responded, roll) = (sum(early), sum(early) + sum(late));
+    let mut locks = 0;
+    responses(&ballots, early, &mut Vec::new(), &mut |cast| {
+        let mut standings = RuledStandings::new(rules);
+        // A ballot that was withdrawn must leave no mark.
+        standings.add(&ballots[0], Weight::MAX);
+        cast.iter().for_each(|(ballot, weight)| standings.add(ballot, *weight));
+        standings.withdraw(&ballots[0], Weight::MAX);
+        let Some(winners) = standings.certain_winners(roll, responded) else { return };
+        locks += 1;
+        responses(&ballots, late, &mut cast.to_vec(), &mut |ballots| {
+            // The late voters' responses are not counted toward the quorum, which must not need them.
+            for seed in ["one", "another"] {
+                let count = RuledElection { rules, slate, ballots, roll, responded, seed }.count();
+                assert!(count.quorum_met);
+                assert_eq!(count.winners, winners, "{rules} {cast:?} became {ballots:?}");
+            }
+        });
+    });
+    locks
+}
+
+#[test]
+fn no_remaining_ballot_or_abstention_overturns_a_lock_under_any_rule() {
+    for rules in every_rule() {
+        let rolls: &[&[u32]] = match rules.system().shape() {
+            Shape::Single => {
+                &[&[1; 7], &[3, 1, 2, 1, 1], &[1, 2, 4, 1], &[1_000_000_000, 999_999_999, 1]]
+            }
+            Shape::Approvals | Shape::Ranking => {
+                &[&[1; 4], &[3, 2, 1, 1], &[1_000_000_000, 2, 999_999_999]]
+            }
+            Shape::Scores | Shape::Credits => &[&[1; 3], &[4, 2, 1]],
+        };
+        let mut locks = 0;
+        for roll in rolls {
+            let weights: Vec<Weight> = serde_json::from_value(json!(roll)).unwrap();
+            for responded in 1..weights.len() {
+                locks +=
+                    check_every_ruled_lock(rules, &weights[..responded], &weights[responded..]);
+            }
+        }
+        assert_eq!(locks == 0, rules.system() == System::Stv && rules.seats() > 1, "{rules}");
+    }
+}
+
+#[test]
+fn a_motion_locks_as_soon_as_it_is_carried_or_lost() {
+    let rules: Rules = serde_json::from_value(json!({ "motion": { "at_least": 3 } })).unwrap();
+    for (option, winners) in [(0, vec![0]), (1, vec![])] {
+        let ballot = strongest_ballot(Mechanism::Plurality.into(), option);
+        let mut standings = RuledStandings::new(rules);
+        for responded in 1..=3 {
+            standings.add(&ballot, Weight::ONE);
+            let expected = (responded == 3).then(|| winners.clone());
+            assert_eq!(standings.certain_winners(5, responded), expected);
         }
     }
 }

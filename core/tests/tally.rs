@@ -13,11 +13,15 @@ fn try_tally(mut input: Value, revotes: Vec<Revote>) -> Result<TallyResult, Tall
     let settings: TallySettings = serde_json::from_value(input).unwrap();
     let mut marks = votes.as_array().unwrap().iter().map(|vote| {
         let choice = vote["choice"].to_string();
-        let ballot =
-            Ballot::from_json(&choice, settings.mechanism, &settings.options, Naming::Text);
-        ballot.ok().map(|ballot| ballot.marks().clone())
+        let ballot = Ballot::from_json(
+            &choice,
+            settings.mechanism.ballots_as(),
+            &settings.options,
+            Naming::Text,
+        );
+        ballot.map(|ballot| ballot.marks().clone())
     });
-    settings.tally(&mut marks, revotes)
+    settings.tally(&mut marks, &[], revotes)
 }
 
 fn election(mechanism: impl ToString, options: &[&str], choices: &[Value]) -> Value {

@@ -22,7 +22,13 @@ test("all 340 vectors match the reference engine exactly", () => {
   assert.equal(cases.length, 340);
   for (const { input, expected } of cases) {
     const { trace: _, ...result } = tally(input);
-    assert.deepEqual(result, { ...expected, eligible_voters: input.eligible_voters });
+    const winners = expected.winner === null ? [] : [expected.winner];
+    assert.deepEqual(result, {
+      ...expected,
+      eligible_voters: input.eligible_voters,
+      winners,
+      invalid_ballots: [],
+    });
   }
 });
 
@@ -100,7 +106,14 @@ test("a malformed argument throws an error that names the field, and the module 
     [{ votes: undefined }, /^votes: /],
     [{ votes: [null] }, /^votes\[0\]\.voter_id: /],
     [{ votes: [{ voter_id: "v", ranking: ["a"] }] }, /^votes\[0\]\.choice: /],
-    [{ votes: [{ voter_id: "v", choice: "a", weight: 2 }] }, /^votes\[0\]\.weight: /],
+    ...[0, 1.5, "2", 1e9 + 1].map((weight) => [
+      { votes: [{ voter_id: "v", choice: "a", weight }] },
+      /^votes\[0\]\.weight: .*whole number/,
+    ]),
+    [{ seats: 0 }, /^seats: /],
+    [{ seats: 4 }, /^seats: 4 seats cannot be filled from 3/],
+    [{ motion: { at_least: "3/4" } }, /^motion: a share needs "of"/],
+    [{ motion: { at_least: 1 } }, /^motion: .*two options/],
     [{ eligible_voters: -1 }, /^eligible_voters: /],
     [{ eligible_voters: 0 }, /^eligible_voters: /],
     [{ eligible_voters: undefined }, /eligible_voters/],
@@ -123,4 +136,57 @@ test("a large election leaves nothing behind for the next", () => {
   const sums = Object.fromEntries(large.options.map((option) => [option, sum(option)]));
   assert.deepEqual(tally(large).per_option_score, sums);
   assert.deepEqual(tally(of("score_vote", [{ c: 1 }])).per_option_score, { a: 0, b: 0, c: 1 });
+});
+
+test("each ballot that does not count is listed with its position and reason", () => {
+  const rankings = [["a", "Bea"], ["b"], ["a", "a"], ["a", ["b", "c"]], [], ["\ud800"]];
+  const { invalid_ballots } = tally(of("ranked_choice", rankings));
+  const reasons = [/^"Bea" is not an option/, /"a" appears more/, /strict/, /no option/, /not an/];
+  assert.deepEqual(
+    invalid_ballots.map((it) => it.position),
+    [0, 2, 3, 4, 5],
+  );
+  for (const [index, reason] of reasons.entries())
+    assert.match(invalid_ballots[index].reason, reason);
+  const scores = tally(of("score_vote", [{ a: 5, z: 5 }, { b: 2 }]));
+  assert.deepEqual(scores.per_option_score, { a: 0, b: 2, c: 0 });
+});
+
+test("equal totals tie, whatever rounding says", () => {
+  const { per_option_score, trace } = tally(of("score_vote", [{ a: 0.1, b: 0.3 }, { a: 0.2 }]));
+  assert.deepEqual([per_option_score, trace.leaders], [{ a: 0.3, b: 0.3, c: 0 }, [0, 1]]);
+});
+
+const weighted = (...votes) => ({
+  votes: votes.map(([choice, weight], index) => ({ voter_id: `v${index}`, choice, weight })),
+  eligible_voters: votes.length,
+});
+
+test("STV fills several seats from weighted rankings", () => {
+  const votes = weighted([["a", "c"], 7], [["b"], 3], [["c"], 2]);
+  const { winner, winners, trace } = tally(of("stv", [], { ...votes, seats: 2 }));
+  assert.deepEqual([winner, winners, trace.quota], ["a", ["a", "c"], 5]);
+  assert.deepEqual(trace.stages[1].votes, ["5.00000", "3.00000", "3.99997"]);
+});
+
+test("a motion is measured against weight, and never against a guess of it", () => {
+  const vote = (motion, more) =>
+    tally(
+      of("simple_majority", [], {
+        ...weighted(["a", 3], ["b"]),
+        options: ["a", "b"],
+        motion,
+        ...more,
+      }),
+    );
+  assert.equal(vote({ at_least: "3/4", of: "ballots" }).carried, true);
+  const lost = vote({ more_than: "3/4", of: "ballots" });
+  assert.deepEqual([lost.carried, lost.winner, lost.winners], [false, null, []]);
+  const half = { at_least: "1/2", of: "roll" };
+  assert.throws(() => vote(half, { eligible_voters: 3 }), { message: /^eligible_weight: / });
+  assert.equal(vote(half, { eligible_voters: 3, eligible_weight: 6 }).carried, true);
+  assert.equal(vote(half, { eligible_voters: 3, eligible_weight: 7 }).carried, false);
+  const turnout = (eligible_weight) =>
+    vote(half, { eligible_voters: 3, eligible_weight, quorum: 0.1 });
+  assert.deepEqual([turnout(40).quorum_met, turnout(41).quorum_met], [true, false]);
 });

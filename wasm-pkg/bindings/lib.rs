@@ -5,27 +5,11 @@
 mod boundary;
 mod issuer;
 mod log;
-mod packed;
+mod tally;
 mod verify;
 
-use quorate_tally::TallySettings;
 use serde::de::IgnoredAny;
 use wasm_bindgen::prelude::*;
-
-use crate::boundary::{argument, result};
-
-/// `votes` and `amounts` are laid out as [`packed`] describes.
-#[wasm_bindgen]
-pub fn tally(
-    settings: &str,
-    votes: &[u16],
-    amounts: &[f64],
-    revotes: &str,
-) -> Result<String, JsError> {
-    let settings: TallySettings = argument("", settings)?;
-    let mut votes = packed::Votes { words: votes, amounts };
-    result(&settings.tally(&mut votes, argument("votes", revotes)?)?)
-}
 
 /// The encoding that a file's first bytes declare, as a label for `TextDecoder`.
 #[wasm_bindgen(js_name = encodingOf)]

@@ -1,5 +1,5 @@
 // Crossing into WebAssembly costs more than counting does, so votes cross as option indices in
-// typed arrays, laid out as bindings/packed.rs reads them. Whether a ballot counts is decided there.
+// typed arrays, laid out as bindings/tally.rs reads them. Whether a ballot counts is decided there.
 
 import * as wasm from "../dist/quorate.js";
 import { isObject, json } from "./boundary.js";
@@ -11,24 +11,24 @@ import { isObject, json } from "./boundary.js";
  * @property {string} voter_id
  * @property {string | readonly string[] | Readonly<Record<string, number>>} choice
  *   An option, an array of options, or a map of options to numbers, as the mechanism takes.
+ * @property {number} [weight] A whole number from 1 (the default) to 1,000,000,000.
  */
 
 /** @typedef {TallySettings & {votes: readonly Vote[]}} Election */
 
-const [UNREADABLE, ONE, LIST, AMOUNTS] = [0, 1, 2, 3];
+const [UNREADABLE, ONE, LIST, AMOUNTS, UNKNOWN_NAME, NESTED_LIST] = [0, 1, 2, 3, 4, 5];
 const LONGEST = 0xffff;
-const NOT_AN_OPTION = 0xffff;
+const LONE_SURROGATES = /\p{Surrogate}/gu;
 
 // Kept between calls, because fresh memory costs as much as filling it.
 const scratch = {
-  slots: new Int32Array(0),
   words: new Uint16Array(0),
   amounts: new Float64Array(0),
 };
 
 /**
- * Counts an election. A ballot that does not count is left out, and a voter's last vote replaces
- * the others.
+ * Counts an election. A ballot that does not count is left out and listed, and a voter's last vote
+ * replaces the others.
  * @param {Election} election
  * @returns {TallyResult}
  */
@@ -37,51 +37,31 @@ export function tally(election) {
   const { votes, ...settings } = election;
   if (!Array.isArray(settings.options)) throw new TypeError("options: expected an array");
   if (!Array.isArray(votes)) throw new TypeError("votes: expected an array");
-  const revotes = JSON.stringify(findRevotes(votes));
-  const { words, amounts } = pack(votes, settings.options);
-  return JSON.parse(wasm.tally(json("election", settings), words, amounts, revotes));
+  const revotes = findRevotes(votes);
+  const { words, amounts, unknown_names } = pack(votes, settings.options);
+  const exceptions = JSON.stringify({ revotes, unknown_names });
+  return JSON.parse(
+    wasm.tally(json("election", settings), words, amounts, weightsOf(votes), exceptions),
+  );
 }
 
-/**
- * A Map of every voter would take longer than the count. So each voter claims a slot in a plain
- * table, and only those who find theirs taken by someone else go into a Map.
- * @param {readonly Vote[]} votes
- */
+/** @param {readonly Vote[]} votes */
 function findRevotes(votes) {
-  const bits = 34 - Math.clz32(votes.length);
-  const slots = withRoom(scratch.slots, 2 ** bits).fill(-1, 0, 2 ** bits);
-  scratch.slots = slots;
-  const displaced = new Map();
-  const revotes = [];
+  const voters = new Set();
   for (let position = 0; position < votes.length; position++) {
-    const voter_id = voterOf(votes[position], position);
-    const slot = hashOfEnding(voter_id) >>> (32 - bits);
-    let previous = slots[slot];
-    if (previous < 0 || votes[previous].voter_id === voter_id) {
-      slots[slot] = position;
-    } else {
-      previous = displaced.get(voter_id) ?? -1;
-      displaced.set(voter_id, position);
-    }
-    if (previous >= 0) revotes.push({ voter_id, previous });
+    voters.add(voterOf(votes[position], position));
   }
-  return revotes;
+  if (voters.size === votes.length) return [];
+  const latest = new Map();
+  return votes.flatMap(({ voter_id }, position) => {
+    const previous = latest.get(voter_id);
+    latest.set(voter_id, position);
+    return previous === undefined ? [] : [{ voter_id, previous }];
+  });
 }
 
 /**
- * Ids tend to differ at their end. Those that do not are only slower.
- * @param {string} id
- */
-function hashOfEnding(id) {
-  let hash = 0;
-  for (let i = Math.max(0, id.length - 5); i < id.length; i++) {
-    hash = Math.imul(hash ^ id.charCodeAt(i), 0x9e3779b1);
-  }
-  return hash;
-}
-
-/**
- * @param {Vote & {weight?: unknown}} vote
+ * @param {Vote} vote
  * @param {number} position
  */
 function voterOf(vote, position) {
@@ -89,10 +69,21 @@ function voterOf(vote, position) {
     throw new TypeError(`votes[${position}].voter_id: expected a string`);
   }
   if (vote.choice === undefined) throw new TypeError(`votes[${position}].choice: missing`);
-  if ((vote.weight ?? 1) !== 1) {
-    throw new RangeError(`votes[${position}].weight: every ballot weighs 1`);
-  }
   return vote.voter_id;
+}
+
+/**
+ * One for each vote, or none if no vote has one.
+ * @param {readonly Vote[]} votes
+ */
+function weightsOf(votes) {
+  if (votes.every((vote) => vote.weight === undefined)) return new Float64Array(0);
+  return Float64Array.from(votes, (vote) => numberOrNaN(vote.weight ?? 1));
+}
+
+/** @param {unknown} value */
+function numberOrNaN(value) {
+  return typeof value === "number" ? value : Number.NaN;
 }
 
 /**
@@ -104,18 +95,23 @@ function pack(votes, options) {
   let { words, amounts } = scratch;
   let wordsUsed = 0;
   let amountsUsed = 0;
+  /** @type {unknown[]} The names on the present ballot that are not options. */
+  const strays = [];
+  /** @type {string[]} */
+  const unknown_names = [];
   for (let position = 0; position < votes.length; position++) {
     const { choice } = votes[position];
     if (words.length < wordsUsed + 2 + LONGEST) words = withRoom(words, wordsUsed + 2 + LONGEST);
     const head = wordsUsed;
+    const firstAmount = amountsUsed;
     wordsUsed += 2;
     if (typeof choice === "string") {
       words[head] = ONE;
-      words[wordsUsed++] = indices.get(choice) ?? NOT_AN_OPTION;
+      words[wordsUsed++] = indices.get(choice) ?? strays.push(choice);
     } else if (Array.isArray(choice) && choice.length <= LONGEST) {
       words[head] = LIST;
       for (let i = 0; i < choice.length; i++) {
-        words[wordsUsed++] = indices.get(choice[i]) ?? NOT_AN_OPTION;
+        words[wordsUsed++] = indices.get(choice[i]) ?? strays.push(choice[i]);
       }
     } else if (isObject(choice)) {
       words[head] = AMOUNTS;
@@ -125,20 +121,34 @@ function pack(votes, options) {
       const length = Math.min(names.length, LONGEST);
       if (amounts.length < amountsUsed + length) amounts = withRoom(amounts, amountsUsed + length);
       for (let i = 0; i < length; i++) {
-        words[wordsUsed++] = indices.get(names[i]) ?? NOT_AN_OPTION;
-        amounts[amountsUsed++] = typeof values[i] === "number" ? values[i] : Number.NaN;
+        words[wordsUsed++] = indices.get(names[i]) ?? strays.push(names[i]);
+        amounts[amountsUsed++] = numberOrNaN(values[i]);
       }
     } else {
       words[head] = UNREADABLE;
     }
+    if (strays.length > 0) {
+      // Only the reason crosses, in place of what was packed.
+      const [stray] = strays.splice(0);
+      words[head] = Array.isArray(stray) ? NESTED_LIST : UNREADABLE;
+      if (typeof stray === "string") {
+        words[head] = UNKNOWN_NAME;
+        unknown_names.push(stray.slice(0, 200).replace(LONE_SURROGATES, "\ufffd"));
+      }
+      [wordsUsed, amountsUsed] = [head + 2, firstAmount];
+    }
     words[head + 1] = wordsUsed - head - 2;
   }
   Object.assign(scratch, { words, amounts });
-  return { words: words.subarray(0, wordsUsed), amounts: amounts.subarray(0, amountsUsed) };
+  return {
+    words: words.subarray(0, wordsUsed),
+    amounts: amounts.subarray(0, amountsUsed),
+    unknown_names,
+  };
 }
 
 /**
- * @template {Int32Array | Uint16Array | Float64Array} Numbers
+ * @template {Uint16Array | Float64Array} Numbers
  * @param {Numbers} numbers
  * @param {number} length
  * @returns {Numbers}

@@ -45,6 +45,13 @@ pub enum BallotError {
         "GRP's rankings are strict, so no two options can share a rank: {} {}", .0, shape_wanted(*.0)
     )]
     EqualRanks(Mechanism),
+    #[error(r#"stv requires a strict ranking: an array of options, best first, like ["a", "b"]"#)]
+    NotAnStvRanking,
+    #[error("the ballot names {named} options, and the limit is {most}")]
+    TooManyChoices { named: usize, most: u16 },
+    /// A row of a file from which no marks can be read, and why.
+    #[error("{0}")]
+    Unreadable(String),
     #[error("option {0} appears more than once on the ballot")]
     Repeated(String),
     #[error("the score for {0} must be from 0 to {MAX_SCORE}")]

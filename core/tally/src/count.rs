@@ -56,7 +56,12 @@ pub enum Outcome {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Count {
     pub outcome: Outcome,
+    /// The first of the winners.
     pub winner: Option<OptionIx>,
+    /// In order of election. GRP's own mechanisms have at most one.
+    pub winners: Vec<OptionIx>,
+    /// Whether a motion was carried; `None` for any other decision.
+    pub carried: Option<bool>,
     /// One per option; `None` for an option that a runoff eliminated.
     pub scores: Vec<Option<f64>>,
     pub quorum_met: bool,
@@ -72,6 +77,49 @@ impl Count {
         by_text.extend(scores.filter_map(|(option, score)| Some((option.clone(), (*score)?))));
         by_text
     }
+
+    pub(crate) fn undecided(options: usize, quorum_met: bool) -> Self {
+        Self {
+            outcome: Outcome::NoPass,
+            winner: None,
+            winners: Vec::new(),
+            carried: None,
+            scores: vec![Some(0.0); options],
+            quorum_met,
+            trace: Trace::default(),
+            rounding_corrected: false,
+        }
+    }
+
+    /// Finds the one winner, if there is one, from the scores of `cast` votes.
+    pub(crate) fn decide(&mut self, method: Method, cast: f64, lots: Lots) {
+        let top = self.scores.iter().flatten().copied().fold(f64::MIN, f64::max);
+        let level = (0..).zip(&self.scores).filter(|(_, score)| **score == Some(top));
+        self.trace.leaders = level.map(|(option, _)| option).collect();
+
+        let outcome = match method.threshold() {
+            Some(threshold) if threshold.is_met(top, cast) => Outcome::Pass,
+            Some(_) if method.needs_majority() => return,
+            Some(_) => Outcome::PluralityPass,
+            None => Outcome::Pass,
+        };
+        let winner = match self.trace.leaders.as_slice() {
+            [sole] => Some(*sole),
+            tied => {
+                let draw = lots.for_winner(tied);
+                self.trace.tie_breaks.extend(draw.clone());
+                draw.map(|draw| draw.picked)
+            }
+        };
+        self.elect(outcome, winner.into_iter().collect());
+    }
+
+    /// With no winner, the outcome stays [`Outcome::NoPass`].
+    pub(crate) fn elect(&mut self, outcome: Outcome, winners: Vec<OptionIx>) {
+        if let Some(&first) = winners.first() {
+            (self.outcome, self.winner, self.winners) = (outcome, Some(first), winners);
+        }
+    }
 }
 
 impl Election<'_> {
@@ -80,7 +128,9 @@ impl Election<'_> {
         let rankings = || self.ballots.iter().map(|ballot| (ballot.listed(), 1));
         let count = self.count_with(self.ballots.len(), &|trace| match mechanism {
             Mechanism::RankedChoice => runoff::scores(&mut rankings(), self.lots(), trace),
-            Mechanism::RankedPairwise => pairwise::scores(self.ballots, self.slate.len(), trace),
+            Mechanism::RankedPairwise => {
+                pairwise::scores::<u32>(&mut rankings(), self.slate.len(), trace)
+            }
             _ => {
                 let mut sums = self.sums();
                 if self.arithmetic == Arithmetic::Exact {
@@ -100,21 +150,14 @@ impl Election<'_> {
     ) -> Count {
         let turnout = f64::from(self.participating_voters) / f64::from(self.eligible_voters);
         let quorum_met = self.eligible_voters > 0 && turnout >= self.quorum;
-        let mut count = Count {
-            outcome: Outcome::NoPass,
-            winner: None,
-            scores: vec![Some(0.0); self.slate.len()],
-            quorum_met,
-            trace: Trace::default(),
-            rounding_corrected: false,
-        };
+        let mut count = Count::undecided(self.slate.len(), quorum_met);
         // Without quorum, the reference engine reports scores only where there is a threshold.
         if cast == 0 || (!quorum_met && self.method.threshold().is_none()) {
             return count;
         }
         count.scores = scores(&mut count.trace);
         if quorum_met {
-            self.decide(&mut count, cast as f64);
+            count.decide(self.method, cast as f64, self.lots());
         }
         count
     }
@@ -133,26 +176,5 @@ impl Election<'_> {
             });
         }
         sums
-    }
-
-    fn decide(&self, count: &mut Count, cast: f64) {
-        let top = count.scores.iter().flatten().copied().fold(f64::MIN, f64::max);
-        let level = (0..).zip(&count.scores).filter(|(_, score)| **score == Some(top));
-        count.trace.leaders = level.map(|(option, _)| option).collect();
-
-        count.outcome = match self.method.threshold() {
-            Some(threshold) if threshold.is_met(top, cast) => Outcome::Pass,
-            Some(_) if self.method.needs_majority() => return,
-            Some(_) => Outcome::PluralityPass,
-            None => Outcome::Pass,
-        };
-        count.winner = match count.trace.leaders.as_slice() {
-            [sole] => Some(*sole),
-            tied => {
-                let draw = self.lots().for_winner(tied);
-                count.trace.tie_breaks.extend(draw.clone());
-                draw.map(|draw| draw.picked)
-            }
-        };
     }
 }

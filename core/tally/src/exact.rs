@@ -128,6 +128,16 @@ pub(crate) fn descending(
     order
 }
 
+/// Every option's total, from ballots and their weights.
+pub(crate) fn scores(
+    options: usize,
+    shape: Shape,
+    ballots: &mut dyn Iterator<Item = (&Ballot, u32)>,
+) -> Vec<Option<f64>> {
+    let all: Vec<usize> = (0..options).collect();
+    rounded(&totals(&all, shape, ballots)).into_iter().map(Some).collect()
+}
+
 /// Replaces the floating-point `sums` that rounding has parted, joined or swapped, and leaves the
 /// others as they are. Returns whether it replaced any.
 pub(crate) fn correct(sums: &mut [f64], shape: Shape, ballots: &[&Ballot]) -> bool {

@@ -2,8 +2,9 @@
 //!
 //! A [`Slate`] holds a decision's options, and everything else names them by index. A [`Ballot`]
 //! exists only once it is known to count. An [`Election`] counts ballots by one of GRP's eight
-//! mechanisms, and [`Standings`] tell when its winner is certain. Every function is deterministic,
-//! so a host and a verifier reach the same result.
+//! mechanisms, and [`Standings`] tell when its winner is certain. [`RuledElection`] and
+//! [`RuledStandings`] do the same for weighted ballots under a group's own [`Rules`]. Every function
+//! is deterministic, so a host and a verifier reach the same result.
 
 mod ballot;
 mod choice;
@@ -14,6 +15,7 @@ mod mechanism;
 mod naming;
 mod pairwise;
 mod parameters;
+mod rules;
 mod runoff;
 mod slate;
 mod standalone;
@@ -26,7 +28,11 @@ pub use count::{Arithmetic, Count, Election, Outcome};
 pub use lock::Standings;
 pub use mechanism::{CREDITS_PER_VOTER, MAX_SCORE, Mechanism, Method, Shape, Threshold};
 pub use parameters::{Parameters, Tallies};
+pub use rules::{
+    Base, Motion, Quantity, RuleSet, RuledElection, RuledStandings, Rules, RulesError, Share,
+    System, Weight,
+};
 pub use slate::{Numbering, OptionIx, Slate, SlateError};
-pub use standalone::{Revote, TallyError, TallyResult, TallySettings, TallyTrace};
+pub use standalone::{InvalidBallot, Revote, TallyError, TallyResult, TallySettings, TallyTrace};
 pub use tie::TieBreak;
-pub use trace::{Round, Trace};
+pub use trace::{Round, StvStage, Trace, Votes};

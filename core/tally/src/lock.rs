@@ -10,7 +10,7 @@ use crate::{
 /// revise. Each ballot is rounded by at most half of one such unit.
 const UNITS_PER_POINT: f64 = (1 << 20) as f64;
 
-fn units(points: f64) -> i64 {
+pub(crate) fn units(points: f64) -> i64 {
     (points * UNITS_PER_POINT).round() as i64
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     count::Election,
     mechanism::{CREDITS_PER_VOTER, MAX_SCORE, Mechanism, Method, Shape},
+    rules::{RuledElection, Rules},
     slate::Slate,
 };
 
@@ -44,12 +45,32 @@ pub struct Parameters {
     pub max_score: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub credits_per_voter: Option<f64>,
+    /// A group's own rules, which stand in place of all the settings above.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", tsify(type = "RuleSet"))]
+    pub rules: Option<Rules>,
+    /// With `rules`: the weight of everyone who was entitled to vote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub roll_weight: Option<u64>,
+    /// With `rules`: the weight of the ballots and the abstentions.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub responded_weight: Option<u64>,
 }
 
 impl Parameters {
     /// For a receipt that records no count.
     pub fn uncounted(question: &str, slate: &Slate) -> Self {
         Self { question: question.to_owned(), options: slate.options().to_vec(), ..Self::default() }
+    }
+
+    /// With the ballots, their weights and the seed, these are all that a recount needs.
+    pub fn ruled(question: &str, election: &RuledElection) -> Self {
+        Self {
+            rules: Some(election.rules),
+            roll_weight: Some(election.roll),
+            responded_weight: Some(election.responded),
+            ..Self::uncounted(question, election.slate)
+        }
     }
 
     pub fn effective(question: &str, election: &Election) -> Self {

@@ -10,9 +10,10 @@ use crate::slate::{OptionIx, Slate};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct TieBreak {
-    /// The option drawn: the winner or, in a runoff round, the one eliminated.
+    /// The option drawn: a winner, the one that a runoff round eliminates, or the one that an STV
+    /// stage excludes or takes the surplus of.
     pub picked: OptionIx,
-    /// The runoff round, from zero; null for a tie at the top.
+    /// The runoff round or STV stage, from zero; null for a tie for a seat.
     pub round: Option<u16>,
     /// The tied options, in the order in which the draw numbers them.
     pub tied: Vec<OptionIx>,
