@@ -3,6 +3,7 @@
 
 import { join, resolve } from "node:path";
 import { reportFailure, UserError } from "../worker/launcher/errors.js";
+import { buildSchemas } from "./build/schemas.js";
 import { buildWasmPackage } from "./build/wasm-pkg.js";
 import { buildWorker } from "./build/worker.js";
 import { buildWww } from "./build/www.js";
@@ -12,13 +13,18 @@ import { ensureNpmPackages } from "./setup/npm-packages.js";
 import { ensureNode, ensureRust } from "./setup/toolchain.js";
 import { CommandFailed, exclusively, root, run } from "./shell.js";
 
-const BUILD_STEPS = { "wasm-pkg": buildWasmPackage, www: buildWww, worker: buildWorker };
+const BUILD_STEPS = {
+  schemas: buildSchemas,
+  "wasm-pkg": buildWasmPackage,
+  www: buildWww,
+  worker: buildWorker,
+};
 
 /** @type {Record<string, (args: string[]) => Promise<unknown>>} */
 const TASKS = {
   async build([last = "worker", ...rest]) {
     if (!Object.hasOwn(BUILD_STEPS, last) || rest.length > 0) {
-      throw new UserError("usage: npm run build [-- wasm-pkg | www]");
+      throw new UserError("usage: npm run build [-- schemas | wasm-pkg | www]");
     }
     await build(last);
   },
@@ -68,7 +74,7 @@ async function setUp() {
   exposeChromium();
 }
 
-/** Builds in order, because the Worker embeds wasm-pkg, up to and including the step `last`. */
+/** Builds in order, because the Worker embeds the rest, up to and including the step `last`. */
 async function build(last = "worker") {
   await setUp();
   await exclusively(join(root, "target", "locks", "build"), async () => {

@@ -15,6 +15,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     if !www.join("pkg").is_dir() {
         return Err("www/pkg is missing: run `npm run build -- www` first".into());
     }
+    if !www.join("../worker/generated").is_dir() {
+        return Err("worker/generated is missing: run `npm run build -- schemas` first".into());
+    }
     let mut table = String::from("&[");
     for file in files_under(&www)? {
         let Some(media_type) = media_type(&file) else { continue };

@@ -392,6 +392,21 @@ test("the binding's tasks/send and tasks/get reach the same room and receipt", a
   await fails(rpc("tasks/cancel", { id: "mine", metadata }, {}), 200, -32002);
 });
 
+test("a patch version is ignored, and a data part is read like a tool's arguments", async () => {
+  const chair = await createRoom(host, LUNCH);
+  const data = { operation: "choose", slug: chair.created.url, choice: "Soup", decision: "" };
+  const params = { message: { messageId: "1", parts: [{ data }] } };
+  const call = (version) =>
+    rpc(
+      "SendMessage",
+      { ...params, configuration: { returnImmediately: true } },
+      { "a2a-version": version, authorization: `Bearer ${chair.token}` },
+    );
+  assert.equal((await ok(call("1.0.0"))).result.task.id, `${chair.slug}.1`);
+  assert.equal((await chair.get()).choices[0].choice, "Soup");
+  for (const version of ["1.01", "1.1.0", "1.0.x"]) await fails(call(version), 200, -32009);
+});
+
 test("refusals use A2A's codes, and name their cause", async () => {
   const chair = await createRoom(host, { ...LUNCH, config: { early_close: true } });
   const headers = { "a2a-version": "1.0", authorization: `Bearer ${chair.token}` };

@@ -146,6 +146,38 @@ test("a mandate identifies, and admits to a private room only with an invite", a
   );
 });
 
+test("an issuer may have a path, and is then distinct from its origin and its neighbours", async (t) => {
+  const keys = { "": issuer.keys[0], "/ana": await makeKey("k"), "/bo": await makeKey("k") };
+  issuer.handle = ({ path }, response) =>
+    response.end(JSON.stringify({ keys: [keys[path.replace("/.well-known/grp.json", "")].jwk] }));
+  const from = async (path, key = keys[path]) =>
+    under(await signMandate(key, issuer.url + path, { sub: "agent" }));
+  const organiser = await createRoom(host, LUNCH);
+  const binding = { kind: "principal", value: `${issuer.url}/ana/.well-known/grp.json` };
+  const { invite_token: invite } = await organiser.post("/invites", { label: "Ana", binding });
+  const join = (room, headers, body) => room.as({ headers }).try("POST", "/join", body);
+  for (const path of ["", "/bo"]) {
+    await refused(join(organiser, await from(path), { invite }), 400, "invite.invalid");
+  }
+  await refused(join(organiser, await from("/ana", keys["/bo"])), 401, "mandate.signature");
+  for (const path of ["/ana?x", "/ana#x", `/${"é".repeat(50)}`]) {
+    await refused(join(organiser, await from(path, keys["/ana"])), 401, "mandate.issuer_refused");
+  }
+  const ana = await organiser.admit({ invite }, await from("/ana"));
+  assert.equal((await organiser.admit({}, await from("/ana/", keys["/ana"]))).id, ana.id);
+  const { participants } = await organiser.get("?include=full");
+  assert.equal(participants[1].principal, `${issuer.url}/ana`);
+
+  const env = { QUORATE_LOOPBACK_ORIGINS: issuer.url, QUORATE_ISSUERS: `${issuer.url}/ana` };
+  const narrow = await startHost({ env });
+  t.after(() => narrow.stop());
+  const room = await createRoom(narrow, LUNCH);
+  await room.admit({}, await from("/ana"));
+  for (const path of ["", "/bo"]) {
+    await refused(join(room, await from(path)), 401, "mandate.issuer_refused");
+  }
+});
+
 test("another issuer cannot act on a seat by naming the same subject", async () => {
   const operator = await createRoom(host, LUNCH);
   const sub = "urn:grp:agent:shared";

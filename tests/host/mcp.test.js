@@ -5,7 +5,7 @@ import { randomUUID } from "node:crypto";
 import { after, before, test } from "node:test";
 import Ajv from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
-import { createRoom, send } from "../support/client.js";
+import { createRoom, ok, refused, send } from "../support/client.js";
 import { startHost } from "../support/host.js";
 import { connectMcp, REVISIONS } from "../support/mcp.js";
 
@@ -33,8 +33,10 @@ for (const revision of REVISIONS) {
       assert.deepEqual(tools.map((tool) => tool.name).sort(), names.toSorted());
       for (const { name, description, inputSchema, annotations } of tools) {
         assert.ok(description.length > 20 && "readOnlyHint" in annotations, name);
-        const validate = addFormats(new Ajv({ allowUnionTypes: true })).compile(inputSchema);
+        const validate = addFormats(new Ajv()).compile(inputSchema);
         assert.ok(!validate({ nonsense: 1 }), name);
+        // Some model providers reject a catalog that has either.
+        assert.doesNotMatch(JSON.stringify(inputSchema), /"type":\[|"enum":\[[^\]]*null/, name);
       }
       if (path === "/mcp") await assert.rejects(mcp.attempt("create_room", {}), /unknown tool/);
       await mcp.close();
@@ -115,7 +117,8 @@ test("requests that break the transport's rules get its status codes", async () 
     [send(`${host.url}/mcp`, { headers: { accept: "text/event-stream" } }), 405, -32600],
     [send(`${host.url}/mcp`, { method: "DELETE" }), 405, -32600],
     [raw("{"), 400, -32700],
-    [raw([{ jsonrpc: "2.0", id: 1, method: "ping" }]), 400, -32600],
+    [raw([]), 400, -32600],
+    [raw({ jsonrpc: "1.0", id: 1, method: "ping" }), 400, -32600],
     [raw({ jsonrpc: "2.0", method: "notifications/initialized" }), 202],
   ];
   const answers = await Promise.all(cases.map(([response]) => response));
@@ -150,4 +153,153 @@ test("malformed params are refused by name, under the request's id, and logged",
   assert.deepEqual([body.id, body.error.code], [9, -32602]);
   assert.match(body.error.message, /^params\.arguments: /);
   await host.waitForLog(/-32602.*bad-params/);
+});
+
+const JSON_BODY = { "content-type": "application/json" };
+const toolCall = (id, name, args) => ({
+  jsonrpc: "2.0",
+  id,
+  method: "tools/call",
+  params: { name, arguments: args },
+});
+const textOf = ({ result }) => JSON.parse(result.content[0].text);
+
+test("a whole number may be written with a fraction of zero, over MCP and REST", async () => {
+  const organiser = await createRoom(host, { ...LUNCH, config: {} });
+  const tool = async (name, args) => {
+    const call = toolCall(1, name, { slug: organiser.slug, token: organiser.token, ...args });
+    const body = JSON.stringify(call).replace(/"(1\.\d)"/g, "$1");
+    return textOf(await ok(send(`${host.url}/mcp/host`, { body, headers: JSON_BODY })));
+  };
+  assert.equal((await tool("choose", { choice: "Soup", decision: "1.0" })).decision, 1);
+  const { new: since } = await organiser.get("?since=1");
+  assert.deepEqual((await tool("read_room", { since: "1.0" })).new, since);
+  assert.deepEqual((await organiser.get("?since=1.0")).new, since);
+  assert.equal((await organiser.post("/choose", '{"choice":"Salad","decision":1e0}')).decision, 1);
+  const { error } = await tool("read_room", { since: "1.5" });
+  assert.match(error.message, /^since: must be a whole number/);
+  for (const since of ["1.5", "-1", "NaN", "1e30"]) {
+    await refused(organiser.try("GET", `?since=${since}`), 400, "input.invalid", /since: must be/);
+  }
+});
+
+test("an empty string leaves out an optional argument, unless that would loosen a rule", async (t) => {
+  const strict = {
+    create_room: ["password"],
+    ask: ["agreement", "eligible", "eligible_participant_ids"],
+    invite_to_room: ["binding", "expected", "expires_at", "role"],
+  };
+  const mcp = await connectMcp(`${host.url}/mcp/host`);
+  t.after(mcp.close);
+  const given = { ...LUNCH, body: "Hi", option: "Pie", choice: 1, reason: "No", label: "Bo" };
+  const checked = `create_room join_room read_room discuss propose choose abstain outcome ask
+    cancel_decision close_room list_decisions list_events invite_to_room`.split(/\s+/);
+  const { tools } = await mcp.client.listTools();
+  for (const name of checked) {
+    const { properties, required = [] } = tools.find((tool) => tool.name === name).inputSchema;
+    const room = await createRoom(host, ["ask", "close_room"].includes(name) ? {} : LUNCH);
+    const values = { ...given, slug: room.slug };
+    const args = Object.fromEntries([
+      ...Object.keys(properties).flatMap((key) => (strict[name]?.includes(key) ? [] : [[key, ""]])),
+      ...required.map((key) => [key, values[key]]),
+      ...("token" in properties ? [["token", room.token]] : []),
+    ]);
+    for (const key of strict[name] ?? []) {
+      const { body } = await mcp.attempt(name, { ...args, [key]: "" });
+      assert.match(body.error.message, new RegExp(`^${key}: `));
+    }
+    await mcp.call(name, args);
+  }
+  const { body } = await mcp.attempt("create_room", { config: { visibility: "" } });
+  assert.match(body.error.message, /^config\.visibility: /);
+});
+
+test("a null setting is left out, and removes a limit only when it cannot be a filler", async (t) => {
+  const mcp = await connectMcp(`${host.url}/mcp/host`);
+  t.after(mcp.close);
+  const invite_authority = { kind: "any_participant", participant_ids: null };
+  const config = { quorum: 2, mechanism: null, max_participants: null, invite_authority };
+  const created = await mcp.call("create_room", { config });
+  assert.deepEqual(
+    [created.config.quorum, created.config.mechanism, created.config.invite_authority.kind],
+    [2, "simple_majority", "any_participant"],
+  );
+  const me = { slug: created.slug, token: created.creator_token };
+  const update = async (settings) =>
+    (await mcp.attempt("update_room_settings", { ...me, settings })).body;
+  assert.deepEqual((await update({ early_close: true, mechanism: null })).changed, ["early_close"]);
+  assert.match((await update({ quorum: null, auth: null })).error.message, /^settings\.quorum: /);
+  assert.deepEqual((await update({ quorum: null })).changed, ["quorum"]);
+
+  const { tools } = await mcp.client.listTools();
+  const { inputSchema } = tools.find((tool) => tool.name === "update_room_settings");
+  assert.ok(new Ajv().validate(inputSchema, { ...me, settings: { quorum: null } }));
+});
+
+test("a room's link serves as its slug", async (t) => {
+  const mcp = await connectMcp(`${host.url}/mcp/host`);
+  t.after(mcp.close);
+  const { slug, token, url: api, created } = await createRoom(host, LUNCH);
+  const { url } = created;
+  for (const link of [url, `${url}/`, ` ${url}?utm_source=x#y`, `/r/${slug}`, `${api}/outcome`]) {
+    assert.equal((await mcp.call("read_room", { slug: link, token })).slug, slug);
+  }
+  const { rooms } = await mcp.call("list_rooms", { rooms: [{ slug: url, token }] });
+  assert.deepEqual([rooms[0].slug, rooms[0].status], [slug, "voting"]);
+  await mcp.call("delete_room", { slug: url, confirm: url, token });
+});
+
+test("2025-03-26: a batch runs in order, and answers each of its requests", async () => {
+  const { slug, token } = await createRoom(host, LUNCH);
+  const post = (body, headers) =>
+    send(`${host.url}/mcp`, { body, headers: { ...JSON_BODY, ...headers } });
+  const ping = { jsonrpc: "2.0", id: "ping", method: "ping" };
+  const notice = { jsonrpc: "2.0", method: "notifications/initialized" };
+  const batch = [
+    notice,
+    toolCall(1, "choose", { slug, token, choice: "Pie" }),
+    toolCall(2, "choose", { slug, token, choice: "Soup" }),
+    toolCall(3, "outcome", { slug, token }),
+    ping,
+    7,
+    { ...ping, id: 4, method: "initialize" },
+  ];
+  const replies = await ok(post(batch, { "mcp-protocol-version": "2025-03-26" }));
+  assert.deepEqual(
+    replies.map(({ id, error }) => [id, error?.code]),
+    [
+      [1, undefined],
+      [2, undefined],
+      [3, undefined],
+      ["ping", undefined],
+      [null, -32600],
+      [4, -32600],
+    ],
+  );
+  assert.equal(textOf(replies[0]).error.code, "choice.invalid_option");
+  assert.equal(textOf(replies[2]).resolved_winner, "Soup");
+  assert.deepEqual(await ok(post([ping])), [{ jsonrpc: "2.0", id: "ping", result: {} }]);
+  assert.equal((await post([notice, notice])).status, 202);
+  await refused(post([ping], { "mcp-protocol-version": "2025-06-18" }), 400, -32600, /2025-03-26/);
+  await refused(post(Array(11).fill(ping)), 400, -32600, /1 to 10/);
+  await refused(post([ping], { "idempotency-key": randomUUID() }), 400, -32600, /its own/);
+});
+
+test("a result that streams in pieces is whole, and in a batch is refused alone", async () => {
+  const organiser = await createRoom(host, { config: { early_close: true } });
+  const { slug, token } = organiser;
+  for (let n = 0; n < 6; n++) {
+    await organiser.post("/ask", { question: "Which?", options: ['"\\é\n'.repeat(20_000), "b"] });
+    await organiser.choose(1);
+  }
+  const whole = await organiser.get("/outcome");
+  for (const revision of REVISIONS) {
+    const mcp = await connectMcp(`${host.url}/mcp`, revision);
+    assert.deepEqual(await mcp.call("outcome", { slug, token }), { ok: true, ...whole });
+    await mcp.close();
+  }
+  const body = [toolCall(1, "outcome", { slug, token }), toolCall(2, "read_room", { slug, token })];
+  const [large, small] = await ok(send(`${host.url}/mcp`, { body, headers: JSON_BODY }));
+  assert.match(textOf(large).error.hint, /by itself/);
+  assert.equal(textOf(small).slug, slug);
 });

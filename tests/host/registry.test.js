@@ -156,6 +156,27 @@ test("Discovery §6 its alarm picks up a host's changes, and drops one that stay
   assert.equal((await registry.search())[0].url, lab.url);
 });
 
+test("a search takes words and links as people type and paste them", async (t) => {
+  const registry = await startRegistry(t);
+  const document = { ...(await discover(coop)), name: "Zürich", purpose: "Cafe\u0301 votes" };
+  impostor.handle = (_request, response) => response.end(JSON.stringify(document));
+  await ok(registry.submit(impostor.url));
+  await ok(registry.submit(lab.url));
+  const { host } = new URL(impostor.url);
+  const links = [`${impostor.url}/`, `${impostor.url}/r/room?x=1`, `${host}/`];
+  for (const q of ["zurich", "ZÜRICH", "Zu\u0308rich", "caf\u00e9", ...links]) {
+    const found = await registry.search(`?${new URLSearchParams({ q })}`);
+    assert.deepEqual([q, ...found.map((it) => it.url)], [q, impostor.url]);
+  }
+  const shared = await send(`${registry.url}/registry?fbclid=x&q=zurich&utm_source=mail`);
+  assert.match(shared.text, /1 host found/);
+  await refused(send(`${registry.url}/registry/hosts?query=zurich`), 400, "input.invalid", /query/);
+
+  document.name = "Geneva";
+  await registry.restart({ env: { ...settings, QUORATE_REGISTRY_RECHECK_SECONDS: "1" } });
+  await eventually(async () => (await registry.search("?q=geneva")).length === 1);
+});
+
 test("a submission passes the same guard as an issuer, and a refusal names its cause", async (t) => {
   const registry = await startRegistry(t);
   const unlisted = await startServer();

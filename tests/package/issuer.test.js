@@ -16,7 +16,7 @@ test("a host honours an issued mandate until its revocation is published", async
   const host = await startHost({ env: { QUORATE_LOOPBACK_ORIGINS: site.url } });
   t.after(() => host.stop().finally(() => site.stop()));
 
-  const { mandate, jti } = issueMandate(key, { ...TERMS, issuer: site.url });
+  const { mandate, jti } = issueMandate(key, { ...TERMS, issuer: `${site.url}/ana` });
   const headers = { "x-mandate": mandate };
   const lunch = { question: "Lunch?", options: ["Soup", "Salad"], config: { early_close: true } };
   const agent = (await createRoom(host, lunch, headers)).as({ headers });
@@ -24,7 +24,7 @@ test("a host honours an issued mandate until its revocation is published", async
   const [vote] = readReceipt((await agent.get("/outcome")).decisions[0].receipt_jws).votes;
   assert.deepEqual(
     [vote.agent_id, vote.mandate_ref, vote.principal],
-    [TERMS.subject, jti, site.url],
+    [TERMS.subject, jti, `${site.url}/ana`],
   );
 
   document = revokeMandate(document, { jti });
@@ -50,7 +50,7 @@ test("terms that cannot work are refused by name", () => {
   const key = createKey();
   const terms = { ...TERMS, issuer: "https://principal.example" };
   const faults = [
-    [{ issuer: "https://principal.example/agents" }, /^issuer: /],
+    [{ issuer: "https://principal.example/?agent=1" }, /^issuer: /],
     [{ subject: "participant:1" }, /^sub /],
     [{ rooms: [] }, /^rooms: /],
     [{ actions: [] }, /^actions: /],

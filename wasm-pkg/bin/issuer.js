@@ -39,7 +39,7 @@ export const keygen = {
 
 /** @type {Command} */
 export const mandate = {
-  usage: `quorate mandate --issuer ORIGIN --subject AGENT --rooms LIST --actions LIST
+  usage: `quorate mandate --issuer URL --subject AGENT --rooms LIST --actions LIST
   Prints a signed mandate, and on standard error the id by which to revoke it.
   --rooms LIST      slugs or room URLs, separated by commas, or '*'
   --actions LIST    of choose, propose, discuss, ask, start_choosing, close, member_leave

@@ -29,8 +29,9 @@ export function createKey(options = {}) {
 export function issueMandate(key, terms) {
   const encoded = json("terms", terms);
   const issuer = text("issuer", terms.issuer);
-  if (!URL.canParse(issuer) || new URL(issuer).origin !== issuer.replace(/\/$/, "")) {
-    throw new TypeError("issuer: expected an origin with no path, like https://principal.example");
+  const url = URL.canParse(issuer) ? new URL(issuer) : undefined;
+  if (!url || url.href !== url.origin + url.pathname) {
+    throw new TypeError("issuer: expected a URL with no query, like https://principal.example/ana");
   }
   const jti = `urn:uuid:${crypto.randomUUID()}`;
   return JSON.parse(wasm.issueMandate(json("key", key), encoded, jti, Date.now()));

@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 use js_sys::{Array, JSON, Object};
 use quorate_core::{
     error::Result,
-    identity::Verifier,
+    identity::Authenticator,
     settings::{Host, SETTING_PREFIX},
     site::Site,
     time::Instant,
@@ -21,7 +21,7 @@ pub struct Deployment {
     pub clients: Namespace,
     pub audit_log: Namespace,
     pub registry: Namespace,
-    pub verifier: RefCell<Verifier>,
+    pub authenticator: RefCell<Authenticator>,
     /// The issuers whose documents are being fetched, and until when.
     pub fetching: RefCell<BTreeMap<String, Instant>>,
     /// The last one asked for, by the requested origin. Nearly every request repeats it.
@@ -50,7 +50,7 @@ impl Deployment {
             clients: Namespace::bound_to("CLIENTS", env)?,
             audit_log: Namespace::bound_to("AUDIT_LOG", env)?,
             registry: Namespace::bound_to("REGISTRY", env)?,
-            verifier: RefCell::default(),
+            authenticator: RefCell::default(),
             fetching: RefCell::default(),
             last_site: RefCell::default(),
         });

@@ -8,7 +8,7 @@ use quorate_core::{
     advertisements,
     api::{
         self, Catalog, Dialect, Header, HttpRequest, HttpResponse, MediaType, Op, a2a,
-        mcp::{self, ToolCall},
+        mcp::{self, Received, ToolCall, Work},
         openapi, rest,
     },
     audit,
@@ -16,7 +16,7 @@ use quorate_core::{
     error::{ApiError, Code, Result},
     identity::{
         Presented,
-        oauth::{self, Exchange, OAuthError},
+        oauth::{self, OAuthError, TokenRequest},
     },
     ids::{self, Entropy},
     registry,
@@ -147,9 +147,6 @@ async fn route(gateway: &Gateway<'_>) -> Result<Answer> {
 
 async fn serve_document(gateway: &Gateway<'_>) -> Result<Option<Answer>> {
     let Gateway { deployment, site, request, .. } = *gateway;
-    let cacheable = |document: Value| {
-        HttpResponse::json(200, document).with_header("cache-control", "public, max-age=60").into()
-    };
     Ok(match request.path {
         DISCOVERY_PATH => Some(cacheable(api::discovery(
             &deployment.host,
@@ -157,7 +154,9 @@ async fn serve_document(gateway: &Gateway<'_>) -> Result<Option<Answer>> {
             advertisements(&deployment.host, site),
         ))),
         oauth::SERVER_METADATA_PATH => Some(cacheable(oauth::server_metadata(site))),
-        "/v1/openapi.json" => Some(cacheable(openapi::document(site))),
+        "/v1/openapi.json" => {
+            Some(cacheable(openapi::served_at(include_str!("../generated/openapi.json"), site)?))
+        }
         a2a::CARD_PATH if deployment.host.a2a => {
             Some(cacheable(a2a::agent_card(&deployment.host, site)))
         }
@@ -175,6 +174,10 @@ async fn serve_document(gateway: &Gateway<'_>) -> Result<Option<Answer>> {
     })
 }
 
+fn cacheable(document: impl ToString) -> Answer {
+    HttpResponse::json(200, document).with_header("cache-control", "public, max-age=60").into()
+}
+
 /// Storage answers if it can say that a room does not exist.
 async fn readiness(gateway: &Gateway<'_>) -> HttpResponse {
     let probe = Gateway { request_id: log::UNLOGGED, ..*gateway };
@@ -189,21 +192,38 @@ async fn readiness(gateway: &Gateway<'_>) -> HttpResponse {
 }
 
 async fn serve_mcp(gateway: &Gateway<'_>, catalog: Catalog) -> Result<Answer> {
-    let (exchange, call) = match mcp::receive(gateway.request, catalog) {
-        Ok(received) => received,
-        Err(answered) => {
-            log::protocol_failure("mcp", &answered, gateway.request_id);
-            return Ok(answered.into());
-        }
+    let tools = match catalog {
+        Catalog::Participant => include_str!("../generated/participant-tools.json"),
+        Catalog::Host => include_str!("../generated/host-tools.json"),
     };
+    let received = mcp::receive(gateway.request, mcp::Endpoint { catalog, tools });
     // MCP clients renew an access token only on an HTTP 401, not on a tool's error.
-    for draft in call.drafts() {
+    for draft in received.work().iter().flat_map(Work::drafts) {
         if let Some(token @ Presented::AccessToken(_)) = draft.credentials.presented() {
             let grant = gateway.deployment.verify(token, gateway.site).await?;
             grant.check_validity(platform::now()).and(grant.check_revocation())?;
         }
     }
-    let dialect = Dialect::Mcp(exchange);
+    match received {
+        Received::One(work) => Ok(do_mcp_work(gateway, work).await),
+        Received::Batch(all) => {
+            let mut bodies = Vec::new();
+            for work in all {
+                bodies.push(batched_body(gateway, work).await);
+            }
+            Ok(mcp::batch_response(&bodies)?.into())
+        }
+    }
+}
+
+async fn do_mcp_work(gateway: &Gateway<'_>, work: Work) -> Answer {
+    let (dialect, call) = match work {
+        Work::Call(responder, call) => (Dialect::Mcp(responder), call),
+        Work::Answered(response) => {
+            log::protocol_failure("mcp", &response, gateway.request_id);
+            return response.into();
+        }
+    };
     let result = match call {
         ToolCall::One(draft) => {
             gateway.forward(*draft, dialect.clone()).await.map(Answer::Forwarded)
@@ -217,14 +237,40 @@ async fn serve_mcp(gateway: &Gateway<'_>, catalog: Catalog) -> Result<Answer> {
         }
         ToolCall::Refused(error) => Err(error),
     };
-    Ok(result.unwrap_or_else(|error| refuse(&error, &dialect, gateway.request_id, None, "").into()))
+    result.unwrap_or_else(|error| refuse(&error, &dialect, gateway.request_id, None, "").into())
+}
+
+/// The response to one message of a batch. Its failure must not hide what the others have done.
+async fn batched_body(gateway: &Gateway<'_>, work: Work) -> String {
+    let dialect = match &work {
+        Work::Call(responder, _) => Dialect::Mcp(responder.clone()),
+        Work::Answered(_) => Dialect::Rest,
+    };
+    let read = async {
+        let response: Response = match do_mcp_work(gateway, work).await {
+            Answer::Made(response) => return Ok(response.body),
+            Answer::Ready(response) => response,
+            Answer::Forwarded(promise) => promise.await.map_err(platform::fault)?.into(),
+        };
+        let limit = mcp::MAX_BATCHED_RESULT_BYTES;
+        let bytes = http::read_up_to(response.body(), limit, 0).await.map_err(platform::fault)?;
+        let too_large = || {
+            let why = format!(
+                "the call succeeded, but its result is over a batch's limit of {limit} bytes"
+            );
+            Code::InputTooLarge.because(why).hint("to read it, send the call by itself")
+        };
+        String::from_utf8(bytes.ok_or_else(too_large)?)
+            .map_err(|error| ApiError::fault(error.utf8_error()))
+    };
+    read.await.unwrap_or_else(|error| refuse(&error, &dialect, gateway.request_id, None, "").body)
 }
 
 async fn exchange_token(gateway: &Gateway<'_>) -> Result<Value, OAuthError> {
     let Gateway { deployment, site, request, .. } = *gateway;
-    let exchange = Exchange::parse(request.body, site)?;
-    let grant = deployment.verify(Presented::Mandate(&exchange.mandate), site).await?;
-    exchange.issue(grant, deployment.host.issuer_policy(), site, platform::now())
+    let asked = TokenRequest::parse(request.body, site)?;
+    let grant = deployment.verify(Presented::Mandate(&asked.mandate), site).await?;
+    asked.issue(grant, deployment.host.issuer_policy(), site, platform::now())
 }
 
 fn oauth_response(result: Result<Value, OAuthError>, gateway: &Gateway) -> HttpResponse {

@@ -1,10 +1,10 @@
-//! Fetching what the mandate verifier asks for. A request's own mandate is checked in the Worker,
+//! Fetching what the mandate authenticator asks for. A request's own mandate is checked in the Worker,
 //! before the room is called, so a slow issuer holds up nobody else.
 
 use quorate_core::{
     api::Pass,
     error::{Code, Result},
-    identity::{Grant, Lookup, MAX_DOCUMENT_BYTES, Presented, Verifier},
+    identity::{Authenticator, Grant, Lookup, MAX_DOCUMENT_BYTES, Presented},
     site::Site,
     time::Instant,
 };
@@ -19,8 +19,8 @@ const ROUNDS: i64 = 40;
 
 impl Deployment {
     pub async fn verify(&self, presented: Presented<'_>, site: &Site) -> Result<Grant> {
-        self.look_up(|verifier, now| {
-            verifier.verify(presented, self.host.issuer_policy(), site, now)
+        self.look_up(|authenticator, now| {
+            authenticator.verify(presented, self.host.issuer_policy(), site, now)
         })
         .await
     }
@@ -29,8 +29,8 @@ impl Deployment {
     pub async fn refresh(&self, pass: &mut Pass, site: &Site) -> Result<()> {
         if let Pass::Mandate(grant) = pass {
             **grant = self
-                .look_up(|verifier, now| {
-                    verifier.refresh((**grant).clone(), self.host.issuer_policy(), site, now)
+                .look_up(|authenticator, now| {
+                    authenticator.refresh((**grant).clone(), self.host.issuer_policy(), site, now)
                 })
                 .await?;
         }
@@ -41,11 +41,11 @@ impl Deployment {
     /// cannot overwrite a newer one. The others poll, since requests may share no promise.
     async fn look_up(
         &self,
-        ask: impl Fn(&mut Verifier, Instant) -> Result<Lookup>,
+        ask: impl Fn(&mut Authenticator, Instant) -> Result<Lookup>,
     ) -> Result<Grant> {
         for round in 0..ROUNDS {
             let now = platform::now();
-            let lookup = ask(&mut self.verifier.borrow_mut(), now)?;
+            let lookup = ask(&mut self.authenticator.borrow_mut(), now)?;
             let (issuer, url) = match lookup {
                 Lookup::Found(grant) => return Ok(grant),
                 Lookup::Fetch { issuer, url } => (issuer, url),
@@ -53,7 +53,7 @@ impl Deployment {
             if self.claim_fetch(&issuer, now) {
                 let fetched = outbound::get_document(&self.host, &url, MAX_DOCUMENT_BYTES).await;
                 self.fetching.borrow_mut().remove(&issuer);
-                self.verifier.borrow_mut().learn(issuer, fetched, platform::now());
+                self.authenticator.borrow_mut().learn(issuer, fetched, platform::now());
             } else {
                 platform::sleep(PAUSE_STEP_MS * (round + 1)).await;
             }

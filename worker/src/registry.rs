@@ -8,8 +8,8 @@ use quorate_core::{
     error::{ApiError, Code, Result},
     identity::MAX_DOCUMENT_BYTES,
     registry::{
-        Answer, Catalog, HOSTS_PATH, Listing, PAGE_PATH, Profile, Question, Results, Search,
-        Submission,
+        Directory, DirectoryReply, DirectoryRequest, HOSTS_PATH, Listing, PAGE_PATH, Profile,
+        Results, Search, Submission,
     },
     settings::Host,
 };
@@ -29,12 +29,14 @@ pub async fn serve(gateway: &Gateway<'_>) -> Result<HttpResponse> {
     match (request.method, request.path.trim_end_matches('/')) {
         ("POST", HOSTS_PATH) => submit(gateway).await,
         ("GET" | "HEAD", HOSTS_PATH) => {
-            let (search, results) = search(gateway).await?;
+            let search = Search::parse(request.query)?;
+            let results = find(gateway, &search).await?;
             Ok(HttpResponse::json(200, results.to_json(&search, &deployment.host, site)))
         }
         ("GET" | "HEAD", PAGE_PATH) => {
-            let (search, results) = search(gateway).await?;
-            pages::registry_page(&results.to_html(&search, &deployment.host.registry_keys))
+            let search = Search::from_link(request.query)?;
+            let results = find(gateway, &search).await?;
+            pages::registry_page(&results.to_html(&search, &deployment.host.registry_keys)?)
         }
         (_, HOSTS_PATH | PAGE_PATH) => Err(Code::MethodNotAllowed
             .because(format!("search with GET, or submit a host with POST to {HOSTS_PATH}"))),
@@ -44,10 +46,9 @@ pub async fn serve(gateway: &Gateway<'_>) -> Result<HttpResponse> {
     }
 }
 
-async fn search(gateway: &Gateway<'_>) -> Result<(Search, Results)> {
-    let search = Search::parse(gateway.request.query)?;
-    match ask(gateway, Question::Search(search.clone())).await? {
-        Answer::Found(results) => Ok((search, results)),
+async fn find(gateway: &Gateway<'_>, search: &Search) -> Result<Results> {
+    match ask(gateway, DirectoryRequest::Search(search.clone())).await? {
+        DirectoryReply::Found(results) => Ok(results),
         _ => Err(ApiError::fault("a search was taken for a submission")),
     }
 }
@@ -62,12 +63,12 @@ async fn submit(gateway: &Gateway<'_>) -> Result<HttpResponse> {
     let submission = Submission::parse(request.body, host)?;
     let profile = read_profile(host, &submission.origin).await;
     let listing = submission.listing(profile, platform::now())?;
-    let answer = ask(gateway, Question::Submit(listing.into())).await?;
-    Ok(HttpResponse::json(200, submission.reply(answer, host)?))
+    let reply = ask(gateway, DirectoryRequest::Submit(listing.into())).await?;
+    Ok(HttpResponse::json(200, submission.reply(reply, host)?))
 }
 
-async fn ask(gateway: &Gateway<'_>, question: Question) -> Result<Answer> {
-    gateway.deployment.registry.ask("registry", &question).await
+async fn ask(gateway: &Gateway<'_>, request: DirectoryRequest) -> Result<DirectoryReply> {
+    gateway.deployment.registry.ask("registry", &request).await
 }
 
 async fn read_profile(host: &Host, origin: &str) -> Result<Profile, String> {
@@ -79,38 +80,39 @@ async fn read_profile(host: &Host, origin: &str) -> Result<Profile, String> {
 pub struct RegistryObject {
     deployment: Result<Rc<Deployment>>,
     storage: RefCell<SqliteStorage>,
-    catalog: RefCell<Option<Catalog>>,
+    directory: RefCell<Option<Directory>>,
 }
 
 impl RegistryObject {
-    /// Never awaits. The catalog is put back only when it is known to equal storage.
+    /// Runs `work` on the directory. After an error it may differ from storage, and is not kept.
     fn step<T>(
         &self,
-        work: impl FnOnce(&mut Catalog, &mut SqliteStorage, &Host) -> Result<T>,
+        work: impl FnOnce(&mut Directory, &mut SqliteStorage, &Host) -> Result<T>,
     ) -> Result<T> {
         let deployment = self.deployment.clone()?;
         let mut storage = self.storage.try_borrow_mut().map_err(ApiError::fault)?;
-        let mut catalog = self.catalog.take().map_or_else(|| Catalog::load(&mut *storage), Ok)?;
-        let result = work(&mut catalog, &mut storage, &deployment.host)?;
-        self.catalog.replace(Some(catalog));
+        let mut directory =
+            self.directory.take().map_or_else(|| Directory::load(&mut *storage), Ok)?;
+        let result = work(&mut directory, &mut storage, &deployment.host)?;
+        self.directory.replace(Some(directory));
         Ok(result)
     }
 
     async fn recheck(&self) -> Result<()> {
         let host = &self.deployment.clone()?.host;
-        // Contacts nobody while it is off, but stays ready to be turned on again.
+        // A registry that is switched off contacts nobody, but keeps an alarm for when it is on again.
         if !host.registry {
-            return self.ring_in(host.registry_recheck_seconds);
+            return self.set_alarm_in(host.registry_recheck_seconds);
         }
-        let due = self.step(|catalog, _, _| Ok(catalog.due()))?;
+        let due = self.step(|directory, _, _| Ok(directory.due(host, platform::now())))?;
         let profiles = join_all(due.iter().map(|origin| read_profile(host, origin))).await;
         let checks = due.into_iter().zip(profiles.into_iter().map(Result::ok)).collect();
-        self.step(|catalog, storage, host| {
-            catalog.record_checks(checks, storage, host, platform::now())
+        self.step(|directory, storage, host| {
+            directory.record_checks(checks, storage, host, platform::now())
         })
     }
 
-    fn ring_in(&self, seconds: u32) -> Result<()> {
+    fn set_alarm_in(&self, seconds: u32) -> Result<()> {
         let storage = self.storage.try_borrow().map_err(ApiError::fault)?;
         storage.set_alarm(platform::now().plus_seconds(seconds))
     }
@@ -119,21 +121,23 @@ impl RegistryObject {
 impl DurableObject for RegistryObject {
     fn new(state: State, env: Env) -> Self {
         let storage = RefCell::new(SqliteStorage::new(&state));
-        Self { deployment: Deployment::of(&env), storage, catalog: RefCell::default() }
+        Self { deployment: Deployment::of(&env), storage, directory: RefCell::default() }
     }
 
     async fn fetch(&self, request: worker::Request) -> worker::Result<worker::Response> {
-        objects::answer(request, async |question| {
-            self.step(|catalog, storage, host| catalog.answer(question, storage, host))
+        objects::answer(request, async |request| {
+            self.step(|directory, storage, host| {
+                directory.handle(request, storage, host, platform::now())
+            })
         })
         .await
     }
 
-    /// The platform's own retries give up within minutes, which would end the rounds for good.
+    /// The platform's own retries give up within minutes, which would end the rechecks for good.
     async fn alarm(&self) -> worker::Result<worker::Response> {
         if let Err(error) = self.recheck().await {
             log::background_failure("registry", &error, "");
-            self.ring_in(RETRY_SECONDS).map_err(|error| error.to_string())?;
+            self.set_alarm_in(RETRY_SECONDS).map_err(|error| error.to_string())?;
         }
         worker::Response::empty()
     }

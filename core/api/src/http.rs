@@ -1,10 +1,7 @@
 //! HTTP requests and responses, free of any runtime's types.
 
-use quorate_base::{error::ApiError, site::Site};
+use quorate_base::site::Site;
 use quorate_identity::oauth::RESOURCE_METADATA_PATH;
-use serde::{Deserialize, Serialize};
-
-use super::{Credentials, mcp};
 
 macro_rules! headers {
     ($($variant:ident $name:literal,)*) => {
@@ -40,6 +37,7 @@ headers! {
     Timestamp "x-timestamp",
 }
 
+/// A request whose body has been read whole. `path` and `query` are still percent-encoded.
 pub struct HttpRequest<'a> {
     pub method: &'a str,
     pub path: &'a str,
@@ -50,6 +48,7 @@ pub struct HttpRequest<'a> {
 }
 
 impl HttpRequest<'_> {
+    /// An empty header counts as absent.
     pub fn header(&self, header: Header) -> Option<String> {
         (self.headers)(header).filter(|value| !value.is_empty())
     }
@@ -58,16 +57,6 @@ impl HttpRequest<'_> {
         let authorization = self.header(Header::Authorization)?;
         let (scheme, token) = authorization.split_once(' ')?;
         scheme.eq_ignore_ascii_case("bearer").then(|| token.trim().to_owned())
-    }
-
-    pub(crate) fn credentials(&self, mutates: bool) -> Credentials {
-        let only_if = |wanted: bool, header| wanted.then(|| self.header(header)).flatten();
-        Credentials {
-            bearer: self.bearer(),
-            mandate: self.header(Header::Mandate),
-            password: self.header(Header::RoomPassword),
-            idempotency_key: only_if(mutates, Header::IdempotencyKey),
-        }
     }
 }
 
@@ -88,6 +77,7 @@ impl MediaType {
     }
 }
 
+/// A whole response. The Worker adds the headers that all responses share.
 #[derive(Debug)]
 pub struct HttpResponse {
     pub status: u16,
@@ -120,39 +110,5 @@ impl HttpResponse {
     pub fn with_header(mut self, name: &'static str, value: impl Into<String>) -> Self {
         self.headers.push((name, value.into()));
         self
-    }
-}
-
-/// How a room's reply is wrapped for the caller. The room does the wrapping, so that the Worker
-/// can pass its response on untouched.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Dialect {
-    Rest,
-    Mcp(mcp::Exchange),
-}
-
-impl Dialect {
-    /// Wraps one piece of a reply's JSON.
-    pub fn frame(&self, piece: String, is_first: bool, is_last: bool) -> String {
-        match self {
-            Self::Rest => piece,
-            Self::Mcp(exchange) => exchange.frame(&piece, is_first, is_last),
-        }
-    }
-
-    pub fn success(&self, json: String) -> HttpResponse {
-        HttpResponse::new(200, MediaType::Json, self.frame(json, true, true))
-    }
-
-    pub fn failure(&self, error: &ApiError, request_id: &str, site: Option<&Site>) -> HttpResponse {
-        let envelope = serde_json::to_string(&error.envelope(request_id)).unwrap_or_default();
-        if let Self::Mcp(exchange) = self {
-            return exchange.tool_error(&envelope);
-        }
-        let mut response = HttpResponse::new(error.code.http_status(), MediaType::Json, envelope);
-        response
-            .headers
-            .extend(error.retry_after.map(|seconds| ("retry-after", seconds.to_string())));
-        site.into_iter().fold(response, HttpResponse::with_challenge)
     }
 }

@@ -2,8 +2,10 @@
 
 pub mod a2a;
 mod call;
+mod dialect;
 mod discovery;
 mod http;
+mod jsonrpc;
 pub mod mcp;
 pub mod openapi;
 mod operations;
@@ -14,8 +16,9 @@ pub mod room;
 pub mod views;
 
 pub use call::{Arguments, Call, Credentials, Draft, Pass, ReplayKey};
+pub use dialect::Dialect;
 pub use discovery::discovery;
-pub use http::{Dialect, Header, HttpRequest, HttpResponse, MediaType};
+pub use http::{Header, HttpRequest, HttpResponse, MediaType};
 pub use operations::{Access, Catalog, Op, Request, Spec, Verb};
 
 /// The longest that one long-poll blocks.

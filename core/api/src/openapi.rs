@@ -1,18 +1,23 @@
 //! The OpenAPI 3.1 document, generated from the operation table.
 
+use std::collections::BTreeMap;
+
 use quorate_base::{
-    error::ErrorEnvelope,
+    error::{ErrorEnvelope, Result},
     site::{DISCOVERY_PATH, Site},
 };
 use quorate_identity::oauth;
 use quorate_settings::VERSION;
 use schemars::{Schema, SchemaGenerator, generate::SchemaSettings, transform::RecursiveTransform};
-use serde_json::{Map, Value, json};
+use serde_json::{
+    Map, Value, json,
+    value::{RawValue, to_raw_value},
+};
 
 use super::{Access, MediaType, Op, Verb, rest::BASE_PATH};
 
-/// schemars names Rust's integer types as formats, which validators refuse as unknown, and keeps
-/// doc comments' line breaks.
+/// Removes the formats that name Rust's integer types, which validators refuse as unknown, and the
+/// line breaks of doc comments.
 fn tidy(schema: &mut Schema) {
     if schema.get("format").is_some_and(|format| format != "date-time") {
         schema.remove("format");
@@ -32,12 +37,49 @@ pub(super) fn arguments_schema(op: Op) -> Map<String, Value> {
     std::mem::take(schema.ensure_object())
 }
 
-pub fn document(site: &Site) -> Value {
-    let mut generator = SchemaSettings::draft2020_12()
+/// The [`document`], given as JSON, with this host as its server.
+pub fn served_at(document: &str, site: &Site) -> Result<String> {
+    let servers = to_raw_value(&json!([{ "url": site.origin }]))?;
+    let mut members: BTreeMap<&str, &RawValue> = serde_json::from_str(document)?;
+    members.insert("servers", &servers);
+    Ok(serde_json::to_string(&members)?)
+}
+
+fn reply_generator(definitions_path: &'static str) -> SchemaGenerator {
+    SchemaSettings::draft2020_12()
         .for_serialize()
         .with_transform(RecursiveTransform(tidy))
-        .with(|settings| settings.definitions_path = "/components/schemas".into())
-        .into_generator();
+        .with(|settings| settings.definitions_path = definitions_path.into())
+        .into_generator()
+}
+
+/// Every public operation with the schemas of its request and reply, from which the build makes
+/// the npm package's table and types. Replies refer to `$defs`.
+pub fn operation_table() -> Value {
+    let mut generator = reply_generator("/$defs");
+    let public =
+        Op::ALL.iter().filter(|op| op.spec().path.is_some() || op.spec().catalog.is_some());
+    let describe = |op: &Op| {
+        let spec = op.spec();
+        json!({
+            "name": spec.name,
+            "description": spec.description.trim(),
+            "verb": spec.verb.name(),
+            "path": spec.path.map(|path| [BASE_PATH, path].concat()),
+            "target": op.target_name(),
+            "request": arguments_schema(*op),
+            "reply": op.reply_schema(&mut generator),
+        })
+    };
+    let operations: Vec<_> = public.map(describe).collect();
+    generator.subschema_for::<ErrorEnvelope>();
+    json!({ "operations": operations, "$defs": generator.take_definitions(true) })
+}
+
+/// The document, less its `servers`. Making it takes more CPU time than a request may use, so the
+/// build does it, and the Worker passes the text to [`served_at`].
+pub fn document() -> Value {
+    let mut generator = reply_generator("/components/schemas");
     let mut paths = host_paths();
     for op in Op::ALL {
         let Some(path) = op.spec().path else { continue };
@@ -56,7 +98,6 @@ pub fn document(site: &Site) -> Value {
             "version": VERSION,
             "license": { "name": "Apache-2.0", "identifier": "Apache-2.0" },
         },
-        "servers": [{ "url": site.origin }],
         "paths": paths,
         "components": {
             "schemas": generator.take_definitions(true),

@@ -1,48 +1,60 @@
 //! REST routing, from the operation table.
 
-use percent_encoding::percent_decode_str;
-use quorate_base::error::{Code, Result, invalid};
+use std::{collections::BTreeMap, sync::LazyLock};
 
-use super::{Arguments, Draft, Header, HttpRequest, Op, Verb};
+use matchit::{InsertError, Match, Router};
+use percent_encoding::percent_decode_str;
+use quorate_base::error::{ApiError, Code, Result, invalid};
+
+use crate::{Arguments, Credentials, Draft, Header, HttpRequest, Op, Verb};
 
 pub const BASE_PATH: &str = "/api/rooms";
 
-/// A path's slug and second parameter, if it fits the pattern.
-fn fit<'a>(pattern: &str, path: &'a str) -> Option<(&'a str, Option<&'a str>)> {
-    let (mut slug, mut target) = ("", None);
-    let mut segments = path.split('/');
-    for expected in pattern.split('/') {
-        match (expected, segments.next()?) {
-            ("{slug}", segment) => slug = segment,
-            (_, segment) if expected.starts_with('{') => target = Some(segment),
-            (_, segment) if segment == expected => {}
-            _ => return None,
-        }
+/// The operations at each path. A path may have `{slug}` and one more parameter, the target.
+static ROUTER: LazyLock<Result<Router<Vec<Op>>, InsertError>> = LazyLock::new(|| {
+    let mut by_path = BTreeMap::<_, Vec<Op>>::new();
+    for (path, op) in Op::ALL.iter().filter_map(|op| Some((op.spec().path?, *op))) {
+        by_path.entry(path).or_default().push(op);
     }
-    segments.next().is_none().then_some((slug, target))
+    let mut router = Router::new();
+    for (path, ops) in by_path {
+        router.insert([BASE_PATH, path].concat(), ops)?;
+    }
+    Ok(router)
+});
+
+fn find(path: &str) -> Result<Match<'static, '_, &'static Vec<Op>>> {
+    let router = ROUTER.as_ref().map_err(ApiError::fault)?;
+    router.at(path.trim_end_matches('/')).map_err(|_| {
+        Code::NotFound.because("nothing is served at this path").hint("see /v1/openapi.json")
+    })
 }
 
-/// The operations at a path below [`BASE_PATH`], whatever their verb.
-fn routes(path: &str) -> impl Iterator<Item = (Op, (&str, Option<&str>))> {
-    let path = path.strip_prefix(BASE_PATH).map(|path| path.trim_end_matches('/'));
-    Op::ALL.iter().filter_map(move |op| Some((*op, fit(op.spec().path?, path?)?)))
-}
-
-/// The value of `Allow` for a path.
+/// The value of `Allow` for a path, which is empty where there is no operation.
 pub fn allowed_methods(path: &str) -> String {
-    routes(path).map(|(op, _)| op.spec().verb.name()).collect::<Vec<_>>().join(", ")
+    let ops = find(path).into_iter().flat_map(|found| found.value);
+    ops.map(|op| op.spec().verb.name()).collect::<Vec<_>>().join(", ")
 }
 
+/// The credentials in a request's headers, which MCP and A2A accept too.
+pub(crate) fn credentials(request: &HttpRequest, mutates: bool) -> Credentials {
+    Credentials {
+        bearer: request.bearer(),
+        mandate: request.header(Header::Mandate),
+        password: request.header(Header::RoomPassword),
+        idempotency_key: mutates.then(|| request.header(Header::IdempotencyKey)).flatten(),
+    }
+}
+
+/// Finds the operation that a request asks for. Its arguments stay unparsed, for the room.
 pub fn route(request: &HttpRequest) -> Result<Draft> {
-    let found = routes(request.path).find(|(op, _)| op.spec().verb.name() == request.method);
-    let Some((op, (slug, target))) = found else {
-        return Err(match allowed_methods(request.path).as_str() {
-            "" => Code::NotFound
-                .because("nothing is served at this path")
-                .hint("see /v1/openapi.json"),
-            allowed => Code::MethodNotAllowed.because(format!("this path takes {allowed}")),
-        });
+    let Match { value: ops, params } = find(request.path)?;
+    let Some(&op) = ops.iter().find(|op| op.spec().verb.name() == request.method) else {
+        let allowed = allowed_methods(request.path);
+        return Err(Code::MethodNotAllowed.because(format!("this path takes {allowed}")));
     };
+    let slug = params.get("slug").unwrap_or_default();
+    let target = params.iter().find_map(|(name, value)| (name != "slug").then_some(value));
     let arguments = match op.spec().verb {
         Verb::Get => Arguments::query(request.query),
         _ if request.query.is_empty() => Arguments::json(request.body),
@@ -62,6 +74,6 @@ pub fn route(request: &HttpRequest) -> Result<Draft> {
         slug: slug.to_owned(),
         target,
         arguments,
-        credentials: request.credentials(op.mutates()),
+        credentials: credentials(request, op.mutates()),
     })
 }

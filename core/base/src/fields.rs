@@ -1,4 +1,4 @@
-//! Values that parsing has already held to their limits.
+//! Parsing what callers send, into values that cannot be outside their limits.
 
 use std::{borrow::Cow, ops::Deref};
 
@@ -11,6 +11,7 @@ use serde::{
 use crate::{
     error::{ApiError, Result, invalid},
     text::clip,
+    whole_numbers::WholeNumbers,
 };
 
 /// Text of `MIN` to `MAX` Unicode characters, which is not blank unless it may be empty.
@@ -108,25 +109,30 @@ pub fn parse_json<T: DeserializeOwned>(json: &str) -> Result<T> {
         _ => return Err(invalid(r#"the body must be a JSON object, like {"name": "value"}"#)),
     };
     let mut parser = serde_json::Deserializer::from_str(json);
-    let parsed = serde_path_to_error::deserialize(&mut parser).map_err(|error| {
-        match error.inner().is_data() {
+    let parsed =
+        serde_path_to_error::deserialize(WholeNumbers(&mut parser)).map_err(|error| match error
+            .inner()
+            .is_data()
+        {
             true => bad_field("", &error),
             false => not_json(error.inner()),
-        }
-    })?;
+        })?;
     parser.end().map_err(|error| not_json(&error))?;
     Ok(parsed)
 }
 
+/// Parses a URL's query. A refusal names the parameter at fault.
 pub fn parse_query<T: DeserializeOwned>(query: &str) -> Result<T> {
     let parser = serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(query.as_bytes()));
-    serde_path_to_error::deserialize(parser).map_err(|error| bad_field("query parameter ", &error))
+    serde_path_to_error::deserialize(WholeNumbers(parser))
+        .map_err(|error| bad_field("query parameter ", &error))
 }
 
 fn not_json(error: &serde_json::Error) -> ApiError {
     invalid(format!("the body is not valid JSON: {error}"))
 }
 
+/// The refusal for one of serde's errors: the field's path after `prefix`, and then the cause.
 pub fn bad_field<E: std::fmt::Display>(
     prefix: &str,
     error: &serde_path_to_error::Error<E>,

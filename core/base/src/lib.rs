@@ -9,3 +9,4 @@ pub mod ids;
 pub mod site;
 pub mod text;
 pub mod time;
+mod whole_numbers;

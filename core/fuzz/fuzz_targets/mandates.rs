@@ -2,21 +2,21 @@
 //! the issuer's document (`$x` is the signing key), its Cache-Control, and an OAuth token request.
 #![no_main]
 
-use quorate_core::{api::Op, error::{Code, Result}, identity::{Fetched, Grant, Lookup, Presented, Verifier, oauth::Exchange}, tally::Mechanism};
+use quorate_core::{api::Op, error::{Code, Result}, identity::{Fetched, Grant, Lookup, Presented, Authenticator, oauth::TokenRequest}, tally::Mechanism};
 use quorate_fuzz::*;
 use serde_json::json;
 
 /// Nothing is fetched: every issuer answers with the input's document.
 fn verify(presented: Presented, document: &str, cache_control: &str) -> Result<Grant> {
-    let mut verifier = Verifier::default();
+    let mut authenticator = Authenticator::default();
     for _ in 0..2 {
-        match verifier.verify(presented, host(), &site(), START) {
+        match authenticator.verify(presented, host(), &site(), START) {
             Ok(Lookup::Found(grant)) => return Ok(grant),
             Ok(Lookup::Fetch { issuer, url }) => {
                 assert!(host().outbound.check(&url).is_ok(), "{url}");
                 let fetched =
                     Fetched { body: document.into(), cache_control: Some(cache_control.into()) };
-                verifier.learn(issuer, Ok(fetched), START);
+                authenticator.learn(issuer, Ok(fetched), START);
             }
             Err(refusal) => {
                 assert_ne!(refusal.code, Code::Internal, "{refusal:?}");
@@ -51,7 +51,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let (as_mandate, as_token) =
         (check(Presented::Mandate(&jws)), check(Presented::AccessToken(&jws)));
     assert!(as_mandate.is_err() || as_token.is_err(), "one JWS served as both");
-    let exchange = Exchange::parse(form, &site());
+    let exchange = TokenRequest::parse(form, &site());
     let Ok(grant) = as_mandate else { return };
     if let Ok(response) = exchange.and_then(|it| it.issue(grant.clone(), host(), &site(), START)) {
         let narrowed = check(Presented::AccessToken(text(&response["access_token"]))).unwrap();

@@ -47,18 +47,29 @@ fn read(request: &HttpRequest) -> (Dialect, Result<Vec<Draft>>) {
         "/mcp/host" => Catalog::Host,
         _ => return (Dialect::Rest, rest::route(request).map(|draft| vec![draft])),
     };
-    match mcp::receive(request, catalog) {
-        Ok((exchange, ToolCall::One(draft))) => (Dialect::Mcp(exchange), Ok(vec![*draft])),
-        Ok((exchange, ToolCall::ListRooms(drafts))) => (Dialect::Mcp(exchange), Ok(drafts)),
-        Ok((exchange, ToolCall::Refused(error))) => (Dialect::Mcp(exchange), Err(error)),
-        Err(response) => {
-            assert!(response.status < 500);
-            if response.status != 202 {
-                assert_json(&response.body);
+    let work = match mcp::receive(request, mcp::Endpoint { catalog, tools: "[]" }) {
+        mcp::Received::One(work) => vec![work],
+        mcp::Received::Batch(all) => all,
+    };
+    let (mut dialect, mut drafts) = (Dialect::Rest, Vec::new());
+    for work in work {
+        match work {
+            mcp::Work::Call(responder, ToolCall::Refused(error)) => {
+                return (Dialect::Mcp(responder), Err(error));
             }
-            (Dialect::Rest, Ok(Vec::new()))
+            mcp::Work::Call(responder, call) => {
+                dialect = Dialect::Mcp(responder);
+                drafts.extend_from_slice(call.drafts());
+            }
+            mcp::Work::Answered(response) => {
+                assert!(response.status < 500);
+                if response.status != 202 {
+                    assert_json(&response.body);
+                }
+            }
         }
     }
+    (dialect, Ok(drafts))
 }
 
 fn perform(room: &mut TestRoom, caller: &Caller, mut draft: Draft) -> Result<String> {

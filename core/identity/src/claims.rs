@@ -7,6 +7,9 @@ use quorate_receipt::jose::Jwk;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
+/// The JWS `typ` of a mandate.
+pub const MANDATE_TYPE: &str = "grp-mandate+jwt";
+
 /// The mandate actions that have a route. Others parse, and grant nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -42,12 +45,12 @@ impl fmt::Display for Action {
     }
 }
 
-// A payload must be JCS, so fields stand in that order, here and in what it holds.
+// GRP requires a canonical (JCS) payload, so the fields here and in `Scope` are in alphabetical order.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct MandateClaims {
     pub exp: i64,
     pub grp: Scope,
-    /// The principal: an HTTPS origin, or a `did:key`.
+    /// The principal: an HTTPS URL, or a `did:key`.
     pub iss: String,
     pub jti: String,
     /// Unix seconds, like `exp`; both ends are included.

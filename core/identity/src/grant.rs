@@ -6,9 +6,9 @@ use quorate_base::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Action, RateCaps, oauth::TOKEN_PATH};
+use super::{Action, RateCaps, paths::TOKEN_PATH};
 
-/// The pair that owns a seat.
+/// An agent as its issuer names it. A seat belongs to this pair, so it outlives any one mandate.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Identity {
     pub issuer: String,
@@ -46,7 +46,8 @@ impl Grant {
         Err(self.refusal(Code::MandateValidity, "validity", &format!("{problem} {edge}")))
     }
 
-    /// For the two checks in which an access token can differ from its mandate.
+    /// An access token can expire sooner and grant less than its mandate, so the refusal says
+    /// which of the two fell short.
     fn refusal(&self, code: Code, check: &str, problem: &str) -> ApiError {
         match self.exchanged {
             false => code.because(format!("{check} check failed: the mandate {problem}")),

@@ -46,7 +46,7 @@ impl PrivateJwk {
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields)]
 pub struct MandateTerms {
-    /// The HTTPS origin that publishes the key.
+    /// The HTTPS URL, with or without a path, below which `/.well-known/grp.json` publishes the key.
     pub issuer: String,
     /// The agent: a DID, or any name that the issuer gives to one agent only.
     pub subject: String,

@@ -22,32 +22,36 @@ pub struct IssuerPolicy<'a> {
     pub outbound: &'a Outbound,
 }
 
+/// Receipts repeat an issuer beside each of its votes, so its length is part of their budget.
+const MAX_ISSUER_BYTES: usize = 254;
+
 /// An `iss` in its one canonical spelling.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Issuer {
-    /// Publishes keys and revocations under its origin.
-    Origin(String),
+    /// Publishes keys and revocations at `<url>/.well-known/grp.json`. The URL may have a path, and
+    /// has no trailing slash. Two paths on one origin are unrelated issuers.
+    Url(String),
     /// Is its own key, and can revoke nothing.
     DidKey(String),
 }
 
 impl Issuer {
-    /// Takes an origin, with or without the path of its document, or a `did:key`.
+    /// Takes a `did:key`, or the URL of an issuer or of its document. A URL with a user name, a
+    /// query or a fragment names no issuer.
     pub fn parse(iss: &str) -> Option<Self> {
-        if iss.len() > 254 {
-            return None;
-        }
-        if iss.starts_with("did:key:") {
-            return Some(Self::DidKey(iss.to_owned()));
-        }
-        let url = Url::parse(iss).ok()?;
-        let origin = url.origin().ascii_serialization();
-        let rest = url.as_str().strip_prefix(&origin)?;
-        matches!(rest, "/" | DISCOVERY_PATH).then_some(Self::Origin(origin))
+        let issuer = if iss.starts_with("did:key:") {
+            Self::DidKey(iss.to_owned())
+        } else {
+            let url = Url::parse(iss).ok()?;
+            let plain = url.origin().ascii_serialization() + url.path();
+            let base = plain.strip_suffix(DISCOVERY_PATH).unwrap_or(&plain).trim_end_matches('/');
+            (plain == url.as_str()).then(|| Self::Url(base.to_owned()))?
+        };
+        (issuer.as_str().len() <= MAX_ISSUER_BYTES).then_some(issuer)
     }
 
     pub fn as_str(&self) -> &str {
-        let (Self::Origin(name) | Self::DidKey(name)) = self;
+        let (Self::Url(name) | Self::DidKey(name)) = self;
         name
     }
 
@@ -55,13 +59,13 @@ impl Issuer {
     pub(super) fn admit(iss: &str, policy: IssuerPolicy, site: &Site) -> Result<Self> {
         let refuse =
             |why: &str| Code::MandateIssuer.because(format!("issuer {} {why}", quote(iss)));
-        let issuer =
-            Self::parse(iss).ok_or_else(|| refuse("is not an HTTPS origin or a did:key"))?;
+        let issuer = Self::parse(iss)
+            .ok_or_else(|| refuse("is neither a did:key nor a short HTTPS URL without a query"))?;
         let listed = policy.issuers.map(|issuers| issuers.contains(&issuer));
         match &issuer {
-            Self::Origin(origin) if *origin == site.origin => {}
+            Self::Url(url) if *url == site.origin => {}
             _ if listed == Some(false) => return Err(refuse("is not one that this host trusts")),
-            Self::Origin(origin) => drop(policy.outbound.check(origin).map_err(refuse)?),
+            Self::Url(url) => drop(policy.outbound.check(url).map_err(refuse)?),
             Self::DidKey(_)
                 if listed == Some(true) || policy.allow_did_key.unwrap_or(site.is_local) => {}
             Self::DidKey(_) => return Err(refuse("is a did:key, which this host does not accept")),

@@ -11,12 +11,8 @@ use quorate_receipt::jose::Jws;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Action, Grant};
-use crate::IssuerPolicy;
-
-pub const RESOURCE_METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
-pub const SERVER_METADATA_PATH: &str = "/.well-known/oauth-authorization-server";
-pub const TOKEN_PATH: &str = "/oauth/token";
+pub use crate::paths::{RESOURCE_METADATA_PATH, SERVER_METADATA_PATH, TOKEN_PATH};
+use crate::{Action, Grant, IssuerPolicy};
 
 const TOKEN_EXCHANGE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";
 const JWT_TOKEN_TYPE: &str = "urn:ietf:params:oauth:token-type:jwt";
@@ -92,7 +88,7 @@ pub fn server_metadata(site: &Site) -> Value {
 }
 
 /// A well-formed request to exchange a mandate.
-pub struct Exchange {
+pub struct TokenRequest {
     pub mandate: String,
     scope: Option<String>,
 }
@@ -108,7 +104,7 @@ struct AccessClaims {
     grant: Grant,
 }
 
-impl Exchange {
+impl TokenRequest {
     pub fn parse(form: &str, site: &Site) -> Result<Self, OAuthError> {
         let fields: Vec<_> = url::form_urlencoded::parse(form.as_bytes()).collect();
         let all = |name| {

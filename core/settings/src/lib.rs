@@ -124,7 +124,7 @@ impl Host {
             validation: settings.parse("CONFORMANCE", json)?,
             creation_keys: settings.list("CREATION_KEYS", creation_key)?.unwrap_or_default(),
             issuers: settings.list("ISSUERS", |iss| {
-                Issuer::parse(iss).ok_or("expected origins or did:key names")
+                Issuer::parse(iss).ok_or("expected URLs or did:key names")
             })?,
             allow_did_key: settings.flag("ALLOW_DID_KEY")?,
             outbound: Outbound {

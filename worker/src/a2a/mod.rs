@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 use quorate_core::{
     api::{
         MAX_WAIT_SECONDS, MediaType,
-        a2a::{self, Exchange, Listing, Method, Overview, Plan, RpcError, State, Step, Task},
+        a2a::{self, Listing, Method, Overview, Plan, Responder, RpcError, State, Step, Task},
     },
     error::Result,
     ids::Entropy,
@@ -33,7 +33,7 @@ enum Reply {
 }
 
 pub async fn serve(gateway: &Gateway<'_>) -> Result<Answer> {
-    let (exchange, session, method) = match a2a::receive(gateway.request) {
+    let (responder, session, method) = match a2a::receive(gateway.request) {
         Ok(received) => received,
         Err(refusal) => {
             log::protocol_failure("a2a", &refusal, gateway.request_id);
@@ -42,31 +42,32 @@ pub async fn serve(gateway: &Gateway<'_>) -> Result<Answer> {
     };
     let mut request = Request {
         caller: Caller::new(gateway, session),
-        exchange,
+        responder,
         message_id: SystemEntropy.uuid()?,
     };
     let reply = request.run(method).await;
-    let Request { caller, exchange, .. } = request;
+    let Request { caller, responder, .. } = request;
     let (first, follower) = match reply {
-        Ok(Reply::Whole(result)) => return Ok(exchange.success(result).into()),
-        Ok(Reply::Stream(first, follower)) => (exchange.frame(Ok(first)), follower),
+        Ok(Reply::Whole(result)) => return Ok(responder.success(result).into()),
+        Ok(Reply::Stream(first, follower)) => (responder.frame(Ok(first)), follower),
         Err(error) => {
-            let refusal = exchange.failure(&caller.session.annotate(error));
+            let refusal = responder.failure(&caller.session.annotate(error));
             return Ok(refusal.with_challenge(gateway.site).into());
         }
     };
     let rest =
-        stream::unfold((follower, caller, exchange), async |(follower, mut caller, exchange)| {
+        stream::unfold((follower, caller, responder), async |(follower, mut caller, responder)| {
             let mut follower = follower?;
             let (frames, follower) = match follower.next(&mut caller).await.transpose()? {
                 // A comment shows that the connection is alive, and finds out if the client has gone.
                 Ok(updates) if updates.is_empty() => (": waiting\n\n".to_owned(), Some(follower)),
-                Ok(updates) => {
-                    (updates.into_iter().map(|it| exchange.frame(Ok(it))).collect(), Some(follower))
-                }
-                Err(error) => (exchange.frame(Err(error)), None),
+                Ok(updates) => (
+                    updates.into_iter().map(|it| responder.frame(Ok(it))).collect(),
+                    Some(follower),
+                ),
+                Err(error) => (responder.frame(Err(error)), None),
             };
-            Some((frames, (follower, caller, exchange)))
+            Some((frames, (follower, caller, responder)))
         });
     let frames = stream::iter([first]).chain(rest).map(Ok);
     let response = http::respond_streaming(MediaType::EventStream, frames, gateway.request_id);
@@ -75,7 +76,7 @@ pub async fn serve(gateway: &Gateway<'_>) -> Result<Answer> {
 
 struct Request {
     caller: Caller,
-    exchange: Exchange,
+    responder: Responder,
     /// For the reply's own message.
     message_id: String,
 }
@@ -171,13 +172,13 @@ impl Request {
     }
 
     fn show(&self, (task, room): &Found) -> Value {
-        self.exchange.task(task, room, &self.caller.session, &self.message_id)
+        self.responder.task(task, room, &self.caller.session, &self.message_id)
     }
 
     fn sent(&self, found: Option<&Found>) -> Value {
         match found {
-            Some(found) => self.exchange.sent_task(self.show(found)),
-            None => self.exchange.sent_message(&self.caller.session, &self.message_id),
+            Some(found) => self.responder.sent_task(self.show(found)),
+            None => self.responder.sent_message(&self.caller.session, &self.message_id),
         }
     }
 }

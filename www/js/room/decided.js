@@ -9,7 +9,7 @@ import { sentence } from "../ui/text.js";
 
 /** @import { Report } from "../checker/thread.js" */
 /** @import { Access } from "../ui/access.js" */
-/** @import { Snapshot } from "./shapes.js" */
+/** @import { Snapshot } from "./feed.js" */
 
 /**
  * @param {HTMLElement} section

@@ -6,7 +6,20 @@ import { needsAccess, statusOf } from "../ui/access.js";
 import { get, getJson } from "../ui/http.js";
 
 /** @import { Access } from "../ui/access.js" */
-/** @import { Snapshot } from "./shapes.js" */
+/** @import { AgentView, DecisionSummary, FullState, OpenDecision, OpenRow } from "quorate/operations" */
+
+/**
+ * An open decision in the agent view, which tells more of the oldest than of the others.
+ * @typedef {(OpenDecision | OpenRow) & Partial<Pick<OpenDecision, "eligible_voters" | "settling">>} Progress
+ */
+
+/**
+ * @typedef {object} Snapshot
+ * @property {AgentView} view
+ * @property {FullState} full
+ * @property {{agenda: DecisionSummary, progress: Progress}[]} open
+ * @property {number} readAt By the reader's clock, which may differ from the host's.
+ */
 
 const RETRY_MS = { first: 1000, longest: 15_000 };
 // The host sends a heartbeat well within this.

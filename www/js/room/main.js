@@ -9,8 +9,19 @@ import { follow } from "./feed.js";
 import { openPanel } from "./open.js";
 import { discussionPanel, rosterPanel } from "./people.js";
 
+/** @import { Stage, Visibility } from "quorate/operations" */
 /** @import { Access } from "../ui/access.js" */
-/** @import { Embed, Snapshot, Stage } from "./shapes.js" */
+/** @import { Snapshot } from "./feed.js" */
+
+/**
+ * What the monitor reads of the state that its page embeds.
+ * @typedef {object} Embed
+ * @property {string} slug
+ * @property {Stage} status
+ * @property {Exclude<Visibility, "public">} [visibility]
+ * @property {boolean} [join_required]
+ * @property {{summary: string, flow: string[]}} instructions
+ */
 
 /** @type {Record<Stage, string>} */
 const STAGES = {

@@ -7,7 +7,9 @@ import { el, fill, setText } from "../ui/dom.js";
 import { pagedList } from "../ui/list.js";
 import { counted, expandable, inline, number } from "../ui/text.js";
 
-/** @import { Decision, Progress, Snapshot } from "./shapes.js" */
+/** @import { CastVote } from "quorate" */
+/** @import { DecisionSummary } from "quorate/operations" */
+/** @import { Progress, Snapshot } from "./feed.js" */
 
 const SECRECY = {
   live: "",
@@ -41,7 +43,7 @@ export function openPanel(section) {
 }
 
 /**
- * @param {Decision} decision
+ * @param {DecisionSummary} decision
  * @param {string} mechanism
  */
 function decisionCard({ seq, question, context, agreement }, mechanism) {
@@ -72,7 +74,7 @@ function decisionCard({ seq, question, context, agreement }, mechanism) {
   );
 
   /**
-   * @param {Decision} agenda
+   * @param {DecisionSummary} agenda
    * @param {Progress} progress
    * @param {Snapshot} room
    */
@@ -110,7 +112,7 @@ function decisionCard({ seq, question, context, agreement }, mechanism) {
 }
 
 /**
- * @param {Decision} agenda
+ * @param {DecisionSummary} agenda
  * @param {Progress} progress
  * @returns {[label: string, seconds: number]}
  */
@@ -130,7 +132,7 @@ function responsesOf({ view, full }) {
   };
   const ballots = (view.choices ?? []).map(({ who, choice }) => ({
     who,
-    what: ballotText(choice, full.config.mechanism),
+    what: ballotText(/** @type {CastVote["choice"]} */ (choice), full.config.mechanism),
     why: rationaleOf(who),
   }));
   const abstentions = view.abstentions ?? [];

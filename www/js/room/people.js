@@ -4,7 +4,8 @@ import { el, fill, setText } from "../ui/dom.js";
 import { pagedList } from "../ui/list.js";
 import { expandable, inline, number, time } from "../ui/text.js";
 
-/** @import { Member, Message, Snapshot } from "./shapes.js" */
+/** @import { Message, Participant } from "quorate/operations" */
+/** @import { Snapshot } from "./feed.js" */
 
 /** @param {HTMLElement} section */
 export function rosterPanel(section) {
@@ -45,7 +46,7 @@ export function discussionPanel(section) {
   };
 }
 
-/** @param {Member} member */
+/** @param {Participant} member */
 function drawMember({ display_name, role, voted_at }) {
   const state = role === "observer" ? "observer" : voted_at && ["last chose ", time(voted_at)];
   return el("li", {}, inline(display_name), el("span", { class: "hint" }, state));

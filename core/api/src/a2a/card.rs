@@ -4,12 +4,11 @@ use quorate_base::site::{DISCOVERY_PATH, Site};
 use quorate_settings::{Host, VERSION};
 use serde_json::{Value, json};
 
-use super::{message::VOTE_TYPE, rpc::A2A_VERSION, wire::RECEIPT_TYPE};
+use super::{EXTENSION, message::VOTE_TYPE, rpc::A2A_VERSION, wire::RECEIPT_TYPE};
 use crate::{Op, rest};
 
 pub const CARD_PATH: &str = "/.well-known/agent-card.json";
 pub const ENDPOINT_PATH: &str = "/a2a";
-pub const EXTENSION: &str = "https://groupresolutionprotocol.org/ext/grp/v1";
 
 pub fn agent_card(host: &Host, site: &Site) -> Value {
     let skill = |id: &str, name: &str, description: &str| json!({ "id": id, "name": name, "description": description, "tags": ["grp", "decisions"] });

@@ -4,14 +4,17 @@ use quorate_base::error::{ApiError, Code};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use crate::jsonrpc;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(i32)]
 pub(super) enum Kind {
-    Parse = -32700,
-    InvalidRequest = -32600,
-    MethodNotFound = -32601,
-    InvalidParams = -32602,
-    Internal = -32603,
-    /// By a rule of the room, for which A2A has no code.
+    Parse = jsonrpc::PARSE_ERROR,
+    InvalidRequest = jsonrpc::INVALID_REQUEST,
+    MethodNotFound = jsonrpc::METHOD_NOT_FOUND,
+    InvalidParams = jsonrpc::INVALID_PARAMS,
+    Internal = jsonrpc::INTERNAL_ERROR,
+    /// A rule of the room refused the call. A2A has no code for that.
     Refused = -32000,
     TaskNotFound = -32001,
     TaskNotCancelable = -32002,
@@ -46,7 +49,7 @@ impl Kind {
 #[derive(Debug)]
 pub struct RpcError {
     kind: Kind,
-    /// Of HTTP, which is where A2A clients look for a refused credential.
+    /// The HTTP status, which is where A2A clients look for a refused credential.
     pub(super) status: u16,
     message: String,
     /// Every value is a string, as `google.rpc.ErrorInfo` requires.
@@ -89,18 +92,32 @@ impl RpcError {
         self
     }
 
-    pub(super) fn code(&self) -> i32 {
-        self.kind as i32
-    }
-
-    pub(super) fn to_json(&self) -> Value {
+    pub(super) fn to_jsonrpc(&self) -> jsonrpc::Error {
         let info = json!({
             "@type": "type.googleapis.com/google.rpc.ErrorInfo",
             "reason": self.kind.reason(),
             "domain": "a2a-protocol.org",
             "metadata": self.info,
         });
-        json!({ "code": self.code(), "message": self.message, "data": [info] })
+        jsonrpc::Error::new(self.kind as i32, &self.message).with_data(json!([info]))
+    }
+}
+
+pub(super) fn no_push_notifications() -> RpcError {
+    Kind::NoPushNotifications.because(
+        "there are no push notifications: subscribe, or use the register_webhook operation",
+    )
+}
+
+/// From the envelope's own errors.
+impl From<jsonrpc::Error> for RpcError {
+    fn from(error: jsonrpc::Error) -> Self {
+        let kind = match error.code {
+            jsonrpc::PARSE_ERROR => Kind::Parse,
+            jsonrpc::INVALID_PARAMS => Kind::InvalidParams,
+            _ => Kind::InvalidRequest,
+        };
+        kind.because(error.message)
     }
 }
 

@@ -7,48 +7,16 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{
-    RpcError, Session, TaskId,
-    error::Kind,
-    rpc::{no_push_notifications, parse},
+    RpcError, Session, Step, TaskId,
+    error::{Kind, no_push_notifications},
+    params::{Metadata, Role, parse},
     wire::Edition,
 };
-use crate::{Header, HttpRequest, Op};
+use crate::{Header, HttpRequest, Op, mcp};
 
 pub(super) const VOTE_TYPE: &str = "application/vnd.grp.vote+json";
 /// Each is a subrequest, of which the free plan allows 50.
 const MAX_PARTS: usize = 6;
-
-/// The GRP extension's members of any `metadata`.
-#[derive(Default, Deserialize)]
-pub(super) struct Metadata {
-    #[serde(rename = "grp:role")]
-    role: Option<Role>,
-    #[serde(rename = "grp:decision_id")]
-    pub decision_id: Option<String>,
-    #[serde(rename = "grp:decision_config")]
-    decision_config: Option<Map<String, Value>>,
-    #[serde(rename = "grp:display_name")]
-    display_name: Option<String>,
-    #[serde(rename = "grp:invite")]
-    invite: Option<String>,
-    #[serde(rename = "grp:join_token", alias = "grp:creator_token")]
-    pub token: Option<String>,
-    #[serde(rename = "grp:mandate")]
-    pub mandate: Option<String>,
-    #[serde(rename = "grp:password")]
-    pub password: Option<String>,
-    #[serde(rename = "grp:stance")]
-    stance: Option<String>,
-    #[serde(rename = "grp:reason")]
-    pub reason: Option<String>,
-}
-
-#[derive(PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Role {
-    Creator,
-    Participant,
-}
 
 #[derive(Deserialize)]
 pub(super) struct SendParams {
@@ -88,33 +56,7 @@ struct Part {
     media_type: Option<String>,
 }
 
-/// One operation, with the arguments of its MCP tool.
-#[derive(Clone)]
-pub struct Step {
-    pub op: Op,
-    pub(super) arguments: Map<String, Value>,
-    pub(super) idempotency_key: Option<String>,
-}
-
-impl Step {
-    /// Null arguments are left out.
-    pub fn new(op: Op, arguments: Value) -> Self {
-        let mut arguments =
-            if let Value::Object(members) = arguments { members } else { Map::new() };
-        arguments.retain(|_, value| !value.is_null());
-        Self { op, arguments, idempotency_key: None }
-    }
-
-    pub fn gives_seat(&self) -> bool {
-        matches!(self.op, Op::CreateRoom | Op::Join)
-    }
-
-    /// Whether it acts on the task's own decision, and so cannot act once that has ended.
-    fn needs_open_task(&self) -> bool {
-        Session::concerns_decision(self.op) && !self.arguments.contains_key("decision")
-    }
-}
-
+/// The calls that one message asks for, in order.
 pub struct Plan {
     pub steps: Vec<Step>,
     /// The message continues a task, which must therefore still be open.
@@ -124,7 +66,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// A step that succeeds on an ended task only as the replay of a message that has acted.
+    /// A step that tells whether this message was sent before: once the task has ended, the room
+    /// accepts the step only if it already holds a reply under its idempotency key.
     pub fn proof_of_resending(&self) -> Option<Step> {
         self.steps.iter().find(|step| step.needs_open_task()).cloned()
     }
@@ -157,7 +100,7 @@ impl SendParams {
         assign_keys(&mut steps, request.header(Header::IdempotencyKey), &message.message_id);
 
         // Any other reply holds something that its caller is waiting for, such as a token.
-        let only_acts = steps.iter().all(|step| Session::concerns_decision(step.op));
+        let only_acts = steps.iter().all(Step::concerns_decision);
         let plan = Plan {
             steps,
             continues_task: !message.task_id.is_empty(),
@@ -188,7 +131,7 @@ impl Message {
         let names = [&self.task_id, &self.context_id].into_iter().chain(&metadata.decision_id);
         let mut names = names.map(String::as_str).chain(in_parts).filter(|name| !name.is_empty());
         names.try_fold(None, |known: Option<TaskId>, name| {
-            let named = TaskId::parse(name)?;
+            let named = TaskId::parse(mcp::slug_in(name))?;
             let agreed = known.map_or(Some(named.clone()), |known| known.narrowed_by(&named));
             agreed
                 .map(Some)
@@ -282,7 +225,8 @@ fn check_order(steps: &[Step], session: &Session) -> Result<(), RpcError> {
     }
 }
 
-/// A message that is sent again acts once. Its id is no secret, so it cannot guard a new token.
+/// Derives idempotency keys, so that a message that is sent again acts once. A step that returns
+/// a token takes only the header's key, because anyone may know a message's id.
 fn assign_keys(steps: &mut [Step], header: Option<String>, message_id: &str) {
     let base = header.as_deref().or(Some(message_id)).filter(|base| !base.is_empty());
     for (n, step) in steps.iter_mut().enumerate() {

@@ -1,19 +1,26 @@
 //! A2A 1.0 over JSON-RPC, and the GRP binding's older methods, as an adapter over the operation
 //! table. A room is a context, and each of its decisions is a task.
+//!
+//! [`receive`] reads a request into a [`Method`]. The Worker then makes the method's calls of the
+//! room, each drafted by the [`Session`], and has the [`Responder`] write the result.
 
 mod card;
 mod error;
 mod events;
 mod message;
+mod params;
 mod rpc;
 mod session;
+mod step;
 mod task;
 mod wire;
 
-pub use card::{CARD_PATH, ENDPOINT_PATH, EXTENSION, agent_card, extend_embed};
+pub use card::{CARD_PATH, ENDPOINT_PATH, agent_card, extend_embed};
 pub use error::RpcError;
 pub use events::{EventReader, RoomEvent};
-pub use message::{Plan, Step};
-pub use rpc::{Exchange, Listing, Method, receive};
+pub use message::Plan;
+pub use rpc::{Method, receive};
 pub use session::Session;
+pub use step::Step;
 pub use task::{Decision, Overview, Receipt, State, Task, TaskId};
+pub use wire::{EXTENSION, Listing, Responder};

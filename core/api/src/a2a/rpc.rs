@@ -1,19 +1,20 @@
-//! Reading one JSON-RPC request, and framing its response.
+//! Reading one request: its version, its method and the method's params.
 
-use quorate_base::{
-    fields::{Bounded, bad_field},
-    text::quote,
-};
-use serde::{Deserialize, de::DeserializeOwned};
+use quorate_base::{fields::Bounded, text::quote};
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{
-    EXTENSION, Plan, RpcError, Session, Step, TaskId,
-    error::{Kind, RETRY_AFTER},
-    message::{Metadata, SendParams},
+    Listing, Plan, Responder, RpcError, Session, Step, TaskId,
+    error::{Kind, no_push_notifications},
+    message::SendParams,
+    params::{Metadata, parse},
     wire::Edition,
 };
-use crate::{Header, HttpRequest, HttpResponse, Op};
+use crate::{
+    Header, HttpRequest, HttpResponse, Op,
+    jsonrpc::{Id, Message},
+};
 
 pub(super) const A2A_VERSION: &str = "1.0";
 const DEFAULT_PAGE_SIZE: u32 = 50;
@@ -27,64 +28,41 @@ pub enum Method {
     List(Listing),
 }
 
-/// A page of a room's tasks, newest first.
-pub struct Listing {
-    pub size: u32,
-    /// The newest decision to list; by default the room's.
-    pub from: Option<u32>,
-}
-
-/// What a response must know of its request.
-#[derive(Default)]
-pub struct Exchange {
-    id: Value,
-    pub(super) edition: Edition,
-    names_extension: bool,
-}
-
-#[derive(Deserialize)]
-struct Envelope {
-    jsonrpc: String,
-    id: Value,
-    method: String,
-    #[serde(default)]
-    params: Map<String, Value>,
-}
-
 /// A request that is refused before any room is called is answered here, as the `Err`.
-pub fn receive(request: &HttpRequest) -> Result<(Exchange, Session, Method), HttpResponse> {
-    let envelope = read_envelope(request).map_err(|error| Exchange::default().failure(&error))?;
-    let extensions = request.header(Header::A2aExtensions).unwrap_or_default();
-    let mut exchange = Exchange {
-        id: envelope.id,
-        edition: Edition::Current,
-        names_extension: extensions.split(',').any(|uri| uri.trim() == EXTENSION),
-    };
-    let read = negotiate(request, &envelope.method).and_then(|(edition, method)| {
-        exchange.edition = edition;
-        read_method(request, edition, method, envelope.params.into())
-    });
-    match read {
-        Ok((session, method)) => Ok((exchange, session, method)),
-        Err(error) => Err(exchange.failure(&error)),
+pub fn receive(request: &HttpRequest) -> Result<(Responder, Session, Method), HttpResponse> {
+    let mut responder = Responder::new(request);
+    match read_request(request, &mut responder) {
+        Ok((session, method)) => Ok((responder, session, method)),
+        Err(error) => Err(responder.failure(&error)),
     }
 }
 
-fn read_envelope(request: &HttpRequest) -> Result<Envelope, RpcError> {
+/// Tells the responder the request's id and edition as soon as each is known.
+fn read_request(
+    request: &HttpRequest,
+    responder: &mut Responder,
+) -> Result<(Session, Method), RpcError> {
     if request.method != "POST" {
         let why = "POST each JSON-RPC request; /.well-known/agent-card.json describes them";
         return Err(Kind::InvalidRequest.because(why).with_status(405));
     }
-    let body: Value = serde_json::from_str(request.body)
-        .map_err(|error| Kind::Parse.because(format!("the body is not valid JSON: {error}")))?;
-    let envelope =
-        Some(body).filter(Value::is_object).and_then(|it| Envelope::deserialize(it).ok());
-    let is_request =
-        |it: &Envelope| it.jsonrpc == "2.0" && (it.id.is_string() || it.id.is_number());
-    envelope.filter(is_request).ok_or_else(|| {
-        Kind::InvalidRequest
-            .because("expected one JSON-RPC 2.0 request, with an id and named params")
-    })
+    let message = Message::<Map<String, Value>>::read(request.body).map_err(|(id, error)| {
+        responder.id = id;
+        error
+    })?;
+    responder.id = message.id;
+    let Some(method) = message.method.filter(|_| responder.id != Id::Null) else {
+        return Err(Kind::InvalidRequest.because("expected a request, with an id and a method"));
+    };
+    let (edition, method) = negotiate(request, &method)?;
+    responder.edition = edition;
+    read_method(request, edition, method, message.params.unwrap_or_default().into())
+}
+
+/// A2A negotiates by major and minor version, and a patch number makes no difference.
+fn is_supported(version: &str) -> bool {
+    let is_patch = |rest: &str| rest.strip_prefix('.').is_some_and(|it| it.parse::<u32>().is_ok());
+    version.strip_prefix(A2A_VERSION).is_some_and(|rest| rest.is_empty() || is_patch(rest))
 }
 
 /// The request's edition, and its method's name in A2A 1.0.
@@ -93,7 +71,7 @@ fn negotiate<'a>(request: &HttpRequest, method: &'a str) -> Result<(Edition, &'a
     let in_query = query.find(|(name, _)| name.eq_ignore_ascii_case("a2a-version"));
     let version = request.header(Header::A2aVersion).or(in_query.map(|(_, it)| it.into_owned()));
     match (version.as_deref().unwrap_or_default(), method) {
-        (A2A_VERSION, _) => Ok((Edition::Current, method)),
+        (version, _) if is_supported(version) => Ok((Edition::Current, method)),
         ("", "tasks/send") => Ok((Edition::Draft, "SendMessage")),
         ("", "tasks/get") => Ok((Edition::Draft, "GetTask")),
         ("", "tasks/cancel") => Ok((Edition::Draft, "CancelTask")),
@@ -157,12 +135,6 @@ fn read_method(
     }
 }
 
-pub(super) fn no_push_notifications() -> RpcError {
-    Kind::NoPushNotifications.because(
-        "there are no push notifications: subscribe, or use the register_webhook operation",
-    )
-}
-
 fn read_listing(request: &HttpRequest, params: ListParams) -> Result<(Session, Method), RpcError> {
     let filters_state = params.status.is_some_and(|state| state != "TASK_STATE_UNSPECIFIED");
     if filters_state || params.status_timestamp_after.is_some() || params.include_artifacts {
@@ -177,61 +149,4 @@ fn read_listing(request: &HttpRequest, params: ListParams) -> Result<(Session, M
     let size = params.page_size.map_or(DEFAULT_PAGE_SIZE, Bounded::get);
     let session = Session::new(request, &Metadata::default(), room, None);
     Ok((session, Method::List(Listing { size, from })))
-}
-
-pub(super) fn parse<T: DeserializeOwned>(mut params: Value) -> Result<T, RpcError> {
-    restore_integers(&mut params);
-    Ok(serde_path_to_error::deserialize(params).map_err(|error| bad_field("", &error))?)
-}
-
-/// Protobuf holds every number in a data part as a double, so some clients write 2 as `2.0`.
-/// The parser has already limited the depth.
-fn restore_integers(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(restore_integers),
-        Value::Object(members) => members.values_mut().for_each(restore_integers),
-        _ => {
-            if let Some(whole) = value.as_f64().filter(|it| f64::from(*it as u32) == *it) {
-                *value = (whole as u32).into();
-            }
-        }
-    }
-}
-
-impl Exchange {
-    pub fn success(&self, result: Value) -> HttpResponse {
-        self.respond(200, self.envelope("result", result))
-    }
-
-    pub fn failure(&self, error: &RpcError) -> HttpResponse {
-        let response = self.respond(error.status, self.envelope("error", error.to_json()));
-        let response = HttpResponse { rpc_error: Some(error.code()), ..response };
-        match (error.status, error.info.get(RETRY_AFTER).and_then(Value::as_str)) {
-            (405, _) => response.with_header("allow", "POST"),
-            (_, Some(seconds)) => response.with_header("retry-after", seconds),
-            _ => response,
-        }
-    }
-
-    /// One server-sent event.
-    pub fn frame(&self, result: Result<Value, RpcError>) -> String {
-        let envelope = match result {
-            Ok(result) => self.envelope("result", result),
-            Err(error) => self.envelope("error", error.to_json()),
-        };
-        format!("data: {envelope}\n\n")
-    }
-
-    fn envelope(&self, name: &str, value: Value) -> String {
-        format!(r#"{{"jsonrpc":"2.0","id":{},"{name}":{value}}}"#, self.id)
-    }
-
-    fn respond(&self, status: u16, body: String) -> HttpResponse {
-        let response = HttpResponse::json(status, body);
-        if self.names_extension {
-            response.with_header("a2a-extensions", EXTENSION)
-        } else {
-            response
-        }
-    }
 }

@@ -3,8 +3,8 @@
 use quorate_base::{error::Result, ids::TOKEN_PREFIX};
 use serde_json::{Map, Value};
 
-use super::{RpcError, Step, TaskId, message::Metadata};
-use crate::{Credentials, Draft, HttpRequest, Op, mcp};
+use super::{RpcError, Step, TaskId, params::Metadata};
+use crate::{Credentials, Draft, HttpRequest, Op, mcp, rest};
 
 pub struct Session {
     /// Absent until a room is named or created.
@@ -24,7 +24,7 @@ impl Session {
         task: Option<TaskId>,
         alias: Option<String>,
     ) -> Self {
-        let in_headers = request.credentials(false);
+        let in_headers = rest::credentials(request, false);
         let credentials = Credentials {
             bearer: metadata.token.clone().or(in_headers.bearer),
             mandate: metadata.mandate.clone().or(in_headers.mandate),
@@ -34,7 +34,7 @@ impl Session {
         Self { task, credentials, alias, issued: Map::new(), replies: Vec::new() }
     }
 
-    /// A bearer token can also be the host's creation key.
+    /// Whether the caller has a seat's token. A bearer token may instead be a creation key.
     pub(super) fn holds_token(&self) -> bool {
         self.credentials.bearer.as_ref().is_some_and(|it| it.starts_with(TOKEN_PREFIX))
             && !self.is_mandated()
@@ -56,17 +56,12 @@ impl Session {
         task.seq
     }
 
-    /// Whether the operation takes a `decision`.
-    pub(super) fn concerns_decision(op: Op) -> bool {
-        use Op::*;
-        matches!(op, Discuss | Propose | StartChoosing | Choose | Abstain | Cancel)
-    }
-
     pub fn draft(&self, step: Step) -> Result<Draft> {
+        let concerns_decision = step.concerns_decision();
         let Step { op, mut arguments, idempotency_key } = step;
         if let Some(TaskId { slug, seq }) = &self.task {
             arguments.insert("slug".into(), slug.as_str().into());
-            if let Some(seq) = seq.filter(|_| Self::concerns_decision(op)) {
+            if let Some(seq) = seq.filter(|_| concerns_decision) {
                 arguments.entry("decision").or_insert(seq.into());
             }
         }

@@ -1,16 +1,21 @@
-//! Tasks, messages and updates as each edition writes them.
+//! Responses, with their tasks, messages and updates as each edition writes them.
 
 use serde_json::{Value, json};
 
 use super::{
-    EXTENSION, Exchange, Listing, Overview, Receipt, RoomEvent, Session, State, Task, TaskId,
+    Overview, Receipt, RoomEvent, RpcError, Session, State, Task, TaskId, error::RETRY_AFTER,
+};
+use crate::{
+    Header, HttpRequest, HttpResponse,
+    jsonrpc::{self, Id},
 };
 
+pub const EXTENSION: &str = "https://groupresolutionprotocol.org/ext/grp/v1";
 pub(super) const RECEIPT_TYPE: &str = "application/grp-receipt+jwt";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Edition {
-    #[default]
+    /// A2A 1.0.
     Current,
     /// The early draft of A2A in which GRP's binding is written.
     Draft,
@@ -89,7 +94,50 @@ impl Task {
     }
 }
 
-impl Exchange {
+/// Writes the response to one request, under its id and in its edition.
+pub struct Responder {
+    pub(super) id: Id,
+    pub(super) edition: Edition,
+    /// The request asked for GRP's extension, so the response confirms it.
+    names_extension: bool,
+}
+
+impl Responder {
+    pub(super) fn new(request: &HttpRequest) -> Self {
+        let extensions = request.header(Header::A2aExtensions).unwrap_or_default();
+        let names_extension = extensions.split(',').any(|uri| uri.trim() == EXTENSION);
+        Self { id: Id::Null, edition: Edition::Current, names_extension }
+    }
+
+    pub fn success(&self, result: Value) -> HttpResponse {
+        self.with_extension(HttpResponse::json(200, jsonrpc::success(&self.id, result)))
+    }
+
+    pub fn failure(&self, error: &RpcError) -> HttpResponse {
+        let response = self.with_extension(error.to_jsonrpc().respond(&self.id, error.status));
+        match (error.status, error.info.get(RETRY_AFTER).and_then(Value::as_str)) {
+            (405, _) => response.with_header("allow", "POST"),
+            (_, Some(seconds)) => response.with_header("retry-after", seconds),
+            _ => response,
+        }
+    }
+
+    /// One server-sent event.
+    pub fn frame(&self, result: Result<Value, RpcError>) -> String {
+        let response = match result {
+            Ok(result) => jsonrpc::success(&self.id, result),
+            Err(error) => jsonrpc::failure(&self.id, &error.to_jsonrpc()),
+        };
+        format!("data: {response}\n\n")
+    }
+
+    fn with_extension(&self, response: HttpResponse) -> HttpResponse {
+        match self.names_extension {
+            true => response.with_header("a2a-extensions", EXTENSION),
+            false => response,
+        }
+    }
+
     /// `message_id` names the status message.
     pub fn task(&self, task: &Task, room: &Overview, session: &Session, message_id: &str) -> Value {
         let id = match self.edition {
@@ -144,6 +192,13 @@ impl Exchange {
             "metadata": session.issued,
         })
     }
+}
+
+/// A page of a room's tasks, newest first.
+pub struct Listing {
+    pub size: u32,
+    /// The newest decision to list; by default the room's.
+    pub from: Option<u32>,
 }
 
 impl Listing {

@@ -165,13 +165,12 @@ fn bound_principal(binding: Option<Binding>) -> Result<Option<String>> {
         Some(Binding { kind: BindingKind::Token, .. }) => {
             Err(invalid("binding.value: a token binding takes none"))
         }
-        Some(Binding { kind: BindingKind::Principal, value }) => match value
-            .as_deref()
-            .and_then(Issuer::parse)
-        {
-            Some(issuer) => Ok(Some(issuer.as_str().to_owned())),
-            None => Err(invalid("binding.value: must be the principal's HTTPS origin or did:key")),
-        },
+        Some(Binding { kind: BindingKind::Principal, value }) => {
+            match value.as_deref().and_then(Issuer::parse) {
+                Some(issuer) => Ok(Some(issuer.as_str().to_owned())),
+                None => Err(invalid("binding.value: must be the principal's HTTPS URL or did:key")),
+            }
+        }
     }
 }
 

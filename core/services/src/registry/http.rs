@@ -1,62 +1,29 @@
 //! The registry's requests and its JSON.
 
-use quorate_api::Arguments;
 use quorate_base::{
     error::{Code, Result, invalid},
     fields::{Text, parse_json},
-    site::Site,
+    site::{DISCOVERY_PATH, Site},
     time::Instant,
 };
-use quorate_identity::Issuer;
 use quorate_settings::Host;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Answer, Conformance, Listing, Profile, catalog::MAX_LISTINGS};
+use super::{
+    Conformance, DirectoryReply, Listing, Profile, Results, Search, directory::MAX_LISTINGS,
+};
 
 pub const PAGE_PATH: &str = "/registry";
 pub const HOSTS_PATH: &str = "/registry/hosts";
-const MAX_QUERY_CHARS: usize = 200;
+const MAX_ORIGIN_BYTES: usize = 254;
 
 /// The discovery document's `registry`.
 pub fn advertisement(site: &Site) -> Value {
     json!({ "url": site.url(PAGE_PATH), "hosts_url": site.url(HOSTS_PATH) })
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Search {
-    /// Words that must all appear in a host's name, purpose, operator or URL.
-    pub q: String,
-    /// Only hosts with the badge.
-    pub verified: bool,
-    pub offset: u32,
-}
-
-impl Search {
-    pub fn parse(query: &str) -> Result<Self> {
-        let search: Self = Arguments::query(query).parse()?;
-        match search.q.chars().count() {
-            0..=MAX_QUERY_CHARS => Ok(search),
-            _ => Err(invalid(format!("query parameter q: at most {MAX_QUERY_CHARS} characters"))),
-        }
-    }
-}
-
-/// One page of a search.
-#[derive(Serialize, Deserialize)]
-pub struct Results {
-    pub total: usize,
-    pub listings: Vec<Listing>,
-}
-
 impl Results {
-    pub(super) fn next_query(&self, search: &Search) -> Option<String> {
-        let offset = search.offset.saturating_add(self.listings.len() as u32);
-        let next = ((offset as usize) < self.total).then(|| Search { offset, ..search.clone() });
-        serde_urlencoded::to_string(next?).ok()
-    }
-
     pub fn to_json(&self, search: &Search, host: &Host, site: &Site) -> Value {
         let hosts = self.listings.iter().map(|listing| listing.to_json(&host.registry_keys));
         json!({
@@ -67,7 +34,7 @@ impl Results {
     }
 }
 
-/// A host that someone asks to have listed, whose address has passed the guard.
+/// A host that someone asks to have listed, whose address this host is allowed to contact.
 pub struct Submission {
     pub origin: String,
     /// The report's result, or why it does not count.
@@ -83,10 +50,13 @@ impl Submission {
             report: Option<Value>,
         }
         let Body { url, report } = parse_json(body)?;
-        host.outbound.check(&url).map_err(|why| invalid(format!("url: the address {why}")))?;
-        let Some(Issuer::Origin(origin)) = Issuer::parse(&url) else {
+        let url =
+            host.outbound.check(&url).map_err(|why| invalid(format!("url: the address {why}")))?;
+        let origin = url.origin().ascii_serialization();
+        let is_origin = matches!(url.as_str().strip_prefix(&origin), Some("/" | DISCOVERY_PATH));
+        if !is_origin || origin.len() > MAX_ORIGIN_BYTES {
             return Err(invalid("url: expected a host's origin, like https://rooms.example.com"));
-        };
+        }
         let report = report.map(|it| Conformance::from_report(&it, &origin, &host.registry_keys));
         Ok(Self { origin, report })
     }
@@ -99,11 +69,12 @@ impl Submission {
             profile: read.map_err(|why| invalid(format!("{url} cannot be used: {why}")))?,
             conformance: self.report.clone().and_then(Result::ok),
             last_verified_at: now,
+            failures: None,
         })
     }
 
-    pub fn reply(&self, answer: Answer, host: &Host) -> Result<Value> {
-        let Answer::Listed(listing) = answer else {
+    pub fn reply(&self, reply: DirectoryReply, host: &Host) -> Result<Value> {
+        let DirectoryReply::Listed(listing) = reply else {
             return Err(Code::AtCapacity
                 .because(format!("this registry is full, with {MAX_LISTINGS} hosts")));
         };

@@ -1,10 +1,6 @@
 //! All that is kept of a host.
 
-use quorate_base::{
-    site::DISCOVERY_PATH,
-    text::{clip, fold},
-    time::Instant,
-};
+use quorate_base::{site::DISCOVERY_PATH, text::clip, time::Instant};
 use quorate_receipt::jose::{Jwk, KeySet};
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::{Value, json};
@@ -19,6 +15,15 @@ pub struct Listing {
     pub conformance: Option<Conformance>,
     /// When its discovery document was last read.
     pub last_verified_at: Instant,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failures: Option<Failures>,
+}
+
+/// The rechecks that have failed since a host's document was last read.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Failures {
+    pub count: u32,
+    pub last_at: Instant,
 }
 
 /// What a host says of itself: short, and on one line.
@@ -36,7 +41,7 @@ pub struct Operator {
 }
 
 impl Profile {
-    /// Reads a discovery document. The error completes "the document cannot be used:".
+    /// Reads a discovery document. The error says why it is not that of a usable host.
     pub fn from_document(body: &[u8]) -> Result<Self, String> {
         #[derive(Deserialize)]
         struct Document {
@@ -93,11 +98,9 @@ impl Listing {
         self.conformance.as_ref().is_some_and(|result| result.earns_badge(trusted))
     }
 
-    /// `words` are already folded.
-    pub(super) fn mentions_all(&self, words: &[&str]) -> bool {
-        let Profile { name, purpose, operator } = &self.profile;
-        let text = fold(&format!("{name} {purpose} {} {}", operator.name, self.url));
-        words.iter().all(|word| text.contains(word))
+    /// When its document was last asked for, with or without success.
+    pub(super) fn checked_at(&self) -> Instant {
+        self.failures.map_or(self.last_verified_at, |failures| failures.last_at)
     }
 
     pub fn to_json(&self, trusted: &KeySet) -> Value {

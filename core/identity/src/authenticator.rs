@@ -31,15 +31,17 @@ pub enum Presented<'a> {
     AccessToken(&'a str),
 }
 
+/// A grant, or the document without which there can be none.
 pub enum Lookup {
     Found(Grant),
-    /// Fetch `url`, pass the result to [`Verifier::learn`], and ask again with the same `now`.
+    /// Fetch `url`, pass the result to [`Authenticator::learn`], and ask again with the same `now`.
     Fetch {
         issuer: String,
         url: String,
     },
 }
 
+/// An issuer's answer to the request for its document.
 pub struct Fetched {
     pub body: Vec<u8>,
     pub cache_control: Option<String>,
@@ -84,14 +86,20 @@ impl<V> Cache<V> {
     }
 }
 
+/// Turns a presented credential into a [`Grant`], and remembers issuers' documents and the
+/// signatures that it has checked.
+///
+/// Call [`verify`](Self::verify) for each request, and [`refresh`](Self::refresh) before delivering
+/// anything under a grant obtained earlier. Either may return [`Lookup::Fetch`]. A grant proves who
+/// signed and reports revocation; its holder must still run the grant's own checks.
 #[derive(Default)]
-pub struct Verifier {
+pub struct Authenticator {
     documents: Cache<Cached>,
     /// By the credential's kind, the origin that it was shown to, and its text.
     verified: Cache<Grant>,
 }
 
-impl Verifier {
+impl Authenticator {
     /// Verifies a credential's signature, unless it has been seen before, and looks up its standing.
     pub fn verify(
         &mut self,
@@ -132,14 +140,14 @@ impl Verifier {
         site: &Site,
         now: Instant,
     ) -> Result<Lookup> {
-        let origin = &grant.identity.issuer;
-        let Some(cached) = self.document(origin, policy, site, now) else {
-            return Ok(match Issuer::admit(origin, policy, site)? {
-                Issuer::Origin(origin) => fetch(origin),
+        let iss = &grant.identity.issuer;
+        let Some(cached) = self.document(iss, policy, site, now) else {
+            return Ok(match Issuer::admit(iss, policy, site)? {
+                Issuer::Url(iss) => fetch(iss),
                 Issuer::DidKey(_) => Lookup::Found(grant),
             });
         };
-        let published = cached.available(origin)?;
+        let published = cached.available(iss)?;
         if !published.keys.keys.iter().any(|key| key.x == grant.key) {
             return Err(bad_signature("the issuer no longer publishes the key that signed it"));
         }
@@ -147,6 +155,7 @@ impl Verifier {
         Ok(Lookup::Found(grant))
     }
 
+    /// Takes in the document that [`Lookup::Fetch`] asked for, or the reason why it could not be had.
     pub fn learn(&mut self, issuer: String, fetched: Result<Fetched, String>, now: Instant) {
         let refetch_after = now.plus_seconds(REFETCH_SECONDS);
         let bytes = fetched.as_ref().map_or(256, |fetched| fetched.body.len());
@@ -162,7 +171,7 @@ impl Verifier {
                 fresh_until: now.plus_seconds(seconds),
                 refetch_after,
             },
-            // A failed look for a new key leaves a fresh document in force.
+            // The fetch was only for an unknown `kid`, so the document that is still fresh stays.
             Err(why) => match self.documents.entries.get_mut(&issuer) {
                 Some(old) if old.fresh_until > now => {
                     old.refetch_after = refetch_after;
@@ -176,18 +185,18 @@ impl Verifier {
 
     fn document(
         &mut self,
-        origin: &str,
+        iss: &str,
         policy: IssuerPolicy,
         site: &Site,
         now: Instant,
     ) -> Option<&Cached> {
         // A Worker cannot fetch from itself, and has no need to.
-        if origin == site.origin && !self.documents.entries.contains_key(origin) {
+        if iss == site.origin && !self.documents.entries.contains_key(iss) {
             let (published, never) = (Ok(policy.document.clone().into()), Instant(i64::MAX));
             let own = Cached { published, fresh_until: never, refetch_after: never };
-            self.documents.insert(origin.to_owned(), own, 0);
+            self.documents.insert(iss.to_owned(), own, 0);
         }
-        self.documents.entries.get(origin).filter(|cached| cached.fresh_until > now)
+        self.documents.entries.get(iss).filter(|cached| cached.fresh_until > now)
     }
 
     fn check_signature(
@@ -213,14 +222,14 @@ impl Verifier {
                 return Err(malformed("its kid must equal its did:key iss"));
             }
             Issuer::DidKey(did) => (did_public_key(did), String::new()),
-            Issuer::Origin(origin) => {
-                let Some(cached) = self.document(origin, policy, site, now) else {
-                    return Ok(fetch(origin.clone()));
+            Issuer::Url(iss) => {
+                let Some(cached) = self.document(iss, policy, site, now) else {
+                    return Ok(fetch(iss.clone()));
                 };
-                match cached.available(origin)?.keys.find(jws.kid()) {
+                match cached.available(iss)?.keys.find(jws.kid()) {
                     Ok(jwk) => (jwk.public_key(), jwk.x.clone()),
                     Err(KeyError::Unknown(_)) if cached.refetch_after <= now => {
-                        return Ok(fetch(origin.clone()));
+                        return Ok(fetch(iss.clone()));
                     }
                     Err(error) => return Err(bad_signature(error)),
                 }
@@ -249,11 +258,11 @@ impl Verifier {
 }
 
 impl Cached {
-    fn available(&self, origin: &str) -> Result<&Published> {
+    fn available(&self, iss: &str) -> Result<&Published> {
         self.published.as_ref().map_err(|why| {
             let message = format!(
                 "the mandate cannot be checked: {DISCOVERY_PATH} of {} is unavailable: {why}",
-                quote(origin)
+                quote(iss)
             );
             Code::IssuerUnavailable.because(message).retry_after(REFETCH_SECONDS.into())
         })

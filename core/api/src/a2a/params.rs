@@ -1,0 +1,58 @@
+//! What every method's `params` have in common.
+
+use quorate_base::fields::bad_field;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Map, Value};
+
+use super::RpcError;
+
+/// The GRP extension's members of any `metadata`.
+#[derive(Default, Deserialize)]
+pub(super) struct Metadata {
+    #[serde(rename = "grp:role")]
+    pub role: Option<Role>,
+    #[serde(rename = "grp:decision_id")]
+    pub decision_id: Option<String>,
+    #[serde(rename = "grp:decision_config")]
+    pub decision_config: Option<Map<String, Value>>,
+    #[serde(rename = "grp:display_name")]
+    pub display_name: Option<String>,
+    #[serde(rename = "grp:invite")]
+    pub invite: Option<String>,
+    #[serde(rename = "grp:join_token", alias = "grp:creator_token")]
+    pub token: Option<String>,
+    #[serde(rename = "grp:mandate")]
+    pub mandate: Option<String>,
+    #[serde(rename = "grp:password")]
+    pub password: Option<String>,
+    #[serde(rename = "grp:stance")]
+    pub stance: Option<String>,
+    #[serde(rename = "grp:reason")]
+    pub reason: Option<String>,
+}
+
+#[derive(PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Role {
+    Creator,
+    Participant,
+}
+
+pub(super) fn parse<T: DeserializeOwned>(mut params: Value) -> Result<T, RpcError> {
+    restore_integers(&mut params);
+    Ok(serde_path_to_error::deserialize(params).map_err(|error| bad_field("", &error))?)
+}
+
+/// Protobuf holds every number in a data part as a double, so some clients write 2 as `2.0`.
+/// The parser has already limited the depth.
+fn restore_integers(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(restore_integers),
+        Value::Object(members) => members.values_mut().for_each(restore_integers),
+        _ => {
+            if let Some(whole) = value.as_f64().filter(|it| f64::from(*it as u32) == *it) {
+                *value = (whole as u32).into();
+            }
+        }
+    }
+}

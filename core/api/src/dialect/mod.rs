@@ -1,0 +1,42 @@
+//! How a room's reply or refusal is put to its caller, by the transport that the call came by.
+
+pub mod mcp;
+
+use quorate_base::{error::ApiError, site::Site};
+use serde::{Deserialize, Serialize};
+
+use crate::http::{HttpResponse, MediaType};
+
+/// How a room's reply is wrapped for the caller. The room does the wrapping, so that the Worker
+/// can pass its response on untouched.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Dialect {
+    Rest,
+    Mcp(mcp::Responder),
+}
+
+impl Dialect {
+    /// Wraps one piece of a reply's JSON. The wrapped pieces, in order, are the response's body.
+    pub fn frame(&self, piece: String, is_first: bool, is_last: bool) -> String {
+        match self {
+            Self::Rest => piece,
+            Self::Mcp(responder) => responder.frame(&piece, is_first, is_last),
+        }
+    }
+
+    pub fn success(&self, json: String) -> HttpResponse {
+        HttpResponse::new(200, MediaType::Json, self.frame(json, true, true))
+    }
+
+    pub fn failure(&self, error: &ApiError, request_id: &str, site: Option<&Site>) -> HttpResponse {
+        let envelope = serde_json::to_string(&error.envelope(request_id)).unwrap_or_default();
+        if let Self::Mcp(responder) = self {
+            return responder.tool_error(&envelope);
+        }
+        let mut response = HttpResponse::new(error.code.http_status(), MediaType::Json, envelope);
+        response
+            .headers
+            .extend(error.retry_after.map(|seconds| ("retry-after", seconds.to_string())));
+        site.into_iter().fold(response, HttpResponse::with_challenge)
+    }
+}

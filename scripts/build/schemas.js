@@ -1,0 +1,92 @@
+// What derives from the operation table: the documents that the Worker embeds, and the npm
+// package's `quorate/operations`.
+
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { progress, root, run } from "../shell.js";
+import { unlessFresh } from "./steps.js";
+
+/**
+ * @typedef {object} Operation
+ * @property {string} name
+ * @property {string} description
+ * @property {string} verb
+ * @property {string | null} path
+ * @property {string | null} target
+ * @property {object} request
+ * @property {object} reply
+ */
+
+/** @typedef {{operations: Operation[], $defs: object}} Table */
+
+const HEADER = "// Generated from the operation table in core/api. Do not edit.\n";
+
+const DECLARATIONS = `
+export type OperationName = keyof Operations;
+/** An operation's JSON body or, for a GET, its query. */
+export type RequestOf<Name extends OperationName> = Operations[Name]["request"];
+export type ReplyOf<Name extends OperationName> = Operations[Name]["reply"];
+`;
+
+export async function buildSchemas() {
+  progress("Generating schemas");
+  const command = ["run", "--package", "quorate-schemas", "--profile", "tool"];
+  const { documents, table } = JSON.parse(await run("cargo", command, { stdout: "pipe" }));
+  for (const [name, document] of Object.entries(documents)) {
+    writeIfChanged(join(root, "worker", "generated", `${name}.json`), JSON.stringify(document));
+  }
+  const [code, types] = ["js", "d.ts"].map((it) => join(root, `wasm-pkg/dist/operations.${it}`));
+  const step = {
+    name: "operations",
+    inputs: [fileURLToPath(import.meta.url)],
+    outputs: [code, types],
+    settings: table,
+  };
+  await unlessFresh(step, async () => {
+    const routes = JSON.stringify(routesOf(table), null, 2);
+    const declared = `export declare const operations: ${routes};\n`;
+    writeIfChanged(code, `${HEADER}\nexport const operations = ${routes};\n`);
+    writeIfChanged(types, `${await typesOf(table)}${DECLARATIONS}\n${declared}`);
+  });
+}
+
+/** @param {Table} table */
+function routesOf({ operations }) {
+  return Object.fromEntries(
+    operations.map(({ name, verb, path, target }) => [name, { name, verb, path, target }]),
+  );
+}
+
+/** @param {Table} table */
+async function typesOf({ operations, $defs }) {
+  // Imported late, because this file is loaded before any package is installed.
+  const { compile } = await import("json-schema-to-typescript");
+  /** @param {Record<string, unknown>} properties */
+  const record = (properties) => ({ properties, required: Object.keys(properties) });
+  const entries = operations.map(({ name, description, request, reply }) => [
+    name,
+    { description, ...record({ request, reply }) },
+  ]);
+  // A reference with a description of its own would be declared again, under a numbered name.
+  const schema = JSON.parse(
+    JSON.stringify({ type: "object", ...record(Object.fromEntries(entries)), $defs }),
+    (_, value) => (value?.$ref && !value.properties ? { $ref: value.$ref } : value),
+  );
+  return compile(schema, "Operations", {
+    additionalProperties: false,
+    bannerComment: HEADER,
+    unreachableDefinitions: true,
+  });
+}
+
+/**
+ * Cargo goes by a file's time, so a needless write would rebuild the Worker.
+ * @param {string} file
+ * @param {string} text
+ */
+function writeIfChanged(file, text) {
+  if (existsSync(file) && readFileSync(file, "utf8") === text) return;
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, text);
+}
