@@ -5,6 +5,8 @@
 
 pub use quorate_api as api;
 pub use quorate_api::room;
+#[cfg(feature = "ballot-files")]
+pub use quorate_ballot_files as ballot_files;
 pub use quorate_base::{digest, error, fields, ids, site, text, time};
 pub use quorate_identity as identity;
 pub use quorate_receipt as receipt;

@@ -40,7 +40,8 @@ const dist = join(folder, "dist");
 /** Builds wasm-pkg/dist and wasm-pkg/types, the generated half of the npm package `quorate`. */
 export async function buildWasmPackage() {
   progress("Building wasm-pkg");
-  await buildModule();
+  await buildModule("quorate-wasm", "quorate");
+  await buildModule("quorate-wasm-files", "files");
   await buildDeclarations();
 }
 
@@ -56,22 +57,26 @@ function buildDeclarations() {
   return unlessFresh(step, () => run("tsc", ["--project", project]));
 }
 
-async function buildModule() {
-  const compiled = await compileWasm("quorate-wasm", "browser", rustcFlags(SIMD));
+/**
+ * @param {string} crate
+ * @param {string} name Of its files in dist.
+ */
+async function buildModule(crate, name) {
+  const compiled = await compileWasm(crate, "browser", rustcFlags(SIMD));
   const bindgen = await wasmBindgen();
   const optimizer = wasmOpt();
-  const module = join(dist, "quorate_bg.wasm");
+  const module = join(dist, `${name}_bg.wasm`);
   const step = {
-    name: "wasm-pkg",
+    name: crate,
     inputs: [compiled, fileURLToPath(import.meta.url)],
-    outputs: [module, join(dist, "quorate.js"), join(dist, "quorate.d.ts")],
+    outputs: [module, join(dist, `${name}.js`), join(dist, `${name}.d.ts`)],
     settings: { bindgen, optimizer },
   };
   await unlessFresh(step, async () => {
-    await run(bindgen, [compiled, "--target", "web", "--out-dir", dist, "--out-name", "quorate"]);
+    await run(bindgen, [compiled, "--target", "web", "--out-dir", dist, "--out-name", name]);
     copyFileSync(join(root, "LICENSE"), join(dist, "LICENSE"));
     if (!optimizer) return;
-    progress("Optimising wasm-pkg with wasm-opt");
+    progress(`Optimising ${crate} with wasm-opt`);
     await run(optimizer, [module, ...SMALLEST, ...FEATURES, "--output", module]);
   });
 }

@@ -3,12 +3,13 @@
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { keygen, mandate, revoke } from "./issuer.js";
+import { tally } from "./tally.js";
 import { printable, UsageError } from "./terminal.js";
 import { verify } from "./verify.js";
 
-const COMMANDS = { verify, keygen, mandate, revoke };
+const COMMANDS = { verify, tally, keygen, mandate, revoke };
 
-const USAGE = `Verify receipts of the Group Resolution Protocol, and issue mandates.
+const USAGE = `Verify receipts of the Group Resolution Protocol, count ballots, and issue mandates.
 
 ${Object.values(COMMANDS)
   .map((command) => command.usage)

@@ -44,12 +44,20 @@ export function readFile(path) {
   try {
     return readFileSync(path);
   } catch (error) {
-    const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
-    const advice = path.includes("://")
-      ? "this takes a file, not a URL"
-      : `there is no such file${path.includes("/r/") ? "; a room's URL starts with https://" : ""}`;
-    throw new Error(`${path} cannot be read: ${code === "ENOENT" ? advice : message}`);
+    throw unreadable(path, error);
   }
+}
+
+/**
+ * @param {string} path
+ * @param {unknown} error What reading it threw.
+ */
+export function unreadable(path, error) {
+  const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
+  const advice = path.includes("://")
+    ? "this takes a file, not a URL"
+    : `there is no such file${path.includes("/r/") ? "; a room's URL starts with https://" : ""}`;
+  return new Error(`${path} cannot be read: ${code === "ENOENT" ? advice : message}`);
 }
 
 /** @param {string} path */
