@@ -2,9 +2,10 @@
 
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { createRoom, inParallel } from "../support/client.js";
+import { createRoom, inParallel, ok, send } from "../support/client.js";
 import { election, MECHANISMS } from "../support/elections.js";
 import { startHost, startPlainWorker } from "../support/host.js";
 import { startIssuer } from "../support/loopback.js";
@@ -27,6 +28,7 @@ export async function* rows({ wanted }) {
     waking,
     roomSize,
     restart,
+    coldDocuments,
     rowsWritten,
   ]) {
     if (wanted(part.name)) yield* await part({ host, floor, issuer });
@@ -265,6 +267,25 @@ async function restart({ host }) {
   return [
     row("First read after a restart, 1,000 decisions", "1 decision", times, "ms", { atMost: 1.5 }),
   ];
+}
+
+/** CPU time on workerd's own thread, without that of V8's compiler in the background. */
+async function coldDocuments({ host }) {
+  const used = () => Number.parseInt(readFileSync(`/proc/${host.pid}/schedstat`, "utf8"), 10) / 1e6;
+  const first = (path, options) => async () => {
+    await host.restart();
+    const before = used();
+    await ok(send(host.url + path, options));
+    return used() - before;
+  };
+  const list = {
+    body: { jsonrpc: "2.0", id: 1, method: "tools/list" },
+    headers: { "content-type": "application/json" },
+  };
+  const times = await inTurns([first("/mcp/host", list), first("/v1/openapi.json")], { rounds: 3 });
+  return ["CPU for a cold `tools/list`", "CPU for a cold OpenAPI request"].map((work, n) =>
+    row(work, "the free plan's limit", [times[n], 10], "ms", { atMost: 0.7 }),
+  );
 }
 
 async function rowsWritten() {
