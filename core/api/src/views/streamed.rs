@@ -2,7 +2,10 @@
 
 use schemars::JsonSchema;
 
-use super::{ChainRow, ConclusionRow, Current, DecisionSummary, Entry, Participant, Verification};
+use super::{
+    ChainRow, ConclusionRow, Current, DecisionSummary, Entry, FormerParticipant, Participant,
+    Verification,
+};
 use crate::{replies::Invite, room::RoomConfig};
 
 /// One server-sent event.
@@ -60,6 +63,7 @@ pub struct Export<'a> {
     pub about: Option<&'a str>,
     pub config: RoomConfig,
     pub participants: Vec<Participant<'a>>,
+    pub former_participants: Vec<FormerParticipant<'a>>,
     pub invites: Vec<Invite<'a>>,
     /// Every decision, by number, with its options in full.
     pub agenda: Vec<DecisionSummary<'a>>,
