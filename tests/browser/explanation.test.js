@@ -73,7 +73,8 @@ test("a quorum above the number of voters is not shown as voters, and a recovery
   const { headline } = await verify(page, { source: await sign(claims), keys: jwks });
   assert.equal(headline, "Verified for decision 1 alone");
   assert.match((await texts(page, ".turnout p"))[0], /^2 of 2 .* quorum was 5, and was not met/);
-  assert.deepEqual(await texts(page, ".receipts .brief"), ["No quorum · 1 seat recovered"]);
+  assert.equal(await page.locator(".brief").textContent(), "No quorum · 1 seat recovered");
+  assert.deepEqual(await texts(page, ".seats"), ["While it was open: 1 seat recovered."]);
   await page.getByRole("heading", { name: "Recovered while it was open" }).waitFor();
   assert.match(await download(page, "Ballots as BLT"), /^"Padded"$/m);
 });
@@ -104,7 +105,7 @@ test("a decision with no winner says why", async (t) => {
   await room.operator.post("/cancel", { reason: "Asked too soon" });
   await outcome("Asked too soon");
   assert.match((await texts(page, ".responses li"))[0], /Their response was discarded/);
-  assert.equal((await texts(page, ".receipts .brief"))[0], "Canceled · 1 voter removed");
+  assert.deepEqual(await texts(page, ".seats"), ["While it was open: 1 voter removed."]);
 });
 
 test("hidden ballots are reported as not recounted, and cannot be searched", async (t) => {

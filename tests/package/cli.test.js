@@ -110,7 +110,7 @@ test("junk is refused with its cause", async () => {
   const check = (input) => quorate(["verify", "-"], { input });
   await expect(check(rows("{}", 200_000)), 1, /no signed receipt/);
   await expect(check(rows('{"receipt_jws":"a.b.c"}', 100_001)), 2, /the limit is 100000/);
-  await expect(check("`".repeat(300_000)), 2, /empty/);
+  await expect(check(`${"`".repeat(150_000)}x${"`".repeat(149_999)}y`), 2, /not a GRP record/);
 });
 
 test("pages that lead in a circle, or hold nothing, are not followed for ever", async (t) => {

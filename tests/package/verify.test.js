@@ -62,6 +62,7 @@ test("a malformed argument throws an error that names the field, and the module 
     [() => verifyReceipt(jws), /^jwks: /],
     [() => verifyReceipt(jws, {}), /^jwks: .*keys/],
     [() => verifyReceipt(jws, { keys: [{ kid: 1 }] }), /^jwks\.keys\[0\]\.kid: /],
+    [() => verifyReceipt(jws, { keys: [{ alg: null }] }), /\.alg: invalid type: null/],
     [() => verifyOutcome(jws, host.jwks), /^outcome: /],
     [() => verifyOutcome({}, host.jwks), /^outcome: .*decisions/],
     [

@@ -32,7 +32,7 @@ pub fn result(value: &impl Serialize) -> Result<String, JsError> {
 
 fn field_error(name: &str, error: &serde_path_to_error::Error<impl Display>) -> JsError {
     let path = format!("{name}.{}", error.path());
-    let problem = error.inner().to_string();
+    let problem = error.inner().to_string().replace("unit value", "null");
     let problem = problem.trim_start_matches("Error: ");
     // The caller passed a value, so a position in its JSON would mean nothing.
     let problem = problem.rsplit_once(" at line ").map_or(problem, |(problem, _)| problem);

@@ -216,6 +216,21 @@ fn an_edited_export_does_not_verify() {
 }
 
 #[test]
+fn a_cancellation_signs_its_time_and_has_no_draw() {
+    let jws = plain(|it| {
+        it.ending = Ending::Canceled { by: "id:1", authority: "operator", reason: "Late" }
+    });
+    let record =
+        json!({ "decisions": [{ "resolved_at": AT, "tie_break": null, "receipt_jws": jws }] });
+    assert!(check(&record, &keys()).ok);
+    let draw = json!({ "picked": 0, "round": null, "tied": [0, 1] });
+    for (field, lie) in [("resolved_at", json!("2031-01-31T09:00:00.000Z")), ("tie_break", draw)] {
+        let edited = with(record.clone(), &format!("/decisions/0/{field}"), lie);
+        assert_says(&check(&edited, &keys()).reasons.chain, &format!("shows {field}"));
+    }
+}
+
+#[test]
 fn junk_is_bounded_as_it_is_read() {
     let rows = |row: Value, count| json!({ "decisions": vec![row; count] });
     assert_eq!(check(&rows(json!({}), 100_001), &keys()).chain, Verdict::Unavailable);

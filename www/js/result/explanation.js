@@ -6,7 +6,7 @@ import { pagedList } from "../ui/list.js";
 import { counted, expandable, number, percent } from "../ui/text.js";
 import { describeMechanism } from "./mechanisms.js";
 import { drawPairwise, drawRounds } from "./tables.js";
-import { resultInBrief, tieBreakSentence, whyNoWinner } from "./wording.js";
+import { changesToSeats, resultInBrief, tieBreakSentence, whyNoWinner } from "./wording.js";
 
 /** @import { ReceiptContent } from "quorate" */
 
@@ -15,11 +15,15 @@ import { resultInBrief, tieBreakSentence, whyNoWinner } from "./wording.js";
  * @param {boolean} isCredible False when the recount contradicts it.
  */
 export function explain(content, isCredible) {
-  const outcome = drawOutcome(content, isCredible);
-  if (content.status === "canceled") return [outcome];
+  const changes = changesToSeats(content);
+  const outcome = [
+    drawOutcome(content, isCredible),
+    changes && el("p", { class: "notice seats" }, `While it was open: ${changes}.`),
+  ];
+  if (content.status === "canceled") return outcome;
   const tieBreak = tieBreakSentence(content);
   return [
-    outcome,
+    ...outcome,
     tieBreak && el("p", { class: "notice tie-break" }, el("b", {}, "Tie-break. "), tieBreak),
     drawTallies(content),
     drawRounds(content),

@@ -71,6 +71,11 @@ impl ReceiptContent {
         self.decision_kind == DecisionKind::Conclusion
     }
 
+    /// GRP does not say that `windows` holds the time of the seal, nor how a draw is signed.
+    pub(super) fn signs_time_and_draws(&self) -> bool {
+        self.form.is_quorate() || self.trace.is_some()
+    }
+
     /// What a reason calls the receipt.
     pub(super) fn name(&self) -> String {
         match self.is_conclusion() {

@@ -166,6 +166,7 @@ impl Item for Row {
         self.receipt_jws.is_some()
             || self.seq.is_some()
             || self.question.is_some()
+            || !self.others.is_empty()
             || self.shows_result()
     }
 }

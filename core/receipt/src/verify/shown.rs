@@ -85,11 +85,13 @@ impl<'a> Beside<'a> {
         failed(format!("{place} shows context {shown}, which is not what its receipt commits to"))
     }
 
-    /// Only a receipt with a trace is known to sign its draws, and the time of its seal.
     fn traced(&self, at: Option<&String>, draw: Option<&TieBreak>) -> Result<(), Doubt> {
-        let Some(trace) = &self.signed.trace else { return Ok(()) };
+        if !self.signed.signs_time_and_draws() {
+            return Ok(());
+        }
         self.same("resolved_at", at, &self.signed.windows.voting_ended_at)?;
-        match draw.filter(|draw| !trace.tie_breaks.contains(draw)) {
+        let draws = self.signed.trace.as_ref().map_or(&[][..], |trace| &trace.tie_breaks);
+        match draw.filter(|draw| !draws.contains(draw)) {
             Some(draw) => self.differs("tie_break", show(draw), "no such draw".into()),
             None => Ok(()),
         }

@@ -40,6 +40,9 @@ impl Unchecked {
             row.resolved_at.is_some(),
         ];
         self.add_unsigned(prefix, shown, signed);
+        if row.tie_break.is_some() && !signed.signs_time_and_draws() {
+            self.add(prefix, "tie_break");
+        }
     }
 
     /// `shown` says which of the fields that only some receipts sign are there.
@@ -48,7 +51,7 @@ impl Unchecked {
             ("context", signed.commitments.is_some()),
             ("question", !signed.parameters.question.is_empty()),
             ("options", signed.form.is_quorate() || !signed.parameters.options.is_empty()),
-            ("resolved_at", signed.trace.is_some()),
+            ("resolved_at", signed.signs_time_and_draws()),
         ];
         for ((field, is_signed), is_shown) in fields.into_iter().zip(shown) {
             if is_shown && !is_signed {
