@@ -3,6 +3,7 @@
 
 import { join, resolve } from "node:path";
 import { reportFailure, UserError } from "../worker/launcher/errors.js";
+import { buildLauncher } from "./build/launcher.js";
 import { buildSchemas } from "./build/schemas.js";
 import { buildWasmPackage } from "./build/wasm-pkg.js";
 import { buildWorker } from "./build/worker.js";
@@ -16,6 +17,7 @@ import { CommandFailed, exclusively, root, run } from "./shell.js";
 const BUILD_STEPS = {
   schemas: buildSchemas,
   "wasm-pkg": buildWasmPackage,
+  launcher: buildLauncher,
   www: buildWww,
   worker: buildWorker,
 };
@@ -24,7 +26,7 @@ const BUILD_STEPS = {
 const TASKS = {
   async build([last = "worker", ...rest]) {
     if (!Object.hasOwn(BUILD_STEPS, last) || rest.length > 0) {
-      throw new UserError("usage: npm run build [-- schemas | wasm-pkg | www]");
+      throw new UserError("usage: npm run build [-- schemas | wasm-pkg | launcher | www]");
     }
     await build(last);
   },

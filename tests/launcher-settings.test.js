@@ -20,7 +20,7 @@ export class Counter {
   }
 }
 export default {
-  fetch(request, { COUNTERS, ...settings }) {
+  fetch(request, { COUNTERS, OBJECT_FILES, ...settings }) {
     const { pathname, searchParams } = new URL(request.url);
     if (pathname === "/count") return COUNTERS.getByName("only").fetch(request);
     if (pathname !== "/fetch") return Response.json(settings);
@@ -63,10 +63,12 @@ QUORATE_PUBLIC_URL = "https://file.example"`);
       UNRELATED_SECRET: "not for the Worker",
     },
     args: ["--public-url", "https://flag.example"],
+    descriptors: 1024,
   });
   t.after(() => host.stop());
 
-  const { QUORATE_SIGNING_KEY, ...settings } = await read(host.url);
+  const { QUORATE_SIGNING_KEY, QUORATE_DESCRIPTORS, ...settings } = await read(host.url);
+  assert.deepEqual(JSON.parse(QUORATE_DESCRIPTORS), { for_requests: 576, alarms_per_second: 5 });
   assert.deepEqual(Object.keys(JSON.parse(QUORATE_SIGNING_KEY)), ["kty", "crv", "x", "d"]);
   assert.deepEqual(settings, {
     QUORATE_NAME: "from the file",

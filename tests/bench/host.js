@@ -36,7 +36,7 @@ export async function* rows({ wanted }) {
   await Promise.all([host.stop(), floor.stop(), issuer.stop()]);
 }
 
-function row(work, against, [ours, theirs], unit, { atLeast, atMost } = {}) {
+export function row(work, against, [ours, theirs], unit, { atLeast, atMost } = {}) {
   const ratio = ours / theirs;
   const target = atLeast ? `${atLeast}× or more` : atMost && `${atMost}× or less`;
   return {
@@ -53,10 +53,10 @@ function row(work, against, [ours, theirs], unit, { atLeast, atMost } = {}) {
 
 const rates = (...loads) => inTurns(loads.map((load) => () => throughput(load)));
 const headersOf = ({ token, headers }) => (token ? { authorization: `Bearer ${token}` } : headers);
-const rest = (caller, path, body) =>
+export const rest = (caller, path, body) =>
   prepare(caller.url + path, { body, headers: headersOf(caller) });
 
-function mcp({ origin, slug, token }, name, args) {
+export function mcp({ origin, slug, token }, name, args) {
   const _meta = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",
     "io.modelcontextprotocol/clientCapabilities": {},
@@ -73,7 +73,7 @@ function mcp({ origin, slug, token }, name, args) {
   });
 }
 
-function a2a({ origin, slug, token }, method, params) {
+export function a2a({ origin, slug, token }, method, params) {
   const headers = { "a2a-version": "1.0", authorization: `Bearer ${token}` };
   return prepare(`${origin}/a2a`, { body: { jsonrpc: "2.0", id: slug, method, params }, headers });
 }

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 
 /** A request as bytes, ready to send any number of times. */
-export function prepare(url, { body, headers = {} } = {}) {
+export function prepare(url, { method, body, headers = {} } = {}) {
   const { host, pathname, search } = new URL(url);
   const text = body === undefined ? "" : JSON.stringify(body);
   const length = text && {
@@ -16,27 +16,30 @@ export function prepare(url, { body, headers = {} } = {}) {
     ([name, value]) => `${name}: ${value}\r\n`,
   );
   return Buffer.from(
-    `${text ? "POST" : "GET"} ${pathname}${search} HTTP/1.1\r\n${lines.join("")}\r\n${text}`,
+    `${method ?? (text ? "POST" : "GET")} ${pathname}${search} HTTP/1.1\r\n${lines.join("")}\r\n${text}`,
   );
 }
 
-/** One keep-alive connection. `ask` resolves to the whole response, which must be a success. */
-export async function open(port) {
+/** One keep-alive connection. `ask` resolves to the whole response, by default a success. */
+export async function open(port, { mayBeRefused = false } = {}) {
   const socket = connect({ port, host: "127.0.0.1", noDelay: true }).setEncoding("latin1");
   await once(socket, "connect");
-  let [received, pending] = ["", undefined];
+  // `length` is NaN for a chunked response. Searching `received` would copy it for each chunk.
+  let [received, tail, length, pending] = ["", "", undefined, undefined];
   socket.on("data", (chunk) => {
     received += chunk;
-    const bodyStart = received.indexOf("\r\n\r\n") + 4;
-    if (
-      bodyStart < 4 ||
-      received.length < bodyStart + Number(/content-length: (\d+)/i.exec(received)[1])
-    )
-      return;
+    tail = (tail + chunk.slice(-7)).slice(-7);
+    if (length === undefined) {
+      const bodyStart = received.indexOf("\r\n\r\n") + 4;
+      if (bodyStart < 4) return;
+      length = bodyStart + Number(/content-length: (\d+)/i.exec(received.slice(0, bodyStart))?.[1]);
+    }
+    if (Number.isNaN(length) ? tail !== "\r\n0\r\n\r\n" : received.length < length) return;
     const response = received;
-    received = "";
+    [received, length] = ["", undefined];
     assert.ok(
-      response.startsWith("HTTP/1.1 200") && !/"isError":true|"error":\{/.test(response),
+      mayBeRefused ||
+        (response.startsWith("HTTP/1.1 200") && !/"isError":true|"error":\{/.test(response)),
       response,
     );
     pending(response);

@@ -54,9 +54,10 @@ export async function runLauncher(args, { env, cli } = {}) {
  * @param {number} [options.inspectorPort] Opens V8's inspector; 0 picks a free port.
  * @param {string[]} [options.args] More arguments for `serve`.
  * @param {string} [options.cli] Another copy of the launcher.
+ * @param {number} [options.descriptors] A hard limit on open files.
  */
 export async function startHost(options = {}) {
-  const { data = temporaryFolder(), args = [], cli } = options;
+  const { data = temporaryFolder(), args = [], cli, descriptors } = options;
   let { env = {}, port = 0, inspectorPort } = options;
   let launcher;
   let earlierOutput = "";
@@ -65,7 +66,7 @@ export async function startHost(options = {}) {
     const inspector = inspectorPort === undefined ? [] : ["--inspector-port", `${inspectorPort}`];
     const flags = ["--port", `${port}`, "--data", data, ...inspector, ...args];
     earlierOutput += launcher?.output ?? "";
-    launcher = spawnLauncher(["serve", ...flags], { env, cli });
+    launcher = spawnLauncher(["serve", ...flags], { env, cli, descriptors });
     const [, url, boundPort] = await launcher.waitFor(/is ready at (http:\S+:(\d+))\n/);
     port = Number(boundPort);
     inspectorPort = lastNumber(launcher.output, /Inspector is on \S+:(\d+)/g);
@@ -186,9 +187,13 @@ async function call(url, token, body) {
   return JSON.parse(text);
 }
 
-function spawnLauncher(args, { env = {}, cli = CLI }) {
+function spawnLauncher(args, { env = {}, cli = CLI, descriptors }) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("QUORATE_"));
-  const child = spawn(process.execPath, [cli, ...args], {
+  const limited = descriptors
+    ? ["/bin/sh", "-c", `ulimit -n ${descriptors} && exec "$0" "$@"`]
+    : [];
+  const [program, ...rest] = [...limited, process.execPath, cli, ...args];
+  const child = spawn(program, rest, {
     env: { ...Object.fromEntries(inherited), ...env },
     stdio: ["ignore", "pipe", "pipe"],
   });

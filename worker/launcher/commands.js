@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { backUp } from "./backup.js";
 import { openDataFolder } from "./data-folder.js";
+import { deleteRoom } from "./databases.js";
 import { errorCode, errorMessage, reportFailure, UserError } from "./errors.js";
 import { generateKey, rotateKey } from "./keys.js";
 import { serve } from "./serve.js";
@@ -22,6 +23,9 @@ const USAGE = `Usage: quorate-host COMMAND [OPTIONS]
 
   backup       Copy the rooms and keys to a new folder. Stop the host first.
     --data DIR --to DIR
+
+  delete-room  Erase one room, even a damaged one. Stop the host first.
+    --data DIR --room SLUG   Or the id of its file, from the log
 
 Other settings are QUORATE_* environment variables: see docs/settings.md.`;
 
@@ -70,6 +74,17 @@ const COMMANDS = {
     const folder = await openDataFolder(data);
     try {
       console.log(`Copied ${backUp(folder, to)} files from ${folder.path} to ${to}.`);
+    } finally {
+      folder.lock.release();
+    }
+  },
+
+  async "delete-room"(args) {
+    const { data = DEFAULT_DATA, room } = parseOptions(args, ["data", "room"]);
+    if (room === undefined) throw new UserError("delete-room needs --room, a slug or a file's id.");
+    const folder = await openDataFolder(data);
+    try {
+      console.log(`Deleted ${deleteRoom(folder.objects, room)}.`);
     } finally {
       folder.lock.release();
     }

@@ -1,63 +1,40 @@
-import { createHash, generateKeyPairSync } from "node:crypto";
-import { readdirSync } from "node:fs";
+// The data folder's key file. What it holds is decided in Rust, in worker/keys.
+
+import { randomBytes } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import * as rust from "./dist/keys.js";
 import { UserError } from "./errors.js";
 import { readJson, writeJson } from "./files.js";
 
-/**
- * @typedef {{kty: string, crv: string, x: string, kid?: string}} PublicKey
- * @typedef {PublicKey & {d: string}} PrivateKey
- * @typedef {{signing: PrivateKey, retired: PublicKey[]}} KeyFile One file, so a rotation is atomic.
- * @typedef {import("./data-folder.js").DataFolder} DataFolder
- */
+/** @typedef {import("./data-folder.js").DataFolder} DataFolder */
 
-/** @returns {PrivateKey} */
+rust.initSync({ module: readFileSync(new URL("dist/keys_bg.wasm", import.meta.url)) });
+
+/** @returns {{kty: string, crv: string, x: string, d: string}} */
 export function generateKey() {
-  const jwk = generateKeyPairSync("ed25519").privateKey.export({ format: "jwk" });
-  const { kty, crv, x, d } = /** @type {PrivateKey} */ (jwk);
-  return { kty, crv, x, d };
+  return JSON.parse(rust.createKey(randomBytes(32)));
 }
 
 /**
- * The Worker's two key settings. A key that the operator gives wins over the folder's, and every
- * key that the folder has held stays published.
+ * The Worker's two key settings. Makes the folder's key if the host has no other.
  * @param {DataFolder} folder
- * @param {Record<string, string>} given The operator's settings.
+ * @param {Record<string, string | undefined>} given The administrator's settings.
  * @returns {Record<string, string>}
  */
 export function keySettings(folder, given) {
-  const givenKey = /** @type {string | undefined} */ (given.QUORATE_SIGNING_KEY);
-  const stored = readKeys(folder) ?? (givenKey === undefined ? createKeys(folder) : undefined);
-  if (!stored) return {};
-
-  const signing = givenKey ?? JSON.stringify(stored.signing);
-  const givenRetired = parseRetired(given.QUORATE_RETIRED_KEYS ?? "[]");
-  const retired = [...stored.retired, publicHalf(stored.signing)].filter(
-    ({ x }) => !signing.includes(x) && !givenRetired.some((key) => key?.x === x),
-  );
-  const namesake = retired.find(({ kid }) => kid && kid === parsed(signing)?.kid);
-  if (namesake) {
-    throw new UserError(
-      `An earlier key in ${folder.keyFile} has the kid "${namesake.kid}". Give the new key another.`,
-    );
-  }
-  return {
-    QUORATE_SIGNING_KEY: signing,
-    QUORATE_RETIRED_KEYS: JSON.stringify([...retired, ...givenRetired]),
-  };
+  const { QUORATE_SIGNING_KEY: key, QUORATE_RETIRED_KEYS: retired } = given;
+  if (key === undefined && readJson(folder.keyFile) === undefined) createKeyFile(folder);
+  return withKeyFile(folder, (file) => JSON.parse(file.settings(key, retired))) ?? {};
 }
 
 /**
- * Lists the operator's key as retired, so that its receipts still verify if the host is later
+ * Lists the administrator's key as retired, so that its receipts still verify if the host is later
  * started without it. A folder with no key of its own would refuse that start.
  * @param {DataFolder} folder
- * @param {string} givenKey One that the Worker has accepted.
+ * @param {string} givenKey
  */
 export function rememberGivenKey(folder, givenKey) {
-  const stored = readKeys(folder);
-  const key = JSON.parse(givenKey);
-  if (!stored || [stored.signing, ...stored.retired].some(({ x }) => x === key.x)) return;
-  const retired = [...stored.retired, { kty: "OKP", crv: "Ed25519", x: key.x, kid: key.kid }];
-  writeJson(folder.keyFile, { ...stored, retired });
+  withKeyFile(folder, (file) => file.remember(givenKey) && save(folder, file));
 }
 
 /**
@@ -66,80 +43,49 @@ export function rememberGivenKey(folder, givenKey) {
  * @returns The ids of both keys.
  */
 export function rotateKey(folder) {
-  const old = readKeys(folder);
-  if (!old) throw new UserError(`${folder.keyFile} does not exist, so there is no key to rotate.`);
-  const signing = generateKey();
-  writeJson(folder.keyFile, { signing, retired: [...old.retired, publicHalf(old.signing)] });
-  return { retired: thumbprint(old.signing), current: thumbprint(signing) };
+  const ids = withKeyFile(folder, (file) => {
+    const retired = file.signingKeyId();
+    file.rotate(randomBytes(32));
+    save(folder, file);
+    return { retired, current: file.signingKeyId() };
+  });
+  if (!ids) throw new UserError(`${folder.keyFile} does not exist, so there is no key to rotate.`);
+  return ids;
+}
+
+/**
+ * Undefined if the folder has no key file.
+ * @template T
+ * @param {DataFolder} folder
+ * @param {(file: rust.KeyFile) => T} work
+ */
+function withKeyFile({ keyFile }, work) {
+  const stored = readJson(keyFile);
+  if (stored === undefined) return undefined;
+  try {
+    return work(rust.KeyFile.parse(keyFile, JSON.stringify(stored)));
+  } catch (error) {
+    // Rust throws its refusals as strings.
+    throw typeof error === "string" ? new UserError(error) : error;
+  }
 }
 
 /**
  * @param {DataFolder} folder
- * @returns {KeyFile | undefined}
+ * @param {rust.KeyFile} file
  */
-function readKeys({ keyFile }) {
-  const keys = readJson(keyFile);
-  if (keys === undefined) return undefined;
-  const intact =
-    typeof keys?.signing?.d === "string" &&
-    Array.isArray(keys.retired) &&
-    [keys.signing, ...keys.retired].every((key) => typeof key?.x === "string");
-  if (!intact) throw new UserError(`${keyFile} is damaged. Restore it from a backup.`);
-  return keys;
+function save({ keyFile }, file) {
+  writeJson(keyFile, JSON.parse(file.contents()));
 }
 
-/**
- * @param {DataFolder} folder
- * @returns {KeyFile}
- */
-function createKeys({ keyFile, objects }) {
+/** @param {DataFolder} folder */
+function createKeyFile(folder) {
   // A fresh key here would silently unpublish the one that signed the stored receipts.
-  const files = readdirSync(objects, { recursive: true, encoding: "utf8" });
+  const files = readdirSync(folder.objects, { recursive: true, encoding: "utf8" });
   if (files.some((file) => /[0-9a-f]{64}\.sqlite$/.test(file))) {
     throw new UserError(
-      `The data folder holds rooms but no key. Restore ${keyFile}, or set QUORATE_SIGNING_KEY.`,
+      `The data folder holds rooms but no key. Restore ${folder.keyFile}, or set QUORATE_SIGNING_KEY.`,
     );
   }
-  const keys = { signing: generateKey(), retired: [] };
-  writeJson(keyFile, keys);
-  return keys;
-}
-
-/**
- * The Worker checks the keys themselves; merging only needs the list.
- * @param {string} text
- * @returns {(Partial<PublicKey> | null)[]}
- */
-function parseRetired(text) {
-  const keys = parsed(text);
-  if (Array.isArray(keys)) return keys;
-  throw new UserError("QUORATE_RETIRED_KEYS must be a JSON array of public JWKs.");
-}
-
-/**
- * Undefined if it is not JSON. The parser's own message would quote a key.
- * @param {string} text
- */
-function parsed(text) {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
-/**
- * @param {PublicKey} key
- * @returns {PublicKey}
- */
-function publicHalf({ kty, crv, x }) {
-  return { kty, crv, x };
-}
-
-/**
- * The key's id in receipts (RFC 7638).
- * @param {PublicKey} key
- */
-function thumbprint({ crv, kty, x }) {
-  return createHash("sha256").update(JSON.stringify({ crv, kty, x })).digest("base64url");
+  save(folder, rust.KeyFile.create(folder.keyFile, randomBytes(32)));
 }

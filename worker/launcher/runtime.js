@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { authority } from "./address.js";
 import { UserError } from "./errors.js";
-import { SOCKET, STORAGE, workerdConfig } from "./workerd-config.js";
+import { OBJECT_FILES, SOCKET, STORAGE, workerdConfig } from "./workerd-config.js";
 
 /**
  * Long-polls and streams would hold a drain open for minutes. Cutting them loses nothing, since
@@ -50,6 +50,7 @@ export async function startRuntime(options) {
     ...["serve", config, "--import-path", deployment.folder, "--control-fd", "3"],
     ...["--socket-addr", `${SOCKET}=${authority(options.host, options.port)}`],
     ...["--directory-path", `${STORAGE}=${folder.objects}`],
+    ...["--directory-path", `${OBJECT_FILES}=${folder.objects}`],
     ...(inspectorPort === undefined ? [] : ["--inspector-addr", `127.0.0.1:${inspectorPort}`]),
   ];
   const child = spawn(createRequire(import.meta.url)("workerd").default, args, {

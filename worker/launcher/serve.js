@@ -4,6 +4,7 @@ import { json } from "node:stream/consumers";
 import { authority, checkCanListen, isLoopback, localUrl, resolveHost } from "./address.js";
 import { openDataFolder } from "./data-folder.js";
 import { readDeployment } from "./deployment.js";
+import { descriptorBudget, spreadAlarms } from "./descriptors.js";
 import { errorMessage, UserError } from "./errors.js";
 import { keySettings, rememberGivenKey } from "./keys.js";
 import { startRuntime } from "./runtime.js";
@@ -20,7 +21,7 @@ const VERIFIER_VARIABLES = ["QUORATE_TOKEN", "QUORATE_PASSWORD", "QUORATE_MANDAT
  */
 export async function serve({ host: hostName, port, data, publicUrl, inspectorPort }) {
   const deployment = readDeployment();
-  const given = operatorSettings(deployment.vars, publicUrl);
+  const given = givenSettings(deployment.vars, publicUrl);
   const host = await resolveHost(hostName);
   if (!isLoopback(host) && !given.QUORATE_PUBLIC_URL) {
     throw new UserError(
@@ -35,11 +36,21 @@ export async function serve({ host: hostName, port, data, publicUrl, inspectorPo
   const folder = await openDataFolder(data, { create: true });
   try {
     await checkCanListen(host, port);
-    const settings = { ...given, ...keySettings(folder, given), QUORATE_RUNTIME: "workerd" };
+    const budget = descriptorBudget();
+    const settings = {
+      ...given,
+      ...keySettings(folder, given),
+      QUORATE_RUNTIME: "workerd",
+      QUORATE_DESCRIPTORS: JSON.stringify(budget),
+    };
     const allowLoopback = Boolean(given.QUORATE_LOOPBACK_ORIGINS?.trim());
-    const common = { deployment, folder, host, settings, allowLoopback };
+    /** @param {{port: number, inspectorPort?: number}} ports */
+    const start = (ports) => {
+      spreadAlarms(folder.objects, budget.alarms_per_second);
+      return startReady({ deployment, folder, host, settings, allowLoopback, ...ports });
+    };
 
-    const first = await startReady({ ...common, port, inspectorPort });
+    const first = await start({ port, inspectorPort });
     if (given.QUORATE_SIGNING_KEY) rememberGivenKey(folder, given.QUORATE_SIGNING_KEY);
     console.log(`Data is in ${folder.path}`);
     if (first.inspectorPort) console.log(`Inspector is on 127.0.0.1:${first.inspectorPort}`);
@@ -47,8 +58,8 @@ export async function serve({ host: hostName, port, data, publicUrl, inspectorPo
     console.log(`Quorate is ready at http://${authority(host, first.port)}`);
 
     // The same ports again, even if the first ones were picked for us.
-    const again = { ...common, port: first.port, inspectorPort: first.inspectorPort };
-    await supervise(first, () => startReady(again), stopping.signal);
+    const again = { port: first.port, inspectorPort: first.inspectorPort };
+    await supervise(first, async () => start(again), stopping.signal);
     console.log("Quorate has stopped");
   } finally {
     folder.lock.release();
@@ -60,7 +71,7 @@ export async function serve({ host: hostName, port, data, publicUrl, inspectorPo
  * @param {Record<string, string>} vars
  * @param {string | undefined} publicUrl
  */
-function operatorSettings(vars, publicUrl) {
+function givenSettings(vars, publicUrl) {
   const settings = { ...vars };
   for (const [name, value] of Object.entries(process.env)) {
     const isSetting = name.startsWith("QUORATE_") && !VERIFIER_VARIABLES.includes(name);
@@ -96,5 +107,10 @@ async function askReady(url) {
   const [response] = await once(get(`${url}/readyz`, { agent: false, signal }), "response");
   const body = /** @type {any} */ (await json(response).catch(() => undefined));
   if (response.statusCode === 200) return undefined;
+  if (body?.failing === "audit_log") {
+    // Rooms work without the log, and keep their receipts for it.
+    console.error("The audit log is damaged, so /readyz fails. The line above names its file.");
+    return undefined;
+  }
   return body?.error?.message ?? `/readyz answered ${response.statusCode}.`;
 }

@@ -1,6 +1,8 @@
 /** The names by which workerd's command line supplies the address and the storage folder. */
 export const SOCKET = "http";
 export const STORAGE = "storage";
+/** The same folder, read-only, in which the Worker sees whether a room exists without opening it. */
+export const OBJECT_FILES = "OBJECT_FILES";
 
 /**
  * workerd's Cap'n Proto configuration for one Worker. Settings appear by name only: workerd reads
@@ -19,6 +21,7 @@ export function workerdConfig(deployment, { settingNames, allowLoopback }) {
       ({ name, className }) =>
         `(name = ${quote(name)}, durableObjectNamespace = ${quote(className)})`,
     ),
+    `(name = "${OBJECT_FILES}", service = "${OBJECT_FILES}")`,
     ...settingNames.map((name) => `(name = ${quote(name)}, fromEnvironment = ${quote(name)})`),
   ];
   // Object ids and folder names derive from uniqueKey: changing it orphans every room.
@@ -35,6 +38,7 @@ const config :Workerd.Config = (
   services = [
     (name = "main", worker = .worker),
     (name = "${STORAGE}", disk = (writable = true)),
+    (name = "${OBJECT_FILES}", disk = (writable = false)),
     (name = "internet", network = (allow = ${quote(networks)}, tlsOptions = (trustBrowserCas = true))),
   ],
 );

@@ -1,12 +1,16 @@
 //! The Durable Object that holds the audit log, and the way to it.
 
-use std::cell::RefCell;
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+};
 
 use quorate_core::{
     api::HttpResponse,
-    audit::{Answer, Question},
+    audit::{self, Answer, Question},
     digest::Digest,
     error::{ApiError, Result},
+    settings::Runtime,
 };
 use worker::{DurableObject, Env, State, durable_object};
 
@@ -28,28 +32,88 @@ impl Deployment {
         self.ask_log(&Question::Append(hashes.to_vec())).await.map(drop)
     }
 
+    /// Fails if the log is on, and is damaged or does not answer.
+    pub async fn check_log(&self) -> Result<()> {
+        if self.host.audit_log {
+            self.ask_log(&Question::Head { size: None }).await?;
+        }
+        Ok(())
+    }
+
     async fn ask_log(&self, question: &Question) -> Result<Answer> {
         self.audit_log.ask("log", question).await
     }
 }
 
+thread_local! {
+    static HAS_PASSED_INTEGRITY_CHECK: Cell<bool> = const { Cell::new(false) };
+}
+
 /// The output gate holds every answer until earlier writes are durable, so no checkpoint is ever
 /// signed for entries that a crash could take back.
+///
+/// An emptied database looks like a new one, so a second object witnesses the log's size. A log
+/// that is smaller than it once was answers nothing, since it would sign a second history.
 #[durable_object(fetch)]
 pub struct AuditLogObject {
+    deployment: Result<Rc<Deployment>>,
     storage: RefCell<SqliteStorage>,
+    /// The size that the witness knows. `None` until the log has been checked against it.
+    witnessed: Cell<Option<u64>>,
+}
+
+impl AuditLogObject {
+    async fn answer(&self, question: Question) -> Result<Answer> {
+        let witnessed = match self.witnessed.get() {
+            Some(size) => size,
+            None => self.check().await?,
+        };
+        let appends = matches!(question, Question::Append(_));
+        let answer = self.ask_storage(question)?;
+        // Telling the witness of every entry would add a request and a row to each seal.
+        if appends && self.size()? > witnessed + witnessed / 64 {
+            self.check().await?;
+        }
+        Ok(answer)
+    }
+
+    /// Brings the witness up to date, and returns its size.
+    async fn check(&self) -> Result<u64> {
+        let deployment = self.deployment.clone()?;
+        // Cloudflare looks after its own disks, and would bill the reading.
+        if deployment.host.runtime == Runtime::Workerd && !HAS_PASSED_INTEGRITY_CHECK.get() {
+            self.storage.try_borrow().map_err(ApiError::fault)?.check_integrity()?;
+            HAS_PASSED_INTEGRITY_CHECK.set(true);
+        }
+        let witnessed = deployment.witness_log_size(self.size()?).await?;
+        // Read again, since other requests may have appended during the wait.
+        let size = self.size()?;
+        if size < witnessed {
+            return Err(ApiError::fault(format!(
+                "the audit log has {size} entries, but once had {witnessed}: restore its database"
+            )));
+        }
+        self.witnessed.set(Some(witnessed));
+        Ok(witnessed)
+    }
+
+    fn size(&self) -> Result<u64> {
+        audit::size(&mut *self.storage.try_borrow_mut().map_err(ApiError::fault)?)
+    }
+
+    fn ask_storage(&self, question: Question) -> Result<Answer> {
+        let mut storage = self.storage.try_borrow_mut().map_err(ApiError::fault)?;
+        question.answer(&mut *storage, platform::now())
+    }
 }
 
 impl DurableObject for AuditLogObject {
-    fn new(state: State, _: Env) -> Self {
-        Self { storage: RefCell::new(SqliteStorage::new(&state)) }
+    fn new(state: State, env: Env) -> Self {
+        let storage = RefCell::new(SqliteStorage::new(&state));
+        Self { deployment: Deployment::of(&env), storage, witnessed: Cell::new(None) }
     }
 
     async fn fetch(&self, request: worker::Request) -> worker::Result<worker::Response> {
-        objects::answer(request, async |question: Question| {
-            let mut storage = self.storage.try_borrow_mut().map_err(ApiError::fault)?;
-            question.answer(&mut *storage, platform::now())
-        })
-        .await
+        objects::answer(request, async |question| self.answer(question).await).await
     }
 }

@@ -1,4 +1,4 @@
-//! Rate limits per client, which span rooms and so have an object of their own.
+//! Counts that no room can keep: each client's acts across rooms, and the audit log's size.
 
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 
@@ -9,12 +9,13 @@ use quorate_core::{
     settings::{Host, Runtime},
     time::Instant,
 };
+use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 use worker::{DurableObject, Env, State, durable_object};
 
 use crate::{
     deployment::Deployment,
-    platform::{self, http::Headers, objects},
+    platform::{self, descriptors, http::Headers, objects},
 };
 
 const WINDOW_SECONDS: u32 = 3_600;
@@ -46,16 +47,33 @@ pub fn client_of(request: &web_sys::Request, host: &Host) -> String {
 impl Deployment {
     /// Counts one of the client's `acts`, or refuses it.
     pub async fn throttle(&self, client: &str, acts: &str, per_hour: u32) -> Result<()> {
-        match self.clients.ask(&Digest::keyed(acts, client).to_string(), &per_hour).await? {
+        let name = Digest::keyed(acts, client).to_string();
+        descriptors::open_object(&name)?;
+        match self.clients.ask(&name, &Count::Act(per_hour)).await? {
             None => Ok(()),
             Some(seconds) => Err(Code::RateLimited
                 .because(format!("this host allows each client {per_hour} {acts} an hour"))
                 .retry_after(seconds)),
         }
     }
+
+    /// Records the audit log's size outside the log, and returns the largest ever recorded.
+    pub async fn witness_log_size(&self, log_size: u64) -> Result<u64> {
+        self.clients.ask("audit log size", &Count::Log { log_size }).await
+    }
 }
 
-/// Counts one kind of act by one client, and erases itself when the hour is up.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Count {
+    /// One more act, under this hourly limit.
+    Act(u32),
+    Log {
+        log_size: u64,
+    },
+}
+
+/// Keeps one count. One of a client's acts erases itself when the hour is up.
 #[durable_object(alarm)]
 pub struct ClientObject {
     state: State,
@@ -73,9 +91,19 @@ impl ClientObject {
         }
         storage.put("window", (count + 1, until)).await?;
         if current.is_none() {
-            storage.set_alarm(std::time::Duration::from_secs(WINDOW_SECONDS.into())).await?;
+            // This binding takes the milliseconds from now.
+            storage.set_alarm(descriptors::spread_alarm(Instant(until as i64)).0 - now.0).await?;
         }
         Ok(None)
+    }
+
+    async fn raise(&self, size: u64) -> worker::Result<u64> {
+        let storage = self.state.storage();
+        let largest = storage.get::<f64>("largest").await?.unwrap_or_default() as u64;
+        if size > largest {
+            storage.put("largest", size as f64).await?;
+        }
+        Ok(largest.max(size))
     }
 }
 
@@ -85,8 +113,11 @@ impl DurableObject for ClientObject {
     }
 
     async fn fetch(&self, request: worker::Request) -> worker::Result<worker::Response> {
-        objects::answer(request, async |limit| self.take(limit).await.map_err(ApiError::fault))
-            .await
+        let count = async |count| match count {
+            Count::Act(limit) => self.take(limit).await,
+            Count::Log { log_size } => self.raise(log_size).await.map(Some),
+        };
+        objects::answer(request, async |it| count(it).await.map_err(ApiError::fault)).await
     }
 
     async fn alarm(&self) -> worker::Result<worker::Response> {

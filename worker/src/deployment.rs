@@ -13,9 +13,12 @@ use quorate_core::{
 use wasm_bindgen::{JsCast, JsValue};
 use worker::Env;
 
-use crate::platform::objects::Namespace;
+use crate::platform::{descriptors, objects::Namespace};
 
+/// One for each isolate, shared by the Worker's requests and by its objects. So it may hold no
+/// promise or stream, which belong to the request that made them.
 pub struct Deployment {
+    pub env: Env,
     pub host: Host,
     pub rooms: Namespace,
     pub clients: Namespace,
@@ -30,31 +33,28 @@ pub struct Deployment {
 
 thread_local! {
     /// By the identity of `env`: when only a secret changes, the platform may keep the isolate.
-    static CURRENT: RefCell<Option<(JsValue, Rc<Deployment>)>> = const { RefCell::new(None) };
+    static CURRENT: RefCell<Option<Rc<Deployment>>> = const { RefCell::new(None) };
 }
 
 impl Deployment {
     pub fn of(env: &Env) -> Result<Rc<Self>> {
-        let known = CURRENT.with_borrow(|current| {
-            current
-                .as_ref()
-                .filter(|(known, _)| *known == **env)
-                .map(|(_, deployment)| deployment.clone())
-        });
+        let known = CURRENT.with_borrow(|current| current.clone().filter(|it| *it.env == **env));
         if let Some(deployment) = known {
             return Ok(deployment);
         }
         let deployment = Rc::new(Self {
+            env: env.clone(),
             host: Host::from_settings(settings(env))?,
-            rooms: Namespace::bound_to("ROOMS", env)?,
-            clients: Namespace::bound_to("CLIENTS", env)?,
-            audit_log: Namespace::bound_to("AUDIT_LOG", env)?,
-            registry: Namespace::bound_to("REGISTRY", env)?,
+            rooms: Namespace::bound_to("ROOMS", "RoomObject", env)?,
+            clients: Namespace::bound_to("CLIENTS", "ClientObject", env)?,
+            audit_log: Namespace::bound_to("AUDIT_LOG", "AuditLogObject", env)?,
+            registry: Namespace::bound_to("REGISTRY", "RegistryObject", env)?,
             authenticator: RefCell::default(),
             fetching: RefCell::default(),
             last_site: RefCell::default(),
         });
-        CURRENT.set(Some((JsValue::clone(env), deployment.clone())));
+        descriptors::set_budget(deployment.host.descriptors);
+        CURRENT.set(Some(deployment.clone()));
         Ok(deployment)
     }
 

@@ -3,11 +3,10 @@
 
 use std::rc::Rc;
 
-use js_sys::Promise;
 use quorate_core::{
     api::{Arguments, Call, Credentials, Dialect, Draft, Header, HttpRequest, Op},
     digest::Digest,
-    error::{Code, Result},
+    error::{ApiError, Code, Result},
     ids::{self, Entropy},
     room::room_not_found,
     site::Site,
@@ -19,10 +18,11 @@ use crate::{
     clients::client_of,
     deployment::Deployment,
     log,
-    platform::{self, SystemEntropy, http::text_of},
+    platform::{self, SystemEntropy, body::text_of, http::Outgoing, objects::Retry},
 };
 
-/// One request's way to the rooms.
+/// One request, with what a handler needs to answer it. Every call to a room goes through here,
+/// so that no transport can skip a limit or a mandate's verification.
 pub struct Gateway<'a> {
     pub deployment: &'a Rc<Deployment>,
     pub site: &'a Site,
@@ -32,35 +32,45 @@ pub struct Gateway<'a> {
 }
 
 impl Gateway<'_> {
-    /// The promise of the room's own response, to pass on unread.
-    pub async fn forward(&self, draft: Draft, dialect: Dialect) -> Result<Promise> {
-        let call = Call { dialect, ..self.prepare(draft).await? };
-        self.deployment.rooms.dispatch(&call.slug, &call.encode()?)
+    /// The room's own response, worded for this transport.
+    pub async fn forward(&self, draft: Draft, dialect: Dialect) -> Result<Outgoing> {
+        self.deployment.forward(&Call { dialect, ..self.prepare(draft).await? }).await
     }
 
     /// The response that REST would give.
     pub async fn fetch(&self, draft: Draft) -> Result<Response> {
-        self.send(&self.prepare(draft).await?).await
+        self.deployment.send(&self.prepare(draft).await?).await
     }
 
     /// The JSON that REST would answer with, a refusal's envelope included, and its status.
     pub async fn call(&self, draft: Draft) -> Result<(u16, Value)> {
+        let (op, slug) = (draft.op, draft.slug.clone());
         match self.fetch(draft).await {
             Ok(response) => {
                 Ok((response.status(), serde_json::from_str(&text_of(response.text()).await?)?))
             }
             Err(error) if error.code == Code::Internal => Err(error),
-            Err(error) => Ok((
-                error.code.http_status(),
-                serde_json::to_value(error.envelope(self.request_id))?,
-            )),
+            Err(error) => {
+                log::failure(&error, self.request_id, Some(op), &slug);
+                let envelope = serde_json::to_value(error.envelope(self.request_id))?;
+                Ok((error.code.http_status(), envelope))
+            }
         }
     }
 
-    /// Calls an operation that takes no arguments and no credential.
-    pub async fn call_anonymously(&self, op: Op, slug: &str) -> Result<(u16, Value)> {
-        let (arguments, credentials) = (Arguments::default(), Credentials::default());
-        self.call(Draft { op, slug: slug.to_owned(), target: None, arguments, credentials }).await
+    /// The state that the room's page embeds, as anyone may see it.
+    pub async fn fetch_embed(&self, slug: &str) -> Result<Response> {
+        self.fetch(embed_of(slug)).await
+    }
+
+    /// Storage works if an object can be opened, and says that it holds no room.
+    pub async fn probe_storage(&self) -> Result<()> {
+        let draft = embed_of(&ids::slug(Digest::of("readiness")));
+        let call = Call { request_id: log::UNLOGGED.into(), ..self.prepare(draft).await? };
+        match self.deployment.rooms.send(&call.slug, &call.encode()?, Retry::Safe).await?.status() {
+            404 => Ok(()),
+            status => Err(ApiError::fault(format!("an empty object answered {status}"))),
+        }
     }
 
     pub fn client(&self) -> String {
@@ -124,7 +134,7 @@ impl Gateway<'_> {
         }
         Err(Code::AuthRequired
             .because(format!("on this host, only holders of a creation key can {act}"))
-            .hint("ask its operator for one, and send it as X-Creation-Key or as the bearer token"))
+            .hint("ask its administrator for one, and send it as X-Creation-Key or as the bearer token"))
     }
 
     async fn slug_for(&self, creation: &Call) -> Result<String> {
@@ -139,10 +149,14 @@ impl Gateway<'_> {
     /// Whether the room has already answered under the call's idempotency key.
     async fn is_retry(&self, call: Call) -> Result<bool> {
         let probe = Call { replay_only: true, request_id: log::UNLOGGED.into(), ..call };
-        Ok(self.send(&probe).await?.status() != 404)
+        match self.deployment.send(&probe).await {
+            Err(error) if error.code == Code::RoomNotFound => Ok(false),
+            response => Ok(response?.status() != 404),
+        }
     }
+}
 
-    async fn send(&self, call: &Call) -> Result<Response> {
-        self.deployment.rooms.send(&call.slug, &call.encode()?).await
-    }
+fn embed_of(slug: &str) -> Draft {
+    let (arguments, credentials) = (Arguments::default(), Credentials::default());
+    Draft { op: Op::Embed, slug: slug.to_owned(), target: None, arguments, credentials }
 }

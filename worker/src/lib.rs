@@ -1,18 +1,34 @@
-//! The Quorate host: a Worker in front, and one Durable Object per room.
+//! The Quorate host: a Worker in front, and one Durable Object for each room.
 //!
 //! The protocol lives in `quorate-core`. This crate gives it storage, time, entropy and HTTP.
+//! Modules use only those on later lines:
+//!
+//! | Modules | Job |
+//! |---|---|
+//! | `entry`, then `routes` | take a request, and choose its handler |
+//! | `a2a`, `mcp`, `oauth`, `documents`, `registry`, `room`, then `pages` | the handlers, and the room's object |
+//! | `audit_log`, then `gateway` | admit a request to a room |
+//! | `room_calls`, `clients`, `mandates` | call rooms, count acts, and fetch issuers' keys |
+//! | `deployment`, `outbound`, `log` | settings, guarded fetches, and log lines |
+//! | `platform` | the runtime |
+//!
+//! Nothing here may panic, because that would stall every room in the isolate.
 
 mod a2a;
 mod audit_log;
 mod clients;
 mod deployment;
+mod documents;
 mod entry;
-mod front;
 mod gateway;
 mod log;
 mod mandates;
+mod mcp;
+mod oauth;
 mod outbound;
 mod pages;
 mod platform;
 mod registry;
 mod room;
+mod room_calls;
+mod routes;

@@ -45,6 +45,11 @@ pub fn protocol_failure(transport: &str, response: &HttpResponse, request_id: &s
     );
 }
 
+/// For something that the administrator should mend, though no request has failed.
+pub fn warning(event: &str, message: &str) {
+    console::warn_1(&json!({ "event": event, "message": message }).to_string().into());
+}
+
 fn print(status: u16, line: &Value) {
     let print = if status >= 500 { console::error_1 } else { console::log_1 };
     print(&line.to_string().into());

@@ -8,7 +8,7 @@ use quorate_core::{identity::Fetched, settings::Host};
 use wasm_bindgen::prelude::*;
 use web_sys::{AbortController, Headers, RequestInit, RequestRedirect, Response};
 
-use crate::platform::{self, http::read_up_to};
+use crate::platform::{self, body::read_up_to};
 
 const DOCUMENT_SECONDS: u32 = 5;
 const POST_SECONDS: u32 = 10;
@@ -23,9 +23,8 @@ extern "C" {
 pub async fn get_document(host: &Host, url: &str, max_bytes: usize) -> Result<Fetched, String> {
     within(DOCUMENT_SECONDS, async |init| {
         let response = send(host, url, init, &[("accept", "application/json")]).await?;
-        let body = read_up_to(response.body(), max_bytes, 0)
-            .await
-            .map_err(|_| "it did not arrive whole")?;
+        let body =
+            read_up_to(response.body(), max_bytes).await.map_err(|_| "it did not arrive whole")?;
         Ok(Fetched {
             body: body.ok_or_else(|| format!("it is larger than {max_bytes} bytes"))?,
             cache_control: response.headers().get("cache-control").ok().flatten(),

@@ -1,17 +1,18 @@
 //! The pages that people and agents open, and the files that they load.
 
+use futures_util::{StreamExt, TryStreamExt, stream};
 use js_sys::Uint8Array;
 use quorate_core::{
-    api::{HttpResponse, MediaType, Op},
-    error::{ApiError, Result},
+    api::{HttpResponse, MediaType},
+    error::{ApiError, Code, Result},
 };
 
 use crate::{
-    front::Answer,
     gateway::Gateway,
     platform::{
+        body::chunks_of,
         fault,
-        http::{self, Headers},
+        http::{self, Headers, Outgoing},
     },
 };
 
@@ -25,9 +26,6 @@ struct File {
 
 static FILES: &[File] = include!(concat!(env!("OUT_DIR"), "/www.rs"));
 
-/// Pages by address. The verifier is the index, so that a static server opens on it.
-const PAGES: [(&str, &str); 2] = [("/", "/home.html"), ("/receipt", "/index.html")];
-
 /// The only script that may reach other hosts, to read their rooms and keys.
 const CHECKER_THREAD: &str = "/js/checker/thread.js";
 
@@ -37,41 +35,59 @@ const REGISTRY_PAGE: &str = "/registry.html";
 /// Where `room.html` takes the room's state.
 const STATE_SLOT: &str = "<!-- room state -->";
 
-pub async fn serve(gateway: &Gateway<'_>) -> Result<Option<Answer>> {
-    let path = gateway.request.path;
-    if let Some(slug) = path.strip_prefix("/r/") {
-        return Ok(Some(room_page(gateway, slug.trim_end_matches('/')).await?.into()));
-    }
-    let file = match PAGES.iter().find(|(address, _)| *address == path) {
-        Some((_, page)) => File::at(page),
-        None => File::at(path).filter(|file| !file.path.ends_with(".html")),
-    };
+const STATE_OPENING: &[u8] = b"<script type=\"application/grp+json\">";
+const STATE_CLOSING: &[u8] = b"</script>";
+
+pub fn page(gateway: &Gateway, file: &str) -> Result<Outgoing> {
+    File::required(file)?.send(gateway)
+}
+
+/// A script, a style sheet or an image. Pages are served only at their own addresses.
+pub fn asset(gateway: &Gateway) -> Result<Option<Outgoing>> {
+    let file = File::at(gateway.request.path).filter(|file| !file.path.ends_with(".html"));
     file.map(|file| file.send(gateway)).transpose()
 }
 
-async fn room_page(gateway: &Gateway<'_>, slug: &str) -> Result<HttpResponse> {
-    let (status, mut state) = gateway.call_anonymously(Op::Embed, slug).await?;
-    let path = match status {
-        200 => "/room.html",
-        404 => "/missing.html",
-        _ => return Ok(HttpResponse::json(status, state)),
+/// The room's page. Its state can run to megabytes, so it is streamed through, unparsed.
+pub async fn room(gateway: &Gateway<'_>) -> Result<Outgoing> {
+    let slug = gateway.request.path.strip_prefix("/r/").unwrap_or_default().trim_end_matches('/');
+    let embed = match gateway.fetch_embed(slug).await {
+        Ok(embed) if embed.ok() => embed,
+        Ok(refusal) if refusal.status() != 404 => return Ok(Outgoing::Ready(refusal)),
+        Err(error) if error.code != Code::RoomNotFound => return Err(error),
+        _ => return missing_page().map(Into::into),
     };
-    quorate_core::api::a2a::extend_embed(&mut state, &gateway.deployment.host, gateway.site);
-    // Without `<`, members' text cannot end the script element.
-    let state = state.to_string().replace('<', "\\u003c");
-    let script = format!("<script type=\"application/grp+json\">{state}</script>");
+    let state = chunks_of(embed.body()).map_err(fault)?.map_err(fault);
+    let file = File::required("/room.html")?;
+    let html = str::from_utf8(file.bytes).map_err(ApiError::fault)?;
+    let (before, after) = html
+        .split_once(STATE_SLOT)
+        .ok_or_else(|| ApiError::fault(format!("{} has no place for the state", file.path)))?;
+    let body = stream::iter([Ok([before.as_bytes(), STATE_OPENING].concat())])
+        .chain(state.map_ok(|json| escape_for_script(&json)))
+        .chain(stream::iter([Ok([STATE_CLOSING, after.as_bytes()].concat())]));
     // The link to an unlisted room is all that it takes to join.
-    Ok(filled(path, status, STATE_SLOT, &script)?.with_header("x-robots-tag", "noindex"))
+    let head = file.head(200).with_header("x-robots-tag", "noindex");
+    let response = http::respond_with(&http::streamed(body), &head, gateway.request_id);
+    response.map(Outgoing::Ready).map_err(fault)
+}
+
+fn missing_page() -> Result<HttpResponse> {
+    let file = File::required("/missing.html")?;
+    let body = String::from_utf8_lossy(file.bytes).into_owned();
+    Ok(HttpResponse { body, ..file.head(404) }.with_header("x-robots-tag", "noindex"))
+}
+
+/// Without `<`, members' text cannot end the script element. In JSON it occurs only inside
+/// strings, and in UTF-8 its byte is part of no other character, so any chunk can be escaped alone.
+fn escape_for_script(json: &[u8]) -> Vec<u8> {
+    json.split(|byte| *byte == b'<').collect::<Vec<_>>().join(b"\\u003c".as_slice())
 }
 
 pub fn registry_page(listings: &str) -> Result<HttpResponse> {
-    filled(REGISTRY_PAGE, 200, "<!-- listings -->", listings)
-}
-
-fn filled(path: &str, status: u16, slot: &str, html: &str) -> Result<HttpResponse> {
-    let file = File::at(path).ok_or_else(|| ApiError::fault(format!("{path} is not embedded")))?;
-    let body = String::from_utf8_lossy(file.bytes).replacen(slot, html, 1);
-    Ok(HttpResponse { body, ..file.head(status) })
+    let file = File::required(REGISTRY_PAGE)?;
+    let body = String::from_utf8_lossy(file.bytes).replacen("<!-- listings -->", listings, 1);
+    Ok(HttpResponse { body, ..file.head(200) })
 }
 
 impl File {
@@ -79,8 +95,12 @@ impl File {
         FILES.iter().find(|file| file.path == path)
     }
 
+    fn required(path: &str) -> Result<&'static Self> {
+        Self::at(path).ok_or_else(|| ApiError::fault(format!("{path} is not embedded")))
+    }
+
     /// Browsers revalidate every time, so a page never mixes the modules of two releases.
-    fn send(&self, gateway: &Gateway) -> Result<Answer> {
+    fn send(&self, gateway: &Gateway) -> Result<Outgoing> {
         let held = Headers::of(gateway.raw).named(&"if-none-match".into());
         let (status, body) = match held.is_some_and(|tags| tags.contains(self.etag)) {
             true => (304, wasm_bindgen::JsValue::NULL),
@@ -88,7 +108,7 @@ impl File {
         };
         let head = self.head(status).with_header("cache-control", "no-cache");
         http::respond_with(&body, &head.with_header("etag", self.etag), gateway.request_id)
-            .map(Answer::Ready)
+            .map(Outgoing::Ready)
             .map_err(fault)
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use quorate_base::{
     digest::Digest,
-    error::{ApiError, Result, invalid},
+    error::{ApiError, Code, Result, invalid},
     fields::{parse_json, parse_query},
     ids,
     site::Site,
@@ -179,12 +179,19 @@ impl ReplayKey {
 }
 
 impl Call {
+    /// Leads every encoded call. For some minutes after a deploy, the Worker and a room may run
+    /// different releases, so a release that changes what a call holds or means raises it.
+    const VERSION: &str = "v2 ";
+
     /// The call as JSON, followed by its arguments as they came, which saves escaping them.
     pub fn encode(&self) -> Result<String> {
-        Ok(serde_json::to_string(self)? + &self.arguments.text)
+        Ok([Self::VERSION, &serde_json::to_string(self)?, &self.arguments.text].concat())
     }
 
     pub fn decode(encoded: &str) -> Result<Self> {
+        let encoded = encoded.strip_prefix(Self::VERSION).ok_or_else(|| {
+            Code::Unavailable.because("the Worker and this room run different releases")
+        })?;
         let mut values = serde_json::Deserializer::from_str(encoded).into_iter::<Self>();
         let mut call = values.next().ok_or_else(|| ApiError::fault("the call is empty"))??;
         encoded

@@ -65,6 +65,7 @@ codes! {
     MethodNotAllowed    405 "vendor:quorate:method_not_allowed",
     OriginRefused       403 "vendor:quorate:origin_refused",
     Unavailable         503 "vendor:quorate:unavailable",
+    RequestTimeout      408 "vendor:quorate:request_timeout",
 }
 
 impl Code {
@@ -115,6 +116,12 @@ impl ApiError {
 
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.0.hint = Some(hint.into());
+        self
+    }
+
+    /// Says what broke, for the log alone.
+    pub fn caused_by(mut self, cause: impl Into<String>) -> Self {
+        self.0.cause = Some(cause.into());
         self
     }
 

@@ -21,11 +21,23 @@ pub enum Runtime {
     Workerd,
 }
 
+/// How the launcher shares out workerd's limit of open files.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DescriptorBudget {
+    /// For the objects that requests open, and for long-polls and streams.
+    pub for_requests: usize,
+    pub alarms_per_second: u32,
+}
+
+/// Every setting, checked. Only [`Host::from_settings`] reads the variables.
 pub struct Host {
     pub key: SigningKey,
-    /// The signing key, retired keys, and the operator's own revocations.
+    /// The signing key, retired keys, and the administrator's own revocations.
     pub document: IssuerDocument,
     pub runtime: Runtime,
+    /// `None` on Cloudflare, which has no such limit.
+    pub descriptors: Option<DescriptorBudget>,
     pub public_origin: Option<String>,
     pub name: String,
     pub purpose: String,
@@ -34,7 +46,7 @@ pub struct Host {
     pub validation: Option<Validation>,
     /// Hashes of the keys that may create rooms; anyone may when there are none.
     pub creation_keys: Vec<Digest>,
-    /// The only issuers accepted, if the operator narrowed them.
+    /// The only issuers accepted, if the administrator narrowed them.
     pub issuers: Option<Vec<Issuer>>,
     pub allow_did_key: Option<bool>,
     pub outbound: Outbound,
@@ -48,7 +60,7 @@ pub struct Host {
     pub limits: Limits,
 }
 
-/// When, and against what, the operator ran GRP's conformance suite.
+/// When, and against what, the administrator ran GRP's conformance suite.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Validation {
@@ -64,6 +76,7 @@ pub struct Limits {
     pub waiters: u32,
     pub streams: u32,
     pub stream_seconds: u32,
+    pub body_seconds: u32,
     pub room_cache_megabytes: u32,
 }
 
@@ -78,7 +91,7 @@ impl Host {
         if !is_local && self.runtime == Runtime::Workerd {
             return Err(Code::OriginRefused
                 .because("this host answers only to a loopback address")
-                .hint("the operator can give it a public name with --public-url"));
+                .hint("the administrator can give it a public name with --public-url"));
         }
         Ok(Site { origin: requested.to_owned(), is_local })
     }
@@ -100,7 +113,7 @@ impl Host {
             let how = "make one with `npx quorate-host keygen` and store it as a secret";
             bad_setting("SIGNING_KEY", format!("it is not set; {how}"))
         })?;
-        let mut keys = settings.parse("RETIRED_KEYS", public_keys)?.unwrap_or_default();
+        let mut keys = settings.continued("RETIRED_KEYS", public_keys)?;
         keys.retain(|retired| retired != key.public());
         keys.insert(0, key.public().clone());
         if keys
@@ -110,11 +123,15 @@ impl Host {
         {
             return Err(bad_setting("RETIRED_KEYS", "two keys have the same kid"));
         }
-        let revocations = settings.parse("REVOCATIONS", json)?.unwrap_or_default();
+        let revocations = settings.continued("REVOCATIONS", json)?;
+        let runtime = settings.parse("RUNTIME", runtime)?.unwrap_or(Runtime::Cloudflare);
+        // Cloudflare gives an isolate 128 MB in all.
+        let cache_megabytes = if runtime == Runtime::Cloudflare { 40 } else { 256 };
         let host = Self {
             key,
             document: IssuerDocument { keys, revocations },
-            runtime: settings.parse("RUNTIME", runtime)?.unwrap_or(Runtime::Cloudflare),
+            runtime,
+            descriptors: settings.parse("DESCRIPTORS", json)?,
             public_origin: settings.parse("PUBLIC_URL", origin)?,
             name: settings.text("NAME", "Quorate"),
             purpose: settings
@@ -161,7 +178,12 @@ impl Host {
                 waiters: settings.number("MAX_WAITERS", 1..=7_000, 5_000)?,
                 streams: settings.number("MAX_STREAMS", 1..=2_000, 1_000)?,
                 stream_seconds: settings.number("STREAM_SECONDS", 1..=900, 300)?,
-                room_cache_megabytes: settings.number("ROOM_CACHE_MB", 1..=2_000, 40)?,
+                body_seconds: settings.number("BODY_SECONDS", 1..=600, 30)?,
+                room_cache_megabytes: settings.number(
+                    "ROOM_CACHE_MB",
+                    1..=2_000,
+                    cache_megabytes,
+                )?,
             },
         };
         match settings.0.into_keys().next() {
@@ -182,6 +204,23 @@ impl Settings {
     ) -> Result<Option<T>> {
         let value = self.0.remove(name).filter(|value| !value.trim().is_empty());
         value.map(|value| parse(value.trim()).map_err(|why| bad_setting(name, why))).transpose()
+    }
+
+    /// A JSON array that goes on in `NAME_2`, `NAME_3` and so on, because a variable on Cloudflare
+    /// holds only 5 KB.
+    fn continued<T>(
+        &mut self,
+        name: &str,
+        parse: fn(&str) -> Result<Vec<T>, String>,
+    ) -> Result<Vec<T>> {
+        let mut all = self.parse(name, parse)?.unwrap_or_default();
+        for next in (2..).map(|number| format!("{name}_{number}")) {
+            if !self.0.contains_key(&next) {
+                break;
+            }
+            all.extend(self.parse(&next, parse)?.unwrap_or_default());
+        }
+        Ok(all)
     }
 
     fn text(&mut self, name: &str, default: &str) -> String {

@@ -7,6 +7,7 @@ export const meter = {
   rowsWritten: 0,
   rowsRead: 0,
   largestRow: 0,
+  mostFetchesPerAlarm: 0,
 };
 export const memories = [];
 
@@ -15,6 +16,13 @@ WebAssembly.Instance = class extends WebAssembly.Instance {
     super(...args);
     memories.push(this.exports.memory);
   }
+};
+
+let fetchesSinceAlarm = 0;
+const { fetch } = globalThis;
+globalThis.fetch = (...args) => {
+  meter.mostFetchesPerAlarm = Math.max(meter.mostFetchesPerAlarm, ++fetchesSinceAlarm);
+  return fetch(...args);
 };
 
 const cursors = [];
@@ -53,6 +61,7 @@ export function metered(Class) {
 
     alarm() {
       meter.alarms++;
+      fetchesSinceAlarm = 0;
       return this.object.alarm();
     }
   };

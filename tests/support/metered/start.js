@@ -9,8 +9,8 @@ import { generateKey } from "../../../worker/launcher/keys.js";
 import { ok, send } from "../client.js";
 import { startPlainWorker, temporaryFolder } from "../host.js";
 
-/** Without this, the Worker takes itself to be on Cloudflare. */
-const ON_WORKERD = { QUORATE_RUNTIME: "workerd" };
+/** Without the first, the Worker takes itself to be on Cloudflare. The cache is Cloudflare's. */
+const ON_WORKERD = { QUORATE_RUNTIME: "workerd", QUORATE_ROOM_CACHE_MB: "40" };
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 

@@ -1,7 +1,8 @@
 // The built Worker behind the meter, which `/meter` reads. `/fill-log` hands its body to the audit
 // log as a room would, since sealing a million decisions takes too long. `/next-day` moves the
-// Worker's clock.
+// Worker's clock. `/disrupt` takes a list of faults for the next calls to objects.
 
+import { disrupt } from "./disrupt.js";
 import { memories, meter, metered } from "./meter.js";
 
 const built = await import("../../../worker/build/index.js");
@@ -17,6 +18,7 @@ export default {
       return Response.json({ ...meter, wasmBytes: memories.at(-1).buffer.byteLength });
     }
     if (request.url.endsWith("/fill-log")) return env.AUDIT_LOG.getByName("log").fetch(request);
+    if (request.url.endsWith("/disrupt")) return disrupt(request, env);
     if (request.url.endsWith("/next-day")) {
       const { now } = Date;
       Date.now = () => now() + 86_400_000;

@@ -21,8 +21,9 @@ use crate::{
     gateway::Gateway,
     log,
     platform::{
+        body::{read_up_to, text_of},
         fault,
-        http::{Headers, read_up_to, text_of},
+        http::Headers,
     },
 };
 
@@ -158,6 +159,6 @@ impl Caller {
 
 /// `None` if it is too large.
 async fn json_of(response: &Response) -> Result<Option<Value>, ApiError> {
-    let bytes = read_up_to(response.body(), MAX_REPLY_BYTES, 0).await.map_err(fault)?;
+    let bytes = read_up_to(response.body(), MAX_REPLY_BYTES).await.map_err(fault)?;
     Ok(bytes.map(|bytes| serde_json::from_slice(&bytes)).transpose()?)
 }

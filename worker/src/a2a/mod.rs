@@ -17,10 +17,12 @@ use quorate_core::{
 use serde_json::Value;
 
 use crate::{
-    front::Answer,
     gateway::Gateway,
     log,
-    platform::{self, SystemEntropy, http},
+    platform::{
+        self, SystemEntropy,
+        http::{self, Outgoing},
+    },
 };
 
 /// A task, with the room as it stood just before the task was read.
@@ -32,7 +34,7 @@ enum Reply {
     Stream(Value, Option<Box<Follower>>),
 }
 
-pub async fn serve(gateway: &Gateway<'_>) -> Result<Answer> {
+pub async fn serve(gateway: &Gateway<'_>) -> Result<Outgoing> {
     let (responder, session, method) = match a2a::receive(gateway.request) {
         Ok(received) => received,
         Err(refusal) => {
@@ -71,7 +73,7 @@ pub async fn serve(gateway: &Gateway<'_>) -> Result<Answer> {
         });
     let frames = stream::iter([first]).chain(rest).map(Ok);
     let response = http::respond_streaming(MediaType::EventStream, frames, gateway.request_id);
-    response.map(Answer::Ready).map_err(platform::fault)
+    response.map(Outgoing::Ready).map_err(platform::fault)
 }
 
 struct Request {

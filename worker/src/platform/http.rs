@@ -1,17 +1,29 @@
-//! Reading requests and making responses.
+//! Reading a request's headers, and making responses.
 
 use std::{cell::RefCell, collections::HashMap};
 
-use futures_util::{Stream, StreamExt, TryStreamExt};
-use js_sys::{ArrayBuffer, JsString, Object, Promise, Uint8Array};
+use futures_util::{Stream, StreamExt};
+use js_sys::{JsString, Object, Promise, Uint8Array};
 use quorate_core::{
-    api::{Header, HttpResponse, MAX_BODY_BYTES, MediaType},
-    error::{ApiError, Code, Result, invalid},
+    api::{Header, HttpResponse, MediaType},
+    error::Result,
 };
 use wasm_bindgen::prelude::*;
 use web_sys::{Request, Response};
 
-use super::fault;
+/// What a route gives back.
+pub enum Outgoing {
+    /// The promise of a room's response.
+    Forwarded(Promise),
+    Ready(Response),
+    Made(HttpResponse),
+}
+
+impl From<HttpResponse> for Outgoing {
+    fn from(response: HttpResponse) -> Self {
+        Self::Made(response)
+    }
+}
 
 #[wasm_bindgen]
 extern "C" {
@@ -46,85 +58,13 @@ impl Headers {
         NAMES.with(|names| self.named(names.get(header as usize)?))
     }
 
+    pub fn content_length(&self) -> Option<usize> {
+        CONTENT_LENGTH.with(|name| self.named(name))?.parse().ok()
+    }
+
     pub fn named(&self, name: &JsString) -> Option<String> {
         self.get(name).ok().flatten()
     }
-}
-
-/// A client that is still sending cannot read its refusal, so this much more is let through.
-const DISCARDED_BYTES: usize = 28 << 20;
-
-/// Where a request's body is.
-pub enum Body {
-    Empty,
-    /// What `arrayBuffer()` settled with: the bytes, or an exception.
-    Buffered(JsValue),
-    Streaming,
-}
-
-impl Body {
-    /// `None` for a body whose stated length is within the limit.
-    pub fn unless_bufferable(request: &Request) -> Option<Self> {
-        if matches!(request.method().as_str(), "GET" | "HEAD" | "OPTIONS") {
-            return Some(Self::Empty);
-        }
-        let length = CONTENT_LENGTH.with(|name| Headers::of(request).named(name));
-        match length.and_then(|length| length.parse().ok()) {
-            Some(0) => Some(Self::Empty),
-            Some(..=MAX_BODY_BYTES) => None,
-            _ => Some(Self::Streaming),
-        }
-    }
-
-    /// The whole body as text, without any byte-order mark.
-    pub async fn text(self, request: &Request) -> Result<String> {
-        let bytes = match self {
-            Self::Empty => return Ok(String::new()),
-            Self::Buffered(read) => {
-                read.dyn_into::<ArrayBuffer>().map(|buffer| Some(Uint8Array::new(&buffer).to_vec()))
-            }
-            Self::Streaming => read_up_to(request.body(), MAX_BODY_BYTES, DISCARDED_BYTES).await,
-        };
-        let bytes = bytes
-            .map_err(|_| invalid("the body could not be read to its end"))?
-            .ok_or_else(|| {
-                Code::InputTooLarge
-                    .because(format!("the body is larger than {MAX_BODY_BYTES} bytes"))
-            })?;
-        let mut text = String::from_utf8(bytes)
-            .map_err(|error| invalid(format!("the body is not UTF-8: {}", error.utf8_error())))?;
-        if text.starts_with('\u{feff}') {
-            text.remove(0);
-        }
-        Ok(text)
-    }
-}
-
-/// `None` if there are more than `limit` bytes, of which up to `discard` are read and dropped.
-pub async fn read_up_to(
-    body: Option<web_sys::ReadableStream>,
-    limit: usize,
-    discard: usize,
-) -> Result<Option<Vec<u8>>, JsValue> {
-    let (mut bytes, mut received) = (Vec::new(), 0);
-    let Some(body) = body else { return Ok(Some(bytes)) };
-    let mut chunks = wasm_streams::ReadableStream::from_raw(body)
-        .try_into_stream()
-        .map_err(|(error, _)| error)?;
-    while received <= limit + discard
-        && let Some(chunk) = chunks.try_next().await?
-    {
-        let chunk: Uint8Array = chunk.unchecked_into();
-        received += chunk.length() as usize;
-        if received <= limit {
-            bytes.extend(chunk.to_vec());
-        }
-    }
-    Ok((received <= limit).then_some(bytes))
-}
-
-pub async fn text_of(text: Result<Promise, JsValue>) -> Result<String> {
-    Ok(text.map_err(fault)?.await.map_err(fault)?.as_string().unwrap_or_default())
 }
 
 pub fn respond(response: &HttpResponse, request_id: &str) -> Result<Response, JsValue> {
@@ -132,18 +72,21 @@ pub fn respond(response: &HttpResponse, request_id: &str) -> Result<Response, Js
     respond_with(&body, response, request_id)
 }
 
-/// An error ends the stream abruptly, so that the client cannot take it for complete.
 pub fn respond_streaming(
     media_type: MediaType,
     chunks: impl Stream<Item = Result<String>> + 'static,
     request_id: &str,
 ) -> Result<Response, JsValue> {
-    let to_js = |chunk: Result<String, ApiError>| match chunk {
-        Ok(text) => Ok(Uint8Array::from(text.as_bytes()).into()),
+    respond_with(&streamed(chunks), &HttpResponse::new(200, media_type, ""), request_id)
+}
+
+/// A body of these chunks. An error ends it abruptly, so that no client takes it for complete.
+pub fn streamed(chunks: impl Stream<Item = Result<impl AsRef<[u8]>>> + 'static) -> JsValue {
+    let chunks = chunks.map(|chunk| match chunk {
+        Ok(bytes) => Ok(Uint8Array::from(bytes.as_ref()).into()),
         Err(error) => Err(JsError::new(error.code.name()).into()),
-    };
-    let body = wasm_streams::ReadableStream::from_stream(chunks.map(to_js)).into_raw();
-    respond_with(&body, &HttpResponse::new(200, media_type, ""), request_id)
+    });
+    wasm_streams::ReadableStream::from_stream(chunks).into_raw().into()
 }
 
 /// Sends `body` with the status and headers of `head`.

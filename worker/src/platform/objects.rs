@@ -1,25 +1,31 @@
 //! Sending a message to a Durable Object, and reading it there.
 
-use js_sys::{JsString, Object, Promise};
-use quorate_core::error::{ApiError, Result};
+use js_sys::{JsString, Math, Object, Promise, Reflect};
+use quorate_core::error::{ApiError, Code, Result};
 use serde::{Serialize, de::DeserializeOwned};
 use wasm_bindgen::prelude::*;
 use web_sys::{Request, RequestInit, Response};
+use worker::{
+    Env,
+    worker_sys::{DurableObjectNamespace, Fetcher},
+};
 
 use super::{
-    fault,
-    http::{Headers, text_of},
+    body::text_of,
+    clock::sleep,
+    exception::{describe, fault},
+    http::Headers,
 };
 
 /// A short message travels in a header, which the object can read without awaiting a body.
 const LONGEST_IN_HEADER: usize = 8 << 10;
+/// The longest pause before each retry, in milliseconds.
+const RETRY_PAUSES: [f64; 2] = [100.0, 400.0];
+/// On workerd, the launcher binds the folder of databases under this name, for reading only.
+const FOLDER_BINDING: &str = "OBJECT_FILES";
 
 #[wasm_bindgen]
 extern "C" {
-    pub type Namespace;
-    #[wasm_bindgen(method, catch, js_name = getByName)]
-    fn get_by_name(this: &Namespace, name: &str) -> Result<Stub, JsValue>;
-
     type Stub;
     #[wasm_bindgen(method, catch)]
     fn fetch(this: &Stub, url: &JsString, init: &RequestInit) -> Result<Promise, JsValue>;
@@ -34,20 +40,48 @@ thread_local! {
     static MESSAGE: JsString = "message".into();
 }
 
+/// Whether a message may be sent again, when the first may already have taken effect.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Retry {
+    Safe,
+    Never,
+}
+
+/// The objects of one class. An object that fails to answer gives a 503, whose cause names it.
+pub struct Namespace {
+    binding: DurableObjectNamespace,
+    class: &'static str,
+    folder: Option<Fetcher>,
+}
+
 impl Namespace {
-    pub fn bound_to(name: &str, env: &worker::Env) -> Result<Self> {
-        let binding = js_sys::Reflect::get(env, &name.into()).ok().filter(JsValue::is_object);
-        binding
-            .map(JsCast::unchecked_into)
-            .ok_or_else(|| ApiError::fault(format!("the {name} binding is missing")))
+    pub fn bound_to(name: &str, class: &'static str, env: &Env) -> Result<Self> {
+        let bound = |name: &str| Reflect::get(env, &name.into()).ok().filter(JsValue::is_object);
+        let binding =
+            bound(name).ok_or_else(|| ApiError::fault(format!("the {name} binding is missing")))?;
+        let folder = bound(FOLDER_BINDING).map(JsCast::unchecked_into);
+        Ok(Self { binding: binding.unchecked_into(), class, folder })
     }
 
-    pub async fn send(&self, name: &str, message: &str) -> Result<Response> {
-        Ok(self.dispatch(name, message)?.await.map_err(fault)?.unchecked_into())
+    /// Sends JSON, and reads JSON back. The request must be safe to repeat.
+    pub async fn ask<Reply: DeserializeOwned>(
+        &self,
+        name: &str,
+        request: &impl Serialize,
+    ) -> Result<Reply> {
+        let response = self.send(name, &serde_json::to_string(request)?, Retry::Safe).await?;
+        Ok(serde_json::from_str(&text_of(response.text()).await?)?)
     }
 
-    /// The promise of the object's response.
-    pub fn dispatch(&self, name: &str, message: &str) -> Result<Promise> {
+    pub async fn send(&self, name: &str, message: &str, retry: Retry) -> Result<Response> {
+        match self.attempt(name, message).await {
+            Ok(response) => Ok(response),
+            Err(exception) => self.recover(name, message, retry, exception).await,
+        }
+    }
+
+    /// One attempt, on a fresh stub, since a stub that has thrown stays broken.
+    pub fn dispatch(&self, name: &str, message: &str) -> Result<Promise, JsValue> {
         let init = RequestInit::new();
         if message.len() <= LONGEST_IN_HEADER
             && message.bytes().all(|byte| matches!(byte, b' '..=b'~'))
@@ -59,39 +93,88 @@ impl Namespace {
             init.set_method("POST");
             init.set_body(&message.into());
         }
-        URL.with(|url| self.get_by_name(name)?.fetch(url, &init)).map_err(fault)
+        URL.with(|url| self.binding.get_by_name(name)?.unchecked_ref::<Stub>().fetch(url, &init))
     }
 
-    /// Sends JSON, and reads JSON back.
-    pub async fn ask<Answer: DeserializeOwned>(
+    /// Continues after an attempt threw. Every deploy resets the objects, which the platform
+    /// marks as `retryable`; retrying one that is `overloaded` would add to its load.
+    pub async fn recover(
         &self,
         name: &str,
-        question: &impl Serialize,
-    ) -> Result<Answer> {
-        let response = self.send(name, &serde_json::to_string(question)?).await?;
-        Ok(serde_json::from_str(&text_of(response.text()).await?)?)
+        message: &str,
+        retry: Retry,
+        mut exception: JsValue,
+    ) -> Result<Response> {
+        for longest in RETRY_PAUSES {
+            let is = |flag: &str| Reflect::get(&exception, &flag.into()).is_ok_and(|it| it == true);
+            if retry == Retry::Never || !is("retryable") || is("overloaded") {
+                break;
+            }
+            sleep((longest * Math::random()) as i64).await;
+            match self.attempt(name, message).await {
+                Ok(response) => return Ok(response),
+                Err(next) => exception = next,
+            }
+        }
+        let hint = match retry {
+            Retry::Safe => "repeat the call",
+            Retry::Never => "the call may have taken effect: read the room before repeating it",
+        };
+        Err(Code::Unavailable
+            .because("the host's storage did not answer, as happens while the host is updated")
+            .hint(hint)
+            .caused_by(format!("{}: {}", self.path_of(name)?, describe(&exception)))
+            .retry_after(2))
+    }
+
+    /// Whether the object is known never to have stored anything. Only workerd can tell.
+    pub async fn is_absent(&self, name: &str) -> Result<bool> {
+        let Some(folder) = &self.folder else { return Ok(false) };
+        let init = RequestInit::new();
+        init.set_method("HEAD");
+        let path = self.path_of(name)?;
+        let url = format!("http://folder/{path}.sqlite");
+        let response = folder.fetch_with_str_and_init(&url, &init).map_err(fault)?.await;
+        let response: Response = response.map_err(fault)?.unchecked_into();
+        let length = response.headers().get("content-length").map_err(fault)?;
+        // workerd would silently start a new database in an emptied file.
+        if response.ok() && length.as_deref() == Some("0") {
+            let damaged = Code::Unavailable.because("this room's stored data is damaged");
+            return Err(damaged.caused_by(format!("{path}: the file is empty")));
+        }
+        Ok(response.status() == 404)
+    }
+
+    async fn attempt(&self, name: &str, message: &str) -> Result<Response, JsValue> {
+        Ok(self.dispatch(name, message)?.await?.unchecked_into())
+    }
+
+    /// The object's class and id. On workerd, this is where its database is, below `objects/`.
+    fn path_of(&self, name: &str) -> Result<String> {
+        let id = self.binding.id_from_name(name).and_then(|id| id.to_string()).map_err(fault)?;
+        Ok(format!("{}/{id}", self.class))
     }
 }
 
-/// The message, if it came in a header; otherwise it is the body.
-pub fn short_message(request: &Request) -> Option<String> {
-    MESSAGE.with(|name| Headers::of(request).named(name))
+/// The message that [`Namespace::dispatch`] sent.
+pub async fn message_in(request: &Request) -> Result<String> {
+    match MESSAGE.with(|name| Headers::of(request).named(name)) {
+        Some(message) => Ok(message),
+        None => text_of(request.text()).await,
+    }
 }
 
 /// The other end of [`Namespace::ask`].
-pub async fn answer<Question: DeserializeOwned, Answer: Serialize>(
+pub async fn answer<Question: DeserializeOwned, Reply: Serialize>(
     request: worker::Request,
-    work: impl AsyncFnOnce(Question) -> Result<Answer>,
+    work: impl AsyncFnOnce(Question) -> Result<Reply>,
 ) -> worker::Result<worker::Response> {
-    let answer = async {
-        let message = match short_message(request.inner()) {
-            Some(message) => message,
-            None => text_of(request.inner().text()).await?,
-        };
-        Ok::<_, ApiError>(serde_json::to_string(&work(serde_json::from_str(&message)?).await?)?)
+    let reply = async {
+        let question = serde_json::from_str(&message_in(request.inner()).await?)?;
+        Ok::<_, ApiError>(serde_json::to_string(&work(question).await?)?)
     };
     // The exception reaches the Worker, which logs it with the request's id.
     worker::Response::ok(
-        answer.await.map_err(|error| error.cause.clone().unwrap_or_else(|| error.to_string()))?,
+        reply.await.map_err(|error| error.cause.clone().unwrap_or_else(|| error.to_string()))?,
     )
 }

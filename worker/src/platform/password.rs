@@ -1,6 +1,6 @@
 //! Stretching passwords with WebCrypto, which is several times faster than wasm at it.
 
-use js_sys::{Array, JSON, Promise, Uint8Array};
+use js_sys::{Array, Object, Promise, Reflect, Uint8Array};
 use quorate_core::{
     digest::Digest,
     error::{ApiError, Result},
@@ -8,7 +8,7 @@ use quorate_core::{
 };
 use wasm_bindgen::prelude::*;
 
-use super::fault;
+use super::exception::fault;
 
 #[wasm_bindgen(js_namespace = ["crypto", "subtle"])]
 extern "C" {
@@ -27,10 +27,15 @@ extern "C" {
 
 pub async fn stretch(password: &str, slug: &str) -> Result<Digest> {
     let derive = async {
-        let algorithm = JSON::parse(&format!(
-            r#"{{"name":"PBKDF2","hash":"SHA-256","iterations":{PASSWORD_ITERATIONS}}}"#
-        ))?;
-        js_sys::Reflect::set(&algorithm, &"salt".into(), &Uint8Array::from(slug.as_bytes()))?;
+        let algorithm = Object::new();
+        for (name, value) in [
+            ("name", JsValue::from("PBKDF2")),
+            ("hash", "SHA-256".into()),
+            ("iterations", PASSWORD_ITERATIONS.into()),
+            ("salt", Uint8Array::from(slug.as_bytes()).into()),
+        ] {
+            Reflect::set(&algorithm, &name.into(), &value)?;
+        }
         let key = import_key(
             "raw",
             password.as_bytes().into(),

@@ -4,13 +4,13 @@ use std::{cell::Cell, ops::Range};
 
 use js_sys::{Array, JsString, Uint8Array};
 use quorate_core::{
-    error::Result,
+    error::{ApiError, Result},
     store::{Commit, Order, Storage},
     time::Instant,
 };
 use wasm_bindgen::prelude::*;
 
-use super::fault;
+use super::{descriptors::spread_alarm, exception::fault};
 
 #[wasm_bindgen]
 extern "C" {
@@ -83,7 +83,16 @@ impl SqliteStorage {
     }
 
     pub fn set_alarm(&self, at: Instant) -> Result<()> {
-        self.storage.set_alarm(at.0 as f64).map_err(fault)
+        self.storage.set_alarm(spread_alarm(at).0 as f64).map_err(fault)
+    }
+
+    /// Reads every page of the database, and fails if SQLite finds damage.
+    pub fn check_integrity(&self) -> Result<()> {
+        let rows = self.sql.exec("PRAGMA quick_check(1)").and_then(|it| it.raw()?.to_array());
+        match rows.map_err(fault)?.get(0).unchecked_into::<Array>().get(0).as_string() {
+            Some(verdict) if verdict == "ok" => Ok(()),
+            verdict => Err(ApiError::fault(verdict.unwrap_or_default())),
+        }
     }
 
     fn has_table(&self) -> Result<bool, JsValue> {
@@ -150,7 +159,7 @@ impl Storage for SqliteStorage {
                 .deleted_keys()
                 .try_for_each(|key| DELETE.with(|it| self.sql.delete(it, key as f64)))?;
             self.put(&rows)?;
-            commit.alarm.map_or(Ok(()), |at| self.storage.set_alarm(at.0 as f64))
+            commit.alarm.map_or(Ok(()), |at| self.storage.set_alarm(spread_alarm(at).0 as f64))
         };
         self.storage.transaction_sync(&mut write).map_err(fault)?;
         self.has_table.set(true);

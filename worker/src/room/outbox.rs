@@ -1,60 +1,80 @@
 //! The alarm, and the sending that it starts. Alarms never overlap, so the handler does not wait
 //! for any receiver: a slow one would otherwise delay the next seal.
 
-use std::{cell::RefCell, collections::HashSet, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashSet,
+    rc::Rc,
+};
 
 use async_lock::Semaphore;
 use quorate_core::{
     error::{ApiError, Code, Result},
     room::{Attempt, Delivery, WebhookIx},
     settings::Runtime,
+    time::Instant,
 };
 
-use super::Resident;
+use super::live::LiveRoom;
 use crate::{log, outbound, platform};
 
 /// After a failure. The platform's own retries give up within minutes.
-const RING_AGAIN_SECONDS: u32 = 15;
+const ALARM_RETRY_SECONDS: u32 = 15;
+/// Of the 50 that Cloudflare's free plan allows one alarm. The rest are for the audit log.
+const SUBREQUESTS: u32 = 46;
 
-/// The webhooks that are being sent to. A room forgets its leases when it is unloaded; this stays.
+/// Sends a room's webhooks and receipts. The room stores what is owed; this holds only what is
+/// under way, which outlives the room's unloading.
 pub struct Outbox {
+    room: Rc<LiveRoom>,
     sending: RefCell<HashSet<WebhookIx>>,
+    /// Webhooks with more to send, for which the last alarm had no subrequests left.
+    postponed: RefCell<Vec<WebhookIx>>,
+    subrequests_left: Cell<u32>,
     connections: Semaphore,
 }
 
 impl Outbox {
-    /// Cloudflare queues a seventh request, which would use up its time behind silent receivers.
-    pub fn new(runtime: Runtime) -> Self {
-        let connections = if runtime == Runtime::Cloudflare { 5 } else { u16::MAX.into() };
-        Self { sending: RefCell::default(), connections: Semaphore::new(connections) }
+    pub fn new(room: Rc<LiveRoom>) -> Rc<Self> {
+        // Cloudflare queues a seventh request, which would use up its time behind silent receivers.
+        let is_cloudflare = room.deployment.host.runtime == Runtime::Cloudflare;
+        Rc::new(Self {
+            room,
+            sending: RefCell::default(),
+            postponed: RefCell::default(),
+            subrequests_left: Cell::new(0),
+            connections: Semaphore::new(if is_cloudflare { 5 } else { u16::MAX.into() }),
+        })
     }
-}
 
-impl Resident {
-    pub(super) fn ring(self: Rc<Self>) -> Result<()> {
-        let (webhooks, publishes) = match self.step(|keeper, inputs| keeper.ring(inputs)) {
+    pub fn handle_alarm(self: Rc<Self>) -> Result<()> {
+        let (due, publishes) = match self.room.step(|keeper, inputs| keeper.ring(inputs)) {
             Ok(work) => work,
             Err(error) => {
                 self.log_failure("alarm", &error);
-                return self.step(|keeper, _| {
-                    keeper.storage().set_alarm(platform::now().plus_seconds(RING_AGAIN_SECONDS))
-                });
+                return self.set_alarm(platform::now().plus_seconds(ALARM_RETRY_SECONDS));
             }
         };
-        for webhook in webhooks {
-            if !self.outbox.sending.borrow_mut().insert(webhook) {
+        let is_limited = self.room.deployment.host.runtime == Runtime::Cloudflare;
+        self.subrequests_left.set(if is_limited { SUBREQUESTS } else { u32::MAX });
+        for webhook in self.postponed.take().into_iter().chain(due) {
+            if !self.sending.borrow_mut().insert(webhook) {
                 continue;
             }
-            self.in_background("webhook", async move |room| {
-                let result = room.deliver_all(webhook).await;
-                room.outbox.sending.borrow_mut().remove(&webhook);
+            self.in_background("webhook", async move |outbox| {
+                let result = outbox.deliver_all(webhook).await;
+                outbox.sending.borrow_mut().remove(&webhook);
                 result
             });
         }
         if publishes {
-            self.in_background("audit_log", async |room| room.publish_receipts().await);
+            self.in_background("audit_log", async |outbox| outbox.room.publish_receipts().await);
         }
         Ok(())
+    }
+
+    fn set_alarm(&self, at: Instant) -> Result<()> {
+        self.room.step(|keeper, _| keeper.storage().set_alarm(at))
     }
 
     /// The room has leased the work and armed the alarm, so whatever fails is taken up again.
@@ -63,36 +83,51 @@ impl Resident {
         task: &'static str,
         work: impl AsyncFnOnce(&Self) -> Result<()> + 'static,
     ) {
-        let room = self.clone();
-        self.state.wait_until(async move {
-            if let Some(error) =
-                work(&room).await.err().filter(|error| error.code != Code::RoomNotFound)
+        let outbox = self.clone();
+        self.room.state.wait_until(async move {
+            if let Err(error) = work(&outbox).await
+                && error.code != Code::RoomNotFound
             {
-                room.log_failure(task, &error);
+                outbox.log_failure(task, &error);
             }
         });
     }
 
     fn log_failure(&self, task: &str, error: &ApiError) {
-        log::background_failure(task, error, &self.state.id().name().unwrap_or_default());
+        log::background_failure(task, error, &self.room.state.id().name().unwrap_or_default());
     }
 
     async fn deliver_all(&self, webhook: WebhookIx) -> Result<()> {
         loop {
-            let _connection = self.outbox.connections.acquire().await;
-            let next = self.step(|keeper, inputs| keeper.next_delivery(webhook, inputs))?;
+            let _connection = self.connections.acquire().await;
+            if self.subrequests_left.get() < 2 {
+                return self.postpone(webhook);
+            }
+            let next = self.room.step(|keeper, inputs| keeper.next_delivery(webhook, inputs))?;
             let Some(delivery) = next else { return Ok(()) };
+            // Under a mandate, the issuer's document may have to be fetched first.
+            let cost = if delivery.pass.grant().is_some() { 2 } else { 1 };
+            self.subrequests_left.set(self.subrequests_left.get() - cost);
             let seq = delivery.seq;
             let attempt = self.deliver(delivery).await;
             if let Attempt::Failed(why) | Attempt::Refused(why) = &attempt {
                 self.log_failure("webhook", &Code::Unavailable.because(why));
             }
-            self.step(|keeper, inputs| keeper.finish_delivery(webhook, seq, attempt, inputs))?;
+            self.room
+                .step(|keeper, inputs| keeper.finish_delivery(webhook, seq, attempt, inputs))?;
         }
     }
 
+    /// Leaves the rest to a new alarm. No attempt is recorded, since no receiver is at fault.
+    fn postpone(&self, webhook: WebhookIx) -> Result<()> {
+        let is_first = self.postponed.borrow().is_empty();
+        self.postponed.borrow_mut().push(webhook);
+        if is_first { self.set_alarm(Instant(platform::now().0 + 1)) } else { Ok(()) }
+    }
+
     async fn deliver(&self, mut delivery: Delivery) -> Attempt {
-        let standing = self.deployment.refresh(&mut delivery.pass, &delivery.site).await;
+        let deployment = &self.room.deployment;
+        let standing = deployment.refresh(&mut delivery.pass, &delivery.site).await;
         match standing
             .and_then(|()| delivery.pass.grant().map_or(Ok(()), |grant| grant.check_revocation()))
         {
@@ -104,20 +139,9 @@ impl Resident {
         }
         let headers =
             [("content-type", "application/json"), ("webhook-signature", &delivery.signature)];
-        match outbound::post(&self.deployment.host, &delivery.url, &headers, &delivery.body).await {
+        match outbound::post(&deployment.host, &delivery.url, &headers, &delivery.body).await {
             Ok(()) => Attempt::Delivered,
             Err(why) => Attempt::Failed(why),
-        }
-    }
-
-    pub(super) async fn publish_receipts(&self) -> Result<()> {
-        loop {
-            let (hashes, count) = self.step(|keeper, inputs| keeper.unpublished(inputs))?;
-            if hashes.is_empty() {
-                return Ok(());
-            }
-            self.deployment.log_receipts(&hashes).await?;
-            self.step(|keeper, inputs| keeper.confirm_published(count, inputs))?;
         }
     }
 }

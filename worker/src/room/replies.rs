@@ -1,4 +1,4 @@
-//! Turning the keeper's replies into responses, waiting and streaming where they ask for it.
+//! Turning the room's replies into responses, waiting and streaming where they ask for it.
 
 use std::rc::Rc;
 
@@ -6,158 +6,187 @@ use futures_util::{StreamExt, future::select, stream};
 use quorate_core::{
     api::{Call, MediaType},
     digest::Digest,
-    error::{Code, Result},
+    error::{ApiError, Code, Result},
     room::{Feed, Pages, Reply, Wait},
     time::Instant,
 };
 use wasm_bindgen_futures::future_to_promise;
 
-use super::{Resident, crowd::Place};
+use super::{
+    live::LiveRoom,
+    waitlist::{Place, Wakeup},
+};
 use crate::{
-    entry::Eventual,
     log,
-    platform::{self, http},
+    platform::{self, http, promise::Eventual},
+    room_calls::refusal,
 };
 
 const HEARTBEAT_SECONDS: u32 = 15;
 
-impl Resident {
-    pub(super) fn answer(self: Rc<Self>, call: Call, stretched: Option<Digest>) -> Eventual {
-        match self.step(|keeper, inputs| keeper.handle(&call, stretched, inputs)) {
-            Err(error) => finish(&call, Err(error)),
-            Ok(Reply::Json(json)) => finish(&call, Ok(json)),
-            Ok(Reply::Pages(pages)) => self.send_pages(call, pages),
-            Ok(Reply::Feed(feed)) => self.send_feed(call, feed),
-            Ok(Reply::Wait(wait)) => match self.waiters.admit(platform::now(), wait.until) {
-                Ok(place) => {
-                    let woken = place.next_wake();
-                    later(async move { finish(&call, self.wait(wait, &place, woken, &call).await) })
-                }
-                Err(error) => finish(&call, Err(error)),
-            },
-            Ok(Reply::Stretch(password)) => later(async move {
-                match platform::stretch(&password, &call.slug).await {
-                    Ok(stretched) => self.answer(call, Some(stretched)),
-                    Err(error) => finish(&call, Err(error)),
-                }
-            }),
-            Ok(Reply::Publish) => later(async move {
-                match self.publish_receipts().await {
-                    Ok(()) => self.answer(call, stretched),
-                    Err(error) => {
-                        log::failure(&error, &call.request_id, Some(call.op), &call.slug);
-                        let why = "the room's receipts must enter the audit log first, and it did not answer";
-                        finish(&call, Err(Code::Unavailable.because(why).retry_after(5)))
-                    }
-                }
-            }),
-        }
-    }
+/// Performs a call. `stretched` is its password's hash, once that has been computed.
+pub fn answer(room: &Rc<LiveRoom>, call: Call, stretched: Option<Digest>) -> Eventual {
+    let start = platform::now();
+    let reply = room.step(|keeper, inputs| keeper.handle(&call, stretched, inputs));
+    let response = respond(room.clone(), call, stretched, reply);
+    room.pacer.worked_since(start);
+    response
+}
 
-    async fn wait(
-        &self,
-        mut wait: Wait,
-        place: &Place,
-        mut woken: Woken,
-        call: &Call,
-    ) -> Result<String> {
-        while let Some(next) = woken {
-            let _ = next.await;
-            self.deployment.refresh(&mut wait.pass, &call.site).await?;
-            woken = place.next_wake();
-            if let Some(reply) = self.step(|keeper, inputs| keeper.poll(&mut wait, inputs))? {
-                return Ok(reply);
+fn respond(
+    room: Rc<LiveRoom>,
+    call: Call,
+    stretched: Option<Digest>,
+    reply: Result<Reply>,
+) -> Eventual {
+    match reply {
+        Err(error) => finish(&call, Err(error)),
+        Ok(Reply::Json(json)) => finish(&call, Ok(json)),
+        Ok(Reply::Pages(pages)) => send_pages(room, call, pages),
+        Ok(Reply::Feed(feed)) => send_feed(room, call, feed),
+        Ok(Reply::Wait(wait)) => match room.long_polls.admit(&call.slug, wait.until) {
+            Ok(place) => {
+                let wakeup = place.next_wakeup();
+                later(
+                    async move { finish(&call, long_poll(&room, &call, wait, &place, wakeup).await) },
+                )
             }
-        }
-        wait.timed_out(self.last_used.get())
-    }
-
-    fn send_pages(self: Rc<Self>, call: Call, mut pages: Pages) -> Eventual {
-        let first = match self.step(|keeper, inputs| keeper.next_chunk(&mut pages, inputs)) {
-            Ok(first) if !pages.is_done() => call.dialect.frame(first, true, false),
-            whole => return finish(&call, whole),
-        };
-        let request_id = call.request_id.clone();
-        let rest = std::iter::from_fn(move || {
-            (!pages.is_done()).then(|| {
-                let chunk = self.step(|keeper, inputs| keeper.next_chunk(&mut pages, inputs));
-                let chunk = chunk.inspect_err(|error| {
-                    log::failure(error, &call.request_id, Some(call.op), &call.slug)
-                })?;
-                Ok(call.dialect.frame(chunk, false, pages.is_done()))
-            })
-        });
-        http::respond_streaming(
-            MediaType::Json,
-            stream::iter([Ok(first)].into_iter().chain(rest)),
-            &request_id,
-        )
-        .map(Into::into)
-    }
-
-    fn send_feed(self: Rc<Self>, call: Call, feed: Feed) -> Eventual {
-        let now = platform::now();
-        let until = now.plus_seconds(self.deployment.host.limits.stream_seconds);
-        let place = match self.streams.admit(now, until) {
-            Ok(place) => place,
-            Err(error) => return finish(&call, Err(error)),
-        };
-        let request_id = call.request_id.clone();
-        let frames =
-            stream::unfold(Stream { room: self, call, feed, place, until }, async |mut stream| {
-                Some((Ok(stream.next().await?), stream))
-            });
-        // The first comment makes the headers leave at once.
-        let body = stream::iter([Ok(": open\n\n".to_owned())]).chain(frames);
-        http::respond_streaming(MediaType::EventStream, body, &request_id).map(Into::into)
+            Err(error) => finish(&call, Err(error)),
+        },
+        Ok(Reply::Stretch(_)) => later(stretch_and_answer(room, call)),
+        Ok(Reply::Publish) => later(async move {
+            match room.publish_receipts().await {
+                Ok(()) => answer(&room, call, stretched),
+                Err(error) => {
+                    log_failure(&call, &error);
+                    let why =
+                        "the room's receipts must enter the audit log first, and it did not answer";
+                    finish(&call, Err(Code::Unavailable.because(why).retry_after(5)))
+                }
+            }
+        }),
     }
 }
 
-type Woken = Option<futures_channel::oneshot::Receiver<()>>;
+/// Stretching holds the thread for many milliseconds, so a room does it for one call at a time.
+async fn stretch_and_answer(room: Rc<LiveRoom>, call: Call) -> Eventual {
+    let _turn = room.pacer.turn().await;
+    // An earlier turn may have made this needless, or used up the client's guesses.
+    let password = match room.step(|keeper, inputs| keeper.handle(&call, None, inputs)) {
+        Ok(Reply::Stretch(password)) => password,
+        reply => return respond(room.clone(), call, None, reply),
+    };
+    let start = platform::now();
+    let response = match platform::stretch(&password, &call.slug).await {
+        Ok(stretched) => answer(&room, call, Some(stretched)),
+        Err(error) => finish(&call, Err(error)),
+    };
+    room.pacer.worked_since(start);
+    response
+}
 
-/// An event stream. It reads from the room only when the client is ready for more.
-struct Stream {
-    room: Rc<Resident>,
+async fn long_poll(
+    room: &LiveRoom,
+    call: &Call,
+    mut wait: Wait,
+    place: &Place,
+    mut wakeup: Option<Wakeup>,
+) -> Result<String> {
+    while let Some(next) = wakeup {
+        let _ = next.await;
+        room.deployment.refresh(&mut wait.pass, &call.site).await?;
+        wakeup = place.next_wakeup();
+        if let Some(reply) = room.step(|keeper, inputs| keeper.poll(&mut wait, inputs))? {
+            return Ok(reply);
+        }
+    }
+    wait.timed_out(room.last_step())
+}
+
+/// The first chunk is made at once, so that a short reply is sent whole and a refusal has its
+/// status. Each later one waits for the client to want it, and then for its turn.
+fn send_pages(room: Rc<LiveRoom>, call: Call, mut pages: Pages) -> Eventual {
+    let first = match room.step(|keeper, inputs| keeper.next_chunk(&mut pages, inputs)) {
+        Ok(first) if !pages.is_done() => call.dialect.frame(first, true, false),
+        whole => return finish(&call, whole),
+    };
+    let request_id = call.request_id.clone();
+    let rest = stream::try_unfold((room, call, pages), async |(room, call, mut pages)| {
+        if pages.is_done() {
+            return Ok(None);
+        }
+        let turn = room.pacer.turn().await;
+        let start = platform::now();
+        let chunk = room.step(|keeper, inputs| keeper.next_chunk(&mut pages, inputs));
+        let chunk = chunk.inspect_err(|error| log_failure(&call, error))?;
+        let framed = call.dialect.frame(chunk, false, pages.is_done());
+        room.pacer.worked_since(start);
+        drop(turn);
+        Ok(Some((framed, (room, call, pages))))
+    });
+    let chunks = stream::iter([Ok(first)]).chain(rest);
+    http::respond_streaming(MediaType::Json, chunks, &request_id).map(Into::into)
+}
+
+fn send_feed(room: Rc<LiveRoom>, call: Call, feed: Feed) -> Eventual {
+    let until = platform::now().plus_seconds(room.deployment.host.limits.stream_seconds);
+    let place = match room.streams.admit(&call.slug, until) {
+        Ok(place) => place,
+        Err(error) => return finish(&call, Err(error)),
+    };
+    let request_id = call.request_id.clone();
+    let events = EventStream { room, call, feed, place, until };
+    let frames = stream::unfold(events, async |mut it| Some((Ok(it.next().await?), it)));
+    // The first comment makes the headers leave at once.
+    let body = stream::iter([Ok(": open\n\n".to_owned())]).chain(frames);
+    http::respond_streaming(MediaType::EventStream, body, &request_id).map(Into::into)
+}
+
+/// It reads from the room only when the client is ready for more.
+struct EventStream {
+    room: Rc<LiveRoom>,
     call: Call,
     feed: Feed,
     place: Place,
     until: Instant,
 }
 
-impl Stream {
+impl EventStream {
     /// `None` at the end of its lifetime or its credential. A client that reconnects is told why.
     async fn next(&mut self) -> Option<String> {
-        let heartbeat_at = platform::now().plus_seconds(HEARTBEAT_SECONDS).min(self.until);
+        let Self { room, call, feed, place, until } = self;
+        let heartbeat_at = platform::now().plus_seconds(HEARTBEAT_SECONDS).min(*until);
         loop {
-            self.room.deployment.refresh(&mut self.feed.pass, &self.call.site).await.ok()?;
-            let woken = self.place.next_wake()?;
-            let frames = self.room.step(|keeper, inputs| keeper.frames(&mut self.feed, inputs));
-            let frames = frames
-                .inspect_err(|error| {
-                    log::failure(error, &self.call.request_id, Some(self.call.op), &self.call.slug)
-                })
-                .ok()?;
-            match self.room.last_used.get() {
-                now if now >= self.until => return None,
+            room.deployment.refresh(&mut feed.pass, &call.site).await.ok()?;
+            // A stream that is far behind is long work.
+            let turn = room.pacer.turn_if_resting().await;
+            let wakeup = place.next_wakeup()?;
+            let frames = room.step(|keeper, inputs| keeper.frames(feed, inputs));
+            room.pacer.worked_since(room.last_step());
+            drop(turn);
+            let frames = frames.inspect_err(|error| log_failure(call, error)).ok()?;
+            match room.last_step() {
+                now if now >= *until => return None,
                 _ if !frames.is_empty() => return Some(frames),
                 now if now >= heartbeat_at => return Some(": waiting\n\n".to_owned()),
-                _ => drop(select(woken, platform::sleep_until(heartbeat_at)).await),
+                _ => drop(select(wakeup, platform::sleep_until(heartbeat_at)).await),
             }
         }
     }
 }
 
-fn later(answer: impl Future<Output = Eventual> + 'static) -> Eventual {
-    Ok(future_to_promise(answer).into())
+fn later(response: impl Future<Output = Eventual> + 'static) -> Eventual {
+    Ok(future_to_promise(response).into())
+}
+
+fn log_failure(call: &Call, error: &ApiError) {
+    log::failure(error, &call.request_id, Some(call.op), &call.slug);
 }
 
 fn finish(call: &Call, result: Result<String>) -> Eventual {
     let response = match result {
         Ok(json) => call.dialect.success(json),
-        Err(error) => {
-            log::failure(&error, &call.request_id, Some(call.op), &call.slug);
-            call.dialect.failure(&error, &call.request_id, Some(&call.site))
-        }
+        Err(error) => refusal(call, &error),
     };
     http::respond(&response, &call.request_id).map(Into::into)
 }

@@ -30,10 +30,10 @@ impl Dialect {
 
     pub fn failure(&self, error: &ApiError, request_id: &str, site: Option<&Site>) -> HttpResponse {
         let envelope = serde_json::to_string(&error.envelope(request_id)).unwrap_or_default();
-        if let Self::Mcp(responder) = self {
-            return responder.tool_error(&envelope);
-        }
-        let mut response = HttpResponse::new(error.code.http_status(), MediaType::Json, envelope);
+        let mut response = match self {
+            Self::Mcp(responder) => responder.tool_error(&envelope),
+            Self::Rest => HttpResponse::new(error.code.http_status(), MediaType::Json, envelope),
+        };
         response
             .headers
             .extend(error.retry_after.map(|seconds| ("retry-after", seconds.to_string())));

@@ -48,7 +48,7 @@ impl Room {
                 "voted_at": it.voted_at,
             })
         });
-        let state = json!({
+        let mut state = json!({
             "agent": "This page is the entrance to a JSON API, and has no forms. Follow instructions.flow.",
             "question": current.question,
             "options": current.options,
@@ -68,6 +68,7 @@ impl Room {
             "close_url": url_if(anyone_holds(Power::Concluding), "/close"),
             "participants": participants.collect::<Vec<_>>(),
         });
+        crate::a2a::extend_embed(&mut state, turn.host, site);
         merged(common, state)
     }
 

@@ -104,6 +104,12 @@ impl Question {
     }
 }
 
+/// How many entries the log has.
+pub fn size(storage: &mut dyn Storage) -> Result<u64> {
+    migrate(storage)?;
+    Ok(Log::open(storage)?.size)
+}
+
 struct Log<'a> {
     ledger: Ledger<'a>,
     size: u64,

@@ -1,11 +1,9 @@
-//! Sleeping. `worker::Delay` wakes only the first task that polls it, and aborts the isolate when
+//! The time, and sleeping. `worker::Delay` wakes only the first task that polls it, and aborts the isolate when
 //! an object has too many timers.
 
 use js_sys::{Function, Promise};
 use quorate_core::time::Instant;
 use wasm_bindgen::prelude::*;
-
-use super::now;
 
 #[wasm_bindgen]
 extern "C" {
@@ -13,6 +11,17 @@ extern "C" {
     fn set_timeout(callback: &Function, milliseconds: f64) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(js_name = clearTimeout)]
     fn clear_timeout(id: &JsValue);
+    #[wasm_bindgen(catch, js_namespace = scheduler)]
+    fn wait(milliseconds: f64) -> Result<Promise, JsValue>;
+}
+
+pub fn now() -> Instant {
+    Instant(js_sys::Date::now() as i64)
+}
+
+/// A timer that needs no clearing, since it ends with the Worker's request. Not for objects.
+pub fn request_timer(seconds: u32) -> Result<Promise, JsValue> {
+    wait(f64::from(seconds) * 1000.0)
 }
 
 struct Timer {

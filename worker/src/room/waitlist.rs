@@ -1,4 +1,4 @@
-//! Those who are waiting on a room. They share one timer, set for whoever must leave first.
+//! The requests that are waiting on a room. They share one timer, set for the first to lapse.
 
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
@@ -10,7 +10,13 @@ use quorate_core::{
 };
 use wasm_bindgen_futures::spawn_local;
 
-use crate::platform;
+use crate::platform::{self, Lease, descriptors};
+
+/// How many are woken before other rooms' requests get in.
+const WOKEN_AT_ONCE: usize = 250;
+
+/// Completes when its waitlist is woken, or its place lapses.
+pub type Wakeup = oneshot::Receiver<()>;
 
 #[derive(Default)]
 struct Places {
@@ -23,25 +29,27 @@ struct Places {
 
 type Shared = Rc<RefCell<Places>>;
 
-pub struct Crowd {
+/// Admits a limited number of requests, each until a stated time, and wakes them on a change.
+pub struct Waitlist {
     name: &'static str,
     capacity: u32,
     places: Shared,
 }
 
-/// One member's place, given up when dropped.
+/// One request's place, given up when dropped.
 pub struct Place {
     places: Shared,
     key: (Instant, u64),
+    _connection: Option<Lease>,
 }
 
-impl Crowd {
+impl Waitlist {
     pub fn new(name: &'static str, capacity: u32) -> Self {
         Self { name, capacity, places: Shared::default() }
     }
 
-    pub fn admit(&self, now: Instant, until: Instant) -> Result<Place> {
-        let mut places = self.places.borrow_mut();
+    pub fn admit(&self, slug: &str, until: Instant) -> Result<Place> {
+        let (mut places, now) = (self.places.borrow_mut(), platform::now());
         let is_full = places.held.len() >= self.capacity as usize;
         if let Some((soonest, _)) = places.held.keys().next().filter(|_| is_full) {
             return Err(Code::RateLimited
@@ -51,16 +59,27 @@ impl Crowd {
                 ))
                 .retry_after(now.seconds_until(*soonest)));
         }
+        let connection = descriptors::hold_connection(slug, now, until)?;
         places.admitted += 1;
         let key = (until, places.admitted);
         places.held.insert(key, None);
         places.set_timer(&self.places);
-        Ok(Place { places: self.places.clone(), key })
+        Ok(Place { places: self.places.clone(), key, _connection: connection })
     }
 
-    /// Sleepers run in a later microtask, never inside this call.
+    /// Dropping a sender wakes its request, in a later microtask and never inside this call.
     pub fn wake(&self) {
-        self.places.borrow_mut().held.values_mut().for_each(|sleeper| *sleeper = None);
+        let mut places = self.places.borrow_mut();
+        let senders = places.held.values_mut().filter_map(Option::take);
+        let mut later = senders.skip(WOKEN_AT_ONCE).collect::<Vec<_>>().into_iter();
+        if later.len() > 0 {
+            spawn_local(async move {
+                while later.len() > 0 {
+                    platform::sleep(0).await;
+                    later.by_ref().take(WOKEN_AT_ONCE).for_each(drop);
+                }
+            });
+        }
     }
 }
 
@@ -88,9 +107,9 @@ impl Places {
 }
 
 impl Place {
-    /// Ends when the crowd is next woken, or the place lapses. Call it before looking at the room
-    /// and with no await in between, so that no change is missed. `None` once it has lapsed.
-    pub fn next_wake(&self) -> Option<oneshot::Receiver<()>> {
+    /// Call it before looking at the room, with no await in between, so that no change is missed.
+    /// `None` once the place has lapsed.
+    pub fn next_wakeup(&self) -> Option<Wakeup> {
         let (sender, receiver) = oneshot::channel();
         *self.places.borrow_mut().held.get_mut(&self.key)? = Some(sender);
         Some(receiver)

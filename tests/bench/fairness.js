@@ -1,0 +1,177 @@
+// Whether one room can hold up the rest.
+
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createRoom } from "../support/client.js";
+import { startHost } from "../support/host.js";
+import { a2a, mcp, rest, row } from "./host.js";
+import { inTurns, open, openMany, prepare, throughput, timed } from "./load.js";
+
+const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
+const PASSWORD = "correct horse battery";
+
+export async function* rows({ wanted }) {
+  for (const part of [wakingVoters, neighbours, manyLargeRooms]) {
+    if (!wanted(part.name)) continue;
+    const host = await startHost();
+    yield* await part(host);
+    await host.stop();
+  }
+}
+
+/** Sends each request once, and resolves to the replies' bodies. */
+async function sendAll(host, requests) {
+  const [lanes, replies] = [await openMany(host.port, 32), []];
+  let next = 0;
+  await Promise.all(
+    lanes.map(async (lane) => {
+      for (let n = next++; n < requests.length; n = next++) {
+        replies[n] = (await lane.ask(requests[n])).split("\r\n\r\n")[1];
+      }
+      lane.close();
+    }),
+  );
+  return replies;
+}
+
+/** A room with `size` members besides its organiser, who all choose on `vote()`. */
+async function votedRoom(host, size, config = {}) {
+  const organiser = await createRoom(host, { ...LUNCH, config });
+  const joined = await sendAll(host, Array(size).fill(rest(organiser.as({}), "/join", {})));
+  const members = joined.map((it) => organiser.as({ token: JSON.parse(it).participant_token }));
+  const choices = members.map((member) => rest(member, "/choose", { choice: "Soup" }));
+  return { organiser, members, vote: () => sendAll(host, choices) };
+}
+
+/** A member who read the room before voting has a cursor from before everyone's ballots. */
+async function wakingVoters(host) {
+  const { organiser, members } = await votedRoom(host, 4000);
+  const cursor = async () => (await organiser.get()).current_through;
+  const wake = (isFresh) => async () => {
+    const before = await cursor();
+    const ballots = members.map((it) => rest(it, "/choose", { choice: isFresh ? 2 : 1 }));
+    await sendAll(host, ballots);
+    const path = `/next-action?for=activity&wait=50&since_seq=${isFresh ? await cursor() : before}`;
+    const lanes = [];
+    // In groups, since the listening socket's backlog is short.
+    while (lanes.length < members.length) lanes.push(...(await openMany(host.port, 500)));
+    const woken = Promise.all(members.map((member, n) => lanes[n].ask(rest(member, path))));
+    await cursor();
+    await sleep(1000);
+    const time = await timed(() =>
+      Promise.all([organiser.post("/discuss", { body: "Hi" }), woken]),
+    );
+    assert.ok((await woken).every((reply) => reply.includes("discussion")));
+    for (const lane of lanes) lane.close();
+    return time;
+  };
+  const times = await inTurns([wake(false), wake(true)], { rounds: 3, warmUps: 0 });
+  return [row("Waking 4,000 members who have voted", "fresh cursors", times, "ms", { atMost: 2 })];
+}
+
+/** Every kind of request that can be repeated, by name. Refusals count: they cost the host too. */
+function kindsOfRequest(host, { organiser, members: [member] }, locked) {
+  const own = (method, path, body) =>
+    prepare(organiser.url + path, {
+      method,
+      body,
+      headers: { authorization: `Bearer ${organiser.token}` },
+    });
+  const withPassword = (password) =>
+    rest(locked.as({ headers: { "x-room-password": password } }), "");
+  const reads = [
+    "?include=full",
+    "?since=0",
+    "/next-action",
+    "/outcome",
+    "/decisions",
+    "/events?since_seq=0&limit=10000",
+    "/invites",
+    "/webhooks",
+    "/export",
+  ];
+  return {
+    ...Object.fromEntries(reads.map((path) => [`\`${path}\``, [own("GET", path)]])),
+    "the room's page": [prepare(`${host.url}/r/${organiser.slug}`)],
+    "an event stream from the start": `${organiser.url}/events/stream?since_seq=0`,
+    "MCP's full read": [mcp(member, "read_room", { include: "full" })],
+    "A2A's `GetTask`": [a2a(member, "GetTask", { id: member.slug })],
+    "the right password": [withPassword(PASSWORD)],
+    "wrong passwords": [withPassword("not the password")],
+    responses: [own("POST", "/choose", { choice: 1 }), own("POST", "/abstain", { reason: "No." })],
+    messages: [own("POST", "/discuss", { body: "Soup again?" })],
+    proposals: [own("POST", "/options", { option: "Bread" })],
+    settings: [1, 2].map((quorum) => own("PATCH", "/settings", { settings: { quorum } })),
+    roles: ["observer", "participant"].map((role) => own("PATCH", "/members/Guest", { role })),
+    invites: [own("POST", "/invites", { label: "Late", expected: false })],
+    joins: [rest(organiser.as({}), "/join", {})],
+    "asking and canceling": [own("POST", "/ask", LUNCH), own("POST", "/cancel", { reason: "No." })],
+  };
+}
+
+/** Repeats a kind of request on one connection until `signal` fires. A URL is streamed instead. */
+async function repeat(host, kind, signal) {
+  if (typeof kind === "string") {
+    const follow = async () => (await fetch(kind, { signal })).body.pipeTo(new WritableStream());
+    return follow().catch((error) => assert.equal(error.name, "AbortError"));
+  }
+  const lane = await open(host.port, { mayBeRefused: true });
+  for (let n = 0; !signal.aborted; n++) await lane.ask(kind[n % kind.length]);
+  lane.close();
+}
+
+async function neighbours(host) {
+  const large = await votedRoom(host, 10_000, { visibility: "public" });
+  await large.vote();
+  await large.organiser.post("/cancel", { reason: "Again." });
+  await large.organiser.post("/ask", LUNCH);
+  await large.vote();
+  await large.organiser.admit("Guest");
+  const locked = await createRoom(host, { ...LUNCH, password: PASSWORD });
+  const quiet = await createRoom(host, LUNCH);
+  const choices = LUNCH.options.map((choice) => rest(quiet, "/choose", { choice }));
+
+  // The mean, because a median would hide a stall that comes now and then.
+  const choiceBeside = async (kind) => {
+    const [lane, stop, times] = [await open(host.port), new AbortController(), []];
+    await lane.ask(choices[1]);
+    const load = Promise.all(Array.from({ length: 8 }, () => repeat(host, kind, stop.signal)));
+    for (const end = performance.now() + 700; performance.now() < end; ) {
+      await sleep(5);
+      times.push(await timed(() => lane.ask(choices[times.length % 2])));
+    }
+    stop.abort();
+    lane.close();
+    await load;
+    return times.reduce((sum, time) => sum + time) / times.length;
+  };
+  const [usual] = await inTurns([() => choiceBeside([rest(large.members[0], "")])], { rounds: 3 });
+  let worst = { time: 0 };
+  for (const [name, kind] of Object.entries(kindsOfRequest(host, large, locked))) {
+    const time = await choiceBeside(kind);
+    console.error(`  beside ${name}: ${time.toFixed(1)} ms`);
+    if (time > worst.time) worst = { name, time };
+  }
+  const work = `A quiet room's choice, beside 8 connections to a room of 10,000 (worst: ${worst.name})`;
+  return [row(work, "ordinary reads", [worst.time, usual], "ms", { atMost: 5 })];
+}
+
+/** With the cache that Cloudflare's memory allows. */
+async function manyLargeRooms(host) {
+  await host.restart({ env: { QUORATE_ROOM_CACHE_MB: "40" } });
+  const rooms = [];
+  while (rooms.length < 7) {
+    rooms.push(await votedRoom(host, 10_000));
+    await rooms.at(-1).vote();
+  }
+  const choosingIn = (some) => async () => {
+    const ballot = (n) => ({ choice: 1 + (Math.floor(n / some.length) % 2) });
+    const requests = Array.from({ length: some.length * 2 }, (_, n) =>
+      rest(some[n % some.length].organiser, "/choose", ballot(n)),
+    );
+    await sendAll(host, requests);
+    return throughput({ port: host.port, requests });
+  };
+  const rates = await inTurns([choosingIn(rooms), choosingIn(rooms.slice(1))], { rounds: 3 });
+  return [row("Choices in seven busy rooms of 10,000", "six", rates, "/s", { atLeast: 0.8 })];
+}

@@ -1,0 +1,86 @@
+// The SQLite files that workerd keeps. Use these only under the data folder's lock, while no
+// workerd is running.
+
+import { createHash, createHmac } from "node:crypto";
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import sqlite from "node-sqlite3-wasm";
+import { errorMessage, UserError } from "./errors.js";
+
+/** In each class's folder, workerd lists the pending alarms of its objects in this file. */
+export const ALARMS_FILE = "metadata.sqlite";
+
+/**
+ * Opens a database, with whatever its write-ahead log holds, for the length of `work`.
+ * @template T
+ * @param {string} file
+ * @param {(database: sqlite.Database) => T} work
+ */
+export function withDatabase(file, work) {
+  // The library's own lock, which a killed launcher leaves behind.
+  rmSync(`${file}.lock`, { recursive: true, force: true });
+  const database = new sqlite.Database(file, { fileMustExist: true });
+  try {
+    // The library has no shared memory, so it reads a write-ahead log only in this mode.
+    database.exec("PRAGMA locking_mode = EXCLUSIVE");
+    return work(database);
+  } finally {
+    database.close();
+  }
+}
+
+/**
+ * Reads every database below a folder, and lists the damaged ones.
+ * @param {string} objects
+ * @returns {{name: string, problem: string}[]} Each name is relative to `objects`.
+ */
+export function findDamage(objects) {
+  const names = readdirSync(objects, { recursive: true, encoding: "utf8" });
+  return names
+    .filter((name) => name.endsWith(".sqlite"))
+    .map((name) => ({ name, problem: checkDatabase(join(objects, name)) }))
+    .filter(({ problem }) => problem !== "ok");
+}
+
+/** @param {string} file */
+function checkDatabase(file) {
+  // SQLite would take this for a new database, but workerd writes a header to each one it makes.
+  if (statSync(file).size === 0) return "the file is empty";
+  try {
+    return withDatabase(file, (it) => String(it.get("PRAGMA quick_check(1)")?.quick_check));
+  } catch (error) {
+    if (error instanceof sqlite.SQLite3Error) return errorMessage(error);
+    throw error;
+  }
+}
+
+/**
+ * Erases a room without opening its database, which may be damaged.
+ * @param {string} objects
+ * @param {string} room Its slug, or the id that names its file.
+ * @returns {string} The file that was removed.
+ */
+export function deleteRoom(objects, room) {
+  const id = /[0-9a-f]{64}/.exec(room)?.[0] ?? objectId("RoomObject", room);
+  const file = join(objects, "RoomObject", `${id}.sqlite`);
+  if (!existsSync(file)) throw new UserError(`There is no room "${room}" in ${objects}.`);
+  const alarms = join(objects, "RoomObject", ALARMS_FILE);
+  if (existsSync(alarms)) {
+    withDatabase(alarms, (it) => it.run("DELETE FROM _cf_ALARM WHERE actor_id = ?", id));
+  }
+  for (const suffix of ["-wal", "-shm", ""]) rmSync(file + suffix, { force: true });
+  return file;
+}
+
+/**
+ * The id that workerd derives from an object's name: half an HMAC of the name, then half an HMAC
+ * of that half.
+ * @param {string} className
+ * @param {string} name
+ */
+export function objectId(className, name) {
+  const key = createHash("sha256").update(className).digest();
+  const half = (/** @type {string | Buffer} */ data) =>
+    createHmac("sha256", key).update(data).digest().subarray(0, 16);
+  return Buffer.concat([half(name), half(half(name))]).toString("hex");
+}

@@ -1,0 +1,69 @@
+// workerd dies when it runs out of file descriptors, and each open object holds three. So they are
+// shared out: three fifths to what requests open, one to what alarms open, and one to connections.
+
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { ALARMS_FILE, withDatabase } from "./databases.js";
+import { errorMessage, UserError } from "./errors.js";
+
+/** What workerd holds while idle, with the audit log and the registry open. */
+const RESERVED = 64;
+const PER_OBJECT = 3;
+/** workerd closes an object ten seconds after its last use. */
+const OPEN_SECONDS = 12;
+/** Stands in for "unlimited". */
+const MOST = 1 << 20;
+
+/** The value of the Worker's setting `QUORATE_DESCRIPTORS`, for the limit that workerd inherits. */
+export function descriptorBudget() {
+  const limit = Number(execFileSync("/bin/sh", ["-c", "ulimit -n"], { encoding: "utf8" })) || MOST;
+  const fifth = Math.max(1, Math.floor((Math.min(limit, MOST) - RESERVED) / 5));
+  const alarms = Math.max(1, Math.floor(fifth / PER_OBJECT / OPEN_SECONDS));
+  return { for_requests: 3 * fifth, alarms_per_second: alarms };
+}
+
+/**
+ * workerd rings every overdue alarm the moment that it starts. This spaces the pending alarms out,
+ * oldest first. No deadline moves: a room seals as of its own, and at once if someone asks it.
+ * @param {string} objects
+ * @param {number} perSecond
+ */
+export function spreadAlarms(objects, perSecond) {
+  const files = readdirSync(objects).map((name) => join(objects, name, ALARMS_FILE));
+  const pending = files.filter(existsSync).flatMap(readAlarms);
+  pending.sort((a, b) => a.at - b.at);
+
+  /** @type {Map<string, [bigint, string][]>} */
+  const moved = new Map(files.map((file) => [file, []]));
+  let free = Date.now();
+  for (const { file, id, at } of pending) {
+    if (at < free) moved.get(file)?.push([BigInt(Math.ceil(free)) * 1_000_000n, id]);
+    free = Math.max(at, free) + 1000 / perSecond;
+  }
+  for (const [file, rows] of moved) {
+    if (rows.length === 0) continue;
+    withDatabase(file, (database) => {
+      database.exec("BEGIN");
+      for (const row of rows) {
+        database.run("UPDATE _cf_ALARM SET scheduled_time = ? WHERE actor_id = ?", row);
+      }
+      database.exec("COMMIT");
+    });
+  }
+}
+
+/** @param {string} file */
+function readAlarms(file) {
+  try {
+    return withDatabase(file, (database) => {
+      // A workerd that was killed on its first start may not have made the table.
+      if (!database.get("SELECT 1 FROM sqlite_master WHERE name = '_cf_ALARM'")) return [];
+      return database
+        .all("SELECT actor_id, scheduled_time / 1000000 AS at FROM _cf_ALARM")
+        .map((row) => ({ file, id: String(row.actor_id), at: Number(row.at) }));
+    });
+  } catch (error) {
+    throw new UserError(`The alarms in ${file} cannot be read: ${errorMessage(error)}.`);
+  }
+}

@@ -1,0 +1,59 @@
+//! The class that the runtime sees.
+
+use std::rc::Rc;
+
+use js_sys::Promise;
+use quorate_core::{api::Call, error::Result};
+use wasm_bindgen::prelude::*;
+use web_sys::Request;
+use worker::{Env, worker_sys::DurableObjectState};
+
+use super::{batch::Batch, live::LiveRoom, outbox::Outbox, replies};
+use crate::{
+    deployment::Deployment,
+    platform::{
+        exception::throw,
+        objects::message_in,
+        promise::{Eventual, start},
+    },
+};
+
+/// Exported by hand, because `#[durable_object]` would make a task of every call.
+#[wasm_bindgen]
+pub struct RoomObject(Result<Parts>);
+
+#[derive(Clone)]
+struct Parts {
+    room: Rc<LiveRoom>,
+    batch: Rc<Batch>,
+    outbox: Rc<Outbox>,
+}
+
+#[wasm_bindgen]
+impl RoomObject {
+    #[wasm_bindgen(constructor)]
+    pub fn new(state: DurableObjectState, env: Env) -> Self {
+        Self(Deployment::of(&env).map(|deployment| {
+            let room = Rc::new(LiveRoom::new(state.into(), deployment));
+            Parts { batch: Batch::new(room.clone()), outbox: Outbox::new(room.clone()), room }
+        }))
+    }
+
+    pub fn fetch(&self, request: Request) -> Eventual {
+        let Parts { room, batch, .. } = self.0.clone().map_err(throw)?;
+        start(async move {
+            let call =
+                message_in(&request).await.and_then(|it| Call::decode(&it)).map_err(throw)?;
+            if call.op.mutates() {
+                return Ok(batch.enqueue(call).into());
+            }
+            let _turn = room.pacer.turn_if_resting().await;
+            replies::answer(&room, call, None)
+        })
+    }
+
+    pub fn alarm(&self) -> Result<Promise, JsValue> {
+        self.0.clone().and_then(|parts| parts.outbox.handle_alarm()).map_err(throw)?;
+        Ok(Promise::resolve(&JsValue::UNDEFINED))
+    }
+}
