@@ -9,6 +9,7 @@ use num_bigint::BigUint;
 use crate::{
     ballot::{Ballot, Marks},
     mechanism::Shape,
+    order::descending,
 };
 
 /// Totals are compared to this many decimal places. No `f64` is written with more, and two unequal
@@ -116,16 +117,6 @@ fn rounded(totals: &[BigUint]) -> Vec<f64> {
         above = Some((total, *slot));
     }
     rounded
-}
-
-/// The indices below `length`, from the greatest item to the least. Equal items keep their order.
-pub(crate) fn descending(
-    length: usize,
-    compare: &dyn Fn(usize, usize) -> std::cmp::Ordering,
-) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..length).collect();
-    order.sort_by(|a, b| compare(*b, *a));
-    order
 }
 
 /// Every option's total, from ballots and their weights.

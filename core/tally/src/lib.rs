@@ -13,6 +13,7 @@ mod exact;
 mod lock;
 mod mechanism;
 mod naming;
+mod order;
 mod pairwise;
 mod parameters;
 mod rules;

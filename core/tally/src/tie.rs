@@ -4,7 +4,10 @@ use quorate_base::digest::Digest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::slate::{OptionIx, Slate};
+use crate::{
+    order::descending,
+    slate::{OptionIx, Slate},
+};
 
 /// A tie that was settled by a draw from the seed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -58,8 +61,9 @@ impl<'a> Lots<'a> {
         context: impl FnOnce(Vec<&'a str>) -> Context<'a>,
     ) -> Option<TieBreak> {
         let text = |option: &OptionIx| self.slate.text(*option);
-        let mut tied = tied.to_vec();
-        tied.sort_by_key(|option| property_order(text(option)));
+        let keys: Vec<u32> = tied.iter().map(|option| property_order(text(option))).collect();
+        let order = descending(tied.len(), &|a, b| keys.get(b).cmp(&keys.get(a)));
+        let tied: Vec<_> = order.into_iter().filter_map(|place| tied.get(place).copied()).collect();
 
         let mut hashed = self.seed.as_bytes().to_vec();
         serde_json::to_writer(&mut hashed, &context(tied.iter().map(text).collect())).ok()?;

@@ -39,7 +39,7 @@ pub(super) enum Layout {
     /// These columns hold the first choice, the second, and so on.
     RankPerColumn(Vec<usize>),
     /// One column holds an option, or several with a separator between them.
-    OneColumn { column: usize, separator: Option<char> },
+    SingleCell { column: usize, separator: Option<char> },
 }
 
 impl Layout {
@@ -47,7 +47,7 @@ impl Layout {
         match self {
             Self::OptionPerColumn(columns) => columns.iter().any(|(column, _)| *column == wanted),
             Self::RankPerColumn(columns) => columns.contains(&wanted),
-            Self::OneColumn { column, .. } => *column == wanted,
+            Self::SingleCell { column, .. } => *column == wanted,
         }
     }
 }
@@ -121,7 +121,7 @@ impl Columns {
         let named = |column| (column, table.headings.verbatim(column).to_owned());
         let layout = match ballot {
             [only] if only == "choice" && !takes_amounts(mechanism) => {
-                Layout::OneColumn { column: reason + 1, separator: None }
+                Layout::SingleCell { column: reason + 1, separator: None }
             }
             _ => Layout::OptionPerColumn((reason + 1..keys.len()).map(named).collect()),
         };
@@ -187,7 +187,7 @@ fn layout(table: &Table, candidates: &[usize], mechanism: Mechanism) -> Result<L
                 |separator: &char| table.column(column).any(|cell| cell.contains(*separator));
             let separators =
                 [';', '>', '|', ','].into_iter().filter(|_| mechanism.shape() != Shape::Single);
-            Ok(Layout::OneColumn { column, separator: separators.into_iter().find(is_used) })
+            Ok(Layout::SingleCell { column, separator: separators.into_iter().find(is_used) })
         }
         _ if marked.len() < 2 && candidates.iter().copied().any(is_repeated) => Err(headless()),
         _ if marked.len() < 2 => Err(unclear()),

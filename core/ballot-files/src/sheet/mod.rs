@@ -48,10 +48,10 @@ pub(crate) fn read(
                     let names = ranks.iter().map(|column| record.cell(*column));
                     listed(options.find_all(names)?, mechanism)
                 }
-                Layout::OneColumn { column, separator: Some(separator) } => {
+                Layout::SingleCell { column, separator: Some(separator) } => {
                     listed(options.find_all(record.cell(*column).split(*separator))?, mechanism)
                 }
-                Layout::OneColumn { column, separator: None } => {
+                Layout::SingleCell { column, separator: None } => {
                     listed(options.find_all([record.verbatim(*column)].into_iter())?, mechanism)
                 }
             });

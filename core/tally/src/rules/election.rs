@@ -10,6 +10,7 @@ use crate::{
     count::{Count, Outcome},
     exact,
     mechanism::{Mechanism, Method, Shape},
+    order::descending,
     pairwise, runoff,
     slate::{OptionIx, Slate},
     tie::Lots,
@@ -122,7 +123,7 @@ impl RuledElection<'_> {
     /// The highest scores first. Where options are level for fewer seats, each of those is drawn.
     fn fill_seats(&self, scores: &[Option<f64>], trace: &mut Trace) -> Vec<OptionIx> {
         let score = |option: usize| scores.get(option).copied().flatten().unwrap_or(0.0);
-        let order = exact::descending(scores.len(), &|a, b| score(a).total_cmp(&score(b)));
+        let order = descending(scores.len(), &|a, b| score(a).total_cmp(&score(b)));
         let (seats, mut winners) = (usize::from(self.rules.seats()), Vec::new());
         for level in order.chunk_by(|a, b| score(*a) == score(*b)) {
             let mut level: Vec<OptionIx> = level.iter().map(|option| *option as OptionIx).collect();

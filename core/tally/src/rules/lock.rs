@@ -3,9 +3,9 @@
 use super::{quantity::Weight, set::Rules};
 use crate::{
     ballot::Ballot,
-    exact::descending,
     lock::units,
     mechanism::{CREDITS_PER_VOTER, MAX_SCORE, Method, Shape},
+    order::descending,
     slate::OptionIx,
 };
 

@@ -5,7 +5,7 @@ use std::{cmp::Ordering, mem};
 
 use crate::{
     count::{Count, Outcome},
-    exact::descending,
+    order::descending,
     slate::OptionIx,
     tie::{Lots, TieBreak},
     trace::{StvStage, Votes},
