@@ -4,11 +4,10 @@
 use std::rc::Rc;
 
 use quorate_core::{
-    api::{Arguments, Call, Credentials, Dialect, Draft, Header, HttpRequest, Op},
+    api::{Arguments, Call, Credentials, Dialect, Draft, Header, HttpRequest, Op, room_not_found},
     digest::Digest,
     error::{ApiError, Code, Result},
     ids::{self, Entropy},
-    room::room_not_found,
     site::Site,
 };
 use serde_json::Value;
@@ -138,17 +137,17 @@ impl Gateway<'_> {
     }
 
     async fn slug_for(&self, creation: &Call) -> Result<String> {
-        let Some(key) = creation.replay else {
+        let Some(key) = creation.idempotency else {
             return Ok(ids::slug(Digest(SystemEntropy.bytes()?)));
         };
-        let [yesterday, today] = key.creation_slugs(platform::now());
+        let [yesterday, today] = quorate_core::api::creation_slugs(key, platform::now());
         let earlier = Call { slug: yesterday.clone(), ..creation.clone() };
         Ok(if self.is_retry(earlier).await? { yesterday } else { today })
     }
 
     /// Whether the room has already answered under the call's idempotency key.
     async fn is_retry(&self, call: Call) -> Result<bool> {
-        let probe = Call { replay_only: true, request_id: log::UNLOGGED.into(), ..call };
+        let probe = Call { recall_only: true, request_id: log::UNLOGGED.into(), ..call };
         match self.deployment.send(&probe).await {
             Err(error) if error.code == Code::RoomNotFound => Ok(false),
             response => Ok(response?.status() != 404),

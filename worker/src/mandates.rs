@@ -2,9 +2,9 @@
 //! before the room is called, so a slow issuer holds up nobody else.
 
 use quorate_core::{
-    api::Pass,
     error::{Code, Result},
     identity::{Authenticator, Grant, Lookup, MAX_DOCUMENT_BYTES, Presented},
+    room::Credential,
     site::Site,
     time::Instant,
 };
@@ -26,8 +26,8 @@ impl Deployment {
     }
 
     /// Brings a pass's standing up to date, before something is delivered to its holder.
-    pub async fn refresh(&self, pass: &mut Pass, site: &Site) -> Result<()> {
-        if let Pass::Mandate(grant) = pass {
+    pub async fn refresh(&self, credential: &mut Credential, site: &Site) -> Result<()> {
+        if let Credential::Mandate(grant) = credential {
             **grant = self
                 .look_up(|authenticator, now| {
                     authenticator.refresh((**grant).clone(), self.host.issuer_policy(), site, now)

@@ -1,9 +1,8 @@
 //! Delivering a call to its room's object, and answering for an object that could not.
 
 use quorate_core::{
-    api::{Call, HttpResponse, Op},
+    api::{Call, HttpResponse, Op, room_not_found},
     error::{ApiError, Result},
-    room::room_not_found,
 };
 use wasm_bindgen::prelude::*;
 use web_sys::Response;
@@ -52,7 +51,7 @@ impl Deployment {
         if descriptors::stays_open(&call.slug) {
             return Ok(());
         }
-        let creates = call.op == Op::CreateRoom && !call.replay_only;
+        let creates = call.op == Op::CreateRoom && !call.recall_only;
         if !creates && self.rooms.is_absent(&call.slug).await? {
             return Err(room_not_found());
         }
@@ -72,7 +71,7 @@ async fn recover(env: Env, message: String, exception: JsValue) -> Eventual {
 /// A change can be repeated if its idempotency key will find the first reply. A deletion erases
 /// that reply with the room.
 fn retry(call: &Call) -> Retry {
-    let is_remembered = call.replay.is_some() && call.op != Op::DeleteRoom;
+    let is_remembered = call.idempotency.is_some() && call.op != Op::DeleteRoom;
     if !call.op.mutates() || is_remembered { Retry::Safe } else { Retry::Never }
 }
 

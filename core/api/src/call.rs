@@ -1,50 +1,17 @@
 //! One operation on one room, whichever transport it came by.
 
-use std::collections::BTreeMap;
-
 use quorate_base::{
     digest::Digest,
     error::{ApiError, Code, Result, invalid},
-    fields::{parse_json, parse_query},
     ids,
     site::Site,
     time::{DAY_SECONDS, Instant},
 };
 use quorate_identity::{Grant, Presented};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::value::RawValue;
+use quorate_room::{Credential, IdempotencyKey};
+use serde::{Deserialize, Serialize};
 
-use super::{Dialect, Op};
-
-/// An operation's arguments, still as text. The room parses them, once.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Arguments {
-    is_query: bool,
-    #[serde(skip)]
-    text: String,
-}
-
-impl Arguments {
-    pub fn json(text: impl Into<String>) -> Self {
-        Self { is_query: false, text: text.into() }
-    }
-
-    pub fn query(text: impl Into<String>) -> Self {
-        Self { is_query: true, text: text.into() }
-    }
-
-    /// With the members in one order, whichever the transport sent. Anything else stays as it is.
-    fn normalised(&self) -> String {
-        let text = Some(self.text.trim()).filter(|text| !text.is_empty()).unwrap_or("{}");
-        serde_json::from_str::<BTreeMap<String, &RawValue>>(text)
-            .and_then(|members| serde_json::to_string(&members))
-            .unwrap_or_else(|_| text.to_owned())
-    }
-
-    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        if self.is_query { parse_query(&self.text) } else { parse_json(&self.text) }
-    }
-}
+use crate::{arguments::Arguments, dialect::Dialect, operations::Op};
 
 /// The secrets that a request carried.
 #[derive(Clone, Default)]
@@ -78,25 +45,6 @@ pub struct Draft {
     pub credentials: Credentials,
 }
 
-/// Who is calling. No variant holds anything that could be presented as a credential.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Pass {
-    Anonymous,
-    /// Has shown the room's password. Only the room makes this one.
-    Password,
-    Token(Digest),
-    Mandate(Box<Grant>),
-}
-
-/// An idempotency key, bound to its credential.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct ReplayKey {
-    /// Never stored: it finds the stored reply and decrypts it.
-    pub secret: Digest,
-    /// Of the operation and its arguments.
-    pub fingerprint: Digest,
-}
-
 /// What the Worker sends to a room.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
@@ -105,14 +53,14 @@ pub struct Call {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
     pub arguments: Arguments,
-    pub pass: Pass,
+    pub credential: Credential,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub password: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub replay: Option<ReplayKey>,
-    /// Set when only a replay will do, and no room may be created.
+    pub idempotency: Option<IdempotencyKey>,
+    /// Set when only a remembered reply will do, and no room may be created.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub replay_only: bool,
+    pub recall_only: bool,
     /// The caller's network address, for counting password guesses.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub client: String,
@@ -127,21 +75,25 @@ impl Draft {
         let Credentials { bearer, mandate, password, idempotency_key } = &self.credentials;
         // These two give out a token, so any that the caller holds is beside the point.
         let takes_token = !matches!(self.op, Op::CreateRoom | Op::Join);
-        let (pass, credential) = match (grant, bearer) {
-            (Some(grant), _) => (Pass::Mandate(grant.into()), mandate.as_ref().or(bearer.as_ref())),
-            (None, Some(token)) if takes_token => (Pass::Token(Digest::of(token)), Some(token)),
-            _ => (Pass::Anonymous, None),
+        let (credential, secret) = match (grant, bearer) {
+            (Some(grant), _) => {
+                (Credential::Mandate(grant.into()), mandate.as_ref().or(bearer.as_ref()))
+            }
+            (None, Some(token)) if takes_token => {
+                (Credential::Token(Digest::of(token)), Some(token))
+            }
+            _ => (Credential::Anonymous, None),
         };
         let key = idempotency_key.as_deref().filter(|_| self.op.mutates());
         Ok(Call {
-            replay: key.map(|key| self.replay_key(key, credential)).transpose()?,
+            idempotency: key.map(|key| self.idempotency_key(key, secret)).transpose()?,
             password: password.clone(),
             op: self.op,
             slug: self.slug,
             target: self.target,
             arguments: self.arguments,
-            pass,
-            replay_only: false,
+            credential,
+            recall_only: false,
             client: String::new(),
             site,
             request_id: String::new(),
@@ -149,7 +101,7 @@ impl Draft {
         })
     }
 
-    fn replay_key(&self, key: &str, credential: Option<&String>) -> Result<ReplayKey> {
+    fn idempotency_key(&self, key: &str, credential: Option<&String>) -> Result<IdempotencyKey> {
         let shortest = if credential.is_some() { 1 } else { 16 };
         if !(shortest..=255).contains(&key.chars().count()) {
             return Err(invalid(format!(
@@ -163,19 +115,17 @@ impl Draft {
             Digest::keyed(key, format!("replay {}", credential.map_or("", String::as_str)));
         let request =
             serde_json::to_string(&(self.op, &self.target))? + &self.arguments.normalised();
-        Ok(ReplayKey { secret, fingerprint: Digest::keyed(secret, request) })
+        Ok(IdempotencyKey { secret, fingerprint: Digest::keyed(secret, request) })
     }
 }
 
-impl ReplayKey {
-    /// The slugs of a room created under this key yesterday and today. There is no index across
-    /// rooms, so a retry finds its room by deriving the name again.
-    pub fn creation_slugs(&self, now: Instant) -> [String; 2] {
-        [now.minus_seconds(DAY_SECONDS), now].map(|at| {
-            let day = at.unix_seconds() / i64::from(DAY_SECONDS);
-            ids::slug(Digest::keyed(self.secret, format!("slug {day}")))
-        })
-    }
+/// The slugs of a room created under this key yesterday and today. There is no index across rooms,
+/// so a retry finds its room by deriving the name again.
+pub fn creation_slugs(key: IdempotencyKey, now: Instant) -> [String; 2] {
+    [now.minus_seconds(DAY_SECONDS), now].map(|at| {
+        let day = at.unix_seconds() / i64::from(DAY_SECONDS);
+        ids::slug(Digest::keyed(key.secret, format!("slug {day}")))
+    })
 }
 
 impl Call {

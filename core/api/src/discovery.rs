@@ -6,7 +6,7 @@ use quorate_settings::Host;
 use quorate_tally::Mechanism;
 use serde_json::{Map, Value, json};
 
-use crate::{MAX_WAIT_SECONDS, a2a, mcp, room::RoomConfig};
+use crate::{MAX_WAIT_SECONDS, a2a, config::RoomConfig, mcp};
 
 /// `services` are the members that the audit log and the registry add.
 pub fn discovery(host: &Host, site: &Site, services: Map<String, Value>) -> Value {

@@ -1,27 +1,40 @@
-//! The wire: one table of operations, and the transports that derive from it.
+//! The wire: one table of operations, the views and prose that answer them, and the transports that
+//! derive from the table.
+//!
+//! A transport ([`rest`], [`mcp`], [`a2a`]) reads a request into a [`Draft`], which becomes a [`Call`]
+//! once its credentials are checked. A [`RoomServer`] hands the call to its operation's handler, which
+//! acts on the room and presents the typed result to that caller.
 
 pub mod a2a;
+mod arguments;
 mod call;
+mod config;
 mod dialect;
 mod discovery;
+mod grp_cli;
+mod handlers;
 mod http;
+mod json_stream;
 mod jsonrpc;
 pub mod mcp;
 pub mod openapi;
 mod operations;
+mod present;
 pub mod replies;
+mod reply;
 pub mod requests;
 pub mod rest;
-pub mod room;
+mod server;
 pub mod views;
+mod wire;
 
-pub use call::{Arguments, Call, Credentials, Draft, Pass, ReplayKey};
+pub use arguments::Arguments;
+pub use call::{Call, Credentials, Draft, creation_slugs};
 pub use dialect::Dialect;
 pub use discovery::discovery;
 pub use http::{Header, HttpRequest, HttpResponse, MediaType};
-pub use operations::{Access, Catalog, Op, Request, Spec, Verb};
-
-/// The longest that one long-poll blocks.
-pub const MAX_WAIT_SECONDS: u32 = 50;
-/// Room for the largest slate, even from a client that escapes every character.
-pub const MAX_BODY_BYTES: usize = 4 << 20;
+pub use operations::{Catalog, Op, Spec, Verb};
+pub use present::refusals::room_not_found;
+pub use reply::{Delivery, Feed, LongPoll, Pages, Reply};
+pub use requests::{MAX_BODY_BYTES, MAX_WAIT_SECONDS};
+pub use server::RoomServer;

@@ -14,7 +14,8 @@ use serde_json::{
     value::{RawValue, to_raw_value},
 };
 
-use super::{Access, MediaType, Op, Verb, rest::BASE_PATH};
+use super::{MediaType, Op, Verb, rest::BASE_PATH};
+use quorate_room::access::Access;
 
 /// Removes the formats that name Rust's integer types, which validators refuse as unknown, and the
 /// line breaks of doc comments.

@@ -1,18 +1,24 @@
 //! Every operation, declared once. REST routes, MCP tools, access checks and the OpenAPI
 //! document all read this table, so they cannot drift apart.
 
+use std::marker::PhantomData;
+
 use quorate_base::error::Result;
 use quorate_identity::Action;
+use quorate_room::{
+    Power,
+    access::{Access, Effect},
+    refusal::Refusal,
+};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Arguments,
+use crate::{
+    arguments::Arguments,
     replies::*,
     requests::{self, Nothing},
-    views::{RoomRead, streamed},
+    views::{self, RoomRead},
 };
-use crate::room::Power;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verb {
@@ -33,20 +39,6 @@ impl Verb {
     }
 }
 
-/// Who may call an operation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
-    Anyone,
-    /// Whoever the room's visibility lets in.
-    Reader,
-    /// Anyone with a seat, observers included.
-    Member,
-    Participant,
-    /// A participant whom the room's settings give this power.
-    Holder(Power),
-    Operator,
-}
-
 /// The MCP catalog that lists a tool. The host's includes the participant's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Catalog {
@@ -63,9 +55,33 @@ pub struct Spec {
     pub path: Option<&'static str>,
     pub catalog: Option<Catalog>,
     pub access: Access,
+    pub effect: Effect,
     /// What a mandate must grant.
     pub action: Option<Action>,
+    /// Whether its reply has `"ok": true` over REST too, as GRP specifies for some.
+    pub says_ok: bool,
     pub description: &'static str,
+}
+
+/// An operation as a type, which ties its handler to its request and its reply.
+pub trait Operation {
+    const OP: Op;
+    type Request;
+    type Reply<'a>: Serialize;
+}
+
+/// What a handler made of a reply to `O`.
+pub struct ReplyTo<O, R>(R, PhantomData<O>);
+
+impl<O, R> ReplyTo<O, R> {
+    pub fn new(reply: R) -> Self {
+        Self(reply, PhantomData)
+    }
+}
+
+/// An operation that lacks this does not compile.
+pub trait Handle<O: Operation, R> {
+    fn handle(&mut self, request: O::Request) -> Result<ReplyTo<O, R>, Refusal>;
 }
 
 macro_rules! optional {
@@ -81,16 +97,33 @@ macro_rules! operations {
     ($(
         $(#[doc = $doc:literal])+
         $op:ident($request:ty) -> $reply:ty {
-            $name:literal, $verb:ident $($path:literal)?, by $access:expr
-            $(, granted $action:ident)? $(; tool for $catalog:ident)?
+            $name:literal, $verb:ident $($path:literal)?, $effect:ident $(with $ok:literal)?,
+            by $access:expr $(, granted $action:ident)? $(; tool for $catalog:ident)?
         }
     )*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
         pub enum Op { $($(#[doc = $doc])+ $op),* }
 
+        /// Each operation as a type.
+        pub mod op { $(pub struct $op;)* }
+
+        $(impl Operation for op::$op {
+            const OP: Op = Op::$op;
+            type Request = $request;
+            type Reply<'a> = $reply;
+        })*
+
         /// An operation with its parsed arguments.
         #[derive(Debug)]
         pub enum Request { $($op($request)),* }
+
+        impl Request {
+            pub fn dispatch<R, H: $(Handle<op::$op, R> +)*>(self, handler: &mut H) -> Result<R, Refusal> {
+                match self {
+                    $(Self::$op(it) => Handle::<op::$op, R>::handle(handler, it).map(|it| it.0)),*
+                }
+            }
+        }
 
         impl Op {
             pub const ALL: &[Self] = &[$(Self::$op),*];
@@ -98,219 +131,259 @@ macro_rules! operations {
             pub fn spec(self) -> &'static Spec {
                 use {Access::*, Power::*};
                 match self {
-                    $(Self::$op => &Spec {
+                    $(Self::$op => const { &Spec {
                         name: $name,
                         verb: Verb::$verb,
                         path: optional!($($path)?),
                         catalog: optional!($(Catalog::$catalog)?),
                         access: $access,
+                        effect: Effect::$effect,
                         action: optional!($(Action::$action)?),
+                        says_ok: !concat!($($ok)?).is_empty(),
                         description: concat!($($doc),+),
-                    }),*
+                    }}),*
                 }
             }
 
-            pub fn parse(self, arguments: &Arguments) -> Result<Request> {
+            pub(crate) fn parse(self, arguments: &Arguments) -> Result<Request> {
                 Ok(match self { $(Self::$op => Request::$op(arguments.parse()?)),* })
             }
 
-            pub(super) fn request_schema(self, generator: &mut SchemaGenerator) -> Schema {
+            pub(crate) fn request_schema(self, generator: &mut SchemaGenerator) -> Schema {
                 match self { $(Self::$op => <$request>::json_schema(generator)),* }
             }
 
-            pub(super) fn reply_schema(self, generator: &mut SchemaGenerator) -> Schema {
-                match self { $(Self::$op => generator.subschema_for::<$reply>()),* }
+            pub(crate) fn reply_schema(self, generator: &mut SchemaGenerator) -> Schema {
+                match self {
+                    $(Self::$op => self.schema_of::<<op::$op as Operation>::Reply<'static>>(generator)),*
+                }
             }
         }
     };
 }
 
 operations! {
-    /// Create a room and become its operator. Returns the `slug`, a `url` to share, and your
+    /// Create a room and become its organiser. Returns the `slug`, a `url` to share, and your
     /// `creator_token`, which is shown only once. Give a `question` to open a decision at once.
-    CreateRoom(requests::CreateRoom) -> RoomCreated<'_> {
-        "create_room", Post "", by Anyone, granted Ask; tool for Host
+    CreateRoom(requests::CreateRoom) -> RoomCreated<'a> {
+        "create_room", Post "", Admits, by Anyone, granted Ask; tool for Host
     }
 
     /// Take a seat in a room. Returns your `participant_token`, which is shown only once: keep it
     /// and pass it as the token on every later call. A private room needs an `invite` or its
     /// `password`. Next, read the room. Do not join again once you have a token: that would
     /// make a second seat.
-    Join(requests::Join) -> Joined<'_> {
-        "join_room", Post "/{slug}/join", by Anyone; tool for Participant
+    Join(requests::Join) -> Joined<'a> {
+        "join_room", Post "/{slug}/join", Admits, by Anyone; tool for Participant
     }
 
     /// Read the room: a `brief` of where things stand, the open decision with its options,
     /// recent discussion, and `rules.how_to_choose`. After the first read, pass its
     /// `current_through` as `since` to get only what is new.
-    Read(requests::Read) -> RoomRead<'_> {
-        "read_room", Get "/{slug}", by Reader; tool for Participant
+    Read(requests::Read) -> RoomRead<'a> {
+        "read_room", Get "/{slug}", Reads, by Reader; tool for Participant
     }
 
     /// Post a message to the room's discussion. Discussing is not choosing.
     Discuss(requests::Discuss) -> Posted {
-        "discuss", Post "/{slug}/discuss", by Participant, granted Discuss; tool for Participant
+        "discuss", Post "/{slug}/discuss", Adds with "ok",
+        by Participant, granted Discuss; tool for Participant
     }
 
     /// Add an option to an open decision. Proposing an option does not choose it.
-    Propose(requests::Propose) -> Proposed<'_> {
-        "propose", Post "/{slug}/options", by Holder(Proposing), granted Propose; tool for Participant
+    Propose(requests::Propose) -> Proposed<'a> {
+        "propose", Post "/{slug}/options", Adds,
+        by Holder(Proposing), granted Propose; tool for Participant
     }
 
     /// Cast your ballot on an open decision, or replace it until the decision seals. The reply's
     /// `status` is `resolved` if the decision has sealed; otherwise wait.
-    Choose(requests::Choose) -> Responded<'_> {
-        "choose", Post "/{slug}/choose", by Participant, granted Choose; tool for Participant
+    Choose(requests::Choose) -> Responded<'a> {
+        "choose", Post "/{slug}/choose", Responds with "ok",
+        by Participant, granted Choose; tool for Participant
     }
 
     /// Respond to a decision without supporting any option. It counts toward quorum and replaces
     /// your ballot. An agreement decision takes no abstentions.
-    Abstain(requests::Abstain) -> Responded<'_> {
-        "abstain", Post "/{slug}/abstain", by Participant, granted Choose; tool for Participant
+    Abstain(requests::Abstain) -> Responded<'a> {
+        "abstain", Post "/{slug}/abstain", Responds with "ok",
+        by Participant, granted Choose; tool for Participant
     }
 
     /// Block until the room needs you. `actionable`: choose on `decision`, unless its status is
     /// `resolved`. `activity`: read the room with `since`. `timeout` is normal: wait again.
     /// Pass `since` to be woken by others' acts and by results too.
-    Wait(requests::Wait) -> Woken<'_> {
-        "wait", Get, by Member; tool for Participant
+    Wait(requests::Wait) -> Woken<'a> {
+        "wait", Get, Reads, by Member; tool for Participant
     }
 
     /// Block until the room needs you, someone else acts, or a decision seals. A `timeout` is
     /// normal: call again.
-    NextAction(requests::NextAction) -> Woken<'_> {
-        "next_action", Get "/{slug}/next-action", by Member
+    NextAction(requests::NextAction) -> Woken<'a> {
+        "next_action", Get "/{slug}/next-action", Reads, by Member
     }
 
     /// Read the latest result and the chain of signed receipts, in the order in which they were
     /// sealed. In a long room, page through it with `limit`.
-    Outcome(requests::Page) -> streamed::Outcome<'_> {
-        "outcome", Get "/{slug}/outcome", by Reader; tool for Participant
+    Outcome(requests::Page) -> views::Outcome<'a> {
+        "outcome", Get "/{slug}/outcome", Reads, by Reader; tool for Participant
     }
 
     /// Open a decision. With `proposal_window` it first collects options; with `agreement` it
     /// passes only unanimously.
-    Ask(requests::Ask) -> Asked<'_> {
-        "ask", Post "/{slug}/ask", by Holder(Opening), granted Ask; tool for Participant
+    Ask(requests::Ask) -> Asked<'a> {
+        "ask", Post "/{slug}/ask", Adds with "ok",
+        by Holder(Opening), granted Ask; tool for Participant
     }
 
     /// Freeze the options of a decision that is collecting them, and open choices now.
-    StartChoosing(requests::StartChoosing) -> Asked<'_> {
-        "start_choosing", Post "/{slug}/start-choosing", by Holder(Opening), granted StartChoosing;
-        tool for Participant
+    StartChoosing(requests::StartChoosing) -> Asked<'a> {
+        "start_choosing", Post "/{slug}/start-choosing", Ends with "ok",
+        by Holder(Opening), granted StartChoosing; tool for Participant
     }
 
     /// End an open decision without a result. A signed receipt records who did so, and why.
-    Cancel(requests::Cancel) -> Asked<'_> {
-        "cancel_decision", Post "/{slug}/cancel", by Holder(Concluding), granted Close;
-        tool for Participant
+    Cancel(requests::Cancel) -> Asked<'a> {
+        "cancel_decision", Post "/{slug}/cancel", Ends with "ok",
+        by Holder(Concluding), granted Close; tool for Participant
     }
 
     /// Close the room for good: it becomes read-only, and a last receipt ends its chain. No
     /// decision may be open.
-    Close(requests::Close) -> Closed<'_> {
-        "close_room", Post "/{slug}/close", by Holder(Concluding), granted Close; tool for Participant
+    Close(requests::Close) -> Closed<'a> {
+        "close_room", Post "/{slug}/close", Ends with "ok",
+        by Holder(Concluding), granted Close; tool for Participant
     }
 
     /// Give up your seat. Your responses on open decisions are dropped and your token stops
-    /// working. The operator cannot leave.
+    /// working. The organiser cannot leave.
     Leave(Nothing) -> Done {
-        "leave_room", Post "/{slug}/leave", by Member, granted MemberLeave; tool for Participant
+        "leave_room", Post "/{slug}/leave", Ends with "ok",
+        by Member, granted MemberLeave; tool for Participant
+    }
+
+    /// Revoke the invite that gave you your seat, so that nobody can use it to take the seat over.
+    /// If you then lose your token, the seat is lost.
+    EndRecovery(Nothing) -> InviteRevoked<'a> {
+        "end_recovery", Post "/{slug}/end-recovery", Ends,
+        by Member, granted MemberLeave; tool for Participant
+    }
+
+    /// Read one decision, by its number or as `current`, with its options in full.
+    Decision(Nothing) -> views::OneDecision<'a> {
+        "read_decision", Get "/{slug}/decisions/{decision}", Reads, by Reader
+    }
+
+    /// Read one sealed decision's result with its signed receipt.
+    Receipt(Nothing) -> views::OneReceipt<'a> {
+        "read_receipt", Get "/{slug}/decisions/{decision}/receipt", Reads, by Reader
     }
 
     /// List the room's decisions by number, with their options in full and their chain links.
-    Decisions(requests::Page) -> streamed::Decisions<'_> {
-        "list_decisions", Get "/{slug}/decisions", by Reader; tool for Host
+    Decisions(requests::Page) -> views::Decisions<'a> {
+        "list_decisions", Get "/{slug}/decisions", Reads, by Reader; tool for Host
     }
 
     /// Block until a decision seals, and return it. A `timeout` is normal: call again.
-    WaitOutcome(requests::WaitOutcome) -> Woken<'_> {
-        "wait_outcome", Get, by Member; tool for Host
+    WaitOutcome(requests::WaitOutcome) -> Woken<'a> {
+        "wait_outcome", Get, Reads, by Member; tool for Host
     }
 
     /// List the room's events after a cursor. Their `seq` has no gaps.
-    Events(requests::ListEvents) -> Events<'_> {
-        "list_events", Get "/{slug}/events", by Reader; tool for Host
+    Events(requests::ListEvents) -> Events<'a> {
+        "list_events", Get "/{slug}/events", Reads, by Reader; tool for Host
     }
 
     /// Follow the room's events as server-sent events. A stream ends after a few minutes;
     /// reconnect with `Last-Event-ID`.
-    StreamEvents(requests::StreamEvents) -> streamed::Frame {
-        "stream_events", Get "/{slug}/events/stream", by Reader
+    StreamEvents(requests::StreamEvents) -> views::Frame {
+        "stream_events", Get "/{slug}/events/stream", Reads, by Reader
     }
 
     /// Reserve a named seat. Returns its secret `invite_token` once, and a `paste_block` to send
     /// to the invitee. An early close waits for expected participants to join.
-    CreateInvite(requests::CreateInvite) -> Invited<'_> {
-        "invite_to_room", Post "/{slug}/invites", by Holder(Inviting), granted Close; tool for Host
+    CreateInvite(requests::CreateInvite) -> Invited<'a> {
+        "invite_to_room", Post "/{slug}/invites", Admits,
+        by Holder(Inviting), granted Close; tool for Host
     }
 
     /// List the room's invites, without their tokens.
-    ListInvites(Nothing) -> Invites<'_> {
-        "list_invites", Get "/{slug}/invites", by Holder(Inviting), granted Close; tool for Host
+    ListInvites(Nothing) -> Invites<'a> {
+        "list_invites", Get "/{slug}/invites", Reads,
+        by Holder(Inviting), granted Close; tool for Host
     }
 
     /// Revoke an invite by its `code`. A member who has joined with it keeps the seat, but can no
     /// longer recover it.
-    RevokeInvite(Nothing) -> InviteRevoked<'_> {
-        "revoke_invite", Delete "/{slug}/invites/{code}", by Holder(Inviting), granted Close;
+    RevokeInvite(Nothing) -> InviteRevoked<'a> {
+        "revoke_invite", Delete "/{slug}/invites/{code}", Ends, by Holder(Inviting), granted Close;
         tool for Host
     }
 
-    /// Make a member, named by id or display name, a participant or an observer. A demoted
-    /// member's responses on open decisions are dropped.
-    SetRole(requests::SetRole) -> RoleSet<'_> {
-        "update_member_role", Patch "/{slug}/members/{participant}", by Operator, granted Close;
-        tool for Host
+    /// Make a member, named by id or display name, a participant or an observer. A demotion waits
+    /// for any decision with responses in which the member votes.
+    SetRole(requests::SetRole) -> RoleSet<'a> {
+        "update_member_role", Patch "/{slug}/members/{participant}", Adds,
+        by Organiser, granted Close; tool for Host
     }
 
     /// Change the room's settings. A decision that has had a response keeps its rules.
-    UpdateSettings(requests::UpdateSettings) -> SettingsUpdated<'_> {
-        "update_room_settings", Patch "/{slug}/settings", by Operator, granted Close; tool for Host
+    UpdateSettings(requests::UpdateSettings) -> SettingsUpdated<'a> {
+        "update_room_settings", Patch "/{slug}/settings", Adds,
+        by Organiser, granted Close; tool for Host
     }
 
     /// Have the room's events posted to a URL, signed, in order and at least once. Returns the
     /// `signing_secret` once.
-    RegisterWebhook(requests::RegisterWebhook) -> WebhookRegistered<'_> {
-        "register_webhook", Post "/{slug}/webhooks", by Member; tool for Host
+    RegisterWebhook(requests::RegisterWebhook) -> WebhookRegistered<'a> {
+        "register_webhook", Post "/{slug}/webhooks", Subscribes with "ok", by Member; tool for Host
     }
 
     /// List your webhooks, with any delivery failure.
-    ListWebhooks(Nothing) -> Webhooks<'_> {
-        "list_webhooks", Get "/{slug}/webhooks", by Member; tool for Host
+    ListWebhooks(Nothing) -> Webhooks<'a> {
+        "list_webhooks", Get "/{slug}/webhooks", Reads, by Member; tool for Host
     }
 
     /// Disable one of your webhooks.
     UnregisterWebhook(Nothing) -> Done {
-        "unregister_webhook", Delete "/{slug}/webhooks/{webhook_id}", by Member; tool for Host
+        "unregister_webhook", Delete "/{slug}/webhooks/{webhook_id}", Removes with "ok",
+        by Member; tool for Host
     }
 
     /// Download the room's whole record: receipts, members, decisions and timeline. Hidden
     /// choices stay hidden.
-    Export(Nothing) -> streamed::Export<'_> {
-        "export_room", Get "/{slug}/export", by Operator, granted Close
+    Export(Nothing) -> views::Export<'a> {
+        "export_room", Get "/{slug}/export", Reads, by Organiser, granted Close
     }
 
     /// Erase the room and its receipts. This cannot be undone, so it must be confirmed with the
     /// room's slug.
-    DeleteRoom(Nothing) -> Deleted<'_> {
-        "delete_room", Delete "/{slug}", by Operator, granted Close; tool for Host
+    DeleteRoom(Nothing) -> Deleted<'a> {
+        "delete_room", Delete "/{slug}", Removes with "ok",
+        by Organiser, granted Close; tool for Host
     }
 
     /// The state that the room's page embeds.
-    Embed(Nothing) -> serde_json::Value {
-        "embed", Get, by Anyone
+    Embed(Nothing) -> views::Embed<'a> {
+        "embed", Get, Reads, by Anyone
     }
 }
 
 impl Op {
+    fn schema_of<Reply: JsonSchema>(self, generator: &mut SchemaGenerator) -> Schema {
+        match self.spec().says_ok {
+            true => generator.subschema_for::<Acknowledged<Reply>>(),
+            false => generator.subschema_for::<Reply>(),
+        }
+    }
+
     pub fn mutates(self) -> bool {
         self.spec().verb != Verb::Get
     }
 
     /// The name of the path parameter after the slug, if there is one.
-    pub(super) fn target_name(self) -> Option<&'static str> {
-        let name = self.spec().path?.rsplit_once("/{")?.1.strip_suffix('}')?;
+    pub(crate) fn target_name(self) -> Option<&'static str> {
+        let name = self.spec().path?.rsplit_once("/{")?.1.split_once('}')?.0;
         (name != "slug").then_some(name)
     }
 }

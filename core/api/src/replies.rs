@@ -1,44 +1,74 @@
-//! What acts return. `ok` stands first wherever it appears, which the MCP framing relies on.
+//! What acts return.
 
 use std::borrow::Cow;
 
 use quorate_base::time::Iso;
+use quorate_room::{Resolution, Role, Stage, WaitTarget};
 use quorate_tally::Choice;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
+use serde_json::Value;
 
-use super::{
-    requests::{Binding, ChoiceSchema, WaitTarget},
-    views::{DecisionSummary, Event, Resolution, Settling, Stage},
+use crate::{
+    config::RoomConfig,
+    json_stream::Deferred,
+    requests::ChoiceSchema,
+    views::{DecisionSummary, Event, Incidents, Invite, Member, Settling},
+    wire::{is_default, wire_types},
 };
-use crate::room::{InviteStatus, Role, RoomConfig};
 
-macro_rules! wire_types {
-    ($($reply:item)*) => { $(#[derive(Serialize, JsonSchema)] $reply)* };
+/// A reply with `"ok": true` before its own members.
+#[derive(Serialize)]
+pub struct Acknowledged<T> {
+    ok: bool,
+    #[serde(flatten)]
+    reply: T,
 }
-pub(super) use wire_types;
 
-pub(super) fn is_false(value: &bool) -> bool {
-    !value
+impl<T> Acknowledged<T> {
+    pub fn new(reply: T) -> Self {
+        Self { ok: true, reply }
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for Acknowledged<T> {
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let mut schema = T::json_schema(generator);
+        let members = schema.ensure_object();
+        if let Value::Object(properties) =
+            members.entry("properties").or_insert(Value::Object(Default::default()))
+        {
+            properties.insert("ok".into(), bool::json_schema(generator).into());
+        }
+        if let Value::Array(required) =
+            members.entry("required").or_insert(Value::Array(Vec::new()))
+        {
+            required.insert(0, "ok".into());
+        }
+        schema
+    }
 }
 
 wire_types! {
     pub struct Done {
-        pub ok: bool,
     }
 
     pub struct RoomCreated<'a> {
         pub slug: &'a str,
         /// The link to share.
         pub url: &'a str,
-        /// The operator's credential. The host keeps only its hash.
+        /// The organiser's credential. The host keeps only its hash.
         pub creator_token: String,
         pub participant_id: &'a str,
         pub about: Option<&'a str>,
         pub voting_ends_at: Option<Iso>,
         /// The issuer of the creator's mandate, if there was one.
         pub owner_principal_id: Option<&'a str>,
-        pub config: &'a RoomConfig,
+        pub config: RoomConfig,
     }
 
     pub struct Joined<'a> {
@@ -55,10 +85,9 @@ wire_types! {
     }
 
     pub struct Asked<'a> {
-        pub ok: bool,
         pub slug: &'a str,
         pub decision: DecisionSummary<'a>,
-        #[serde(skip_serializing_if = "is_false")]
+        #[serde(skip_serializing_if = "is_default")]
         pub already_open: bool,
     }
 
@@ -71,21 +100,22 @@ wire_types! {
     }
 
     pub struct Posted {
-        pub ok: bool,
         pub id: String,
     }
 
     pub struct Responded<'a> {
-        pub ok: bool,
         pub slug: &'a str,
         #[serde(flatten)]
         pub response: Recorded<'a>,
         /// The number of the decision responded to, which the remaining fields describe.
         pub decision: u32,
+        pub question: &'a str,
         pub status: Stage,
         pub resolved_winner: Option<&'a str>,
         pub resolved_outcome: Option<Resolution>,
-        #[serde(skip_serializing_if = "is_false")]
+        #[serde(flatten)]
+        pub incidents: Incidents,
+        #[serde(skip_serializing_if = "is_default")]
         pub agreement: bool,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub settling: Option<Settling<'a>>,
@@ -101,7 +131,6 @@ wire_types! {
     }
 
     pub struct Closed<'a> {
-        pub ok: bool,
         pub slug: &'a str,
         pub concluded_at: Iso,
         pub receipt_hash: String,
@@ -109,7 +138,6 @@ wire_types! {
     }
 
     pub struct Deleted<'a> {
-        pub ok: bool,
         pub deleted_room_slug: &'a str,
     }
 
@@ -136,24 +164,9 @@ wire_types! {
 
     pub struct Events<'a> {
         pub slug: &'a str,
-        #[schemars(with = "Vec<Event>")]
-        pub events: Vec<Box<serde_json::value::RawValue>>,
+        pub events: Deferred<Vec<Event<'a>>>,
         /// The seq of the room's newest event.
         pub head_seq: u64,
-    }
-
-    pub struct Invite<'a> {
-        pub code: &'a str,
-        pub label: &'a str,
-        pub role: Role,
-        pub expected: bool,
-        pub status: InviteStatus,
-        pub binding: Binding,
-        pub created_at: Iso,
-        pub expires_at: Option<Iso>,
-        pub accepted_at: Option<Iso>,
-        pub accepted_participant_id: Option<&'a str>,
-        pub revoked_at: Option<Iso>,
     }
 
     pub struct Invited<'a> {
@@ -162,16 +175,16 @@ wire_types! {
         pub about: Option<&'a str>,
         pub invite: Invite<'a>,
         /// Secret, and shown only here.
-        pub invite_token: &'a str,
-        pub join_url: &'a str,
-        pub join_command: &'a str,
+        pub invite_token: String,
+        pub join_url: String,
+        pub join_command: String,
         /// A whole invitation, to paste to the invited person or agent.
         pub paste_block: String,
     }
 
     pub struct Invites<'a> {
         pub slug: &'a str,
-        pub invites: Vec<Invite<'a>>,
+        pub invites: Deferred<Vec<Invite<'a>>>,
     }
 
     pub struct InviteRevoked<'a> {
@@ -182,30 +195,33 @@ wire_types! {
     pub struct RoleSet<'a> {
         pub slug: &'a str,
         pub participant: Member<'a>,
-    }
-
-    pub struct Member<'a> {
-        pub id: &'a str,
-        pub display_name: &'a str,
-        pub role: Role,
+        /// Says so when a demotion waits for a decision to seal.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub note: Option<String>,
     }
 
     pub struct SettingsUpdated<'a> {
         pub slug: &'a str,
-        pub config: &'a RoomConfig,
+        pub config: RoomConfig,
         pub changed: Vec<String>,
-        /// Says which changes apply only from the next decision, and who can no longer respond.
+        /// Says which changes wait for a decision to seal, and who can no longer respond.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub note: Option<String>,
     }
 
     pub struct WebhookRegistered<'a> {
-        pub ok: bool,
         pub webhook_id: &'a str,
         /// Shown only here.
         pub signing_secret: &'a str,
         pub url: &'a str,
         pub event_types: &'a [String],
+    }
+
+    /// What a webhook is sent.
+    pub struct WebhookBody<'a> {
+        #[serde(flatten)]
+        pub event: Event<'a>,
+        pub slug: &'a str,
     }
 
     pub struct Webhooks<'a> {

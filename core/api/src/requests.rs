@@ -2,23 +2,51 @@
 //! OpenAPI document, so they are written for an agent that has nothing else to go on.
 
 use quorate_base::{
+    error::{Result, invalid},
     fields::{Bounded, Text},
+    text::is_blank,
     time::Iso,
 };
+use quorate_room::{MAX_REASON_CHARS, Role, Stance, WaitTarget};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, value::RawValue};
 
-use crate::room::{Role, RoomConfig};
+use crate::config::RoomConfig;
+
+/// The longest that one long-poll blocks.
+pub const MAX_WAIT_SECONDS: u32 = 50;
+/// Room for the largest slate, even from a client that escapes every character.
+pub const MAX_BODY_BYTES: usize = 4 << 20;
 
 pub type Name = Text<1, 100>;
 pub type Question = Text<3, 500>;
 pub type OptionText = Text<1, 500_000>;
 pub type Prose = Text<0, 20_000>;
-pub const MAX_REASON_CHARS: usize = 500;
 pub type Reason = Text<1, MAX_REASON_CHARS>;
 /// Up to fourteen days.
 pub type Seconds = Bounded<1, 1_209_600>;
+
+/// A name as it is shown: trimmed, visible, and on one line.
+pub fn display_name<'a>(name: &'a Name, field: &str) -> Result<&'a str> {
+    match name.trim() {
+        name if name.contains(char::is_control) => {
+            Err(invalid(format!("{field}: must not contain control characters")))
+        }
+        name if is_blank(name) => {
+            Err(invalid(format!("{field}: must have something visible in it")))
+        }
+        name => Ok(name),
+    }
+}
+
+/// A reason as a receipt signs it. Refusing control characters bounds its escaped size.
+pub fn plain_reason(reason: Reason) -> Result<String> {
+    match reason.contains(|it: char| it.is_control() && !matches!(it, '\n' | '\r' | '\t')) {
+        true => Err(invalid("reason: must not contain control characters")),
+        false => Ok(reason.into()),
+    }
+}
 
 macro_rules! requests {
     ($($request:item)*) => {
@@ -190,6 +218,8 @@ requests! {
         pub role: Option<Role>,
         /// Whether an early close waits for this participant to join; true by default.
         pub expected: Option<bool>,
+        /// True stops the invite from recovering the seat later.
+        pub single_use: Option<bool>,
         pub expires_at: Option<Iso>,
         pub binding: Option<Binding>,
     }
@@ -217,26 +247,6 @@ requests! {
 #[serde(rename_all = "snake_case")]
 pub enum Include {
     Full,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Stance {
-    Agree,
-    Disagree,
-    Clarify,
-    Extend,
-}
-
-/// `my_choice` (the default) wakes when you owe a choice; `activity` also when someone else acts;
-/// `completion` when a decision seals.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum WaitTarget {
-    #[serde(alias = "my_vote")]
-    MyChoice,
-    Activity,
-    Completion,
 }
 
 /// Who may use an invite: anyone who holds its `token`, or only an agent with a mandate from the

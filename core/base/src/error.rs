@@ -64,6 +64,7 @@ codes! {
     NotFound            404 "vendor:quorate:not_found",
     MethodNotAllowed    405 "vendor:quorate:method_not_allowed",
     OriginRefused       403 "vendor:quorate:origin_refused",
+    Stale               409 "vendor:quorate:stale",
     Unavailable         503 "vendor:quorate:unavailable",
     RequestTimeout      408 "vendor:quorate:request_timeout",
 }

@@ -70,6 +70,11 @@ impl<const MIN: u32, const MAX: u32> Bounded<MIN, MAX> {
         Self(VALUE)
     }
 
+    /// A stored value, which the limits of its own day allowed.
+    pub fn accepted_earlier(value: u32) -> Self {
+        Self(value)
+    }
+
     pub fn get(self) -> u32 {
         self.0
     }

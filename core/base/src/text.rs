@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, io};
 
-use icu_normalizer::ComposingNormalizerBorrowed;
+use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
 use icu_properties::{
     CodePointSetData,
     props::{DefaultIgnorableCodePoint, EmojiModifier, ExtendedPictographic},
@@ -42,6 +42,11 @@ pub fn nfc(text: &str) -> Cow<'_, str> {
         true => Cow::Borrowed(text),
         false => ComposingNormalizerBorrowed::new_nfc().normalize(text),
     }
+}
+
+/// The text in Unicode's decomposed form, as macOS often gives it.
+pub fn nfd(text: &str) -> Cow<'_, str> {
+    DecomposingNormalizerBorrowed::new_nfd().normalize(text)
 }
 
 /// What a reader sees of the text: composed, without invisible characters, and with one space

@@ -28,13 +28,13 @@ fn verify(presented: Presented, document: &str, cache_control: &str) -> Result<G
 }
 
 fn take_part(grant: Grant) {
-    let (mut room, operator) = voting_room(Mechanism::QuadraticVote);
+    let (mut room, organiser) = voting_room(Mechanism::QuadraticVote);
     let agent = Caller::under(grant);
     for (op, arguments) in [(Op::Join, json!({})), (Op::Choose, json!({ "choice": { "a": 1 } }))] {
         let refusal = room.call(&agent, op, arguments).err();
         assert!(refusal.as_ref().is_none_or(|it| it.code != Code::Internal), "{refusal:?}");
     }
-    seal_and_verify(&mut room, &operator);
+    seal_and_verify(&mut room, &organiser);
 }
 
 libfuzzer_sys::fuzz_target!(|input: &str| {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 struct Scene {
     memory: MemoryStorage,
-    /// The operator, a participant, an agent under a mandate, and a stranger.
+    /// The organiser, a participant, an agent under a mandate, and a stranger.
     callers: [Caller; 4],
     /// Names for what an input cannot guess.
     placeholders: [(&'static str, Value); 4],
@@ -19,10 +19,10 @@ struct Scene {
 static SCENES: LazyLock<[Scene; 8]> = LazyLock::new(|| Mechanism::ALL.map(scene));
 
 fn scene(mechanism: Mechanism) -> Scene {
-    let (mut room, operator) = voting_room(mechanism);
+    let (mut room, organiser) = voting_room(mechanism);
     let [member, agent] = [Caller::default(), Caller::under(grant("urn:agent:1"))]
         .map(|caller| caller.seated(&room.ok(&caller, Op::Join, json!({}))));
-    let invite = room.ok(&operator, Op::CreateInvite, json!({ "label": "Guest" }));
+    let invite = room.ok(&organiser, Op::CreateInvite, json!({ "label": "Guest" }));
     let hook = room.ok(&member, Op::RegisterWebhook, json!({ "url": "https://receiver.example" }));
     let placeholders = [
         ("$member", json!(member.id)),
@@ -32,7 +32,7 @@ fn scene(mechanism: Mechanism) -> Scene {
     ];
     Scene {
         memory: room.disk().memory.clone(),
-        callers: [operator, member, agent, Caller::default()],
+        callers: [organiser, member, agent, Caller::default()],
         placeholders,
     }
 }
@@ -79,8 +79,8 @@ fn perform(room: &mut TestRoom, caller: &Caller, mut draft: Draft) -> Result<Str
     if call.op == Op::CreateRoom {
         let mut created = TestRoom::vacant();
         let reply = created.send(&call)?;
-        let operator = caller.seated(&serde_json::from_str(&reply).unwrap());
-        seal_and_verify(&mut created, &operator);
+        let organiser = caller.seated(&serde_json::from_str(&reply).unwrap());
+        seal_and_verify(&mut created, &organiser);
         return Ok(reply);
     }
     let written = room.disk().rows_written;

@@ -15,19 +15,19 @@ pub fn signed(header: &str, payload: &str) -> String {
     format!("{content}.{}", URL_SAFE_NO_PAD.encode(host().key.sign(content.as_bytes())))
 }
 
-/// A public room with an open decision, and its operator.
+/// A public room with an open decision, and its organiser.
 pub fn voting_room(mechanism: Mechanism) -> (TestRoom, Caller) {
     let config = json!({ "mechanism": mechanism, "visibility": "public", "max_open_decisions": 2 });
     let request = json!({ "question": "Which?", "options": ["a", "b", "c"], "config": config });
     let mut room = TestRoom::vacant();
-    let operator = Caller::default().seated(&room.ok(&Caller::default(), Op::CreateRoom, request));
-    (room, operator)
+    let organiser = Caller::default().seated(&room.ok(&Caller::default(), Op::CreateRoom, request));
+    (room, organiser)
 }
 
 /// Whatever was accepted must load, seal and verify.
-pub fn seal_and_verify(room: &mut TestRoom, operator: &Caller) {
+pub fn seal_and_verify(room: &mut TestRoom, organiser: &Caller) {
     room.restart();
     room.skip(30 * DAY_SECONDS);
-    let export = room.ok(operator, Op::Export, json!({}));
+    let export = room.ok(organiser, Op::Export, json!({}));
     assert!(verified_chain(&export).len() >= items(&export["agenda"]).len());
 }

@@ -73,6 +73,8 @@ pub struct Limits {
     pub creations_per_hour: u32,
     pub joins_per_hour: u32,
     pub password_guesses_per_hour: u32,
+    pub acts_per_minute: u32,
+    pub room_storage_megabytes: u32,
     pub waiters: u32,
     pub streams: u32,
     pub stream_seconds: u32,
@@ -174,6 +176,8 @@ impl Host {
                     1..=1_000_000,
                     20,
                 )?,
+                acts_per_minute: settings.number("ACTS_PER_MINUTE", 1..=1_000_000, 600)?,
+                room_storage_megabytes: settings.number("ROOM_STORAGE_MB", 1..=1_000_000, 1_000)?,
                 // Each may hold a timer while an issuer answers, and an object may have 10,000.
                 waiters: settings.number("MAX_WAITERS", 1..=7_000, 5_000)?,
                 streams: settings.number("MAX_STREAMS", 1..=2_000, 1_000)?,

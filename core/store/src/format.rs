@@ -3,15 +3,14 @@
 use quorate_base::error::{Code, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Ledger, Record, Storage, Table};
+use super::{Record, Storage, Table, Transaction};
 
-type Migration = fn(&mut Ledger) -> Result<()>;
+type Migration = fn(&mut Transaction) -> Result<()>;
 
-/// The step at index `n` turns format `n + 1` into format `n + 2`. A release that changes what
-/// a stored record means appends one.
-const MIGRATIONS: &[Migration] = &[];
+pub const FORMAT: u32 = 2;
 
-pub const FORMAT: u32 = MIGRATIONS.len() as u32 + 1;
+/// One kind of object's steps. That at index `n` turns format `n + 1` into format `n + 2`.
+pub type Migrations = [Migration; FORMAT as usize - 1];
 
 #[derive(Serialize, Deserialize)]
 struct Format(std::num::NonZeroU32);
@@ -20,23 +19,28 @@ impl Record for Format {
     const TABLE: Table = Table::Format;
 }
 
-/// Brings a room, the audit log or the registry to the current format, one commit for each step.
+/// Brings an object to the current format, one commit for each step.
+pub fn migrate_with(storage: &mut dyn Storage, steps: Migrations) -> Result<()> {
+    migrate_fully(storage, &steps)
+}
+
+/// For an object whose records mean the same in every format so far.
 pub fn migrate(storage: &mut dyn Storage) -> Result<()> {
-    migrate_fully(storage, MIGRATIONS)
+    migrate_with(storage, [|_| Ok(())])
 }
 
 fn migrate_fully(storage: &mut dyn Storage, steps: &[Migration]) -> Result<()> {
     loop {
-        let mut ledger = Ledger::new(storage);
-        if !ledger.migrate_through(steps)? {
+        let mut transaction = Transaction::new(storage);
+        if !transaction.migrate_through(steps)? {
             return Ok(());
         }
-        let commit = ledger.into_commit();
+        let commit = transaction.into_commit();
         storage.commit(&commit)?;
     }
 }
 
-impl Ledger<'_> {
+impl Transaction<'_> {
     pub fn stamp_format(&mut self) {
         self.put_bytes(Table::Format, 0, FORMAT.to_string().into_bytes());
     }
@@ -50,7 +54,7 @@ impl Ledger<'_> {
                 .because(format!(
                     "this data is stored in format {stored}, and this release reads up to {current}"
                 ))
-                .hint("the operator must run the newer release; the data is untouched"));
+                .hint("the administrator must run the newer release; the data is untouched"));
         }
         let Some(step) = steps.get(stored.get() as usize - 1) else { return Ok(false) };
         step(self)?;
@@ -64,9 +68,9 @@ mod tests {
     use super::*;
     use crate::MemoryStorage;
 
-    fn append_mark(ledger: &mut Ledger) -> Result<()> {
-        let marks = ledger.part(Table::Head, 0, 0).map(|(marks, _)| marks).unwrap_or_default();
-        ledger.put_bytes(Table::Head, 0, [marks, b"x".to_vec()].concat());
+    fn append_mark(transaction: &mut Transaction) -> Result<()> {
+        let marks = transaction.part(Table::Head, 0, 0).map(|(marks, _)| marks).unwrap_or_default();
+        transaction.put_bytes(Table::Head, 0, [marks, b"x".to_vec()].concat());
         Ok(())
     }
 

@@ -1,29 +1,35 @@
-//! A room's records, kept in one ordered table of integer keys.
+//! An object's records, kept in one ordered table of integer keys.
+//!
+//! The platform supplies a [`Storage`]. A [`Transaction`] reads typed records from it and gathers
+//! writes into a [`Commit`], which the storage applies whole or not at all.
 //!
 //! The platform bills each row and each index entry, and a table keyed by its row id has no
 //! index. It also lets a whole act be written by one statement.
 
 mod format;
-mod ledger;
 mod memory;
+mod transaction;
 
 use std::{collections::BTreeMap, ops::Range};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-pub use format::{FORMAT, migrate};
-pub use ledger::{Ledger, Scan};
+pub use format::{FORMAT, Migrations, migrate, migrate_with};
 pub use memory::MemoryStorage;
+pub use transaction::{Scan, Transaction};
 
 use quorate_base::{error::Result, time::Instant};
 
-/// What a room needs from the platform.
+/// What an object needs from the platform.
 pub trait Storage {
     /// At most `limit` rows whose keys are in the range.
     fn read(&self, keys: Range<u64>, order: Order, limit: u32) -> Result<Vec<(u64, Vec<u8>)>>;
 
     /// Stores all of the commit or none of it. An error does not say which.
     fn commit(&mut self, commit: &Commit) -> Result<()>;
+
+    /// About how much it holds.
+    fn stored_bytes(&self) -> Result<u64>;
 
     /// Removes every row, and the alarm.
     fn erase(&mut self) -> Result<()>;
@@ -73,11 +79,11 @@ pub enum Table {
     Invite = 3,
     Agenda = 4,
     Progress = 5,
-    Verdict = 6,
+    Sealed = 6,
     Link = 7,
     Receipt = 8,
     Message = 9,
-    Replay = 10,
+    Reply = 10,
     Webhook = 11,
     Guesses = 12,
     Published = 13,
@@ -85,6 +91,8 @@ pub enum Table {
     Event = 15,
     /// All that a deleted room can leave.
     Tombstone = 20,
+    LastVotes = 21,
+    Absentees = 22,
     // The rest are kept by other objects than rooms.
     LogEntry = 16,
     LogBucket = 17,

@@ -31,6 +31,10 @@ impl Storage for MemoryStorage {
         Ok(())
     }
 
+    fn stored_bytes(&self) -> Result<u64> {
+        Ok(self.rows.values().map(|row| row.len() as u64).sum())
+    }
+
     fn erase(&mut self) -> Result<()> {
         *self = Self::default();
         Ok(())

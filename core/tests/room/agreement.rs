@@ -78,9 +78,9 @@ fn clause_9_4_only_a_complete_offer_makes_a_missing_ballot_actionable() {
     for (voter, choice, status) in
         [(&alpha, "a", "timeout"), (&beta, "b", "timeout"), (&beta, "a", "actionable")]
     {
-        room.drive(|keeper, _| keeper.take_news());
+        room.drive(|server, _| server.take_wakeups());
         room.choose(voter, choice);
-        assert!(room.drive(|keeper, _| keeper.take_news()).may_wake);
+        assert!(room.drive(|server, _| server.take_wakeups()).may_wake);
         assert_eq!(room.owed(&gamma)["status"], status);
     }
 }

@@ -100,7 +100,7 @@ fn a_closed_room_is_read_only_for_good() {
 }
 
 #[test]
-fn deleting_needs_the_operators_confirmation_and_leaves_nothing() {
+fn deleting_needs_the_organisers_confirmation_and_leaves_nothing() {
     let (mut room, [alpha, beta]) = voting(json!({}));
     let canceled = room.cancel(&alpha);
     room.refuses(&beta, Op::DeleteRoom, json!({ "target": SLUG }), Code::AuthorityDenied);

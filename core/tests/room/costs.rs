@@ -34,7 +34,9 @@ fn a_read_writes_nothing_even_after_a_restart() {
     let stored = room.disk().memory.clone();
     for op in Op::ALL.iter().filter(|op| !op.mutates()) {
         room.restart();
-        assert_eq!(cost(&mut room, &alpha, *op, json!({})).1, 0, "{op:?}");
+        let names_decision = matches!(op, Op::Decision | Op::Receipt);
+        let arguments = if names_decision { json!({ "target": "1" }) } else { json!({}) };
+        assert_eq!(cost(&mut room, &alpha, *op, arguments).1, 0, "{op:?}");
     }
     assert_eq!(room.disk().memory, stored);
 }

@@ -20,7 +20,7 @@ fn clause_5_1_a_message_holds_1_to_4000_characters_with_its_seat_and_time() {
 }
 
 #[test]
-fn the_operator_can_allow_longer_messages() {
+fn the_organiser_can_allow_longer_messages() {
     let (mut room, [alpha]) = idle(json!({}));
     room.host = host_with(&[("MAX_DISCUSSION_CHARS", "50000")]);
     let bodies = ["before".to_owned(), "x".repeat(50_000), "after".to_owned()];

@@ -55,7 +55,7 @@ fn a_repeated_create_or_join_returns_the_same_token() {
 fn looking_for_an_earlier_creation_creates_nothing() {
     let mut room = TestRoom::vacant();
     let call = Call {
-        replay_only: true,
+        recall_only: true,
         ..stranger().with_key(KEY).call(Op::CreateRoom, json!({})).unwrap()
     };
     assert_eq!(room.send(&call).unwrap_err().code, Code::RoomNotFound);

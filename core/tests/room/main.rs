@@ -13,19 +13,24 @@ mod eligibility;
 mod idempotency;
 mod invites;
 mod lifecycle;
+mod limits;
 mod mandates;
 mod membership;
+mod names;
 mod paging;
 mod passwords;
 mod quorum;
 mod receipts;
+mod recovery;
 mod secrecy;
 mod settings;
 mod shorthand;
 mod slate;
+mod stale;
 mod stored_format;
 #[path = "../support/mod.rs"]
 mod support;
+mod voters_rights;
 mod waiting;
 mod webhooks;
 

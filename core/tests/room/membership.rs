@@ -29,7 +29,7 @@ fn a_full_room_admits_someone_again_once_a_member_leaves() {
 }
 
 #[test]
-fn only_the_operator_changes_roles_and_never_its_own() {
+fn only_the_organiser_changes_roles_and_never_its_own() {
     let (mut room, [alpha, beta]) = idle(json!({}));
     let demote = |name| json!({ "target": name, "role": "observer" });
     room.refuses(&beta, Op::SetRole, demote("Beta"), Code::AuthorityDenied);
@@ -92,4 +92,17 @@ fn the_full_read_says_when_each_member_took_part() {
     assert_eq!(times, [0, 1, 2, 3].map(at));
     room.set(&alpha, json!({ "read_receipts": false }));
     assert_eq!(room.full(&alpha)["participants"][1]["last_seen_at"], Value::Null);
+}
+
+#[test]
+fn voted_at_lasts_however_many_decisions_follow() {
+    let (mut room, [alpha, beta]) = voting(json!({}));
+    room.pass(7);
+    room.choose(&beta, "a");
+    for _ in 0..8 {
+        room.pass(WINDOW);
+        room.ask(&alpha, json!({}));
+    }
+    room.restart();
+    assert_eq!(column(&room.full(&alpha)["participants"], "voted_at"), json!([null, at(7)]));
 }

@@ -145,3 +145,22 @@ fn open_decisions_are_whole_for_as_long_as_they_fit() {
     room.ask(&alpha, json!({ "options": drafts }));
     assert!(column(&room.full(&alpha)["decisions"], "options") == json!([drafts, drafts]));
 }
+
+#[test]
+fn one_decision_and_its_receipt_are_read_by_number_whatever_their_place_in_the_chain() {
+    let (mut room, [alpha]) = voting(json!({ "max_open_decisions": 2, "early_close": true }));
+    room.ask(&alpha, json!({ "question": "And then?" }));
+    room.ok(&alpha, Op::Choose, json!({ "choice": "b", "decision": 2 }));
+    let named = |name: &str| json!({ "target": name });
+
+    let current = room.ok(&alpha, Op::Decision, named("current"));
+    assert_eq!((&current["decision"]["seq"], &current["needs_you"]), (&json!(1), &json!(true)));
+    assert_eq!(room.ok(&alpha, Op::Decision, named("2"))["decision"]["resolved_winner"], "b");
+    let signed = room.ok(&alpha, Op::Outcome, json!({}))["decisions"][0]["receipt_jws"].take();
+    assert_eq!(room.ok(&alpha, Op::Receipt, named("2"))["receipt_jws"], signed);
+    room.refuses(&alpha, Op::Receipt, named("1"), Code::NotFound);
+    for unknown in ["0", "3", "next"] {
+        room.refuses(&alpha, Op::Decision, named(unknown), Code::DecisionNotFound);
+    }
+    room.refuses(&stranger(), Op::Receipt, named("2"), Code::JoinRequired);
+}

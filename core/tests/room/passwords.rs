@@ -1,6 +1,6 @@
 //! Room passwords, and guessing them.
 
-use quorate_core::room::Reply;
+use quorate_core::api::Reply;
 
 use crate::prelude::*;
 
@@ -46,7 +46,7 @@ fn a_token_spares_the_slow_hash() {
     let (mut room, alpha) = created(json!({ "password": PASSWORD }));
     let call = alpha.with_password(PASSWORD).call(Op::Read, json!({})).unwrap();
     assert!(matches!(
-        room.drive(|keeper, inputs| keeper.handle(&call, None, inputs)),
+        room.drive(|server, inputs| server.handle(&call, &[], inputs)),
         Ok(Reply::Json(_))
     ));
 }

@@ -58,7 +58,9 @@ fn a_hash_whose_hand_over_is_not_confirmed_falls_due_again() {
     let (mut room, [alpha]) = voting(json!({}));
     let hash = room.cancel(&alpha)["decision"]["receipt_hash"].take();
     assert!(room.reach_alarm(START.plus_seconds(1)));
-    assert!(room.drive(|keeper, inputs| keeper.ring(inputs)).unwrap().1);
+    assert!(
+        room.drive(|server, inputs| server.handle_alarm(inputs)).unwrap().has_unpublished_receipts
+    );
     room.pass(DAY);
     assert_eq!(
         json!(room.published.iter().map(|it| it.prefixed()).collect::<Vec<_>>()),

@@ -4,7 +4,7 @@ use quorate_core::room::Attempt;
 
 use crate::prelude::*;
 
-/// Everything that the operator and the public can learn of a room in which Beta made this choice.
+/// Everything that the organiser and the public can learn of a room in which Beta made this choice.
 fn all_that_is_shown(visibility: &str, choice: &str, then: fn(&mut TestRoom, &Caller)) -> String {
     let config = json!({ "choice_visibility": visibility, "visibility": "public", "creator_votes": false, "early_close": true, "settle_window": 45 });
     let (mut room, [alpha, beta]) = voting(config);
@@ -17,9 +17,11 @@ fn all_that_is_shown(visibility: &str, choice: &str, then: fn(&mut TestRoom, &Ca
         Attempt::Delivered
     });
     shown.extend([room.full(&alpha), room.ok(&alpha, Op::Read, json!({ "since": 0 }))]);
-    for op in Op::ALL.iter().filter(|op| !op.mutates()) {
-        shown.push(room.ok(&alpha, *op, json!({})));
+    for op in Op::ALL.iter().filter(|op| !op.mutates() && **op != Op::StreamEvents) {
+        let reply = room.call(&alpha, *op, json!({ "target": "1" }));
+        shown.push(reply.unwrap_or_else(|refusal| json!(refusal.to_string())));
     }
+    shown.push(room.ok(&alpha, Op::StreamEvents, json!({})));
     json!(shown).to_string()
 }
 
@@ -123,5 +125,22 @@ fn a_secret_ballot_that_was_not_counted_is_never_disclosed() {
     assert_eq!(column(&cast, "choice"), json!([null, null, null, "a"]));
     for (op, arguments) in [(Op::Read, json!({ "since": 0 })), (Op::Export, json!({}))] {
         assert!(!room.ok(&alpha, op, arguments).to_string().contains("withdrawn"));
+    }
+}
+
+#[test]
+fn a_hidden_agreement_wakes_its_last_voter_whatever_the_others_chose() {
+    for (visibility, when_they_differ) in
+        [("live", "timeout"), ("after_decided", "actionable"), ("never", "actionable")]
+    {
+        let (mut room, [v, x, y]) = idle(json!({ "choice_visibility": visibility }));
+        room.ask(&v, json!({ "agreement": true }));
+        room.choose(&v, "b");
+        assert_eq!(room.owed(&y)["status"], "timeout");
+        let statuses = ["a", "b"].map(|guess| {
+            room.choose(&x, guess);
+            room.owed(&y)["status"].take()
+        });
+        assert_eq!(statuses, [when_they_differ, "actionable"], "{visibility}");
     }
 }

@@ -48,7 +48,7 @@ fn a_deferred_question_opens_nothing() {
 }
 
 #[test]
-fn the_operator_changes_settings_and_the_event_names_the_keys() {
+fn the_organiser_changes_settings_and_the_event_names_the_keys() {
     let (mut room, [alpha, beta]) = idle(json!({ "quorum": 2 }));
     let change = json!({ "quorum": null, "voting_window": 120, "early_close": false });
     room.refuses(&beta, Op::UpdateSettings, json!({ "settings": change }), Code::AuthorityDenied);

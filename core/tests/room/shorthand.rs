@@ -25,15 +25,15 @@ pub fn created(request: Value) -> (TestRoom, Caller) {
     (room, stranger().seated(&reply))
 }
 
-/// A room with no decision yet. Its first member, Alpha, is the operator.
+/// A room with no decision yet. Its first member, Alpha, is the organiser.
 pub fn idle<const N: usize>(config: Value) -> (TestRoom, [Caller; N]) {
-    let (mut room, operator) = created(json!({ "display_name": NAMES[0], "config": config }));
+    let (mut room, organiser) = created(json!({ "display_name": NAMES[0], "config": config }));
     let members =
-        std::array::from_fn(|n| if n == 0 { operator.clone() } else { room.join(NAMES[n]) });
+        std::array::from_fn(|n| if n == 0 { organiser.clone() } else { room.join(NAMES[n]) });
     (room, members)
 }
 
-/// A room in which the operator has asked a question with the options a, b and c.
+/// A room in which the organiser has asked a question with the options a, b and c.
 pub fn voting<const N: usize>(config: Value) -> (TestRoom, [Caller; N]) {
     let (mut room, members) = idle(config);
     room.ask(&members[0], json!({}));
@@ -58,6 +58,13 @@ impl TestRoom {
         assert_eq!(refusal.code, code, "{refusal}");
         assert_eq!(self.disk().rows_written, written, "a refusal wrote rows");
         refusal
+    }
+
+    /// A wrong guess is counted, so unlike other refusals it writes a row.
+    #[track_caller]
+    pub fn refuses_password(&mut self, password: &str) {
+        let refusal = self.call(&stranger().with_password(password), Op::Read, json!({}));
+        assert_eq!(refusal.unwrap_err().code, Code::InvalidPassword);
     }
 
     #[track_caller]

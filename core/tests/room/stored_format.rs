@@ -7,6 +7,7 @@ use std::{
 };
 
 use quorate_core::{
+    digest::Digest,
     identity::RateCaps,
     room::Attempt,
     store::{FORMAT, MemoryStorage, Table},
@@ -85,11 +86,12 @@ fn write_the_fixture() {
     room.set(&alpha, json!({ "choice_visibility": "after_decided" }));
     room.ask(&alpha, json!({}));
     room.ask(&alpha, json!({ "proposal_window": 600 }));
-    room.choose(&leaver, ["c"]);
+    room.ok(&leaver, Op::Choose, json!({ "choice": ["c"], "decision": 3 }));
     room.set_role(&alpha, &leaver, "observer");
     room.ok(&leaver, Op::Leave, json!({}));
+    room.view(&beta);
     room.abstain(&beta);
-    room.ok(&agent, Op::Choose, json!({ "choice": ["b"], "rationale": "cheapest" }));
+    room.ok(&agent, Op::Choose, json!({ "choice": ["b"], "rationale": "cheapest", "decision": 3 }));
     room.choose(&alpha, ["b", "a"]);
     room.ok(&agent, Op::RegisterWebhook, json!({ "url": "https://receiver.example/" }));
     room.say(&alpha.with_key("k"), "Settling on b.");
@@ -115,7 +117,8 @@ fn write_the_fixture() {
 #[test]
 fn the_current_fixture_holds_every_kind_of_record() {
     let tables: BTreeSet<_> = open(FORMAT).1.rows.into_keys().map(table_of).collect();
-    assert_eq!(tables, (0..=Table::Event as u64).collect());
+    let later = [Table::LastVotes, Table::Absentees].map(|table| table as u64);
+    assert_eq!(tables, (0..=Table::Event as u64).chain(later).collect());
 }
 
 #[test]
@@ -171,6 +174,30 @@ fn a_room_in_any_earlier_format_carries_on() {
 }
 
 #[test]
+fn format_1_gains_what_its_history_implies() {
+    let (mut room, fixture) = open(1);
+    let alpha = Caller::holding(&fixture.operator_token);
+    let members = room.full(&alpha)["participants"].take();
+    assert_eq!(column(&members, "recovered_at"), json!([null, at(0), null]));
+    assert_eq!(members[1]["voted_at"], at(30), "Beta's ballot on the first decision");
+    assert_eq!(room.rows()[&0], FORMAT.to_string().as_bytes());
+}
+
+#[test]
+fn a_format_1_password_opens_in_whichever_form_it_was_set_or_is_typed() {
+    let [composed, decomposed] = ["caf\u{e9} au lait noir", "cafe\u{301} au lait noir"];
+    for (set, typed) in [(decomposed, composed), (composed, decomposed), (decomposed, decomposed)] {
+        let (mut room, _) = open(1);
+        let [old, new] = [PASSWORD, set].map(|it| Digest::keyed(SLUG, it).to_string());
+        for row in room.disk().memory.rows.values_mut() {
+            *row = String::from_utf8_lossy(row).replace(&old, &new).into_bytes();
+        }
+        room.view(&stranger().with_password(typed));
+        room.refuses_password(PASSWORD);
+    }
+}
+
+#[test]
 fn data_from_a_newer_format_is_refused_untouched() {
     let (mut room, fixture) = open(FORMAT);
     room.disk().memory.rows.insert(0, (FORMAT + 1).to_string().into_bytes());
@@ -186,7 +213,7 @@ fn data_from_a_newer_format_is_refused_untouched() {
         assert_says(&refusal.message, &[&format!("format {}", FORMAT + 1)]);
     }
     assert_eq!(
-        room.drive(|keeper, inputs| keeper.ring(inputs)).unwrap_err().code,
+        room.drive(|server, inputs| server.handle_alarm(inputs)).unwrap_err().code,
         Code::Unavailable
     );
     assert_eq!(room.disk().memory, stored);

@@ -1,14 +1,14 @@
 //! Long-polls and streams.
 
 use quorate_core::{
+    api::{LongPoll, Reply},
     error::Result,
-    room::{Reply, Wait},
 };
 
 use crate::prelude::*;
 
 #[track_caller]
-fn park(room: &mut TestRoom, caller: &Caller, arguments: Value) -> Wait {
+fn park(room: &mut TestRoom, caller: &Caller, arguments: Value) -> LongPoll {
     match room.begin(&caller.call(Op::NextAction, arguments).unwrap()).unwrap() {
         Reply::Wait(wait) => wait,
         _ => panic!("the wait did not block"),
@@ -16,9 +16,9 @@ fn park(room: &mut TestRoom, caller: &Caller, arguments: Value) -> Wait {
 }
 
 /// Polls as the Worker does: only when the room says that a wait may be over.
-fn woken(room: &mut TestRoom, wait: &mut Wait) -> Result<Option<Value>> {
-    let reply = room.drive(|keeper, inputs| match keeper.take_news().may_wake {
-        true => keeper.poll(wait, inputs),
+fn woken(room: &mut TestRoom, wait: &mut LongPoll) -> Result<Option<Value>> {
+    let reply = room.drive(|server, inputs| match server.take_wakeups().may_wake {
+        true => server.poll(wait, inputs),
         false => Ok(None),
     })?;
     Ok(reply.map(|reply| serde_json::from_str(&reply).unwrap()))
@@ -28,7 +28,7 @@ fn woken(room: &mut TestRoom, wait: &mut Wait) -> Result<Option<Value>> {
 fn a_choice_is_owed_once_choices_are_open_and_there_is_an_option() {
     let (mut room, [alpha, beta]) = idle(json!({}));
     let mut wait = park(&mut room, &beta, json!({ "wait": 500 }));
-    assert_eq!(wait.until, START.plus_seconds(50));
+    assert_eq!(wait.wait.until, START.plus_seconds(50));
     room.ask(&alpha, json!({ "options": [], "proposal_window": 5 }));
     assert_eq!(woken(&mut room, &mut wait).unwrap(), None);
     room.pass(5);
@@ -107,12 +107,12 @@ fn waits_streams_and_pages_end_with_their_credential() {
     let [Ok(Reply::Feed(mut feed)), Ok(Reply::Pages(mut pages))] = replies else {
         panic!("not streamed")
     };
-    room.drive(|keeper, _| keeper.take_news());
+    room.drive(|server, _| server.take_wakeups());
     room.join_as(&stranger(), invite);
     let refusals = [
         woken(&mut room, &mut wait).unwrap_err(),
-        room.drive(|keeper, inputs| keeper.frames(&mut feed, inputs)).unwrap_err(),
-        room.drive(|keeper, inputs| keeper.next_chunk(&mut pages, inputs)).unwrap_err(),
+        room.drive(|server, inputs| server.frames(&mut feed, inputs)).unwrap_err(),
+        room.drive(|server, inputs| server.next_chunk(&mut pages, inputs)).unwrap_err(),
     ];
     assert_eq!(refusals.map(|refusal| refusal.code), [Code::TokenSuperseded; 3]);
 }
@@ -153,8 +153,8 @@ fn every_parked_wait_of_the_asker_hears_of_the_seal() {
     let parked = [(); 2].map(|()| room.begin(&call).unwrap());
     room.choose(&beta, "a");
     for reply in parked {
-        let quorate_core::room::Reply::Wait(mut wait) = reply else { panic!("it did not block") };
-        let woken = room.drive(|keeper, inputs| keeper.poll(&mut wait, inputs)).unwrap();
+        let Reply::Wait(mut wait) = reply else { panic!("it did not block") };
+        let woken = room.drive(|server, inputs| server.poll(&mut wait, inputs)).unwrap();
         assert_says(&woken.unwrap(), &["actionable", "resolved"]);
     }
     assert_eq!(room.owed(&alpha)["status"], "timeout");

@@ -94,11 +94,11 @@ fn a_crash_around_a_delivery_loses_neither_it_nor_another_deadline() {
         room.ok(&alpha, Op::RegisterWebhook, subscription());
         room.say(&alpha, "hello");
         room.reach_alarm(START.plus_seconds(1));
-        room.drive(|keeper, inputs| {
-            let webhook = keeper.ring(inputs).unwrap().0[0];
-            let seq = keeper.next_delivery(webhook, inputs).unwrap().unwrap().seq;
+        room.drive(|server, inputs| {
+            let webhook = server.handle_alarm(inputs).unwrap().webhooks[0];
+            let seq = server.next_delivery(webhook, inputs).unwrap().unwrap().seq;
             if is_failure_stored {
-                keeper
+                server
                     .finish_delivery(webhook, seq, Attempt::Failed("timeout".into()), inputs)
                     .unwrap();
             }

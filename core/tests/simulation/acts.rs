@@ -19,7 +19,7 @@ const OPTIONS: [&str; 8] = ["a", "b", "A", "2", "10", "__proto__", "\"😀\"\n",
 const WEIGHTED_OPS: &[(usize, Op)] = &[
     (140, Op::Choose),
     (14, Op::Ask),
-    (10, Op::Join),
+    (16, Op::Join),
     (14, Op::Discuss),
     (12, Op::Abstain),
     (12, Op::Propose),
@@ -29,6 +29,7 @@ const WEIGHTED_OPS: &[(usize, Op)] = &[
     (6, Op::CreateInvite),
     (5, Op::RevokeInvite),
     (3, Op::Leave),
+    (1, Op::EndRecovery),
     (3, Op::Cancel),
     (3, Op::RegisterWebhook),
     (1, Op::UnregisterWebhook),
@@ -134,7 +135,7 @@ impl World {
                 Caller::under(grant).with_password(PASSWORD)
             }
             _ if op == Op::Join => Caller::default().with_password(PASSWORD),
-            5..80 if administers => self.model.operator(),
+            5..80 if administers => self.model.organiser(),
             _ => dice.pick(&self.model.members),
         }
     }
@@ -151,6 +152,8 @@ impl World {
         let member = dice.pick(&model.members).id;
         let invite = (!model.invites.is_empty()).then(|| dice.pick(&model.invites));
         match op {
+            // Only a choice that names its decision can say in its rationale which that is.
+            Op::Choose if dice.percent(15) => json!({ "choice": ballot(dice, model.mechanism()) }),
             Op::Choose => json!({
                 "choice": ballot(dice, model.mechanism()),
                 "rationale": crate::secrecy::rationale(seq),
@@ -186,6 +189,7 @@ impl World {
                 "label": dice.pick(&NAMES),
                 "role": dice.pick(&["participant", "participant", "observer"]),
                 "expected": dice.percent(80),
+                "single_use": dice.percent(15),
                 "expires_at": dice.pick(&[None, Some(5), Some(20), Some(200)]).map(|it| room.now.plus_seconds(it).iso()),
             }),
             Op::RevokeInvite => json!({ "target": invite.map(|it| it.code).unwrap_or_default() }),
@@ -196,6 +200,7 @@ impl World {
             Op::UnregisterWebhook => {
                 json!({ "target": model.webhooks.last().map_or("", |it| &it.id) })
             }
+            Op::Decision | Op::Receipt => json!({ "target": dice.pick(&[seq, 1]).to_string() }),
             Op::Read => dice.pick(&[
                 json!({}),
                 json!({ "include": "full" }),

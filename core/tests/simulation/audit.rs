@@ -120,7 +120,7 @@ impl World {
     /// History, read again from storage, is what was followed live and what was acknowledged.
     fn check_events(&mut self) {
         let page =
-            self.room.reloaded().ok(&self.model.operator(), Op::Events, json!({ "since_seq": 0 }));
+            self.room.reloaded().ok(&self.model.organiser(), Op::Events, json!({ "since_seq": 0 }));
         for name in ["seq", "event_type", "occurred_at", "decision_id"] {
             assert_eq!(
                 column(&page["events"], name),

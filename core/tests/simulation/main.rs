@@ -76,6 +76,10 @@ fn every_check_holds_in_random_rooms() {
         "refused after sealing",
         "compared with a reload",
         "compared hidden choices",
+        "compared a hidden agreement",
+        "deferred a demotion",
+        "refused a stale response",
+        "kept a hidden ballot from its seat's new holder",
         "delivered",
     ];
     for expected in

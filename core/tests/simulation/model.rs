@@ -1,9 +1,10 @@
 //! What the room has told its callers, kept from replies and events alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use quorate_core::{
     api::Op,
+    error::{ApiError, Code},
     tally::Mechanism,
     time::{Instant, Iso},
 };
@@ -26,6 +27,8 @@ pub struct Decision {
     pub rules: Option<Value>,
     /// The last acknowledged response of each seat that has not been removed, by participant id.
     pub responses: BTreeMap<String, Value>,
+    /// The seats that were recovered while they had a hidden ballot here.
+    pub locked: BTreeSet<String>,
     pub messages: u64,
     /// The data of `decision.completed`.
     pub completion: Option<Value>,
@@ -77,7 +80,7 @@ impl Model {
         }
     }
 
-    pub fn operator(&self) -> Caller {
+    pub fn organiser(&self) -> Caller {
         self.members[0].clone()
     }
 
@@ -99,6 +102,37 @@ impl Model {
 
     fn unseat(&mut self, id: &str) {
         self.former_members.extend(self.members.extract_if(.., |member| member.id == id));
+    }
+
+    /// A new seat has no responses, so this concerns only one that was recovered.
+    fn lock_hidden_ballots(&mut self, id: &str) {
+        let hidden: Vec<_> = self.open().into_iter().filter(|seq| self.hides(*seq)).collect();
+        for seq in hidden {
+            let decision = self.decision(&json!(seq));
+            if decision.responses.get(id).is_some_and(|it| !it["choice"].is_null()) {
+                decision.locked.insert(id.into());
+            }
+        }
+    }
+
+    /// Whoever has responded can revise until the seal, whatever the organiser has done since.
+    pub fn check_refusal(&self, Act { caller, op, arguments }: &Act, refusal: &ApiError) {
+        let named = arguments["decision"].as_u64().and_then(|seq| self.decisions.get(&seq));
+        let has_responded = named.is_some_and(|it| {
+            it.completion.is_none()
+                && it.responses.contains_key(&caller.id)
+                && !it.locked.contains(&caller.id)
+        });
+        let shuts_out = [
+            Code::NotEligible,
+            Code::AuthorityDenied,
+            Code::MandateRequired,
+            Code::MandateNotAccepted,
+        ];
+        assert!(
+            !(*op == Op::Choose && has_responded && shuts_out.contains(&refusal.code)),
+            "rights: a voter was shut out: {refusal}"
+        );
     }
 
     pub fn acknowledge(&mut self, Act { caller, op, arguments }: &Act, reply: &Value) {
@@ -127,12 +161,20 @@ impl Model {
                     decision.completion.is_none(),
                     "seals once: a response came after the seal"
                 );
+                assert!(
+                    !decision.locked.contains(&caller.id),
+                    "rights: a hidden ballot was replaced after a recovery"
+                );
+                assert_eq!(reply["question"], decision.summary["question"]);
                 decision.rules.get_or_insert(config);
                 let response = json!({ "choice": reply["cast_choice"], "reason": reply["reason"] });
                 decision.responses.insert(caller.id.clone(), response);
             }
             Op::Join => {
                 let member = caller.seated(reply);
+                if member.grant.is_none() {
+                    self.lock_hidden_ballots(&member.id);
+                }
                 self.unseat(&member.id);
                 self.subjects.extend(
                     member
@@ -202,10 +244,23 @@ impl Model {
                 );
                 decision.was_gated = is_gated;
             }
-            ("participant.left", _) | ("participant.role_updated", Some("observer")) => {
+            ("participant.left", _) => {
+                let id = text(&data["participant_id"]);
                 for decision in self.decisions.values_mut().filter(|it| it.completion.is_none()) {
-                    decision.responses.remove(text(&data["participant_id"]));
+                    assert!(
+                        !decision.locked.contains(id),
+                        "rights: a hidden ballot was withdrawn after a recovery"
+                    );
+                    decision.responses.remove(id);
                 }
+            }
+            ("participant.role_updated", Some("observer")) => {
+                let id = text(&data["participant_id"]);
+                let mut open = self.decisions.values().filter(|it| it.completion.is_none());
+                assert!(
+                    open.all(|it| !it.responses.contains_key(id)),
+                    "rights: a demotion took a response away"
+                );
             }
             ("invite.accepted" | "invite.revoked", _) => {
                 self.invites.iter_mut().find(|it| data["code"] == it.code).unwrap().gates_until =

@@ -77,23 +77,24 @@ pub fn inspect(shown: &Value, model: &Model) {
 }
 
 impl World {
-    /// Needs no list of fields: two copies of the room that differ only in a hidden choice must
-    /// read alike, before a cancellation and after it.
+    /// Needs no list of fields: two copies of the room that differ only in a hidden choice must wake
+    /// the same waits and read alike to every member, before a cancellation and after it.
     pub fn compare_hidden_choices(&mut self) {
-        // Whether an agreement's offer is complete is told to its last voter, by design.
-        let is_secret = |seq: &u64| {
-            self.model.hides(*seq) && self.model.decisions[seq].summary["agreement"] == false
+        let Some(seq) = self.model.open().into_iter().find(|seq| self.model.hides(*seq)) else {
+            return;
         };
-        let Some(seq) = self.model.open().into_iter().find(is_secret) else { return };
-        let (voter, operator) = (self.dice.pick(&self.model.members), self.model.operator());
+        let (voter, organiser) = (self.dice.pick(&self.model.members), self.model.organiser());
         let since = self.model.events.len();
         let [first, second] = ["one reason", "another"].map(|rationale| {
             let mut copy = self.room.reloaded();
             let choice = json!({ "choice": ballot(&mut self.dice, self.model.mechanism()), "rationale": rationale, "decision": seq });
             let reply = copy.call(&voter, Op::Choose, choice).ok().filter(|it| it["status"] == "voting")?;
-            let mut shown = survey(&mut copy, &operator, since);
-            copy.ok(&operator, Op::Cancel, json!({ "reason": "moot", "decision": seq }));
-            shown.extend(survey(&mut copy, &operator, since));
+            let mut shown = vec![json!(copy.drive(|server, _| server.take_wakeups()).may_wake)];
+            for viewer in &self.model.members {
+                shown.extend(survey(&mut copy, viewer, since));
+            }
+            copy.ok(&organiser, Op::Cancel, json!({ "reason": "moot", "decision": seq }));
+            shown.extend(survey(&mut copy, &organiser, since));
             Some((reply["settling"]["seals_in_seconds"].clone(), shown))
         });
         // That a decision is settling, and until when, is no secret.
@@ -103,6 +104,9 @@ impl World {
                 .zip(&second)
                 .for_each(|(a, b)| assert_eq!(a, b, "secrecy: a read depends on a hidden choice"));
             self.census.count("compared hidden choices");
+            if self.model.decisions[&seq].summary["agreement"] == true {
+                self.census.count("compared a hidden agreement");
+            }
         }
     }
 }

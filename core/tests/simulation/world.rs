@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use quorate_core::{
-    api::Op,
+    api::{Delivery, Op},
     error::{Code, Result},
-    room::{Attempt, Delivery},
+    room::Attempt,
     store::{MemoryStorage, Table},
     time::DAY_SECONDS,
 };
@@ -16,7 +16,7 @@ use crate::{
     acts::{self, Act},
     model::Model,
     secrecy,
-    support::{Caller, Dice, Fault, START, TestRoom, items, table_of, text},
+    support::{Caller, Dice, Fault, START, TestRoom, items, number, table_of, text},
 };
 
 const FAULTS: [Fault; 2] = [Fault::Lost, Fault::StoredButReportedFailed];
@@ -48,6 +48,7 @@ fn seen(result: &Result<Value>) -> Value {
 pub fn survey(room: &mut TestRoom, reader: &Caller, since: usize) -> Vec<Value> {
     let reads = [
         (Op::NextAction, json!({ "wait": 0 })),
+        (Op::NextAction, json!({ "wait": 0, "for": "activity", "since_seq": since })),
         (Op::Read, json!({})),
         (Op::Read, json!({ "include": "full" })),
         (Op::Read, json!({ "since": since })),
@@ -55,6 +56,8 @@ pub fn survey(room: &mut TestRoom, reader: &Caller, since: usize) -> Vec<Value> 
         (Op::StreamEvents, json!({ "since_seq": since })),
         (Op::Outcome, json!({})),
         (Op::Decisions, json!({})),
+        (Op::Decision, json!({ "target": "current" })),
+        (Op::Receipt, json!({ "target": "current" })),
         (Op::Embed, json!({})),
         (Op::ListWebhooks, json!({})),
     ];
@@ -95,6 +98,7 @@ impl World {
         if self.dice.percent(5) {
             self.compare_hidden_choices();
         }
+        self.check_turnout();
     }
 
     fn learn(&mut self, act: &Act, result: &Result<Value>) {
@@ -102,6 +106,9 @@ impl World {
             self.census.count(format!("accepted {:?}", act.op));
             if reply["settling"].is_object() {
                 self.census.count("settling");
+            }
+            if reply["participant"]["pending_role"].is_string() {
+                self.census.count("deferred a demotion");
             }
             self.model.acknowledge(act, reply);
         }
@@ -112,9 +119,19 @@ impl World {
         secrecy::inspect(&seen(result), &self.model);
     }
 
+    /// Each open decision holds exactly the responses that their own voters have left standing.
+    fn check_turnout(&mut self) {
+        let view = self.room.reloaded().ok(&self.model.organiser(), Op::Read, json!({}));
+        let several = view["decisions_open"].as_array().into_iter().flatten();
+        for shown in several.chain([&view["decision"]]).filter(|shown| !shown.is_null()) {
+            let standing = self.model.decisions[&number(&shown["seq"])].responses.len();
+            assert_eq!(shown["choices_cast"], standing, "rights: a response has come or gone");
+        }
+    }
+
     fn follow_events(&mut self) {
         let since = json!({ "since_seq": self.model.events.len() });
-        let page = self.room.ok(&self.model.operator(), Op::Events, since);
+        let page = self.room.ok(&self.model.organiser(), Op::Events, since);
         items(&page["events"]).iter().for_each(|event| self.model.follow(event));
         assert_eq!(
             page["head_seq"],
@@ -137,6 +154,13 @@ impl World {
             act.arguments
         );
         self.census.count("refused");
+        if refusal.code == Code::Stale {
+            self.census.count("refused a stale response");
+        }
+        if refusal.message.contains("was recovered after") {
+            self.census.count("kept a hidden ballot from its seat's new holder");
+        }
+        self.model.check_refusal(act, refusal);
         if self.room.rows() != untouched.rows() {
             untouched.ok(&Caller::default(), Op::Embed, json!({}));
             let counted = (refusal.code == Code::InvalidPassword).then_some(Table::Guesses);
@@ -194,7 +218,7 @@ impl World {
     fn pass(&mut self, seconds: u32, rings: bool) {
         let end = self.room.now.plus_seconds(seconds);
         while rings && self.room.reach_alarm(end) {
-            self.ring();
+            self.handle_alarm();
         }
         self.room.now = end;
         if rings && seconds > 0 {
@@ -205,7 +229,7 @@ impl World {
     }
 
     /// The platform repeats an alarm whose handler failed.
-    fn ring(&mut self) {
+    fn handle_alarm(&mut self) {
         self.room.disk().fault =
             self.dice.percent(10).then(|| (self.dice.pick(&FAULTS), self.dice.below(4)));
         let mut bodies = Vec::new();
@@ -220,10 +244,10 @@ impl World {
             census.count("delivered");
             Attempt::Delivered
         };
-        if let Err(error) = room.ring(&mut post) {
+        if let Err(error) = room.handle_alarm(&mut post) {
             let was_injected = FAULTS.iter().any(|it| error.cause == Some(format!("{it:?}")));
             assert!(was_injected, "no fault: the alarm failed: {error:?}");
-            room.ring(&mut post).unwrap();
+            room.handle_alarm(&mut post).unwrap();
         }
         room.disk().fault = None;
         if !bodies.is_empty() {
@@ -238,14 +262,14 @@ impl World {
         self.pass(5 * DAY_SECONDS, true);
         if self.dice.percent(50) {
             let mut close =
-                Act { caller: self.model.operator(), op: Op::Close, arguments: json!({}) };
+                Act { caller: self.model.organiser(), op: Op::Close, arguments: json!({}) };
             let result = self.attempt_with_fault(&mut close);
             self.learn(&close, &result);
             (0..5).for_each(|_| self.step());
             self.pass(5 * DAY_SECONDS, true);
         }
         assert_eq!(self.room.disk().memory.alarm, None, "alarm: an idle room keeps waking");
-        let export = self.room.ok(&self.model.operator(), Op::Export, json!({}));
+        let export = self.room.ok(&self.model.organiser(), Op::Export, json!({}));
         secrecy::inspect(&export, &self.model);
         self.audit(&export);
         assert_eq!(

@@ -45,6 +45,10 @@ impl Storage for Disk {
         fault.map_or(Ok(()), |fault| Err(ApiError::fault(format!("{fault:?}"))))
     }
 
+    fn stored_bytes(&self) -> Result<u64> {
+        self.memory.stored_bytes()
+    }
+
     fn erase(&mut self) -> Result<()> {
         self.memory.erase()
     }

@@ -1,14 +1,14 @@
-//! Plays the Worker's part: makes calls, stretches passwords, joins pages and rings the alarm.
+//! Plays the Worker's part: makes calls, stretches passwords, joins pages and handles the alarm.
 
 use std::{collections::BTreeMap, sync::LazyLock};
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use quorate_core::{
-    api::{Arguments, Call, Draft, Op},
+    api::{Arguments, Call, Delivery, Draft, Op, Reply, RoomServer},
     digest::Digest,
     error::Result,
     receipt::jose::SigningKey,
-    room::{Attempt, Delivery, Inputs, Keeper, Reply},
+    room::{Attempt, Inputs},
     settings::Host,
     site::Site,
     store::MemoryStorage,
@@ -33,8 +33,9 @@ pub fn host_with(settings: &[(&str, &str)]) -> &'static Host {
     Box::leak(Host::from_settings(settings.collect()).unwrap().into())
 }
 
+/// Its clock stands still unless a test moves it, so members may act as fast as they like.
 pub fn host() -> &'static Host {
-    static HOST: LazyLock<&Host> = LazyLock::new(|| host_with(&[]));
+    static HOST: LazyLock<&Host> = LazyLock::new(|| host_with(&[("ACTS_PER_MINUTE", "1000000")]));
     &HOST
 }
 
@@ -43,12 +44,14 @@ pub fn site() -> Site {
 }
 
 pub struct TestRoom {
-    keeper: Keeper<Disk>,
+    server: RoomServer<Disk>,
     pub host: &'static Host,
     pub now: Instant,
     pub entropy: Dice,
     /// The receipt hashes that have been handed on.
     pub published: Vec<Digest>,
+    /// How many passwords have been stretched.
+    pub stretches: usize,
 }
 
 impl TestRoom {
@@ -58,8 +61,8 @@ impl TestRoom {
     }
 
     pub fn over(memory: MemoryStorage, now: Instant, entropy: Dice) -> Self {
-        let keeper = Keeper::new(Disk { memory, ..Disk::default() });
-        Self { keeper, host: host(), now, entropy, published: Vec::new() }
+        let server = RoomServer::new(Disk { memory, ..Disk::default() });
+        Self { server, host: host(), now, entropy, published: Vec::new(), stretches: 0 }
     }
 
     /// A copy that starts from storage alone.
@@ -69,30 +72,33 @@ impl TestRoom {
     }
 
     pub fn restart(&mut self) {
-        self.keeper = Keeper::new(std::mem::take(self.disk()));
+        self.server = RoomServer::new(std::mem::take(self.disk()));
     }
 
     pub fn disk(&mut self) -> &mut Disk {
-        self.keeper.storage()
+        self.server.storage()
     }
 
     pub fn rows(&mut self) -> &BTreeMap<u64, Vec<u8>> {
         &self.disk().memory.rows
     }
 
-    pub fn drive<T>(&mut self, step: impl FnOnce(&mut Keeper<Disk>, &mut Inputs) -> T) -> T {
+    pub fn drive<T>(&mut self, step: impl FnOnce(&mut RoomServer<Disk>, &mut Inputs) -> T) -> T {
         step(
-            &mut self.keeper,
+            &mut self.server,
             &mut Inputs { host: self.host, now: self.now, entropy: &mut self.entropy },
         )
     }
 
     /// The first reply that is meant for the caller.
     pub fn begin(&mut self, call: &Call) -> Result<Reply> {
-        let mut stretched = None;
+        let mut stretched = Vec::new();
         loop {
-            match self.drive(|keeper, inputs| keeper.handle(call, stretched, inputs))? {
-                Reply::Stretch(password) => stretched = Some(Digest::keyed(SLUG, password)),
+            match self.drive(|server, inputs| server.handle(call, &stretched, inputs))? {
+                Reply::Stretch(spellings) => {
+                    self.stretches += spellings.len();
+                    stretched = spellings.iter().map(|it| Digest::keyed(SLUG, it)).collect();
+                }
                 Reply::Publish => self.publish()?,
                 reply => return Ok(reply),
             }
@@ -104,14 +110,14 @@ impl TestRoom {
         let mut body = String::new();
         match self.begin(call)? {
             Reply::Json(json) => body = json,
-            Reply::Wait(wait) => body = wait.timed_out(wait.until)?,
+            Reply::Wait(poll) => body = poll.timed_out(poll.wait.until)?,
             Reply::Pages(mut pages) => {
                 while !pages.is_done() {
-                    body += &self.drive(|keeper, inputs| keeper.next_chunk(&mut pages, inputs))?;
+                    body += &self.drive(|server, inputs| server.next_chunk(&mut pages, inputs))?;
                 }
             }
             Reply::Feed(mut feed) => {
-                let frames = self.drive(|keeper, inputs| keeper.frames(&mut feed, inputs))?;
+                let frames = self.drive(|server, inputs| server.frames(&mut feed, inputs))?;
                 body = json!(frames).to_string();
             }
             Reply::Stretch(_) | Reply::Publish => panic!("begin answers these"),
@@ -131,26 +137,29 @@ impl TestRoom {
     }
 
     fn publish(&mut self) -> Result<()> {
-        let (hashes, count) = self.drive(|keeper, inputs| keeper.unpublished(inputs))?;
+        let (hashes, count) = self.drive(|server, inputs| server.unpublished(inputs))?;
         self.published.extend(hashes);
-        self.drive(|keeper, inputs| keeper.confirm_published(count, inputs))
+        self.drive(|server, inputs| server.confirm_published(count, inputs))
     }
 
-    /// Rings the alarm now. `post` stands for the webhooks' receivers.
-    pub fn ring(&mut self, post: &mut dyn FnMut(Instant, &Delivery) -> Attempt) -> Result<()> {
+    /// Sets the alarm off now. `post` stands for the webhooks' receivers.
+    pub fn handle_alarm(
+        &mut self,
+        post: &mut dyn FnMut(Instant, &Delivery) -> Attempt,
+    ) -> Result<()> {
         self.disk().memory.alarm = None;
-        let (webhooks, publishes) = self.drive(|keeper, inputs| keeper.ring(inputs))?;
-        for webhook in webhooks {
+        let due = self.drive(|server, inputs| server.handle_alarm(inputs))?;
+        for webhook in due.webhooks {
             while let Some(delivery) =
-                self.drive(|keeper, inputs| keeper.next_delivery(webhook, inputs))?
+                self.drive(|server, inputs| server.next_delivery(webhook, inputs))?
             {
                 let attempt = post(self.now, &delivery);
-                self.drive(|keeper, inputs| {
-                    keeper.finish_delivery(webhook, delivery.seq, attempt, inputs)
+                self.drive(|server, inputs| {
+                    server.finish_delivery(webhook, delivery.seq, attempt, inputs)
                 })?;
             }
         }
-        if publishes { self.publish() } else { Ok(()) }
+        if due.has_unpublished_receipts { self.publish() } else { Ok(()) }
     }
 
     /// Moves the clock to the alarm, if it is set for `limit` or earlier.
@@ -163,7 +172,7 @@ impl TestRoom {
     pub fn run_for(&mut self, seconds: u32, post: &mut dyn FnMut(Instant, &Delivery) -> Attempt) {
         let end = self.now.plus_seconds(seconds);
         while self.reach_alarm(end) {
-            self.ring(post).unwrap();
+            self.handle_alarm(post).unwrap();
         }
         self.now = end;
     }

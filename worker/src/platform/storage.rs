@@ -29,6 +29,8 @@ extern "C" {
     fn delete_all(this: &ObjectStorage) -> Result<(), JsValue>;
 
     type Sql;
+    #[wasm_bindgen(method, catch, getter, js_name = databaseSize)]
+    fn database_size(this: &Sql) -> Result<f64, JsValue>;
     #[wasm_bindgen(method, catch)]
     fn exec(this: &Sql, statement: &str) -> Result<Cursor, JsValue>;
     #[wasm_bindgen(method, catch, js_name = exec)]
@@ -164,6 +166,10 @@ impl Storage for SqliteStorage {
         self.storage.transaction_sync(&mut write).map_err(fault)?;
         self.has_table.set(true);
         Ok(())
+    }
+
+    fn stored_bytes(&self) -> Result<u64> {
+        self.sql.database_size().map(|bytes| bytes as u64).map_err(fault)
     }
 
     fn erase(&mut self) -> Result<()> {

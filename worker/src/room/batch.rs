@@ -52,7 +52,7 @@ impl Batch {
         while let Some(Queued { call, resolve, reject }) = self.next() {
             let _turn = self.room.pacer.turn_if_resting().await;
             // Settling a promise cannot throw.
-            let _ = match replies::answer(&self.room, call, None) {
+            let _ = match replies::answer(&self.room, call, Vec::new()) {
                 Ok(response) => resolve.call1(&JsValue::NULL, &response),
                 Err(exception) => reject.call1(&JsValue::NULL, &exception),
             };

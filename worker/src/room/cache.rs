@@ -9,8 +9,8 @@ use std::{
 };
 
 use quorate_core::{
+    api::RoomServer,
     error::{ApiError, Result},
-    room::Keeper,
     time::Instant,
 };
 
@@ -31,15 +31,15 @@ thread_local! {
 
 /// One room's state, which is unloaded when other rooms need the memory.
 pub struct CacheEntry {
-    keeper: RefCell<Keeper<SqliteStorage>>,
+    server: RefCell<RoomServer<SqliteStorage>>,
     last_used: Cell<Instant>,
     is_loaded: Cell<bool>,
 }
 
 impl CacheEntry {
     pub fn new(storage: SqliteStorage) -> Rc<Self> {
-        let keeper = RefCell::new(Keeper::new(storage));
-        Rc::new(Self { keeper, last_used: Cell::default(), is_loaded: Cell::new(false) })
+        let server = RefCell::new(RoomServer::new(storage));
+        Rc::new(Self { server, last_used: Cell::default(), is_loaded: Cell::new(false) })
     }
 
     pub fn last_used(&self) -> Instant {
@@ -51,8 +51,8 @@ impl CacheEntry {
         self: &Rc<Self>,
         now: Instant,
         limit_megabytes: u32,
-    ) -> Result<RefMut<'_, Keeper<SqliteStorage>>> {
-        let keeper = self.keeper.try_borrow_mut().map_err(ApiError::fault)?;
+    ) -> Result<RefMut<'_, RoomServer<SqliteStorage>>> {
+        let server = self.server.try_borrow_mut().map_err(ApiError::fault)?;
         if !self.is_loaded.replace(true) {
             if self.is_active(now) {
                 warn_of_reloading(now, limit_megabytes);
@@ -66,7 +66,7 @@ impl CacheEntry {
         }
         self.last_used.set(now);
         trim(now, limit_megabytes as usize * 1_000_000);
-        Ok(keeper)
+        Ok(server)
     }
 
     fn is_active(&self, now: Instant) -> bool {
@@ -75,8 +75,8 @@ impl CacheEntry {
 
     /// A room in the middle of a step is borrowed, and so stays.
     fn unload(&self) {
-        if let Ok(mut keeper) = self.keeper.try_borrow_mut() {
-            keeper.unload();
+        if let Ok(mut server) = self.server.try_borrow_mut() {
+            server.unload();
             self.is_loaded.set(false);
         }
     }

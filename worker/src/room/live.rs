@@ -2,11 +2,7 @@
 
 use std::rc::Rc;
 
-use quorate_core::{
-    error::Result,
-    room::{Inputs, Keeper},
-    time::Instant,
-};
+use quorate_core::{api::RoomServer, error::Result, room::Inputs, time::Instant};
 use worker::State;
 
 use super::{cache::CacheEntry, pacer::Pacer, waitlist::Waitlist};
@@ -43,16 +39,16 @@ impl LiveRoom {
     /// Runs one step of the room, and then wakes whoever waits on what it committed.
     pub fn step<T>(
         &self,
-        work: impl FnOnce(&mut Keeper<SqliteStorage>, &mut Inputs) -> Result<T>,
+        work: impl FnOnce(&mut RoomServer<SqliteStorage>, &mut Inputs) -> Result<T>,
     ) -> Result<T> {
         let (host, now) = (&self.deployment.host, platform::now());
-        let mut keeper = self.cached.borrow(now, host.limits.room_cache_megabytes)?;
-        let result = work(&mut keeper, &mut Inputs { host, now, entropy: &mut SystemEntropy });
-        let news = keeper.take_news();
-        if news.may_wake {
+        let mut server = self.cached.borrow(now, host.limits.room_cache_megabytes)?;
+        let result = work(&mut server, &mut Inputs { host, now, entropy: &mut SystemEntropy });
+        let wakeups = server.take_wakeups();
+        if wakeups.may_wake {
             self.long_polls.wake();
         }
-        if news.has_events {
+        if wakeups.has_events {
             self.streams.wake();
         }
         result
@@ -65,11 +61,11 @@ impl LiveRoom {
 
     /// Hands one batch of receipts to the audit log. If more remain, the alarm falls due again.
     pub async fn publish_receipts(&self) -> Result<()> {
-        let (hashes, count) = self.step(|keeper, inputs| keeper.unpublished(inputs))?;
+        let (hashes, count) = self.step(|server, inputs| server.unpublished(inputs))?;
         if hashes.is_empty() {
             return Ok(());
         }
         self.deployment.log_receipts(&hashes).await?;
-        self.step(|keeper, inputs| keeper.confirm_published(count, inputs))
+        self.step(|server, inputs| server.confirm_published(count, inputs))
     }
 }

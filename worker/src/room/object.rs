@@ -48,7 +48,7 @@ impl RoomObject {
                 return Ok(batch.enqueue(call).into());
             }
             let _turn = room.pacer.turn_if_resting().await;
-            replies::answer(&room, call, None)
+            replies::answer(&room, call, Vec::new())
         })
     }
 

@@ -9,8 +9,9 @@ use std::{
 
 use async_lock::Semaphore;
 use quorate_core::{
+    api::Delivery,
     error::{ApiError, Code, Result},
-    room::{Attempt, Delivery, WebhookIx},
+    room::{Attempt, WebhookIx},
     settings::Runtime,
     time::Instant,
 };
@@ -48,7 +49,7 @@ impl Outbox {
     }
 
     pub fn handle_alarm(self: Rc<Self>) -> Result<()> {
-        let (due, publishes) = match self.room.step(|keeper, inputs| keeper.ring(inputs)) {
+        let due = match self.room.step(|server, inputs| server.handle_alarm(inputs)) {
             Ok(work) => work,
             Err(error) => {
                 self.log_failure("alarm", &error);
@@ -57,7 +58,7 @@ impl Outbox {
         };
         let is_limited = self.room.deployment.host.runtime == Runtime::Cloudflare;
         self.subrequests_left.set(if is_limited { SUBREQUESTS } else { u32::MAX });
-        for webhook in self.postponed.take().into_iter().chain(due) {
+        for webhook in self.postponed.take().into_iter().chain(due.webhooks) {
             if !self.sending.borrow_mut().insert(webhook) {
                 continue;
             }
@@ -67,14 +68,14 @@ impl Outbox {
                 result
             });
         }
-        if publishes {
+        if due.has_unpublished_receipts {
             self.in_background("audit_log", async |outbox| outbox.room.publish_receipts().await);
         }
         Ok(())
     }
 
     fn set_alarm(&self, at: Instant) -> Result<()> {
-        self.room.step(|keeper, _| keeper.storage().set_alarm(at))
+        self.room.step(|server, _| server.storage().set_alarm(at))
     }
 
     /// The room has leased the work and armed the alarm, so whatever fails is taken up again.
@@ -103,10 +104,10 @@ impl Outbox {
             if self.subrequests_left.get() < 2 {
                 return self.postpone(webhook);
             }
-            let next = self.room.step(|keeper, inputs| keeper.next_delivery(webhook, inputs))?;
+            let next = self.room.step(|server, inputs| server.next_delivery(webhook, inputs))?;
             let Some(delivery) = next else { return Ok(()) };
             // Under a mandate, the issuer's document may have to be fetched first.
-            let cost = if delivery.pass.grant().is_some() { 2 } else { 1 };
+            let cost = if delivery.credential.grant().is_some() { 2 } else { 1 };
             self.subrequests_left.set(self.subrequests_left.get() - cost);
             let seq = delivery.seq;
             let attempt = self.deliver(delivery).await;
@@ -114,7 +115,7 @@ impl Outbox {
                 self.log_failure("webhook", &Code::Unavailable.because(why));
             }
             self.room
-                .step(|keeper, inputs| keeper.finish_delivery(webhook, seq, attempt, inputs))?;
+                .step(|server, inputs| server.finish_delivery(webhook, seq, attempt, inputs))?;
         }
     }
 
@@ -127,10 +128,10 @@ impl Outbox {
 
     async fn deliver(&self, mut delivery: Delivery) -> Attempt {
         let deployment = &self.room.deployment;
-        let standing = deployment.refresh(&mut delivery.pass, &delivery.site).await;
-        match standing
-            .and_then(|()| delivery.pass.grant().map_or(Ok(()), |grant| grant.check_revocation()))
-        {
+        let standing = deployment.refresh(&mut delivery.credential, &delivery.site).await;
+        match standing.and_then(|()| {
+            delivery.credential.grant().map_or(Ok(()), |grant| grant.check_revocation())
+        }) {
             Err(error) if error.code == Code::IssuerUnavailable => {
                 return Attempt::Failed(error.message.clone());
             }

@@ -2,12 +2,15 @@
 
 use std::rc::Rc;
 
-use futures_util::{StreamExt, future::select, stream};
+use futures_util::{
+    StreamExt,
+    future::{select, try_join_all},
+    stream,
+};
 use quorate_core::{
-    api::{Call, MediaType},
+    api::{Call, Feed, LongPoll, MediaType, Pages, Reply},
     digest::Digest,
     error::{ApiError, Code, Result},
-    room::{Feed, Pages, Reply, Wait},
     time::Instant,
 };
 use wasm_bindgen_futures::future_to_promise;
@@ -24,10 +27,10 @@ use crate::{
 
 const HEARTBEAT_SECONDS: u32 = 15;
 
-/// Performs a call. `stretched` is its password's hash, once that has been computed.
-pub fn answer(room: &Rc<LiveRoom>, call: Call, stretched: Option<Digest>) -> Eventual {
+/// Performs a call. `stretched` holds its password's hashes, once those have been computed.
+pub fn answer(room: &Rc<LiveRoom>, call: Call, stretched: Vec<Digest>) -> Eventual {
     let start = platform::now();
-    let reply = room.step(|keeper, inputs| keeper.handle(&call, stretched, inputs));
+    let reply = room.step(|server, inputs| server.handle(&call, &stretched, inputs));
     let response = respond(room.clone(), call, stretched, reply);
     room.pacer.worked_since(start);
     response
@@ -36,7 +39,7 @@ pub fn answer(room: &Rc<LiveRoom>, call: Call, stretched: Option<Digest>) -> Eve
 fn respond(
     room: Rc<LiveRoom>,
     call: Call,
-    stretched: Option<Digest>,
+    stretched: Vec<Digest>,
     reply: Result<Reply>,
 ) -> Eventual {
     match reply {
@@ -44,11 +47,11 @@ fn respond(
         Ok(Reply::Json(json)) => finish(&call, Ok(json)),
         Ok(Reply::Pages(pages)) => send_pages(room, call, pages),
         Ok(Reply::Feed(feed)) => send_feed(room, call, feed),
-        Ok(Reply::Wait(wait)) => match room.long_polls.admit(&call.slug, wait.until) {
+        Ok(Reply::Wait(poll)) => match room.long_polls.admit(&call.slug, poll.wait.until) {
             Ok(place) => {
                 let wakeup = place.next_wakeup();
                 later(
-                    async move { finish(&call, long_poll(&room, &call, wait, &place, wakeup).await) },
+                    async move { finish(&call, long_poll(&room, &call, poll, &place, wakeup).await) },
                 )
             }
             Err(error) => finish(&call, Err(error)),
@@ -72,15 +75,16 @@ fn respond(
 async fn stretch_and_answer(room: Rc<LiveRoom>, call: Call) -> Eventual {
     let _turn = room.pacer.turn().await;
     // An earlier turn may have made this needless, or used up the client's guesses.
-    let password = match room.step(|keeper, inputs| keeper.handle(&call, None, inputs)) {
-        Ok(Reply::Stretch(password)) => password,
-        reply => return respond(room.clone(), call, None, reply),
+    let spellings = match room.step(|server, inputs| server.handle(&call, &[], inputs)) {
+        Ok(Reply::Stretch(spellings)) => spellings,
+        reply => return respond(room.clone(), call, Vec::new(), reply),
     };
     let start = platform::now();
-    let response = match platform::stretch(&password, &call.slug).await {
-        Ok(stretched) => answer(&room, call, Some(stretched)),
-        Err(error) => finish(&call, Err(error)),
-    };
+    let response =
+        match try_join_all(spellings.iter().map(|it| platform::stretch(it, &call.slug))).await {
+            Ok(stretched) => answer(&room, call, stretched),
+            Err(error) => finish(&call, Err(error)),
+        };
     room.pacer.worked_since(start);
     response
 }
@@ -88,25 +92,25 @@ async fn stretch_and_answer(room: Rc<LiveRoom>, call: Call) -> Eventual {
 async fn long_poll(
     room: &LiveRoom,
     call: &Call,
-    mut wait: Wait,
+    mut poll: LongPoll,
     place: &Place,
     mut wakeup: Option<Wakeup>,
 ) -> Result<String> {
     while let Some(next) = wakeup {
         let _ = next.await;
-        room.deployment.refresh(&mut wait.pass, &call.site).await?;
+        room.deployment.refresh(&mut poll.wait.credential, &call.site).await?;
         wakeup = place.next_wakeup();
-        if let Some(reply) = room.step(|keeper, inputs| keeper.poll(&mut wait, inputs))? {
+        if let Some(reply) = room.step(|server, inputs| server.poll(&mut poll, inputs))? {
             return Ok(reply);
         }
     }
-    wait.timed_out(room.last_step())
+    poll.timed_out(room.last_step())
 }
 
 /// The first chunk is made at once, so that a short reply is sent whole and a refusal has its
 /// status. Each later one waits for the client to want it, and then for its turn.
 fn send_pages(room: Rc<LiveRoom>, call: Call, mut pages: Pages) -> Eventual {
-    let first = match room.step(|keeper, inputs| keeper.next_chunk(&mut pages, inputs)) {
+    let first = match room.step(|server, inputs| server.next_chunk(&mut pages, inputs)) {
         Ok(first) if !pages.is_done() => call.dialect.frame(first, true, false),
         whole => return finish(&call, whole),
     };
@@ -117,7 +121,7 @@ fn send_pages(room: Rc<LiveRoom>, call: Call, mut pages: Pages) -> Eventual {
         }
         let turn = room.pacer.turn().await;
         let start = platform::now();
-        let chunk = room.step(|keeper, inputs| keeper.next_chunk(&mut pages, inputs));
+        let chunk = room.step(|server, inputs| server.next_chunk(&mut pages, inputs));
         let chunk = chunk.inspect_err(|error| log_failure(&call, error))?;
         let framed = call.dialect.frame(chunk, false, pages.is_done());
         room.pacer.worked_since(start);
@@ -157,11 +161,11 @@ impl EventStream {
         let Self { room, call, feed, place, until } = self;
         let heartbeat_at = platform::now().plus_seconds(HEARTBEAT_SECONDS).min(*until);
         loop {
-            room.deployment.refresh(&mut feed.pass, &call.site).await.ok()?;
+            room.deployment.refresh(&mut feed.credential, &call.site).await.ok()?;
             // A stream that is far behind is long work.
             let turn = room.pacer.turn_if_resting().await;
             let wakeup = place.next_wakeup()?;
-            let frames = room.step(|keeper, inputs| keeper.frames(feed, inputs));
+            let frames = room.step(|server, inputs| server.frames(feed, inputs));
             room.pacer.worked_since(room.last_step());
             drop(turn);
             let frames = frames.inspect_err(|error| log_failure(call, error)).ok()?;

@@ -70,14 +70,3 @@ pub fn agent_card(host: &Host, site: &Site) -> Value {
         ],
     })
 }
-
-/// Adds the binding to a room's embedded state. A restricted room's may hold nothing more.
-pub fn extend_embed(state: &mut Value, host: &Host, site: &Site) {
-    if let Value::Object(state) = state
-        && host.a2a
-        && !state.contains_key("join_required")
-    {
-        state.insert("a2a_url".into(), site.url(ENDPOINT_PATH).into());
-        state.insert("a2a_extension".into(), EXTENSION.into());
-    }
-}

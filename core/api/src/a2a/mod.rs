@@ -15,7 +15,7 @@ mod step;
 mod task;
 mod wire;
 
-pub use card::{CARD_PATH, ENDPOINT_PATH, agent_card, extend_embed};
+pub use card::{CARD_PATH, ENDPOINT_PATH, agent_card};
 pub use error::RpcError;
 pub use events::{EventReader, RoomEvent};
 pub use message::Plan;

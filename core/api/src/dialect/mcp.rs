@@ -100,13 +100,10 @@ impl Responder {
         HttpResponse::new(200, MediaType::Json, self.tool_body(envelope, true))
     }
 
-    /// Wraps one piece of a reply as the text of a tool result, which always has `ok`. Working by
-    /// pieces lets a long chain of receipts stream.
+    /// Wraps one piece of a reply as the text of a tool result. Working by pieces lets a long chain
+    /// of receipts stream.
     pub(crate) fn frame(&self, piece: &str, is_first: bool, is_last: bool) -> String {
-        let members =
-            piece.strip_prefix('{').filter(|rest| is_first && !rest.starts_with(r#""ok""#));
-        let with_ok = members.map(|members| [r#"{"ok":true,"#, members].concat());
-        let mut body = self.tool_body(with_ok.as_deref().unwrap_or(piece), false);
+        let mut body = self.tool_body(piece, false);
         if is_first && is_last {
             return body;
         }

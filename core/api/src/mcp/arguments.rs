@@ -14,7 +14,8 @@ use serde_json::{
     value::{RawValue, to_raw_value},
 };
 
-use crate::{Access, Arguments, Credentials, Draft, Op};
+use crate::{Arguments, Credentials, Draft, Op};
+use quorate_room::access::Access;
 
 /// Each stays as it was written, so that the room reads exactly the ballot that was sent.
 pub(crate) type ToolArguments<'a> = BTreeMap<String, &'a RawValue>;

@@ -7,7 +7,8 @@ use schemars::{
 use serde_json::{Map, Value, json};
 
 use super::arguments::{REMOVABLE_SETTINGS, target_argument};
-use crate::{Access, Catalog, Op, Verb, openapi};
+use crate::{Catalog, Op, Verb, openapi};
+use quorate_room::access::Access;
 
 pub(super) const LIST_ROOMS: &str = "list_rooms";
 /// Each room is a subrequest, of which Cloudflare's free plan allows 50.

@@ -3,20 +3,11 @@
 use std::{borrow::Cow, collections::BTreeMap};
 
 use quorate_base::time::Iso;
-use schemars::JsonSchema;
-use serde::Serialize;
+use quorate_room::{ChoiceVisibility, InviteStatus, Resolution, Role, Stage, Stance};
 use serde_json::{Value, value::RawValue};
 
-use super::{Resolution, Stage};
-use crate::{
-    replies::{is_false, wire_types},
-    requests::Stance,
-    room::{ChoiceVisibility, InviteStatus, Role},
-};
-
-fn is_zero(count: &usize) -> bool {
-    *count == 0
-}
+use super::decision::{Incidents, Rules, Settling};
+use crate::wire::{is_default, wire_types};
 
 wire_types! {
     /// What an agent needs for its next act. Its size does not grow with the room.
@@ -38,13 +29,13 @@ wire_types! {
         pub decisions_open: Vec<OpenRow<'a>>,
         #[schemars(with = "Vec<Said>")]
         pub discussion: &'a RawValue,
-        #[serde(skip_serializing_if = "is_zero")]
+        #[serde(skip_serializing_if = "is_default")]
         pub discussion_earlier: usize,
         #[schemars(with = "Roster")]
         pub roster: &'a RawValue,
         #[schemars(with = "Vec<Decided>")]
         pub decided: &'a RawValue,
-        #[serde(skip_serializing_if = "is_zero")]
+        #[serde(skip_serializing_if = "is_default")]
         pub decided_earlier: usize,
         /// The first few on the current decision; null while they are hidden.
         #[schemars(with = "Option<Vec<Chosen>>")]
@@ -63,7 +54,7 @@ wire_types! {
         pub context: Option<&'a str>,
         pub options: Vec<Cow<'a, str>>,
         pub status: Stage,
-        #[serde(skip_serializing_if = "is_false")]
+        #[serde(skip_serializing_if = "is_default")]
         pub agreement: bool,
         pub can_propose_more: bool,
         pub can_start_choosing: bool,
@@ -81,34 +72,28 @@ wire_types! {
         pub eligible_participant_ids: Option<Vec<&'a str>>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub settling: Option<Settling<'a>>,
-        #[serde(skip_serializing_if = "is_false")]
+        #[serde(skip_serializing_if = "is_default")]
         pub needs_you: bool,
-    }
-
-    pub struct Settling<'a> {
-        pub seals_in_seconds: u64,
-        /// The winner as things stand; null while choices are hidden.
-        pub presumptive: Option<Cow<'a, str>>,
     }
 
     pub struct OpenRow<'a> {
         pub seq: u32,
         pub question: Cow<'a, str>,
         pub status: Stage,
-        #[serde(skip_serializing_if = "is_false")]
+        #[serde(skip_serializing_if = "is_default")]
         pub agreement: bool,
         pub options: usize,
         pub choice_visibility: ChoiceVisibility,
         pub choices_cast: u32,
         pub closes_at: Iso,
         pub seconds_left: u64,
-        #[serde(skip_serializing_if = "is_false")]
+        #[serde(skip_serializing_if = "is_default")]
         pub needs_you: bool,
     }
 
-    pub struct Said {
-        pub who: String,
-        pub said: String,
+    pub struct Said<'a> {
+        pub who: &'a str,
+        pub said: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub stance: Option<Stance>,
         pub at: Iso,
@@ -116,9 +101,9 @@ wire_types! {
 
     pub struct Roster<'a> {
         pub joined: Vec<RosterRow<'a>>,
-        #[serde(skip_serializing_if = "is_zero")]
+        #[serde(skip_serializing_if = "is_default")]
         pub joined_more: usize,
-        #[serde(skip_serializing_if = "is_zero")]
+        #[serde(skip_serializing_if = "is_default")]
         pub observers: usize,
         pub expected: Vec<Expected<'a>>,
         pub waiting_for: Vec<&'a str>,
@@ -145,6 +130,8 @@ wire_types! {
         #[serde(skip_serializing_if = "Option::is_none")]
         pub winner: Option<&'a str>,
         pub outcome: Resolution,
+        #[serde(flatten)]
+        pub incidents: Incidents,
         pub receipt: String,
     }
 
@@ -161,12 +148,5 @@ wire_types! {
         pub who: &'a str,
         pub reason: &'a str,
         pub at: Iso,
-    }
-
-    pub struct Rules {
-        pub how_to_choose: &'static str,
-        pub can_propose: bool,
-        pub choices_lock: &'static str,
-        pub choices_visible: ChoiceVisibility,
     }
 }

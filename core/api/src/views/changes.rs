@@ -1,17 +1,16 @@
 //! What has happened: deltas for agents, and events for programs.
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use quorate_base::time::Iso;
-use schemars::JsonSchema;
-use serde::Serialize;
-use serde_json::{Map, Value, value::RawValue};
+use quorate_receipt::Status;
+use quorate_room::{Resolution, Role, Stage, Stance};
+use serde_json::{Map, Value};
 
-use super::{Resolution, Stage};
+use super::decision::Incidents;
 use crate::{
-    replies::{is_false, wire_types},
-    requests::Stance,
-    room::Role,
+    json_stream::Deferred,
+    wire::{is_default, wire_types},
 };
 
 wire_types! {
@@ -23,18 +22,17 @@ wire_types! {
         pub state: String,
         /// Stands beside `state` when nothing is open.
         #[serde(skip_serializing_if = "Option::is_none")]
-        pub last_result: Option<&'a str>,
+        pub last_result: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub your_status: Option<String>,
         /// Present for an observer.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub role: Option<Role>,
-        #[schemars(with = "Vec<Entry>")]
-        pub new: Vec<Box<RawValue>>,
+        pub new: Deferred<Vec<Entry<'a>>>,
         /// Pass this as the next `since`.
-        pub current_through: u64,
+        pub current_through: Deferred<u64>,
         /// `next` is present when there is more than one response can hold.
-        pub more: BTreeMap<&'static str, String>,
+        pub more: Deferred<BTreeMap<&'static str, String>>,
     }
 
     pub struct Entry<'a> {
@@ -44,7 +42,7 @@ wire_types! {
         pub who: Option<&'a str>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub decision_seq: Option<u32>,
-        #[serde(skip_serializing_if = "is_false")]
+        #[serde(skip_serializing_if = "is_default")]
         pub agreement: bool,
         #[serde(flatten)]
         pub what: Happening<'a>,
@@ -69,7 +67,7 @@ wire_types! {
             choice: Option<String>,
             #[serde(skip_serializing_if = "Option::is_none")]
             rationale: Option<&'a str>,
-            #[serde(skip_serializing_if = "is_false")]
+            #[serde(skip_serializing_if = "is_default")]
             revised: bool,
         },
         Abstained { reason: &'a str },
@@ -77,25 +75,155 @@ wire_types! {
             question: &'a str,
             winner: Option<&'a str>,
             outcome: Resolution,
-            summary: &'a str,
+            summary: Cow<'a, str>,
             #[serde(skip_serializing_if = "Option::is_none")]
             cancel_reason: Option<&'a str>,
         },
         Joined { role: Role },
-        /// A member who has left has the role `left`.
-        RoleUpdated { role: Value },
+        RoleUpdated { role: Standing },
+        /// The member's invite was used again, and whoever used it now holds the seat.
+        SeatRecovered,
         InviteCreated { name: &'a str, role: Role },
         /// The new values, with an authority given by its kind.
         SettingsUpdated { settings: &'a Map<String, Value> },
         RoomConcluded { closing_statement: Option<&'a str> },
     }
 
-    pub struct Event {
+    #[serde(rename_all = "snake_case")]
+    pub enum Standing {
+        Participant,
+        Observer,
+        Left,
+    }
+
+    pub struct Event<'a> {
         pub id: String,
         pub seq: u64,
         pub event_type: &'static str,
         pub occurred_at: Iso,
-        pub decision_id: Option<String>,
-        pub data: Map<String, Value>,
+        pub decision_id: Option<&'a str>,
+        pub data: EventData<'a>,
+    }
+
+    pub struct EventData<'a> {
+        #[serde(flatten)]
+        pub details: EventDetails<'a>,
+        #[serde(flatten)]
+        pub about: Option<AboutDecision>,
+    }
+
+    pub struct AboutDecision {
+        pub seq: u32,
+        pub agreement: bool,
+    }
+
+    #[derive(Clone, Copy)]
+    pub struct Person<'a> {
+        pub participant_id: &'a str,
+        pub display_name: &'a str,
+    }
+
+    /// Which of these it is follows from the `event_type`.
+    #[serde(untagged)]
+    pub enum EventDetails<'a> {
+        Opened {
+            question: Cow<'a, str>,
+            opened_by: Option<Person<'a>>,
+            authority: &'a str,
+            principal: Option<&'a str>,
+        },
+        ChoosingStarted { started_by: Option<Person<'a>>, voting_ends_at: Iso },
+        Proposed { proposed_by: Option<Person<'a>>, option: Cow<'a, str>, option_number: u32 },
+        Posted {
+            #[serde(flatten)]
+            actor: Option<Person<'a>>,
+            id: String,
+            stance: Option<Stance>,
+            posted_at: Iso,
+        },
+        Cast {
+            #[serde(flatten)]
+            actor: Option<Person<'a>>,
+            #[serde(flatten)]
+            cast: CastChoice,
+            revised: bool,
+        },
+        Abstained {
+            #[serde(flatten)]
+            actor: Option<Person<'a>>,
+            reason: Cow<'a, str>,
+        },
+        /// It names no actor, since a client would skip the result as its user's own act.
+        Completed {
+            question: Cow<'a, str>,
+            status: Status,
+            resolved_outcome: Resolution,
+            resolved_winner: Option<Cow<'a, str>>,
+            #[serde(flatten)]
+            incidents: Incidents,
+            receipt_hash: String,
+        },
+        Concluded {
+            concluded_by: Option<String>,
+            statement: Option<&'a str>,
+            receipt_hash: Option<String>,
+        },
+        Joined {
+            #[serde(flatten)]
+            actor: Option<Person<'a>>,
+            name: Option<&'a str>,
+            role: Role,
+        },
+        RoleUpdated {
+            #[serde(flatten)]
+            member: Person<'a>,
+            role: Role,
+            updated_by: Option<Person<'a>>,
+        },
+        Invite {
+            #[serde(flatten)]
+            actor: Option<Person<'a>>,
+            code: &'a str,
+            label: &'a str,
+            role: Role,
+            /// Present on acceptance.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            recovered: Option<bool>,
+        },
+        SettingsUpdated {
+            #[serde(flatten)]
+            actor: Option<Person<'a>>,
+            changed: Vec<&'a String>,
+        },
+        Left {
+            #[serde(flatten)]
+            actor: Option<Person<'a>>,
+        },
+    }
+
+    #[serde(untagged)]
+    pub enum CastChoice {
+        Shown { choice: Value, option_number: Option<u32> },
+        Hidden { choice_redacted: bool },
+        TooLong { choice_too_long: bool },
+    }
+
+    /// One server-sent event.
+    pub struct Frame {
+        pub id: String,
+        /// The `event_type`.
+        pub event: String,
+        /// The whole event, as in `/events`.
+        #[schemars(extend("contentMediaType" = "application/json"))]
+        pub data: String,
+    }
+}
+
+impl From<Role> for Standing {
+    fn from(role: Role) -> Self {
+        match role {
+            Role::Participant => Self::Participant,
+            Role::Observer => Self::Observer,
+        }
     }
 }

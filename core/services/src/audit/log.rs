@@ -6,7 +6,7 @@ use quorate_base::{
     time::{DAY_SECONDS, Instant},
 };
 use quorate_receipt::log::{ConsistencyProof, Head, InclusionProof, Tree, leaf_hash};
-use quorate_store::{ALL_IDS, Ledger, MAX_ID, Order, Record, Storage, Table, migrate};
+use quorate_store::{ALL_IDS, MAX_ID, Order, Record, Storage, Table, Transaction, migrate};
 use serde::{Deserialize, Serialize};
 
 const DAYS_PER_PAGE: usize = 100;
@@ -96,7 +96,7 @@ impl Question {
         migrate(storage)?;
         let mut log = Log::open(storage)?;
         let answer = log.answer(self, now)?;
-        let commit = log.ledger.into_commit();
+        let commit = log.store.into_commit();
         if !commit.is_empty() {
             storage.commit(&commit)?;
         }
@@ -111,15 +111,15 @@ pub fn size(storage: &mut dyn Storage) -> Result<u64> {
 }
 
 struct Log<'a> {
-    ledger: Ledger<'a>,
+    store: Transaction<'a>,
     size: u64,
 }
 
 impl<'a> Log<'a> {
     fn open(storage: &'a dyn Storage) -> Result<Self> {
-        let ledger = Ledger::new(storage);
-        let size = last_id::<Entry>(&ledger)?.map_or(0, |index| index + 1);
-        Ok(Self { ledger, size })
+        let store = Transaction::new(storage);
+        let size = last_id::<Entry>(&store)?.map_or(0, |index| index + 1);
+        Ok(Self { store, size })
     }
 
     fn answer(&mut self, question: Question, now: Instant) -> Result<Answer> {
@@ -156,13 +156,13 @@ impl<'a> Log<'a> {
             let mut bucket = self.bucket(receipt)?;
             if self.find(receipt, &bucket)?.is_none() {
                 bucket.0.push(self.size);
-                self.ledger.put(bucket_id(receipt), &bucket)?;
+                self.store.put(bucket_id(receipt), &bucket)?;
                 self.push(receipt)?;
             }
         }
         // If the clock has run back, the entries count toward the latest day.
-        if self.size > first_index && last_id::<Day>(&self.ledger)? < Some(day_of(now)) {
-            self.ledger.put(day_of(now), &Day { first_index })?;
+        if self.size > first_index && last_id::<Day>(&self.store)? < Some(day_of(now)) {
+            self.store.put(day_of(now), &Day { first_index })?;
         }
         Ok(Answer::Appended)
     }
@@ -170,19 +170,19 @@ impl<'a> Log<'a> {
     fn push(&mut self, receipt: Digest) -> Result<()> {
         let (index, completes) = (self.size, self.completed_by(self.size, receipt)?);
         if index == 0 {
-            self.ledger.stamp_format();
+            self.store.stamp_format();
         }
         self.size += 1;
-        self.ledger.put(index, &Entry { receipt, completes })
+        self.store.put(index, &Entry { receipt, completes })
     }
 
     fn bucket(&self, receipt: Digest) -> Result<Bucket> {
-        Ok(self.ledger.get(bucket_id(receipt))?.unwrap_or_default())
+        Ok(self.store.get(bucket_id(receipt))?.unwrap_or_default())
     }
 
     fn find(&self, receipt: Digest, bucket: &Bucket) -> Result<Option<u64>> {
         for &index in &bucket.0 {
-            if self.ledger.require::<Entry>(index)?.receipt == receipt {
+            if self.store.require::<Entry>(index)?.receipt == receipt {
                 return Ok(Some(index));
             }
         }
@@ -190,10 +190,10 @@ impl<'a> Log<'a> {
     }
 
     fn daily_roots(&self, before: u64) -> Result<Answer> {
-        let mut later = self.ledger.scan::<Day>(before..MAX_ID, Order::Ascending).in_pages_of(1);
+        let mut later = self.store.scan::<Day>(before..MAX_ID, Order::Ascending).in_pages_of(1);
         let mut end = later.next().transpose()?.map_or(self.size, |(_, day)| day.first_index);
         let mut roots = Vec::new();
-        let days = self.ledger.scan::<Day>(0..before, Order::Descending);
+        let days = self.store.scan::<Day>(0..before, Order::Descending);
         for row in days.in_pages_of(DAYS_PER_PAGE).take(DAYS_PER_PAGE) {
             let (number, Day { first_index }) = row?;
             let start = Instant::from_unix_seconds(number as i64 * i64::from(DAY_SECONDS));
@@ -206,7 +206,7 @@ impl<'a> Log<'a> {
 
 impl Tree for Log<'_> {
     fn subtree(&self, level: u32, end: u64) -> Result<Digest> {
-        let Entry { receipt, completes } = self.ledger.require(end.saturating_sub(1))?;
+        let Entry { receipt, completes } = self.store.require(end.saturating_sub(1))?;
         let hash = match level.checked_sub(1) {
             None => Some(leaf_hash(receipt)),
             Some(position) => completes.get(position as usize).copied(),
@@ -215,8 +215,8 @@ impl Tree for Log<'_> {
     }
 }
 
-fn last_id<R: Record>(ledger: &Ledger) -> Result<Option<u64>> {
-    let last = ledger.scan::<R>(ALL_IDS, Order::Descending).in_pages_of(1).next();
+fn last_id<R: Record>(store: &Transaction) -> Result<Option<u64>> {
+    let last = store.scan::<R>(ALL_IDS, Order::Descending).in_pages_of(1).next();
     Ok(last.transpose()?.map(|(id, _)| id))
 }
 

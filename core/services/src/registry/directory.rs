@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use quorate_base::{error::Result, time::Instant};
 use quorate_settings::Host;
-use quorate_store::{ALL_IDS, Commit, Ledger, Order, Record, Storage, Table, migrate};
+use quorate_store::{ALL_IDS, Commit, Order, Record, Storage, Table, Transaction, migrate};
 use serde::{Deserialize, Serialize};
 
 use super::{Failures, Listing, Profile, Results, Search};
@@ -49,8 +49,8 @@ pub struct Directory {
 impl Directory {
     pub fn load(storage: &mut dyn Storage) -> Result<Self> {
         migrate(storage)?;
-        let ledger = Ledger::new(storage);
-        let rows = ledger.scan::<Listing>(ALL_IDS, Order::Ascending);
+        let store = Transaction::new(storage);
+        let rows = store.scan::<Listing>(ALL_IDS, Order::Ascending);
         let listings = rows.map(|row| row.map(|row| (row.1.url.clone(), row)));
         Ok(Self { listings: listings.collect::<Result<_>>()?, is_scheduled: false })
     }
@@ -113,13 +113,13 @@ impl Directory {
             None if self.listings.len() >= MAX_LISTINGS => return Ok(DirectoryReply::Full),
             None => self.listings.values().map(|(id, _)| id + 1).max().unwrap_or(0),
         };
-        let mut ledger = Ledger::new(storage);
-        ledger.put(id, &listing)?;
+        let mut store = Transaction::new(storage);
+        store.put(id, &listing)?;
         if self.listings.is_empty() {
-            ledger.stamp_format();
+            store.stamp_format();
         }
         self.listings.insert(listing.url.clone(), (id, listing.clone()));
-        let commit = ledger.into_commit();
+        let commit = store.into_commit();
         storage.commit(&if self.is_scheduled {
             commit
         } else {
@@ -145,7 +145,7 @@ impl Directory {
         host: &Host,
         now: Instant,
     ) -> Result<()> {
-        let mut ledger = Ledger::new(storage);
+        let mut store = Transaction::new(storage);
         for (url, profile) in checks {
             let Some((id, listing)) = self.listings.get_mut(&url) else { continue };
             if let Some(profile) = profile {
@@ -156,13 +156,13 @@ impl Directory {
                 listing.failures = Some(Failures { count, last_at: now });
             }
             if listing.failures.is_some_and(|failures| failures.count >= MAX_FAILURES) {
-                ledger.delete::<Listing>(*id)?;
+                store.delete::<Listing>(*id)?;
                 self.listings.remove(&url);
             } else {
-                ledger.put(*id, listing)?;
+                store.put(*id, listing)?;
             }
         }
-        let commit = ledger.into_commit();
+        let commit = store.into_commit();
         storage.commit(&self.schedule(commit, host, now))
     }
 }

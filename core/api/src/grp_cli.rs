@@ -1,0 +1,58 @@
+//! What GRP's command line and SDK need beyond the specification. They match some prose word for
+//! word, so none of it may be reworded without running them against the host.
+
+use quorate_tally::Shape;
+
+/// They refuse a longer response.
+pub const MAX_RESPONSE_BYTES: usize = 2 << 20;
+
+/// A delta's `state` when nothing is open, matched exactly. The last result therefore has a member
+/// of its own.
+pub const IDLE_STATE: &str = "no question open";
+
+/// The conformance suite looks for "room closed" and "read-only" in a closed room's `brief`.
+pub const CLOSED_BRIEF: &str = "Room closed; it is read-only.";
+
+/// The command line polls again without a pause, so a wait in a closed room still blocks, and says
+/// this when it ends.
+pub const CLOSED_WAIT_HINT: &str = "The room is closed. Stop waiting, and read its outcome.";
+
+/// The command line tells a ballot's shape from these words.
+pub fn how_to_choose(shape: Shape) -> &'static str {
+    match shape {
+        Shape::Single => "choose with a single option: its exact text or its number",
+        Shape::Approvals => {
+            "choose with an array of every option that you approve, by text or number"
+        }
+        Shape::Ranking => "choose with a ranked array of options, best first, by text or number",
+        Shape::Scores => "choose with a map of options to scores from 0 to 5, at least one above 0",
+        Shape::Credits => {
+            "choose with a map of options to whole credits, 9 at most in all; each counts as its square root"
+        }
+    }
+}
+
+/// `your_status`, for a member who owes a choice on these of the `open` decisions.
+pub fn your_status(owed: &[String], open: usize) -> Option<String> {
+    let decisions = match (owed, open) {
+        ([], _) => return None,
+        (_, 1) => return Some("you have not chosen on the open decision".to_owned()),
+        ([one], _) => format!("decision {one}"),
+        (several, _) => format!("decisions {}", several.join(" and ")),
+    };
+    Some(format!("you have not chosen on {decisions} (target each with decision: <seq>)"))
+}
+
+/// Where a list of events starts that was given no cursor. The command line sends no parameters at
+/// all to learn the newest seq, so such a list must end at the head.
+pub fn default_event_cursor(has_limit: bool, head: u64, page: u32) -> u64 {
+    if has_limit { 0 } else { head.saturating_sub(page.into()) }
+}
+
+/// The command line that joins with an invite.
+pub fn join_command(room_url: &str, invite_token: &str, needs_mandate: bool) -> String {
+    let mandate = if needs_mandate { " --mandate=YOUR_MANDATE" } else { "" };
+    format!("grp join {room_url} --invite {invite_token}{mandate}")
+}
+
+pub const INSTALL_COMMAND: &str = "npm install -g @grp-protocol/cli";

@@ -1,0 +1,8 @@
+//! One handler for each operation. It turns the request into an act or a read of the room, and the
+//! typed result into the reply that the table of operations promises.
+
+pub mod context;
+pub mod creation;
+mod deciding;
+mod membership;
+mod reading;

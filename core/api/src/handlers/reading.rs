@@ -1,0 +1,212 @@
+//! Reads and waits.
+
+use quorate_base::{
+    error::{Code, invalid},
+    text::quote,
+    time::Instant,
+};
+use quorate_room::{DecisionView, Wait, WaitTarget, refusal::Refusal};
+
+use super::context::{Context, Handled};
+use crate::{
+    grp_cli,
+    json_stream::Deferred,
+    operations::{Handle, Operation, ReplyTo, op},
+    present::{
+        agent_view::{self, SharedParts},
+        decisions::{self, Detail},
+        embed, events, full_state, history,
+        source::Source,
+    },
+    replies::{Events, Woken},
+    reply::{Feed, LongPoll, Reply},
+    requests::{
+        self, ListEvents, MAX_WAIT_SECONDS, NextAction, Nothing, Page, Read, StreamEvents,
+        WaitOutcome,
+    },
+    views::{OneDecision, OneReceipt, RoomRead},
+};
+
+const DEFAULT_WAIT_SECONDS: f64 = 25.0;
+const EVENTS_PER_PAGE: u32 = 1_000;
+
+impl Handle<op::Read, Reply> for Context<'_, '_> {
+    fn handle(&mut self, request: Read) -> Handled<op::Read> {
+        self.note_read()?;
+        if request.include.is_some() {
+            let presenter = self.presenter();
+            let current = presenter.reader.current()?;
+            return self
+                .stream(&RoomRead::Full(full_state::full_state(&presenter, current.as_ref())?));
+        }
+        if let Some(since) = request.since {
+            return self
+                .reply_or_stream(&RoomRead::Delta(agent_view::delta(&self.presenter(), since)?));
+        }
+        let shared = match self.shared_view.take() {
+            Some(shared) if shared.revision == self.room.revision() => shared,
+            _ => SharedParts::render(&self.presenter())?,
+        };
+        let oldest = self.room.decisions().open().first().map(DecisionView::from);
+        let view = agent_view::agent_view(&self.presenter(), oldest.as_ref(), &shared);
+        let reply = self.reply(&RoomRead::View(view));
+        *self.shared_view = Some(shared);
+        reply
+    }
+}
+
+impl Handle<op::Embed, Reply> for Context<'_, '_> {
+    fn handle(&mut self, _: Nothing) -> Handled<op::Embed> {
+        let presenter = self.presenter();
+        self.stream(&embed::embed(
+            &presenter,
+            presenter.reader.current()?.as_ref(),
+            &self.call.site,
+        )?)
+    }
+}
+
+impl Handle<op::Outcome, Reply> for Context<'_, '_> {
+    fn handle(&mut self, page: Page) -> Handled<op::Outcome> {
+        self.note_read()?;
+        let presenter = self.presenter();
+        let current = presenter.reader.current()?;
+        self.stream(&history::outcome(&presenter, current.as_ref(), &page, &self.call.site)?)
+    }
+}
+
+impl Handle<op::Decisions, Reply> for Context<'_, '_> {
+    fn handle(&mut self, page: Page) -> Handled<op::Decisions> {
+        self.note_read()?;
+        self.stream(&history::decision_list(&self.presenter(), &page)?)
+    }
+}
+
+impl Handle<op::Export, Reply> for Context<'_, '_> {
+    fn handle(&mut self, _: Nothing) -> Handled<op::Export> {
+        let presenter = self.presenter();
+        self.stream(&history::export(
+            &presenter,
+            presenter.reader.current()?.as_ref(),
+            &self.call.site,
+        )?)
+    }
+}
+
+impl Context<'_, '_> {
+    /// The number of the decision that the path names.
+    fn named_decision(&self) -> Result<u32, Refusal> {
+        let decisions = self.room.decisions();
+        let seq = match self.target() {
+            "current" => decisions.current().unwrap_or(1),
+            number => number.parse().map_err(|_| {
+                let why = format!("{} is not a decision's number, or \"current\"", quote(number));
+                Code::DecisionNotFound.because(why)
+            })?,
+        };
+        decisions.check_exists(seq)?;
+        Ok(seq)
+    }
+}
+
+impl Handle<op::Decision, Reply> for Context<'_, '_> {
+    fn handle(&mut self, _: Nothing) -> Handled<op::Decision> {
+        let seq = self.named_decision()?;
+        self.note_shown(seq)?;
+        let presenter = self.presenter();
+        let (decision, open) =
+            (presenter.reader.decision(seq)?, self.room.decisions().find_open(seq));
+        self.reply(&OneDecision {
+            slug: presenter.slug(),
+            decision: decisions::summary(&presenter, &decision, Detail::Full),
+            rules: decisions::rules(&presenter, Some(&decision)),
+            needs_you: open.is_some_and(|open| agent_view::needs_viewer(&presenter, open)),
+            current_through: self.room.last_seq(),
+        })
+    }
+}
+
+impl Handle<op::Receipt, Reply> for Context<'_, '_> {
+    fn handle(&mut self, _: Nothing) -> Handled<op::Receipt> {
+        let seq = self.named_decision()?;
+        let decision = self.presenter().reader.decision(seq)?;
+        let row = history::chain_row(&decision)?.ok_or_else(|| {
+            Code::NotFound
+                .because(format!("decision {seq} is still open, and has no receipt yet"))
+                .hint("wait for it to seal")
+        })?;
+        self.stream(&OneReceipt { row, verification: history::verification(&self.call.site) })
+    }
+}
+
+impl Handle<op::Events, Reply> for Context<'_, '_> {
+    fn handle(&mut self, request: ListEvents) -> Handled<op::Events> {
+        let head_seq = self.room.last_seq();
+        let since = events::cursor(request.since_event_id.as_deref(), request.since_seq)?;
+        let default =
+            grp_cli::default_event_cursor(request.limit.is_some(), head_seq, EVENTS_PER_PAGE);
+        let since = since.unwrap_or(default).min(head_seq);
+        let through =
+            head_seq.min(since + u64::from(request.limit.map_or(EVENTS_PER_PAGE, |it| it.get())));
+        let oldest = self.room.decisions().open().first();
+        let asked = oldest.filter(|it| (since + 1..=through).contains(&it.agenda().opened_in));
+        if let Some(seq) = asked.map(|decision| decision.seq()) {
+            self.note_shown(seq)?;
+        }
+        let events = Deferred::list(&Source::Events(since + 1..through + 1))?;
+        self.reply_or_stream(&Events { slug: &self.room.head().slug, head_seq, events })
+    }
+}
+
+impl Handle<op::StreamEvents, Reply> for Context<'_, '_> {
+    fn handle(&mut self, request: StreamEvents) -> Handled<op::StreamEvents> {
+        let last_seen = self.call.target.as_deref().or(request.since_event_id.as_deref());
+        let after = events::cursor(last_seen, request.since_seq)?.unwrap_or(0);
+        Ok(ReplyTo::new(Reply::Feed(Feed { credential: self.lasting_credential(), after })))
+    }
+}
+
+impl Context<'_, '_> {
+    fn wait<O>(
+        &mut self,
+        target: WaitTarget,
+        since: Option<u64>,
+        seconds: Option<f64>,
+    ) -> Handled<O>
+    where
+        O: for<'a> Operation<Reply<'a> = Woken<'a>>,
+    {
+        let seconds = seconds.unwrap_or(DEFAULT_WAIT_SECONDS);
+        if seconds.is_nan() || seconds < 0.0 {
+            return Err(invalid("wait: must be a number of seconds, zero or more").into());
+        }
+        let now = self.turn.clock();
+        let until = Instant(now.0 + (seconds.min(MAX_WAIT_SECONDS.into()) * 1000.0) as i64);
+        let wait = Wait::new(self.room, self.call.credential.clone(), (target, since), now, until);
+        let mut poll = LongPoll { wait, says_ok: self.says_ok };
+        Ok(ReplyTo::new(match poll.poll(self.room, self.turn)? {
+            Some(reply) => Reply::Json(reply),
+            None if until > now => Reply::Wait(poll),
+            None => Reply::Json(poll.timed_out(now)?),
+        }))
+    }
+}
+
+impl Handle<op::NextAction, Reply> for Context<'_, '_> {
+    fn handle(&mut self, request: NextAction) -> Handled<op::NextAction> {
+        self.wait(request.target.unwrap_or(WaitTarget::MyChoice), request.since_seq, request.wait)
+    }
+}
+
+impl Handle<op::Wait, Reply> for Context<'_, '_> {
+    fn handle(&mut self, request: requests::Wait) -> Handled<op::Wait> {
+        let target = request.since.map_or(WaitTarget::MyChoice, |_| WaitTarget::Activity);
+        self.wait(target, request.since, request.wait)
+    }
+}
+
+impl Handle<op::WaitOutcome, Reply> for Context<'_, '_> {
+    fn handle(&mut self, request: WaitOutcome) -> Handled<op::WaitOutcome> {
+        self.wait(WaitTarget::Completion, request.since_seq, request.wait)
+    }
+}

@@ -1,0 +1,164 @@
+//! Filling in a reply's deferred members, in slices short enough that other rooms barely wait.
+
+use std::ops::Range;
+
+use quorate_base::{
+    error::{ApiError, Result},
+    text::json_len,
+};
+use quorate_room::{DecisionView, stored::Event};
+
+use super::{
+    agent_view,
+    decisions::{self, Detail},
+    events,
+    full_state::Cutter,
+    history, members,
+    presenter::Presenter,
+    source::{SeatList, Source},
+};
+use crate::{
+    grp_cli,
+    json_stream::Output,
+    views::{EmbeddedParticipant, FormerParticipant},
+};
+
+const ROWS_PER_SLICE: u32 = 64;
+const SLICE_BYTES: usize = 32 << 10;
+/// A first entry is sent whatever its size.
+const DELTA_BYTES: usize = grp_cli::MAX_RESPONSE_BYTES / 2;
+
+/// What one reply's earlier members have left for its later ones to say.
+#[derive(Default)]
+pub struct Filler {
+    cutter: Cutter,
+    /// The last event of a delta that had to stop short.
+    delta_through: Option<u64>,
+}
+
+impl Filler {
+    /// Writes one slice of a source, and returns the rest.
+    pub fn fill(
+        &mut self,
+        presenter: &Presenter,
+        source: Source,
+        out: &mut Output,
+    ) -> Result<Option<Source>> {
+        let reader = &presenter.reader;
+        Ok(match source {
+            Source::Seats(list, mut seats) => {
+                seats
+                    .by_ref()
+                    .take(ROWS_PER_SLICE as usize)
+                    .try_for_each(|ix| seat(presenter, list, ix, out))?;
+                (!seats.is_empty()).then_some(Source::Seats(list, seats))
+            }
+            Source::Invites(mut invites) => {
+                let mut slice = invites.by_ref().take(ROWS_PER_SLICE as usize);
+                slice.try_for_each(|ix| out.item(&members::invite(presenter, ix)?))?;
+                (!invites.is_empty()).then_some(Source::Invites(invites))
+            }
+            Source::Events(seqs) => some_events(presenter, seqs, out, |event, decision, out| {
+                out.item(&events::event(presenter, event, decision)?).map(|()| true)
+            })?
+            .map(Source::Events),
+            Source::Timeline(seqs) => some_events(presenter, seqs, out, |event, decision, out| {
+                let entry = events::entry(presenter, event, decision)?;
+                entry.iter().try_for_each(|entry| out.item(entry)).map(|()| true)
+            })?
+            .map(Source::Timeline),
+            Source::Delta { seqs, mut bytes } => {
+                let rest = some_events(presenter, seqs, out, |event, decision, out| {
+                    let Some(entry) = events::entry(presenter, event, decision)? else {
+                        return Ok(true);
+                    };
+                    bytes += json_len(&entry);
+                    if bytes > DELTA_BYTES && out.has_items() {
+                        self.delta_through = Some(entry.seq - 1);
+                        return Ok(false);
+                    }
+                    out.item(&entry).map(|()| true)
+                })?;
+                rest.map(|seqs| Source::Delta { seqs, bytes })
+            }
+            Source::DeltaThrough(head) => {
+                out.value(&self.delta_through.unwrap_or(head)).map(|()| None)?
+            }
+            Source::DeltaMore => {
+                let mut more = agent_view::offers(presenter);
+                let next =
+                    self.delta_through.map(|seq| presenter.hints.get(&format!("?since={seq}")));
+                more.extend(next.map(|next| ("next", next)));
+                out.value(&more).map(|()| None)?
+            }
+            Source::Decisions { mut seqs, snapshots } => {
+                let Some(seq) = seqs.next() else { return Ok(None) };
+                match snapshots.iter().find(|(open, _)| *open == seq) {
+                    Some((_, snapshot)) => out.item(snapshot)?,
+                    None => out.item(&decisions::summary(
+                        presenter,
+                        &reader.decision(seq)?,
+                        Detail::Full,
+                    ))?,
+                }
+                Some(Source::Decisions { seqs, snapshots })
+            }
+            Source::Chain(mut places) => {
+                let Some(place) = places.next() else { return Ok(None) };
+                history::chain_row(&reader.sealed_at(place)?)?
+                    .iter()
+                    .try_for_each(|it| out.item(it))?;
+                Some(Source::Chain(places))
+            }
+            Source::Receipt { sequence, part } => {
+                let (text, continues) = reader.receipt_part(sequence, part)?;
+                out.plain_text(&text)?;
+                continues.then_some(Source::Receipt { sequence, part: part + 1 })
+            }
+            Source::Cut(list) => self.cutter.fill(presenter, list, out)?.map(Source::Cut),
+            Source::CutMore => out.value(&self.cutter.more).map(|()| None)?,
+        })
+    }
+}
+
+fn seat(presenter: &Presenter, list: SeatList, ix: u32, out: &mut Output) -> Result<()> {
+    let seat = presenter.room.roster().seat(ix)?;
+    let (id, display_name) = (&seat.id, &seat.name);
+    match (list, seat.has_left) {
+        (SeatList::Participants, false) => out.item(&members::participant(presenter, ix, seat)?),
+        (SeatList::Embedded, false) => {
+            let activity = members::activity(presenter, ix, seat)?;
+            out.item(&EmbeddedParticipant { id, display_name, activity })
+        }
+        (SeatList::FormerParticipants, true) => {
+            out.item(&FormerParticipant { id, agent_id: &seat.agent_id, display_name })
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Hands `write` one slice of events, unless it says to stop. Returns the seqs that remain.
+fn some_events(
+    presenter: &Presenter,
+    seqs: Range<u64>,
+    out: &mut Output,
+    mut write: impl FnMut((u64, &Event), Option<&DecisionView>, &mut Output) -> Result<bool>,
+) -> Result<Option<Range<u64>>> {
+    let slice = seqs.start..seqs.end.min(seqs.start.saturating_add(ROWS_PER_SLICE.into()));
+    let mut next = seqs.start;
+    for row in presenter.reader.events(slice) {
+        let (seq, event) = row?;
+        if !write((seq, &event), events::decision_of(presenter, &event)?.as_ref(), out)? {
+            return Ok(None);
+        }
+        next = seq + 1;
+        if out.slice_bytes() > SLICE_BYTES {
+            break;
+        }
+    }
+    match next {
+        _ if next >= seqs.end => Ok(None),
+        _ if next == seqs.start => Err(ApiError::fault(format!("event {next} is missing"))),
+        _ => Ok(Some(next..seqs.end)),
+    }
+}

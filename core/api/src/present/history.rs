@@ -1,0 +1,120 @@
+//! The replies that grow with a room's age: `/outcome`, `/decisions` and the export.
+
+use std::ops::Range;
+
+use quorate_base::{
+    digest::Digest,
+    error::{ApiError, Result},
+    site::{DISCOVERY_PATH, Site},
+};
+use quorate_receipt::Salt;
+use quorate_room::DecisionView;
+use serde_json::value::to_raw_value;
+
+use super::{
+    decisions::{self, Detail},
+    presenter::Presenter,
+    source::{SeatList, Source},
+};
+use crate::{
+    json_stream::Deferred,
+    requests::Page,
+    views::{ChainRow, ConclusionRow, Decisions, Export, Outcome, Paging, Verification},
+};
+
+/// The places, out of `total`, that a page covers.
+fn paging(page: &Page, total: u32) -> (Range<u32>, Paging) {
+    let start = page.after.unwrap_or(0).min(total);
+    let end = page.limit.map_or(total, |limit| total.min(start + limit.get()));
+    let after = page.after.filter(|after| *after > 0);
+    (start..end, Paging { after, next_after: (end < total).then_some(end) })
+}
+
+pub fn verification(site: &Site) -> Verification {
+    Verification { jwks_url: site.url(DISCOVERY_PATH) }
+}
+
+fn receipt(sequence: u32) -> Result<Deferred<String>> {
+    Deferred::text(&Source::Receipt { sequence, part: 0 })
+}
+
+pub fn decision_list<'a>(presenter: &Presenter<'a>, page: &Page) -> Result<Decisions<'a>> {
+    let (places, paging) = paging(page, presenter.room.decisions().count());
+    let source =
+        Source::Decisions { seqs: places.start + 1..places.end + 1, snapshots: Vec::new() };
+    Ok(Decisions { slug: presenter.slug(), decisions: Deferred::list(&source)?, paging })
+}
+
+pub fn outcome<'a>(
+    presenter: &Presenter<'a>,
+    current: Option<&'a DecisionView>,
+    page: &Page,
+    site: &Site,
+) -> Result<Outcome<'a>> {
+    let room = presenter.room;
+    let (places, paging) = paging(page, room.decisions().chain().sealed());
+    let conclusion = room.head().conclusion.as_ref().filter(|_| paging.next_after.is_none());
+    let conclusion = conclusion.map(|conclusion| {
+        Ok::<_, ApiError>(ConclusionRow {
+            concluded_at: conclusion.at.iso(),
+            closing_statement: conclusion.statement.as_deref(),
+            prev_hash: conclusion.prev_hash.map(Digest::prefixed),
+            receipt_hash: conclusion.hash.prefixed(),
+            receipt_jws: receipt(room.decisions().count() + 1)?,
+        })
+    });
+    Ok(Outcome {
+        current: decisions::current(presenter, current, Detail::Full),
+        verification: verification(site),
+        decisions: Deferred::list(&Source::Chain(places))?,
+        paging,
+        conclusion: conclusion.transpose()?,
+    })
+}
+
+pub fn export<'a>(
+    presenter: &Presenter<'a>,
+    current: Option<&'a DecisionView>,
+    site: &Site,
+) -> Result<Export<'a>> {
+    let room = presenter.room;
+    // One that sealed while the export was being sent would show a result whose receipt it lacks.
+    let snapshots = room.decisions().open().iter().map(|open| {
+        Ok((open.seq(), to_raw_value(&decisions::summary(presenter, &open.into(), Detail::Full))?))
+    });
+    let snapshots = snapshots.collect::<Result<_>>()?;
+    let seats = |list| Source::Seats(list, 0..room.roster().seats_issued());
+    let agenda = Source::Decisions { seqs: 1..room.decisions().count() + 1, snapshots };
+    Ok(Export {
+        outcome: outcome(presenter, current, &Page { limit: None, after: None }, site)?,
+        about: room.head().about.as_deref(),
+        config: room.settings().into(),
+        participants: Deferred::list(&seats(SeatList::Participants))?,
+        former_participants: Deferred::list(&seats(SeatList::FormerParticipants))?,
+        invites: Deferred::list(&Source::Invites(0..room.invites().all().len() as u32))?,
+        agenda: Deferred::list(&agenda)?,
+        timeline: Deferred::list(&Source::Timeline(1..room.last_seq() + 1))?,
+    })
+}
+
+/// `None` while the decision is open.
+pub fn chain_row(decision: &DecisionView) -> Result<Option<ChainRow<'_>>> {
+    let (agenda, Some(sealed)) = (&decision.agenda, decision.sealed()) else { return Ok(None) };
+    Ok(Some(ChainRow {
+        seq: decision.seq,
+        question: &agenda.question,
+        context: agenda.context.as_deref(),
+        agreement: agenda.agreement,
+        status: sealed.status,
+        resolved_at: sealed.sealed_at.iso(),
+        resolved_outcome: sealed.resolution,
+        resolved_winner: decision.winner(),
+        tallies: decisions::tallies(&agenda.slate, sealed),
+        tie_break: decisions::tie_break(sealed),
+        incidents: decisions::incidents(sealed),
+        prev_hash: sealed.prev_hash.map(Digest::prefixed),
+        receipt_hash: sealed.hash.prefixed(),
+        salt: sealed.salt.map(Salt::to_hex),
+        receipt_jws: receipt(decision.seq)?,
+    }))
+}

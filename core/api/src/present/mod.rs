@@ -1,0 +1,15 @@
+//! From a room's typed state to what callers read: views, prose and URLs.
+
+pub mod agent_view;
+pub mod brief;
+pub mod decisions;
+pub mod embed;
+pub mod events;
+pub mod filling;
+pub mod full_state;
+pub mod hints;
+pub mod history;
+pub mod members;
+pub mod presenter;
+pub mod refusals;
+pub mod source;

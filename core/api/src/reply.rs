@@ -1,0 +1,216 @@
+//! What a call leads to: a whole reply, or one that takes more steps.
+
+use quorate_base::{
+    digest::Digest,
+    error::{ApiError, Result},
+    site::Site,
+    time::Instant,
+};
+use quorate_room::{
+    Credential, Room, Turn, Wait, Wake, WebhookIx, access::readmit, reading::note_shown,
+    refusal::Refusal, sending, stored::EventKind,
+};
+use serde::Serialize;
+
+use crate::{
+    grp_cli,
+    json_stream::JsonStream,
+    present::{
+        decisions::{self, Detail},
+        events,
+        filling::Filler,
+        presenter::Presenter,
+        source::Source,
+    },
+    replies::{Acknowledged, EventPointer, WebhookBody, Woken},
+};
+
+// A chunk is the longest that one reply keeps other rooms waiting.
+const CHUNK_BYTES: usize = 32 << 10;
+const SLICES_PER_CHUNK: usize = 8;
+const FRAME_BATCH_BYTES: usize = 32 << 10;
+
+/// What the caller of [`RoomServer::handle`](crate::RoomServer::handle) must do next.
+pub enum Reply {
+    Json(String),
+    /// Send chunks from [`RoomServer::next_chunk`](crate::RoomServer::next_chunk) until it is done.
+    Pages(Pages),
+    /// Ask [`RoomServer::poll`](crate::RoomServer::poll) again on each change, until the wait's end.
+    Wait(LongPoll),
+    /// Send [`RoomServer::frames`](crate::RoomServer::frames) on each change.
+    Feed(Feed),
+    /// Stretch each of these passwords, and repeat the call with the results.
+    Stretch(Vec<String>),
+    /// Hand on the room's unpublished receipts, and repeat the call.
+    Publish,
+}
+
+pub(crate) fn to_json(reply: &impl Serialize, says_ok: bool) -> Result<String> {
+    Ok(match says_ok {
+        true => serde_json::to_string(&Acknowledged::new(reply))?,
+        false => serde_json::to_string(reply)?,
+    })
+}
+
+/// The part of a long reply that has not been sent.
+pub struct Pages {
+    /// It is checked again before each chunk. `None` for what anyone may see.
+    credential: Option<Credential>,
+    stream: JsonStream<Source>,
+    filler: Filler,
+}
+
+impl Pages {
+    pub(crate) fn new(
+        reply: &impl Serialize,
+        says_ok: bool,
+        credential: Option<Credential>,
+    ) -> Result<Self> {
+        let stream = match says_ok {
+            true => JsonStream::new(&Acknowledged::new(reply))?,
+            false => JsonStream::new(reply)?,
+        };
+        Ok(Self { credential, stream, filler: Filler::default() })
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.stream.is_done()
+    }
+
+    pub(crate) fn next_chunk(&mut self, room: &Room, turn: &Turn) -> Result<String, Refusal> {
+        let viewer =
+            self.credential.as_ref().map(|it| readmit(room, it, turn.now())).transpose()?;
+        Ok(self.chunk(&Presenter::new(room, turn, viewer.flatten()))?)
+    }
+
+    /// Most such replies are short, and are then sent whole with no further step.
+    pub(crate) fn into_reply(mut self, presenter: &Presenter) -> Result<Reply> {
+        let first = self.chunk(presenter)?;
+        if self.is_done() {
+            return Ok(Reply::Json(first));
+        }
+        self.stream.unread(first);
+        Ok(Reply::Pages(self))
+    }
+
+    fn chunk(&mut self, presenter: &Presenter) -> Result<String> {
+        let fill = |source, out: &mut _| self.filler.fill(presenter, source, out);
+        self.stream.next_chunk(CHUNK_BYTES, SLICES_PER_CHUNK, fill)
+    }
+}
+
+/// A wait, and how its reply is to be written.
+pub struct LongPoll {
+    pub wait: Wait,
+    pub(crate) says_ok: bool,
+}
+
+impl LongPoll {
+    pub fn timed_out(&self, now: Instant) -> Result<String> {
+        let hint = match self.wait.room_is_closed() {
+            true => grp_cli::CLOSED_WAIT_HINT,
+            false => "Nothing needs you yet. Call again.",
+        };
+        to_json(&Woken::Timeout { next_poll_at: now.iso(), hint }, self.says_ok)
+    }
+
+    /// The reply, if the wait is over.
+    pub(crate) fn poll(
+        &mut self,
+        room: &mut Room,
+        turn: &mut Turn,
+    ) -> Result<Option<String>, Refusal> {
+        let Some(wake) = self.wait.poll(room, turn)? else { return Ok(None) };
+        let presenter = Presenter::new(room, turn, None);
+        Ok(Some(match wake {
+            Wake::Activity { seq, event_type, by } => {
+                let event = EventPointer { seq, event_type, who: by.map(|it| presenter.name(it)) };
+                to_json(&Woken::Activity { event }, self.says_ok)?
+            }
+            Wake::Decisions { target, seqs } => {
+                let views = seqs.into_iter().map(|seq| presenter.reader.decision(seq));
+                let views = views.collect::<Result<Vec<_>>>()?;
+                let mut rows =
+                    views.iter().map(|it| decisions::summary(&presenter, it, Detail::Brief));
+                let decision =
+                    rows.next().ok_or_else(|| ApiError::fault("a wake names nothing"))?;
+                let also_actionable = rows.collect();
+                let woken =
+                    Woken::Actionable { target, decision: decision.into(), also_actionable };
+                to_json(&woken, self.says_ok)?
+            }
+        }))
+    }
+}
+
+/// A reader's place in the stream of events.
+pub struct Feed {
+    /// It is checked again before each batch.
+    pub credential: Credential,
+    pub(crate) after: u64,
+}
+
+impl Feed {
+    /// The next server-sent events; empty when the feed has caught up.
+    pub(crate) fn frames(&mut self, room: &mut Room, turn: &mut Turn) -> Result<String, Refusal> {
+        let viewer = readmit(room, &self.credential, turn.now())?;
+        let presenter = Presenter::new(room, turn, viewer);
+        let (mut frames, mut asked) = (String::new(), Vec::new());
+        for row in presenter.reader.events(self.after.saturating_add(1)..u64::MAX) {
+            let (seq, event) = row?;
+            let decision = events::decision_of(&presenter, &event)?;
+            let shown = events::event(&presenter, (seq, &event), decision.as_ref())?;
+            let data = serde_json::to_string(&shown)?;
+            frames.extend([
+                "id: ",
+                &shown.id,
+                "\nevent: ",
+                shown.event_type,
+                "\ndata: ",
+                &data,
+                "\n\n",
+            ]);
+            asked.extend(event.decision.filter(|_| matches!(event.kind, EventKind::Opened { .. })));
+            self.after = seq;
+            if frames.len() > FRAME_BATCH_BYTES {
+                break;
+            }
+        }
+        if let Some(seat) = viewer {
+            asked.into_iter().try_for_each(|seq| note_shown(room, seat, seq, turn))?;
+        }
+        Ok(frames)
+    }
+}
+
+/// One event, ready to post to a webhook.
+pub struct Delivery {
+    pub seq: u64,
+    pub url: String,
+    pub body: String,
+    /// The value of `Webhook-Signature`.
+    pub signature: String,
+    /// A mandate's standing must be looked up before sending.
+    pub credential: Credential,
+    pub site: Site,
+}
+
+impl Delivery {
+    /// `None` ends the webhook's lease.
+    pub(crate) fn next(room: &mut Room, ix: WebhookIx, turn: &mut Turn) -> Result<Option<Self>> {
+        let next = sending::next_event(room, ix, turn)?;
+        let Some(((seq, event), hook)) = next.zip(room.webhooks().get(ix)) else { return Ok(None) };
+        let presenter = Presenter::new(room, turn, Some(hook.owner));
+        let decision = events::decision_of(&presenter, &event)?;
+        let shown = events::event(&presenter, (seq, &event), decision.as_ref())?;
+        let body = serde_json::to_string(&WebhookBody { event: shown, slug: presenter.slug() })?;
+        let time = turn.clock().unix_seconds();
+        let mac = Digest::keyed(&hook.secret, format!("{time}.{body}"));
+        let (url, credential, site) =
+            (hook.url.clone(), hook.credential.clone(), hook.site.clone());
+        if let (EventKind::Opened { .. }, Some(asked)) = (&event.kind, event.decision) {
+            note_shown(room, hook.owner, asked, turn)?;
+        }
+        Ok(Some(Self { seq, url, body, signature: format!("t={time},v1={mac}"), credential, site }))
+    }
+}

@@ -1,0 +1,210 @@
+//! Opening a decision and building its slate.
+
+use std::{collections::BTreeSet, rc::Rc};
+
+use quorate_base::error::Result;
+use quorate_tally::{Method, Slate};
+
+use crate::{
+    decisions::OpenDecision,
+    refusal::{DecisionRefusal, Ineligible, Refusal},
+    room::{Change, Room},
+    sealing,
+    stored::{Agenda, Authority, EventKind, Phase, Progress},
+    turn::Turn,
+    vocabulary::{ORGANISER, Power, SeatIx, Stage},
+};
+
+#[derive(Default)]
+pub struct Question {
+    pub text: String,
+    pub context: Option<String>,
+    pub options: Vec<String>,
+    pub voting_seconds: Option<u32>,
+    pub proposal_seconds: Option<u32>,
+    /// An explicit electorate is those named in either list.
+    pub eligible_names: Option<Vec<String>>,
+    pub eligible_ids: Option<Vec<String>>,
+    pub agreement: bool,
+}
+
+/// Yields the new decision's number.
+pub fn ask(
+    room: &Room,
+    by: SeatIx,
+    question: Question,
+    turn: &mut Turn,
+) -> Result<Change<u32>, Refusal> {
+    let (settings, options) = (room.settings(), question.options);
+    if room.decisions.open().len() >= settings.max_open_decisions as usize {
+        return Err(DecisionRefusal::TooManyOpen { open: room.decisions.mentions() }.into());
+    }
+    if question.agreement && Method::agreement(settings.mechanism).is_none() {
+        return Err(DecisionRefusal::AgreementUnder(settings.mechanism).into());
+    }
+    check_option_count(room, options.len())?;
+    if options.len() < 2 && settings.option_proposal_authority == Authority::None {
+        return Err(DecisionRefusal::TooFewOptions.into());
+    }
+    let agenda = Agenda {
+        id: turn.entropy.uuid()?,
+        question: question.text,
+        context: question.context,
+        proposers: vec![None; options.len()],
+        slate: Slate::asked(options).map_err(DecisionRefusal::BadSlate)?,
+        agreement: question.agreement,
+        eligible: electorate_named(room, question.eligible_names, question.eligible_ids)?,
+        opened_by: by,
+        opened_at: turn.now,
+        opened_in: room.last_seq() + 1,
+        has_slate_phase: question.proposal_seconds.is_some(),
+        voting_seconds: question.voting_seconds.unwrap_or(settings.voting_window),
+        first_message: room.discussion.count(),
+    };
+    let progress = Progress {
+        phase: match question.proposal_seconds {
+            Some(seconds) => Phase::Proposing { until: turn.now.plus_seconds(seconds) },
+            None => Phase::Voting { since: turn.now, slate_frozen: false, settling: None },
+        },
+        terms: settings.into(),
+        restarts: 0,
+        removed: Vec::new(),
+        recovered: BTreeSet::new(),
+    };
+    let seq = room.decisions.count() + 1;
+    let decision =
+        OpenDecision::new(seq, Rc::new(agenda), progress, settings.mechanism, &room.roster);
+    decision.check_quorum_is_reachable()?;
+    room.decisions.check_budget_with(std::slice::from_ref(&decision))?;
+
+    let authority = match by {
+        ORGANISER => Authority::Operator.kind(),
+        _ => settings.authority(Power::Opening).kind(),
+    };
+    Ok(Change::new(move |room, turn| {
+        room.decisions.add(decision, &mut turn.store)?;
+        room.record(Some(by), Some(seq), EventKind::Opened { authority: authority.into() }, turn)?;
+        Ok(seq)
+    }))
+}
+
+fn check_option_count(room: &Room, count: usize) -> Result<(), DecisionRefusal> {
+    match room.settings().max_options {
+        most if count > most as usize => Err(DecisionRefusal::TooManyOptions { most }),
+        _ => Ok(()),
+    }
+}
+
+fn electorate_named(
+    room: &Room,
+    names: Option<Vec<String>>,
+    ids: Option<Vec<String>>,
+) -> Result<Option<BTreeSet<SeatIx>>, Refusal> {
+    if names.is_none() && ids.is_none() {
+        return Ok(None);
+    }
+    let roster = &room.roster;
+    let by_name = names.iter().flatten().map(|name| (name, roster.with_name(name)));
+    let by_id = ids.iter().flatten().map(|id| (id, roster.with_id(id)));
+    let voter = |(given, ix): (&String, Option<SeatIx>)| {
+        let why = match ix.filter(|ix| roster.is_present(ix)) {
+            None => Ineligible::NotAMember,
+            Some(ORGANISER) if !room.settings().creator_votes => Ineligible::NonVotingOrganiser,
+            Some(ix) => match roster.seat(ix)? {
+                seat if seat.participates() && seat.demoted_after.is_none() => return Ok(ix),
+                _ => Ineligible::Observer,
+            },
+        };
+        Err(DecisionRefusal::CannotBeEligible { given: given.clone(), why }.into())
+    };
+    match by_name.chain(by_id).map(voter).collect::<Result<BTreeSet<_>, Refusal>>()? {
+        nobody if nobody.is_empty() => Err(DecisionRefusal::NobodyEligible.into()),
+        electorate => Ok(Some(electorate)),
+    }
+}
+
+pub fn may_propose(room: &Room, decision: &OpenDecision, seat: SeatIx) -> bool {
+    decision.takes_proposals()
+        && check_option_count(room, decision.agenda().slate.len() + 1).is_ok()
+        && room.holds(seat, Power::Proposing)
+}
+
+pub struct Proposed {
+    pub seq: u32,
+    /// False if the slate already had the option, or one that looks like it.
+    pub is_new: bool,
+    pub choices_are_open: bool,
+}
+
+pub fn propose(
+    room: &Room,
+    by: SeatIx,
+    selector: Option<u32>,
+    option: String,
+) -> Result<Change<Proposed>, Refusal> {
+    let decision = room.decisions.select(selector)?;
+    let (seq, slate) = (decision.seq(), &decision.agenda().slate);
+    if !decision.takes_proposals() {
+        return Err(DecisionRefusal::SlateFrozen { seq }.into());
+    }
+    let is_new = slate.check_proposal(&option).map_err(DecisionRefusal::BadProposal)?.is_none();
+    if is_new {
+        check_option_count(room, slate.len() + 1)?;
+        room.decisions.check_budget_with_option(seq, &option)?;
+    }
+    let proposed = Proposed { seq, is_new, choices_are_open: decision.stage() == Stage::Voting };
+    Ok(Change::new(move |room, turn| {
+        if is_new {
+            let option = room.decisions.get_mut(seq)?.add_option(option, by, &mut turn.store)?;
+            room.record(Some(by), Some(seq), EventKind::Proposed { option }, turn)?;
+            sealing::review_lock(room, seq, turn)?;
+        }
+        Ok(proposed)
+    }))
+}
+
+pub enum Target {
+    /// The oldest decision that is collecting options, or else the oldest.
+    Default,
+    Number(u32),
+    Id(String),
+}
+
+pub struct Started {
+    pub seq: u32,
+    pub was_already_open: bool,
+}
+
+pub fn start_choosing(room: &Room, by: SeatIx, target: Target) -> Result<Change<Started>, Refusal> {
+    let decisions = &room.decisions;
+    let find = |fits: &dyn Fn(&OpenDecision) -> bool| decisions.open().iter().find(|it| fits(it));
+    let decision = match target {
+        Target::Number(seq) => decisions.select(Some(seq))?,
+        Target::Default => {
+            find(&|it| it.stage() == Stage::Proposing).map_or_else(|| decisions.select(None), Ok)?
+        }
+        Target::Id(id) => find(&|it| it.agenda().id == id)
+            .ok_or_else(|| DecisionRefusal::UnknownId { open: decisions.mentions() })?,
+    };
+    let (seq, was_already_open) = (decision.seq(), decision.stage() != Stage::Proposing);
+    if !was_already_open && decision.agenda().slate.is_empty() {
+        return Err(DecisionRefusal::SlateEmpty { seq }.into());
+    }
+    Ok(Change::new(move |room, turn| {
+        if !was_already_open {
+            open_choices(room, seq, Some(by), turn)?;
+        }
+        Ok(Started { seq, was_already_open })
+    }))
+}
+
+/// `by` is `None` when the proposal window has run out.
+pub(crate) fn open_choices(
+    room: &mut Room,
+    seq: u32,
+    by: Option<SeatIx>,
+    turn: &mut Turn,
+) -> Result<()> {
+    room.decisions.get_mut(seq)?.open_choices(turn.now, &mut turn.store)?;
+    room.record(by, Some(seq), EventKind::ChoosingStarted, turn).map(drop)
+}

@@ -1,0 +1,85 @@
+//! Issuing and revoking invites.
+
+use quorate_base::{digest::Digest, error::Result, time::Instant};
+
+use super::joining::free_name;
+use crate::{
+    refusal::{LimitRefusal, MembershipRefusal, Refusal},
+    room::{Change, Room},
+    sealing,
+    stored::{EventKind, Invite},
+    turn::Turn,
+    vocabulary::{InviteIx, MAX_SEATS, Role, SeatIx},
+};
+
+pub struct Invitation<'a> {
+    pub label: &'a str,
+    pub role: Role,
+    pub expected: bool,
+    pub single_use: bool,
+    /// The only issuer whose agents may use it.
+    pub principal: Option<String>,
+    pub expires_at: Option<Instant>,
+}
+
+/// Yields the invite and its token.
+pub fn invite(
+    room: &Room,
+    by: SeatIx,
+    invitation: Invitation,
+    turn: &mut Turn,
+) -> Result<Change<(InviteIx, String)>, Refusal> {
+    let Invitation { label, role, expected, single_use, principal, expires_at } = invitation;
+    if room.invites.all().len() >= MAX_SEATS as usize {
+        return Err(LimitRefusal::Invites.into());
+    }
+    if expires_at.is_some_and(|at| at <= turn.now) {
+        return Err(MembershipRefusal::ExpiryHasPassed { now: turn.now }.into());
+    }
+    let token = turn.entropy.secret("it_")?;
+    let invite = Invite {
+        code: turn.entropy.name("inv_")?,
+        token: Digest::of(&token),
+        label: free_name(room, Some(label)),
+        role,
+        expected,
+        single_use,
+        principal,
+        created_at: turn.now,
+        expires_at,
+        accepted: None,
+        revoked_at: None,
+        lapsed: false,
+    };
+    Ok(Change::new(move |room, turn| {
+        let invite = room.invites.add(invite, &mut turn.store)?;
+        room.record(Some(by), None, EventKind::InviteCreated { invite }, turn)?;
+        sealing::review_locks(room, turn).map(|()| (invite, token))
+    }))
+}
+
+pub fn revoke(room: &Room, by: SeatIx, code: &str) -> Result<Change<InviteIx>, Refusal> {
+    let unknown = || MembershipRefusal::NoInviteWithCode(code.to_owned());
+    Ok(revocation(room.invites.with_code(code).ok_or_else(unknown)?, by))
+}
+
+/// A member revokes the invite that gave them their seat, so that nobody can recover it.
+pub fn end_recovery(room: &Room, seat: SeatIx) -> Result<Change<InviteIx>, Refusal> {
+    Ok(revocation(room.invites.of_seat(seat).ok_or(MembershipRefusal::SeatHasNoInvite)?, seat))
+}
+
+fn revocation(invite: InviteIx, by: SeatIx) -> Change<InviteIx> {
+    Change::new(move |room, turn| {
+        if room.invites.get(invite)?.revoked_at.is_none() {
+            room.invites.revoke(invite, turn.now, &mut turn.store)?;
+            room.record(Some(by), None, EventKind::InviteRevoked { invite }, turn)?;
+            sealing::review_locks(room, turn)?;
+        }
+        Ok(invite)
+    })
+}
+
+pub(crate) fn expire(room: &mut Room, invite: InviteIx, turn: &mut Turn) -> Result<()> {
+    room.invites.expire(invite, &mut turn.store)?;
+    sealing::review_locks(room, turn)
+}

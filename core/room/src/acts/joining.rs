@@ -1,0 +1,191 @@
+//! Taking a seat, recovering one, and giving one up.
+
+use quorate_base::{digest::Digest, error::Result, ids::TOKEN_PREFIX};
+use quorate_identity::Identity;
+
+use crate::{
+    access::Caller,
+    disclosure::policy,
+    refusal::{LimitRefusal, MembershipRefusal, Refusal},
+    room::{Change, Room},
+    roster::Redemption,
+    sealing,
+    stored::{EventKind, Recovery, Seat},
+    turn::Turn,
+    vocabulary::{InviteIx, MAX_SEATS, ORGANISER, Role, SeatIx, Visibility},
+};
+
+pub struct Joined {
+    pub seat: SeatIx,
+    /// `None` where a mandate is the seat's credential.
+    pub token: Option<String>,
+    pub arrival: Arrival,
+}
+
+pub enum Arrival {
+    /// With the name that was asked for, which the seat may not have got.
+    New {
+        asked_name: Option<String>,
+    },
+    /// A mandate came back to the seat that it had given up.
+    Returned {
+        asked_name: Option<String>,
+    },
+    AlreadySeated,
+    Recovered,
+}
+
+pub fn join(
+    room: &Room,
+    caller: Caller,
+    asked_name: Option<&str>,
+    invite: Option<&str>,
+    turn: &mut Turn,
+) -> Result<Change<Joined>, Refusal> {
+    let identity = caller.grant.map(|grant| &grant.identity);
+    let redeem = |token| room.invites.redemption(token, identity, &room.roster, turn.now);
+    let is_private = room.settings().visibility == Visibility::Private;
+    match (invite.map(redeem).transpose()?, caller.seat) {
+        (Some(Redemption::First(_)), Some(_)) => Err(MembershipRefusal::InviteForSecondSeat.into()),
+        (_, Some(seat)) => Ok(Change::new(move |_, _| {
+            Ok(Joined { seat, token: None, arrival: Arrival::AlreadySeated })
+        })),
+        (Some(Redemption::Recovery(invite, seat)), None) => Ok(recover(invite, seat)),
+        (Some(Redemption::First(invite)), None) => {
+            admit(room, Some(&room.invites.get(invite)?.label), Some(invite), identity, turn)
+        }
+        (None, None) if is_private && !caller.knows_password => {
+            Err(MembershipRefusal::InviteRequired { has_password: room.head.has_password() }.into())
+        }
+        (None, None) => admit(room, asked_name, None, identity, turn),
+    }
+}
+
+pub(super) fn admit(
+    room: &Room,
+    asked_name: Option<&str>,
+    invite: Option<InviteIx>,
+    identity: Option<&Identity>,
+    turn: &mut Turn,
+) -> Result<Change<Joined>, Refusal> {
+    let returning = identity.and_then(|identity| room.roster.with_identity(identity));
+    let ix = returning.unwrap_or(room.roster.seats_issued());
+    let capacity = room.settings().max_participants.unwrap_or(MAX_SEATS);
+    let held = room.invites.seats_held_against(invite);
+    if room.roster.headcount() + held >= capacity as usize || ix >= MAX_SEATS {
+        return Err(LimitRefusal::Seats { capacity, some_are_held: held > 0 }.into());
+    }
+    let has_token = identity.is_none() || ix == ORGANISER;
+    let token = has_token.then(|| turn.entropy.secret(TOKEN_PREFIX)).transpose()?;
+    let invited = invite.map(|ix| room.invites.get(ix)).transpose()?;
+    let seat = match returning {
+        // Leaving and coming back uninvited must not undo a demotion.
+        Some(ix) => {
+            let old = room.roster.seat(ix)?.clone();
+            Seat { has_left: false, role: invited.map_or(old.role, |it| it.role), ..old }
+        }
+        None => Seat {
+            role: invited.map_or(Role::Participant, |it| it.role),
+            token: token.as_ref().map(Digest::of),
+            name: invited.map_or_else(|| free_name(room, asked_name), |it| it.label.clone()),
+            ..blank_seat(room, identity, turn)?
+        },
+    };
+    room.decisions.check_budget_with_voter(ix, &seat)?;
+
+    let asked_name = asked_name.map(str::to_owned);
+    Ok(Change::new(move |room, turn| {
+        let role = seat.role;
+        room.decisions.enrol(ix, &seat);
+        let arrival = match returning {
+            Some(_) => {
+                room.roster.seat_as(ix, role, &mut turn.store)?;
+                Arrival::Returned { asked_name }
+            }
+            None => {
+                room.roster.add(seat, &mut turn.store)?;
+                Arrival::New { asked_name }
+            }
+        };
+        room.record(Some(ix), None, EventKind::Joined { role }, turn)?;
+        if let Some(invite) = invite {
+            room.invites.accept(invite, ix, turn.now, &mut turn.store)?;
+            let accepted = EventKind::InviteAccepted { invite, recovered: false };
+            room.record(Some(ix), None, accepted, turn)?;
+        }
+        sealing::review_locks(room, turn)?;
+        Ok(Joined { seat: ix, token, arrival })
+    }))
+}
+
+fn blank_seat(room: &Room, identity: Option<&Identity>, turn: &mut Turn) -> Result<Seat> {
+    let id = turn.entropy.uuid()?;
+    let subject = identity.map(|it| it.subject.clone()).filter(|it| !room.roster.has_subject(it));
+    Ok(Seat {
+        agent_id: subject.unwrap_or_else(|| format!("participant:{id}")),
+        id,
+        name: String::new(),
+        role: Role::Participant,
+        demoted_after: None,
+        joined_at: turn.now,
+        has_left: false,
+        token: None,
+        superseded: Vec::new(),
+        recovery: None,
+        identity: identity.cloned(),
+        last_seen_at: None,
+        deliberated_at: None,
+        unseen_results: Vec::new(),
+        caught_up_at: None,
+    })
+}
+
+/// The name, with a number appended if a member or a pending invite has it.
+pub(super) fn free_name(room: &Room, asked: Option<&str>) -> String {
+    let default = || format!("participant-{}", room.roster.seats_issued() + 1);
+    let name = asked.map_or_else(default, str::to_owned);
+    let numbered = |n: u32| if n == 1 { name.clone() } else { format!("{name} {n}") };
+    let is_taken = |n| room.roster.has_name(&numbered(n)) || room.invites.reserves(&numbered(n));
+    // Thousands of agents may all ask for the same name, so the search doubles and then bisects.
+    let (mut taken, mut free) = (0, 1);
+    while is_taken(free) {
+        (taken, free) = (free, free * 2);
+    }
+    while free - taken > 1 {
+        let middle = taken.midpoint(free);
+        *(if is_taken(middle) { &mut taken } else { &mut free }) = middle;
+    }
+    numbered(free)
+}
+
+/// Whoever issued an invite holds it too, so a recovery is announced, and signed in the receipt of
+/// each decision that it could affect.
+fn recover(invite: InviteIx, seat: SeatIx) -> Change<Joined> {
+    Change::new(move |room, turn| {
+        let token = turn.entropy.secret(TOKEN_PREFIX)?;
+        let accepted = EventKind::InviteAccepted { invite, recovered: true };
+        let recovery =
+            Recovery { at: turn.now, event: room.record(Some(seat), None, accepted, turn)? };
+        room.roster.recover(seat, Digest::of(&token), recovery, &mut turn.store)?;
+        room.decisions.note_recovery(seat, &mut turn.store)?;
+        Ok(Joined { seat, token: Some(token), arrival: Arrival::Recovered })
+    })
+}
+
+/// Leaving withdraws the member's responses to open decisions.
+pub fn leave(room: &Room, ix: SeatIx) -> Result<Change<()>, Refusal> {
+    if ix == ORGANISER {
+        return Err(MembershipRefusal::OrganiserCannotLeave.into());
+    }
+    let (seat, open) = (room.roster.seat(ix)?, room.decisions.open());
+    if let Some(locked) = open.iter().find(|it| policy::is_locked_by_recovery(it, ix, seat)) {
+        return Err(MembershipRefusal::LeavingWithdrawsLockedResponse { seq: locked.seq() }.into());
+    }
+    Ok(Change::new(move |room, turn| {
+        room.roster.leave(ix, &mut turn.store)?;
+        room.record(Some(ix), None, EventKind::Left, turn)?;
+        room.decisions.strike((ix, room.roster.seat(ix)?), ix, turn.now, &mut turn.store)?;
+        crate::deferred::apply_due(room, turn)?;
+        sealing::review_locks(room, turn)
+    }))
+}

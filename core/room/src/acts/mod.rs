@@ -1,0 +1,14 @@
+//! What members do. Each act is a function that checks a request against the room, and returns
+//! either a [`Refusal`](crate::refusal::Refusal) or the [`Change`](crate::Change) that carries it out.
+//! The caller must have passed [`authorize`](crate::access::authorize).
+
+pub mod asking;
+pub mod creating;
+pub mod discussing;
+pub mod ending;
+pub mod inviting;
+pub mod joining;
+pub mod responding;
+pub mod roles;
+pub mod settings;
+pub mod subscribing;

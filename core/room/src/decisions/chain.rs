@@ -1,0 +1,120 @@
+//! Sealed decisions and their receipts, in seal order.
+
+use std::{cell::OnceCell, collections::VecDeque, rc::Rc};
+
+use quorate_base::{digest::Digest, error::Result};
+use quorate_store::{ALL_IDS, Order, Table, Transaction};
+
+use crate::stored::{Agenda, Link, Sealed};
+
+/// How many results stay in memory.
+const RECENT: usize = 5;
+
+/// The end of the chain of receipts. The rest stays in storage.
+#[derive(Default)]
+pub struct Chain {
+    sealed: u32,
+    length: u32,
+    head: Option<Digest>,
+    /// Oldest first.
+    recent: VecDeque<Rc<Sealed>>,
+    /// That of the last decision sealed, which every read of an idle room shows.
+    last_agenda: OnceCell<Rc<Agenda>>,
+}
+
+impl Chain {
+    /// How many decisions have sealed.
+    pub fn sealed(&self) -> u32 {
+        self.sealed
+    }
+
+    /// The last few results, oldest first.
+    pub fn recent(&self) -> &VecDeque<Rc<Sealed>> {
+        &self.recent
+    }
+
+    /// How many receipts there are, the conclusion included.
+    pub(crate) fn length(&self) -> u32 {
+        self.length
+    }
+
+    pub(crate) fn head(&self) -> Option<Digest> {
+        self.head
+    }
+
+    pub(crate) fn read(&self, seq: u32, store: &Transaction) -> Result<(Rc<Agenda>, Rc<Sealed>)> {
+        let sealed = match self.recent.iter().find(|sealed| sealed.seq == seq) {
+            Some(recent) => recent.clone(),
+            None => Rc::new(store.require(seq)?),
+        };
+        let is_last = self.recent.back().is_some_and(|last| last.seq == seq);
+        let agenda = match self.last_agenda.get().filter(|_| is_last) {
+            Some(kept) => kept.clone(),
+            None => Rc::new(store.require(seq)?),
+        };
+        if is_last {
+            self.last_agenda.get_or_init(|| agenda.clone());
+        }
+        Ok((agenda, sealed))
+    }
+
+    pub(super) fn load(store: &Transaction) -> Result<Self> {
+        let mut chain = Self::default();
+        let links = store.scan::<Link>(ALL_IDS, Order::Descending);
+        for row in links.in_pages_of(RECENT + 1).take(RECENT + 1) {
+            let (position, link) = row?;
+            chain.length = chain.length.max(position as u32 + 1);
+            chain.head = chain.head.or(Some(link.hash));
+            if let Some(seq) = link.decision.filter(|_| chain.recent.len() < RECENT) {
+                chain.sealed = chain.sealed.max(position as u32 + 1);
+                chain.recent.push_front(Rc::new(store.require(seq)?));
+            }
+        }
+        Ok(chain)
+    }
+
+    pub(super) fn add_decision(
+        &mut self,
+        agenda: Rc<Agenda>,
+        sealed: Sealed,
+        jws: String,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        self.append(
+            sealed.seq,
+            jws,
+            Link { decision: Some(sealed.seq), hash: sealed.hash },
+            store,
+        )?;
+        store.put(sealed.seq, &sealed)?;
+        self.sealed += 1;
+        self.recent.push_back(Rc::new(sealed));
+        self.recent.drain(..self.recent.len().saturating_sub(RECENT));
+        self.last_agenda = agenda.into();
+        Ok(())
+    }
+
+    pub(super) fn add_conclusion(
+        &mut self,
+        jws: String,
+        hash: Digest,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        self.append(self.sealed + 1, jws, Link { decision: None, hash }, store)
+    }
+
+    /// Stores a receipt under its sequence number, and makes it the head.
+    fn append(
+        &mut self,
+        sequence: u32,
+        jws: String,
+        link: Link,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        store.put_bytes(Table::Receipt, sequence.into(), jws.into_bytes());
+        store.put(self.length, &link)?;
+        self.length += 1;
+        self.head = Some(link.hash);
+        Ok(())
+    }
+}

@@ -1,0 +1,242 @@
+//! A room's decisions: those that are open, and the chain of those that have sealed.
+
+mod budget;
+mod chain;
+mod open;
+
+use std::{
+    cell::OnceCell,
+    collections::{BTreeMap, btree_map::Entry},
+    rc::Rc,
+};
+
+pub use chain::Chain;
+pub(crate) use open::Lock;
+pub use open::OpenDecision;
+use quorate_base::{
+    digest::Digest,
+    error::{ApiError, Result},
+    time::Instant,
+};
+use quorate_store::{ALL_IDS, Order, Transaction};
+use quorate_tally::Mechanism;
+
+use self::budget::Reservation;
+use crate::{
+    refusal::{DecisionRefusal, LimitRefusal, Mention},
+    roster::Roster,
+    stored::{Absentees, LastVotes, Progress, Sealed, Seat},
+    vocabulary::SeatIx,
+};
+
+/// How many decisions back a response may have been meant for.
+const MISSED_DECISIONS: u32 = 5;
+
+/// Decisions are numbered from one as they open. Each is either open or in the chain.
+#[derive(Default)]
+pub struct Decisions {
+    /// Oldest first.
+    open: Vec<OpenDecision>,
+    chain: Chain,
+    /// Read on demand: who missed each of the last few decisions before the oldest open one.
+    absentees: OnceCell<Vec<(u64, Absentees)>>,
+}
+
+impl Decisions {
+    /// Oldest first. A call that names no decision goes to the first.
+    pub fn open(&self) -> &[OpenDecision] {
+        &self.open
+    }
+
+    pub fn find_open(&self, seq: u32) -> Option<&OpenDecision> {
+        self.open.iter().find(|decision| decision.seq() == seq)
+    }
+
+    pub fn chain(&self) -> &Chain {
+        &self.chain
+    }
+
+    /// How many have ever been opened, which is also the latest one's number.
+    pub fn count(&self) -> u32 {
+        self.chain.sealed() + self.open.len() as u32
+    }
+
+    /// The oldest open decision or, when none is open, the last one sealed.
+    pub fn current(&self) -> Option<u32> {
+        let last_sealed = || self.chain.recent().back().map(|sealed| sealed.seq);
+        self.open.first().map(OpenDecision::seq).or_else(last_sealed)
+    }
+
+    pub fn check_exists(&self, seq: u32) -> Result<(), DecisionRefusal> {
+        match (1..=self.count()).contains(&seq) {
+            true => Ok(()),
+            false => Err(DecisionRefusal::Unknown { seq, open: self.mentions() }),
+        }
+    }
+
+    pub(crate) fn load(mechanism: Mechanism, roster: &Roster, store: &Transaction) -> Result<Self> {
+        let load = |row: Result<(u64, Progress)>| {
+            let (seq, progress) = row?;
+            let agenda = Rc::new(store.require(seq)?);
+            OpenDecision::new(seq as u32, agenda, progress, mechanism, roster).load_responses(store)
+        };
+        let open = store.scan(ALL_IDS, Order::Ascending).map(load).collect::<Result<_>>()?;
+        Ok(Self { open, chain: Chain::load(store)?, absentees: OnceCell::new() })
+    }
+
+    /// The open decision that a selector names, or the oldest.
+    pub(crate) fn select(&self, selector: Option<u32>) -> Result<&OpenDecision, DecisionRefusal> {
+        let Some(seq) = selector else { return self.open.first().ok_or(DecisionRefusal::NoneOpen) };
+        self.check_exists(seq)?;
+        self.find_open(seq).ok_or_else(|| DecisionRefusal::Resolved { seq, open: self.mentions() })
+    }
+
+    pub(crate) fn mentions(&self) -> Vec<Mention> {
+        self.open.iter().map(OpenDecision::mention).collect()
+    }
+
+    /// A decision that a check has found open.
+    pub(crate) fn get(&self, seq: u32) -> Result<&OpenDecision> {
+        self.find_open(seq).ok_or_else(|| not_open(seq))
+    }
+
+    pub(crate) fn get_mut(&mut self, seq: u32) -> Result<&mut OpenDecision> {
+        self.open.iter_mut().find(|decision| decision.seq() == seq).ok_or_else(|| not_open(seq))
+    }
+
+    /// The decisions, newest first, that ended while the seat owed them a response and since it
+    /// was last shown the question that a call with no selector goes to.
+    pub(crate) fn missed_by(
+        &self,
+        ix: SeatIx,
+        seat: &Seat,
+        store: &Transaction,
+    ) -> Result<Vec<u32>> {
+        let Some(present) = self.open.first().map(OpenDecision::seq) else { return Ok(Vec::new()) };
+        let absentees = match self.absentees.get() {
+            Some(known) => known,
+            None => {
+                let seqs = present.saturating_sub(MISSED_DECISIONS).max(1).into()..present.into();
+                let read = store.scan(seqs, Order::Descending).collect::<Result<_>>()?;
+                self.absentees.get_or_init(|| read)
+            }
+        };
+        let missed = absentees.iter().filter(|(_, Absentees(seats))| seats.contains(&ix));
+        Ok(missed
+            .map(|(seq, _)| *seq as u32)
+            .filter(|seq| Some(*seq) >= seat.caught_up_at)
+            .collect())
+    }
+
+    /// Whether the receipts have room if these decisions are added, or replace their namesakes.
+    pub(crate) fn check_budget_with(&self, changed: &[OpenDecision]) -> Result<(), LimitRefusal> {
+        let kept = self.open.iter().filter(|old| changed.iter().all(|new| new.seq() != old.seq()));
+        Reservation::check(kept.chain(changed).map(OpenDecision::reservation), false)
+    }
+
+    pub(crate) fn check_budget_with_option(
+        &self,
+        seq: u32,
+        option: &str,
+    ) -> Result<(), LimitRefusal> {
+        let reserved = |decision: &OpenDecision| match decision.seq() == seq {
+            true => decision.reservation().with_option(option),
+            false => decision.reservation(),
+        };
+        Reservation::check(self.open.iter().map(reserved), false)
+    }
+
+    pub(crate) fn check_budget_with_voter(
+        &self,
+        ix: SeatIx,
+        seat: &Seat,
+    ) -> Result<(), LimitRefusal> {
+        let reserved = |decision: &OpenDecision| match takes_in(decision, ix, seat) {
+            true => decision.reservation().with_voter(seat),
+            false => decision.reservation(),
+        };
+        match self.open.iter().any(|decision| takes_in(decision, ix, seat)) {
+            true => Reservation::check(self.open.iter().map(reserved), true),
+            false => Ok(()),
+        }
+    }
+
+    pub(crate) fn add(&mut self, decision: OpenDecision, store: &mut Transaction) -> Result<()> {
+        store.put(decision.seq(), &**decision.agenda())?;
+        decision.save_progress(store)?;
+        self.open.push(decision);
+        Ok(())
+    }
+
+    /// Adds a seat to each open electorate that takes it.
+    pub(crate) fn enrol(&mut self, ix: SeatIx, seat: &Seat) {
+        let taking = self.open.iter_mut().filter(|decision| takes_in(decision, ix, seat));
+        taking.for_each(|decision| decision.enrol(ix, seat));
+    }
+
+    /// Takes a seat and its responses out of each electorate that no longer admits it.
+    pub(crate) fn strike(
+        &mut self,
+        (ix, seat): (SeatIx, &Seat),
+        by: SeatIx,
+        at: Instant,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        let mut losing = self.open.iter_mut().filter(|it| it.has_voter(ix) && !it.admits(ix, seat));
+        losing.try_for_each(|decision| decision.strike((ix, seat), by, at, store))
+    }
+
+    pub(crate) fn note_recovery(&mut self, seat: SeatIx, store: &mut Transaction) -> Result<()> {
+        let mut affected = self.open.iter_mut().filter(|decision| decision.has_voter(seat));
+        affected.try_for_each(|decision| decision.note_recovery(seat, store))
+    }
+
+    /// Moves a decision into the chain.
+    pub(crate) fn seal(
+        &mut self,
+        sealed: Sealed,
+        jws: String,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        let seq = sealed.seq;
+        let decision = self.open.extract_if(.., |it| it.seq() == seq).next();
+        let decision = decision.ok_or_else(|| not_open(seq))?;
+        store.delete::<Progress>(seq)?;
+        self.absentees.take();
+        if !decision.awaited().is_empty() && decision.choices_open_at() <= sealed.sealed_at {
+            store.put(seq, &Absentees(decision.awaited().clone()))?;
+        }
+        save_last_votes(&decision, store)?;
+        self.chain.add_decision(decision.agenda().clone(), sealed, jws, store)
+    }
+
+    pub(crate) fn conclude(
+        &mut self,
+        jws: String,
+        hash: Digest,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        self.chain.add_conclusion(jws, hash, store)
+    }
+}
+
+fn takes_in(decision: &OpenDecision, ix: SeatIx, seat: &Seat) -> bool {
+    decision.admits(ix, seat) && !decision.has_voter(ix)
+}
+
+fn save_last_votes(decision: &OpenDecision, store: &mut Transaction) -> Result<()> {
+    let mut pages = BTreeMap::<u32, LastVotes>::new();
+    for (seat, response) in decision.responses().iter().filter(|(_, it)| it.ballot().is_some()) {
+        let id = LastVotes::id_for(*seat);
+        let page = match pages.entry(id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert(store.get(id)?.unwrap_or_default()),
+        };
+        page.note(*seat, response.at);
+    }
+    pages.into_iter().try_for_each(|(id, page)| store.put(id, &page))
+}
+
+fn not_open(seq: u32) -> ApiError {
+    ApiError::fault(format!("decision {seq} is not open"))
+}

@@ -1,0 +1,42 @@
+//! The organiser's changes that wait, because they would take a vote away in an open decision.
+
+use quorate_base::error::Result;
+
+use crate::{
+    decisions::OpenDecision,
+    room::Room,
+    stored::EventKind,
+    turn::Turn,
+    vocabulary::{AuthMode, ORGANISER, Role},
+};
+
+/// The decisions with a response in which some voter can respond now, and could not under `auth`.
+pub fn decisions_holding_up(room: &Room, auth: AuthMode) -> Vec<u32> {
+    let present = room.settings().auth;
+    let loses_a_voter = |decision: &&OpenDecision| {
+        room.roster.members().any(|(ix, seat)| {
+            seat.can_respond_under(present)
+                && !seat.can_respond_under(auth)
+                && decision.has_voter(ix)
+        })
+    };
+    let frozen = room.decisions.open().iter().filter(|decision| decision.is_frozen());
+    frozen.filter(loses_a_voter).map(OpenDecision::seq).collect()
+}
+
+/// Carries out each change that nothing holds up any more.
+pub fn apply_due(room: &mut Room, turn: &mut Turn) -> Result<()> {
+    let has_no_vote = |ix: &_| room.decisions.open().iter().all(|it| !it.has_voter(*ix));
+    for seat in room.roster.awaiting_demotion().filter(has_no_vote).collect::<Vec<_>>() {
+        let role = Role::Observer;
+        room.roster.seat_as(seat, role, &mut turn.store)?;
+        room.record(Some(ORGANISER), None, EventKind::RoleChanged { seat, role }, turn)?;
+    }
+    let is_due = |auth: &AuthMode| decisions_holding_up(room, *auth).is_empty();
+    if let Some(auth) = room.head.pending_auth.filter(is_due) {
+        room.update_head(turn, |head| (head.settings.auth, head.pending_auth) = (auth, None))?;
+        let settings = [("auth".to_owned(), serde_json::to_value(auth)?)].into_iter().collect();
+        room.record(Some(ORGANISER), None, EventKind::SettingsChanged { settings }, turn)?;
+    }
+    Ok(())
+}

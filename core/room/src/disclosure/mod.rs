@@ -1,0 +1,11 @@
+//! What may be learned of members' choices. [`policy`] is the only code that looks at
+//! `choice_visibility`, and a [`Reader`] is the only way for a ballot to leave this crate outside a
+//! receipt. Every caller is shown the same, the organiser too.
+
+mod decision;
+pub(crate) mod policy;
+mod reader;
+
+pub use decision::DecisionView;
+pub use policy::needs;
+pub use reader::{Reader, ShownResponse, ShownResponseKind};

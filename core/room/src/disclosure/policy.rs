@@ -1,0 +1,65 @@
+//! The rules of secrecy, for reads, wakes, receipts and refusals alike.
+
+use quorate_receipt::draft::Disclosure;
+
+use crate::{
+    decisions::OpenDecision,
+    stored::Seat,
+    vocabulary::{ChoiceVisibility, SeatIx, Stage},
+};
+
+/// Which ballots of a decision may be shown.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shown {
+    /// Each one as it was cast, also if it was later replaced.
+    All,
+    /// Only those that were counted. One cast in secret and then replaced stays secret.
+    Counted,
+    Nothing,
+}
+
+/// A canceled decision was never counted, so what was hidden stays hidden.
+pub fn shown(visibility: ChoiceVisibility, is_counted: bool) -> Shown {
+    match visibility {
+        ChoiceVisibility::Live => Shown::All,
+        ChoiceVisibility::AfterDecided if is_counted => Shown::Counted,
+        ChoiceVisibility::AfterDecided | ChoiceVisibility::Never => Shown::Nothing,
+    }
+}
+
+/// What the receipt of a count holds.
+pub fn in_receipt(decision: &OpenDecision) -> Disclosure {
+    match shown(decision.terms().choice_visibility, true) {
+        Shown::All | Shown::Counted => Disclosure::Attributed,
+        Shown::Nothing => Disclosure::Hidden,
+    }
+}
+
+fn is_hidden(decision: &OpenDecision) -> bool {
+    shown(decision.terms().choice_visibility, false) == Shown::Nothing
+}
+
+/// Whether the decision is waiting on this seat in particular. One that has responded owes nothing,
+/// even in a split agreement: its waits would otherwise never block.
+///
+/// An agreement needs its last voter once the others have accepted one option. Where choices are
+/// hidden that would tell whether they agree, so there it is enough that they have responded.
+pub fn needs(decision: &OpenDecision, seat: SeatIx) -> bool {
+    let is_last_voter_due = || {
+        decision.responded() + 1 == decision.eligible_voters()
+            && (is_hidden(decision) || decision.is_unanimous_so_far())
+    };
+    decision.stage() == Stage::Voting
+        && !decision.agenda().slate.is_empty()
+        && decision.awaited().contains(&seat)
+        && (!decision.method().is_agreement() || is_last_voter_due())
+}
+
+/// Whether the seat has a hidden ballot from before it was recovered. Whoever issued an invite can
+/// recover its seat, and nobody could see that such a ballot had been tampered with.
+pub fn is_locked_by_recovery(decision: &OpenDecision, ix: SeatIx, seat: &Seat) -> bool {
+    let cast_in = || decision.responses().get(&ix)?.cast_in();
+    seat.recovery.as_ref().is_some_and(|recovery| {
+        is_hidden(decision) && cast_in().is_some_and(|event| event < recovery.event)
+    })
+}

@@ -1,0 +1,169 @@
+//! Reading a room's history, with hidden choices left out.
+
+use std::{cell::RefCell, ops::Range, rc::Rc};
+
+use quorate_base::{
+    error::{ApiError, Result},
+    time::Instant,
+};
+use quorate_store::{Order, Table, Transaction};
+use quorate_tally::Ballot;
+
+use super::{decision::DecisionView, policy::Shown};
+use crate::{
+    discussion::{Discussion, Post},
+    room::Room,
+    stored::{Event, EventKind, LastVotes, Link, Response, ResponseKind},
+    turn::Turn,
+    vocabulary::SeatIx,
+};
+
+/// Events of at most five open decisions interleave, beside those of the last one sealed.
+const DECISIONS_KEPT: usize = 6;
+
+/// Reads a room for the length of one reply. Nothing that it returns is secret.
+pub struct Reader<'a> {
+    room: &'a Room,
+    store: &'a Transaction<'a>,
+    sealed: RefCell<Vec<DecisionView>>,
+    last_votes: RefCell<Option<(u32, LastVotes)>>,
+}
+
+pub struct ShownResponse {
+    pub seat: SeatIx,
+    pub at: Instant,
+    pub kind: ShownResponseKind,
+}
+
+pub enum ShownResponseKind {
+    /// With the event that holds its rationale, if it has one.
+    Choice {
+        ballot: Ballot,
+        rationale_in: Option<u64>,
+    },
+    HiddenChoice,
+    Abstention {
+        reason: String,
+    },
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(room: &'a Room, turn: &'a Turn) -> Self {
+        Self {
+            room,
+            store: &turn.store,
+            sealed: RefCell::default(),
+            last_votes: RefCell::default(),
+        }
+    }
+
+    /// `seq` must be a decision's number.
+    pub fn decision(&self, seq: u32) -> Result<DecisionView> {
+        if let Some(open) = self.room.decisions.find_open(seq) {
+            return Ok(open.into());
+        }
+        let mut sealed = self.sealed.borrow_mut();
+        if let Some(known) = sealed.iter().find(|decision| decision.seq == seq) {
+            return Ok(known.clone());
+        }
+        let decision = DecisionView::of_sealed(self.room.decisions.chain().read(seq, self.store)?);
+        sealed.insert(0, decision.clone());
+        sealed.truncate(DECISIONS_KEPT);
+        Ok(decision)
+    }
+
+    /// The oldest open decision or, when none is open, the last one sealed.
+    pub fn current(&self) -> Result<Option<DecisionView>> {
+        self.room.decisions.current().map(|seq| self.decision(seq)).transpose()
+    }
+
+    /// The decision at a place in the chain, counted from zero.
+    pub fn sealed_at(&self, position: u32) -> Result<DecisionView> {
+        let link: Link = self.store.require(position)?;
+        self.decision(link.decision.ok_or_else(|| ApiError::fault("a link is not a decision's"))?)
+    }
+
+    /// One stored part of the receipt with this sequence number, and whether another follows.
+    pub fn receipt_part(&self, sequence: u32, part: u64) -> Result<(String, bool)> {
+        let (bytes, continues) = self.store.part(Table::Receipt, sequence.into(), part)?;
+        Ok((String::from_utf8(bytes).map_err(ApiError::fault)?, continues))
+    }
+
+    /// The events with these seqs, as far as there are any.
+    pub fn events(&self, seqs: Range<u64>) -> impl Iterator<Item = Result<(u64, Rc<Event>)>> {
+        self.room.journal.range(seqs, self.store).map(|row| {
+            let (seq, event) = row?;
+            Ok((seq, self.redacted(seq, event)?))
+        })
+    }
+
+    fn redacted(&self, seq: u64, event: Rc<Event>) -> Result<Rc<Event>> {
+        let EventKind::Chose { revised, .. } = event.kind else { return Ok(event) };
+        let (decision, voter) = event.decision.zip(event.by).unwrap_or_default();
+        let is_shown = match self.decision(decision)?.shown() {
+            Shown::All => true,
+            Shown::Counted => {
+                let counted = self.store.get::<Response>(Response::id(decision, voter))?;
+                counted.and_then(|response| response.cast_in()) == Some(seq)
+            }
+            Shown::Nothing => false,
+        };
+        let kind = EventKind::Chose { ballot: None, rationale: None, revised };
+        Ok(if is_shown { event } else { Rc::new(Event { kind, ..*event }) })
+    }
+
+    /// Up to `limit` standing responses in order of joining, from the seat `from` on.
+    pub fn responses(
+        &self,
+        decision: &DecisionView,
+        from: SeatIx,
+        limit: usize,
+    ) -> Result<Vec<ShownResponse>> {
+        let show = |seat, response: &Response| {
+            let kind = match &response.kind {
+                ResponseKind::Choice { .. } if !decision.shows_choices() => {
+                    ShownResponseKind::HiddenChoice
+                }
+                ResponseKind::Choice { ballot, event, has_rationale, .. } => {
+                    let rationale_in = has_rationale.then_some(*event);
+                    ShownResponseKind::Choice { ballot: ballot.clone(), rationale_in }
+                }
+                ResponseKind::Abstention { reason } => {
+                    ShownResponseKind::Abstention { reason: reason.clone() }
+                }
+            };
+            ShownResponse { seat, at: response.at, kind }
+        };
+        if let Some(open) = self.room.decisions.find_open(decision.seq) {
+            let responses = open.responses().range(from..).take(limit);
+            return Ok(responses.map(|(seat, response)| show(*seat, response)).collect());
+        }
+        let stored = self.store.scan(Response::ids(decision.seq, from), Order::Ascending);
+        let stored = stored.in_pages_of(limit).take(limit);
+        stored.map(|row| row.map(|(id, it)| show(Response::seat_in(id), &it))).collect()
+    }
+
+    /// The rationale in an event, unless it is hidden.
+    pub fn rationale(&self, event: u64) -> Result<Option<String>> {
+        Ok(self.events(event..event + 1).next().transpose()?.and_then(|(_, event)| {
+            let EventKind::Chose { rationale, .. } = &event.kind else { return None };
+            rationale.clone()
+        }))
+    }
+
+    /// When the seat last cast a ballot that still stands. Ask in order of joining.
+    pub fn voted_at(&self, seat: SeatIx) -> Result<Option<Instant>> {
+        let (id, mut kept) = (LastVotes::id_for(seat), self.last_votes.borrow_mut());
+        let page = match kept.take().filter(|(kept, _)| *kept == id) {
+            Some((_, page)) => page,
+            None => self.store.get(id)?.unwrap_or_default(),
+        };
+        let sealed = kept.insert((id, page)).1.0.get(&seat).copied();
+        let open = self.room.decisions.open().iter().filter_map(|it| it.responses().get(&seat));
+        Ok(open.filter(|it| it.ballot().is_some()).map(|it| it.at).chain(sealed).max())
+    }
+
+    pub fn posts_newest_first(&self) -> impl Iterator<Item = Result<Post>> {
+        Discussion::posts_newest_first(self.store)
+    }
+}

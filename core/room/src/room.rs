@@ -1,0 +1,176 @@
+//! A room in memory: its parts, and the one way to change them.
+
+use quorate_base::error::Result;
+use quorate_store::Transaction;
+
+use crate::{
+    decisions::Decisions,
+    discussion::Discussion,
+    journal::Journal,
+    outboxes::{AuditFeed, Webhooks},
+    roster::{Allowances, Invites, PasswordGuard, Roster},
+    stored::{Authority, Event, EventKind, Head, Settings, Terms},
+    turn::Turn,
+    vocabulary::{ORGANISER, Power, SeatIx, Stage},
+};
+
+/// The parts of a room, each of which keeps its own state. Memory holds the roster and the open
+/// decisions; history stays in storage.
+///
+/// Callers read a room through shared references, and change it only by applying a [`Change`].
+pub struct Room {
+    pub(crate) head: Head,
+    pub(crate) roster: Roster,
+    pub(crate) invites: Invites,
+    pub(crate) password: PasswordGuard,
+    pub(crate) allowances: Allowances,
+    pub(crate) decisions: Decisions,
+    pub(crate) discussion: Discussion,
+    pub(crate) journal: Journal,
+    pub(crate) webhooks: Webhooks,
+    pub(crate) audit_feed: AuditFeed,
+    pub(crate) revision: u64,
+}
+
+/// An act that has passed its checks, and yields a `T` when it is applied.
+///
+/// Checks see the room only through a shared reference, and a change can fail only as storage does.
+/// So a refusal changes nothing. A change must be applied in the turn in which it was checked.
+#[must_use]
+pub struct Change<T>(Box<ChangeFn<T>>);
+
+type ChangeFn<T> = dyn FnOnce(&mut Room, &mut Turn) -> Result<T>;
+
+impl<T> Change<T> {
+    pub(crate) fn new(change: impl FnOnce(&mut Room, &mut Turn) -> Result<T> + 'static) -> Self {
+        Self(Box::new(change))
+    }
+
+    pub fn apply(self, room: &mut Room, turn: &mut Turn) -> Result<T> {
+        self.0(room, turn)
+    }
+}
+
+impl Room {
+    pub fn head(&self) -> &Head {
+        &self.head
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.head.settings
+    }
+
+    pub fn roster(&self) -> &Roster {
+        &self.roster
+    }
+
+    pub fn invites(&self) -> &Invites {
+        &self.invites
+    }
+
+    pub fn decisions(&self) -> &Decisions {
+        &self.decisions
+    }
+
+    pub fn discussion(&self) -> &Discussion {
+        &self.discussion
+    }
+
+    pub fn webhooks(&self) -> &Webhooks {
+        &self.webhooks
+    }
+
+    /// The seq of the newest event.
+    pub fn last_seq(&self) -> u64 {
+        self.journal.last_seq()
+    }
+
+    /// Differs whenever the room may have changed since an earlier turn, which makes it a cache key.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn stage(&self) -> Stage {
+        match self.decisions.open().first() {
+            _ if self.head.is_concluded() => Stage::Concluded,
+            Some(oldest) => oldest.stage(),
+            None if self.decisions.chain().sealed() > 0 => Stage::Resolved,
+            None => Stage::Open,
+        }
+    }
+
+    /// The oldest open decision's, or else those that the next will have.
+    pub fn current_terms(&self) -> Terms {
+        self.decisions.open().first().map_or(self.settings().into(), |oldest| oldest.terms())
+    }
+
+    pub fn holds(&self, ix: SeatIx, power: Power) -> bool {
+        self.roster.seat(ix).is_ok_and(|seat| {
+            seat.participates()
+                && match self.settings().authority(power) {
+                    Authority::None => false,
+                    Authority::Operator => ix == ORGANISER,
+                    Authority::AnyParticipant => true,
+                    Authority::Designated { participant_ids } => participant_ids.contains(&seat.id),
+                }
+        })
+    }
+
+    pub(crate) fn new(head: Head) -> Self {
+        Self {
+            head,
+            roster: Roster::default(),
+            invites: Invites::default(),
+            password: PasswordGuard::default(),
+            allowances: Allowances::default(),
+            decisions: Decisions::default(),
+            discussion: Discussion::default(),
+            journal: Journal::default(),
+            webhooks: Webhooks::default(),
+            audit_feed: AuditFeed::default(),
+            revision: 0,
+        }
+    }
+
+    pub(crate) fn load(store: &Transaction) -> Result<Option<Self>> {
+        let Some(head) = store.get::<Head>(0_u32)? else { return Ok(None) };
+        let roster = Roster::load(store)?;
+        Ok(Some(Self {
+            invites: Invites::load(store)?,
+            decisions: Decisions::load(head.settings.mechanism, &roster, store)?,
+            discussion: Discussion::load(store)?,
+            journal: Journal::load(store)?,
+            webhooks: Webhooks::load(store)?,
+            audit_feed: AuditFeed::load(store)?,
+            roster,
+            ..Self::new(head)
+        }))
+    }
+
+    pub(crate) fn update_head(
+        &mut self,
+        turn: &mut Turn,
+        change: impl FnOnce(&mut Head),
+    ) -> Result<()> {
+        change(&mut self.head);
+        turn.store.put(0_u32, &self.head)
+    }
+
+    /// Appends an event, tells those who follow events, and returns its seq.
+    pub(crate) fn record(
+        &mut self,
+        by: Option<SeatIx>,
+        decision: Option<u32>,
+        kind: EventKind,
+        turn: &mut Turn,
+    ) -> Result<u64> {
+        self.webhooks.skip_if_unwanted(self.last_seq() + 1, kind.event_type());
+        turn.wakeups.has_events = true;
+        turn.wakeups.may_wake |= !matches!(
+            kind,
+            EventKind::Chose { .. } | EventKind::Joined { .. } | EventKind::InviteCreated { .. }
+        );
+        let metered = by.is_some() && std::mem::take(&mut turn.metered);
+        self.journal.append(Event { at: turn.now, by, decision, kind, metered }, &mut turn.store)
+    }
+}

@@ -1,0 +1,193 @@
+//! Invites, which reserve a name and can later recover the seat.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use quorate_base::{
+    digest::Digest,
+    error::{ApiError, Result},
+    text::fold,
+    time::Instant,
+};
+use quorate_identity::Identity;
+use quorate_store::{ALL_IDS, Order, Transaction};
+
+use super::seats::Roster;
+use crate::{
+    refusal::{InviteDefect, MembershipRefusal, Refusal},
+    stored::Invite,
+    vocabulary::{InviteIx, InviteStatus, Role, SeatIx},
+};
+
+/// Every invite that the room has issued, in order.
+#[derive(Default)]
+pub struct Invites {
+    all: Vec<Invite>,
+    by_token: HashMap<Digest, InviteIx>,
+    // The rest index pending invites only.
+    reserved_names: HashSet<String>,
+    expiries: BTreeSet<(Instant, InviteIx)>,
+    expected: BTreeSet<InviteIx>,
+    expected_participants: BTreeSet<InviteIx>,
+}
+
+/// What presenting an invite's token does.
+#[derive(Clone, Copy)]
+pub enum Redemption {
+    First(InviteIx),
+    Recovery(InviteIx, SeatIx),
+}
+
+impl Invites {
+    pub fn get(&self, ix: InviteIx) -> Result<&Invite> {
+        self.all.get(ix as usize).ok_or_else(|| no_invite(ix))
+    }
+
+    pub fn all(&self) -> &[Invite] {
+        &self.all
+    }
+
+    /// The labels of the expected invitees who have yet to join, observers included.
+    pub fn yet_to_join(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.expected.iter().map(|ix| self.label(*ix))
+    }
+
+    /// The labels of the participants for whom an early close waits.
+    pub fn awaited(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.expected_participants.iter().map(|ix| self.label(*ix))
+    }
+
+    fn label(&self, ix: InviteIx) -> &str {
+        self.get(ix).map_or("", |invite| &invite.label)
+    }
+
+    pub(crate) fn with_code(&self, code: &str) -> Option<InviteIx> {
+        self.find(|invite| invite.code == code)
+    }
+
+    /// The invite that gave a seat, if any did.
+    pub(crate) fn of_seat(&self, seat: SeatIx) -> Option<InviteIx> {
+        self.find(|invite| invite.accepted.is_some_and(|(holder, _)| holder == seat))
+    }
+
+    fn find(&self, fits: impl Fn(&Invite) -> bool) -> Option<InviteIx> {
+        self.all.iter().rposition(fits).map(|ix| ix as InviteIx)
+    }
+
+    /// The seats of expected participants, unless the newcomer's invite is one of theirs.
+    pub(crate) fn seats_held_against(&self, newcomer: Option<InviteIx>) -> usize {
+        let is_expected = newcomer.is_some_and(|ix| self.expected_participants.contains(&ix));
+        if is_expected { 0 } else { self.expected_participants.len() }
+    }
+
+    pub(crate) fn reserves(&self, name: &str) -> bool {
+        self.reserved_names.contains(&fold(name))
+    }
+
+    pub(crate) fn next_expiry(&self) -> Option<(Instant, InviteIx)> {
+        self.expiries.first().copied()
+    }
+
+    /// `identity` is that of the caller's mandate, if there is one.
+    pub(crate) fn redemption(
+        &self,
+        token: &str,
+        identity: Option<&Identity>,
+        roster: &Roster,
+        now: Instant,
+    ) -> Result<Redemption, Refusal> {
+        let refuse = |defect| Err(MembershipRefusal::Invite(defect).into());
+        let Some(&ix) = self.by_token.get(&Digest::of(token.trim())) else {
+            return refuse(InviteDefect::Unknown);
+        };
+        let invite = self.get(ix)?;
+        if invite.revoked_at.is_some() {
+            return refuse(InviteDefect::Revoked);
+        }
+        if invite.lapsed || invite.expires_at.is_some_and(|at| at <= now) {
+            return refuse(InviteDefect::Expired);
+        }
+        if invite.principal.is_some() && invite.principal.as_ref() != identity.map(|it| &it.issuer)
+        {
+            return refuse(InviteDefect::BoundToPrincipal);
+        }
+        let Some((holder, _)) = invite.accepted else { return Ok(Redemption::First(ix)) };
+        match roster.seat(holder)? {
+            _ if invite.single_use => refuse(InviteDefect::UsedUp),
+            seat if seat.has_left => refuse(InviteDefect::MemberHasLeft),
+            seat if seat.identity.as_ref() != identity => refuse(InviteDefect::OtherIdentity),
+            _ => Ok(Redemption::Recovery(ix, holder)),
+        }
+    }
+
+    pub(crate) fn load(store: &Transaction) -> Result<Self> {
+        let mut invites = Self::default();
+        for row in store.scan(ALL_IDS, Order::Ascending) {
+            invites.remember(row?.1);
+        }
+        Ok(invites)
+    }
+
+    pub(crate) fn add(&mut self, invite: Invite, store: &mut Transaction) -> Result<InviteIx> {
+        store.put(self.all.len() as InviteIx, &invite)?;
+        Ok(self.remember(invite))
+    }
+
+    pub(crate) fn accept(
+        &mut self,
+        ix: InviteIx,
+        seat: SeatIx,
+        at: Instant,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        self.end_pending(ix, store, |invite| invite.accepted = Some((seat, at)))
+    }
+
+    pub(crate) fn revoke(
+        &mut self,
+        ix: InviteIx,
+        at: Instant,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        self.end_pending(ix, store, |invite| invite.revoked_at = Some(at))
+    }
+
+    pub(crate) fn expire(&mut self, ix: InviteIx, store: &mut Transaction) -> Result<()> {
+        self.end_pending(ix, store, |invite| invite.lapsed = true)
+    }
+
+    fn remember(&mut self, invite: Invite) -> InviteIx {
+        let ix = self.all.len() as InviteIx;
+        self.by_token.insert(invite.token, ix);
+        if invite.status() == InviteStatus::Pending {
+            self.reserved_names.insert(fold(&invite.label));
+            self.expiries.extend(invite.expires_at.map(|at| (at, ix)));
+            self.expected.extend(invite.expected.then_some(ix));
+            self.expected_participants
+                .extend((invite.expected && invite.role == Role::Participant).then_some(ix));
+        }
+        self.all.push(invite);
+        ix
+    }
+
+    /// Applies a change after which the invite is no longer pending.
+    fn end_pending(
+        &mut self,
+        ix: InviteIx,
+        store: &mut Transaction,
+        change: impl FnOnce(&mut Invite),
+    ) -> Result<()> {
+        let invite = self.all.get_mut(ix as usize).ok_or_else(|| no_invite(ix))?;
+        if invite.status() == InviteStatus::Pending {
+            self.reserved_names.remove(&fold(&invite.label));
+            self.expiries.remove(&(invite.expires_at.unwrap_or_default(), ix));
+            self.expected.remove(&ix);
+            self.expected_participants.remove(&ix);
+        }
+        change(invite);
+        store.put(ix, invite)
+    }
+}
+
+fn no_invite(ix: InviteIx) -> ApiError {
+    ApiError::fault(format!("invite {ix} is missing"))
+}

@@ -1,0 +1,285 @@
+//! A decision from its question to its receipt.
+
+use std::{collections::BTreeSet, ops::Range};
+
+use quorate_base::{digest::Digest, time::Instant};
+use quorate_receipt::{Salt, Status};
+use quorate_store::{Record, Table};
+use quorate_tally::{Ballot, Mechanism, Method, OptionIx, Slate};
+use serde::{Deserialize, Serialize};
+
+use super::{head::Settings, member::Seat};
+use crate::vocabulary::{ChoiceVisibility, ORGANISER, Resolution, SeatIx, Stage};
+
+/// What was asked. It outlives the seal, and changes only when an option is proposed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Agenda {
+    pub id: String,
+    pub question: String,
+    pub context: Option<String>,
+    pub slate: Slate,
+    /// One per option; `None` for those that came with the question.
+    pub proposers: Vec<Option<SeatIx>>,
+    pub agreement: bool,
+    /// An explicit electorate.
+    pub eligible: Option<BTreeSet<SeatIx>>,
+    pub opened_by: SeatIx,
+    pub opened_at: Instant,
+    /// The event that announced it. Format 1 did not keep this.
+    #[serde(default)]
+    pub opened_in: u64,
+    pub has_slate_phase: bool,
+    pub voting_seconds: u32,
+    /// How many messages the room held at the time, so that none before need be searched.
+    pub first_message: u64,
+}
+
+impl Record for Agenda {
+    const TABLE: Table = Table::Agenda;
+}
+
+impl Agenda {
+    /// How it is counted in a room that uses `mechanism`.
+    pub fn method(&self, mechanism: Mechanism) -> Method {
+        Method::agreement(mechanism).filter(|_| self.agreement).unwrap_or(mechanism.into())
+    }
+}
+
+/// What changes while a decision is open. The seal deletes it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Progress {
+    pub phase: Phase,
+    #[serde(rename = "rules")]
+    pub terms: Terms,
+    /// How often settling has started over.
+    pub restarts: u32,
+    pub removed: Vec<Removed>,
+    /// The voters whose seats were recovered while it was open.
+    #[serde(default)]
+    pub recovered: BTreeSet<SeatIx>,
+}
+
+impl Record for Progress {
+    const TABLE: Table = Table::Progress;
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Phase {
+    Proposing { until: Instant },
+    Voting { since: Instant, slate_frozen: bool, settling: Option<Settling> },
+}
+
+/// The pause for second thoughts between a certain outcome and its seal.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Settling {
+    pub until: Instant,
+    pub winner: Option<OptionIx>,
+}
+
+impl Phase {
+    pub fn stage(self) -> Stage {
+        match self {
+            Self::Proposing { .. } => Stage::Proposing,
+            Self::Voting { .. } => Stage::Voting,
+        }
+    }
+
+    /// When choices opened, or will at the latest.
+    pub fn choices_open_at(self) -> Instant {
+        let (Self::Proposing { until: at } | Self::Voting { since: at, .. }) = self;
+        at
+    }
+
+    pub fn takes_proposals(self) -> bool {
+        !matches!(self, Self::Voting { slate_frozen: true, .. })
+    }
+
+    pub fn settling(self) -> Option<Settling> {
+        match self {
+            Self::Proposing { .. } => None,
+            Self::Voting { settling, .. } => settling,
+        }
+    }
+}
+
+/// The settings that freeze at a decision's first response.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    pub quorum: Option<u32>,
+    pub early_close: bool,
+    pub settle_seconds: u32,
+    pub creator_votes: bool,
+    pub choice_visibility: ChoiceVisibility,
+}
+
+impl Terms {
+    pub fn let_vote(self, ix: SeatIx, seat: &Seat) -> bool {
+        seat.participates() && (ix != ORGANISER || self.creator_votes)
+    }
+}
+
+impl From<&Settings> for Terms {
+    fn from(settings: &Settings) -> Self {
+        Self {
+            quorum: settings.quorum,
+            early_close: settings.early_close,
+            settle_seconds: settings.settle_window,
+            creator_votes: settings.creator_votes,
+            choice_visibility: settings.choice_visibility,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Removed {
+    pub seat: SeatIx,
+    pub by: SeatIx,
+    pub at: Instant,
+    pub had_responded: bool,
+}
+
+/// A seat's standing response to one decision.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Response {
+    pub at: Instant,
+    #[serde(rename = "answer")]
+    pub kind: ResponseKind,
+    /// How many responses it has replaced.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub revisions: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ResponseKind {
+    Choice {
+        ballot: Ballot,
+        /// The `jti` of the mandate under which it was cast.
+        mandate: Option<String>,
+        /// The event that cast it. That holds any rationale, which need not stay in memory.
+        event: u64,
+        has_rationale: bool,
+    },
+    Abstention {
+        reason: String,
+    },
+}
+
+impl Record for Response {
+    const TABLE: Table = Table::Response;
+}
+
+impl Response {
+    const SEAT_BITS: u32 = 16;
+
+    pub fn id(decision: u32, seat: SeatIx) -> u64 {
+        u64::from(decision) << Self::SEAT_BITS | u64::from(seat)
+    }
+
+    /// The ids of a decision's responses, from one seat on, in order of joining.
+    pub fn ids(decision: u32, from: SeatIx) -> Range<u64> {
+        Self::id(decision, from)..Self::id(decision + 1, 0)
+    }
+
+    pub fn seat_in(id: u64) -> SeatIx {
+        (id % (1 << Self::SEAT_BITS)) as SeatIx
+    }
+
+    pub fn ballot(&self) -> Option<&Ballot> {
+        match &self.kind {
+            ResponseKind::Choice { ballot, .. } => Some(ballot),
+            ResponseKind::Abstention { .. } => None,
+        }
+    }
+
+    /// The event that cast it, if it is a choice.
+    pub fn cast_in(&self) -> Option<u64> {
+        match self.kind {
+            ResponseKind::Choice { event, .. } => Some(event),
+            ResponseKind::Abstention { .. } => None,
+        }
+    }
+}
+
+/// A sealed decision's result, none of which is secret. The receipt holds the rest.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sealed {
+    pub seq: u32,
+    pub opened_by: SeatIx,
+    pub sealed_at: Instant,
+    pub choices_opened_at: Instant,
+    pub status: Status,
+    pub resolution: Resolution,
+    pub winner: Option<OptionIx>,
+    pub scores: Vec<Option<f64>>,
+    pub turnout: Turnout,
+    /// The last draw that chose among options with any support.
+    #[serde(rename = "tie_break")]
+    pub draw: Option<Draw>,
+    pub cancel_reason: Option<String>,
+    pub choice_visibility: ChoiceVisibility,
+    pub prev_hash: Option<Digest>,
+    pub hash: Digest,
+    /// Opens the receipt's commitments. Receipts of the first form have none.
+    #[serde(default)]
+    pub salt: Option<Salt>,
+    // These two repeat the agenda, so that a list of results need not read any slate.
+    pub question: String,
+    pub winner_text: Option<String>,
+    /// Format 1 stored the result as a sentence, and not every number that went into it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+}
+
+impl Record for Sealed {
+    const TABLE: Table = Table::Sealed;
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Turnout {
+    pub cast_votes: u32,
+    /// The electorate's size, or the quorum where that is larger.
+    pub eligible_voters: u32,
+    /// Ballots plus abstentions.
+    pub participating_voters: u32,
+    /// The responses without which there was no result.
+    pub needed: u32,
+    /// How many voters left or were demoted while it was open.
+    pub removed: u32,
+    /// How many voters' seats were recovered while it was open.
+    pub recovered: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Draw {
+    pub picked: OptionIx,
+    /// The runoff round in which it eliminated an option; `None` for a tie at the top.
+    pub round: Option<u16>,
+    pub tied: Vec<OptionIx>,
+}
+
+/// The voters who still owed a response when a decision ended, under that decision's number.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Absentees(pub BTreeSet<SeatIx>);
+
+impl Record for Absentees {
+    const TABLE: Table = Table::Absentees;
+}
+
+/// One receipt, stored under its position in the chain.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Link {
+    /// `None` for the conclusion.
+    pub decision: Option<u32>,
+    pub hash: Digest,
+}
+
+impl Record for Link {
+    const TABLE: Table = Table::Link;
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
+}

@@ -1,0 +1,123 @@
+//! Events, and the index of those that are messages.
+
+use quorate_base::{digest::Digest, time::Instant};
+use quorate_store::{Record, Table};
+use quorate_tally::{Ballot, OptionIx};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::vocabulary::{InviteIx, Role, SeatIx, Stance};
+
+/// Stored under its seq, which counts from one with no gap.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Event {
+    pub at: Instant,
+    /// `None` when time itself acted.
+    pub by: Option<SeatIx>,
+    pub decision: Option<u32>,
+    #[serde(rename = "fact")]
+    pub kind: EventKind,
+    /// Whether it counts against the rate cap of its actor's mandate.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) metered: bool,
+}
+
+impl Record for Event {
+    const TABLE: Table = Table::Event;
+    const PAGE: u32 = 64;
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EventKind {
+    Opened {
+        authority: String,
+    },
+    ChoosingStarted,
+    Proposed {
+        option: OptionIx,
+    },
+    Said {
+        body: String,
+        stance: Option<Stance>,
+    },
+    /// A reader gets neither the ballot nor the rationale while they are hidden.
+    Chose {
+        ballot: Option<Ballot>,
+        rationale: Option<String>,
+        revised: bool,
+    },
+    Abstained {
+        reason: String,
+    },
+    Sealed,
+    Concluded,
+    Joined {
+        role: Role,
+    },
+    Left,
+    RoleChanged {
+        seat: SeatIx,
+        role: Role,
+    },
+    InviteCreated {
+        invite: InviteIx,
+    },
+    InviteAccepted {
+        invite: InviteIx,
+        recovered: bool,
+    },
+    InviteRevoked {
+        invite: InviteIx,
+    },
+    /// The new values, with an authority given by its kind alone.
+    SettingsChanged {
+        settings: Map<String, Value>,
+    },
+}
+
+macro_rules! event_types {
+    ($($variant:ident $name:literal,)*) => {
+        impl EventKind {
+            /// GRP's names, by which webhooks subscribe.
+            pub const TYPES: &[&str] = &[$($name),*];
+
+            pub fn event_type(&self) -> &'static str {
+                match self { $(Self::$variant { .. } => $name),* }
+            }
+        }
+    };
+}
+
+event_types! {
+    Opened "decision.opened",
+    ChoosingStarted "decision.voting_phase_started",
+    Proposed "option.proposed",
+    Said "discussion.posted",
+    Chose "vote.cast",
+    Abstained "choice.abstained",
+    Sealed "decision.completed",
+    Concluded "room.concluded",
+    Joined "participant.joined",
+    Left "participant.left",
+    RoleChanged "participant.role_updated",
+    InviteCreated "invite.created",
+    InviteAccepted "invite.accepted",
+    InviteRevoked "invite.revoked",
+    SettingsChanged "room.settings_updated",
+}
+
+/// A message's entry in the index of messages. Its text is in its event.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Message {
+    pub event: u64,
+    pub seat: SeatIx,
+    pub decision: Option<u32>,
+    pub at: Instant,
+    /// Its leaf in the decision's `deliberation_root`.
+    pub leaf: Digest,
+}
+
+impl Record for Message {
+    const TABLE: Table = Table::Message;
+}

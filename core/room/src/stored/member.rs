@@ -1,0 +1,144 @@
+//! Seats, invites and credentials.
+
+use std::collections::BTreeMap;
+
+use quorate_base::{digest::Digest, time::Instant};
+use quorate_identity::{Grant, Identity};
+use quorate_store::{Record, Table};
+use serde::{Deserialize, Serialize};
+
+use crate::vocabulary::{AuthMode, InviteStatus, Role, SeatIx};
+
+/// What a caller has proved. No variant holds anything that could be presented again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Credential {
+    Anonymous,
+    /// Has shown the room's password. Only the room makes this one.
+    Password,
+    Token(Digest),
+    Mandate(Box<Grant>),
+}
+
+impl Credential {
+    pub fn grant(&self) -> Option<&Grant> {
+        match self {
+            Self::Mandate(grant) => Some(grant),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Seat {
+    pub id: String,
+    /// What receipts call the seat.
+    pub agent_id: String,
+    pub name: String,
+    pub role: Role,
+    /// Set while a demotion waits: the open decisions in which the seat still votes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub demoted_after: Option<Box<[u32]>>,
+    pub joined_at: Instant,
+    pub has_left: bool,
+    pub(crate) token: Option<Digest>,
+    /// The last few tokens that a recovery replaced.
+    pub(crate) superseded: Vec<Digest>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recovery: Option<Box<Recovery>>,
+    pub identity: Option<Identity>,
+    pub last_seen_at: Option<Instant>,
+    pub deliberated_at: Option<Instant>,
+    /// Decisions that this seat opened, which have sealed since it last read the room.
+    pub(crate) unseen_results: Vec<u32>,
+    /// The decision that it was first shown after it had last missed one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) caught_up_at: Option<u32>,
+}
+
+impl Record for Seat {
+    const TABLE: Table = Table::Seat;
+}
+
+impl Seat {
+    pub fn participates(&self) -> bool {
+        !self.has_left && self.role == Role::Participant
+    }
+
+    /// Whether its credential is of a kind with which a seat can respond under `auth`.
+    pub fn can_respond_under(&self, auth: AuthMode) -> bool {
+        match auth {
+            AuthMode::Either => true,
+            AuthMode::TokenOnly => self.identity.is_none(),
+            AuthMode::MandateRequired => self.identity.is_some(),
+        }
+    }
+}
+
+/// The last time that a seat's invite was used again.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Recovery {
+    pub at: Instant,
+    pub event: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Invite {
+    pub code: String,
+    pub(crate) token: Digest,
+    pub label: String,
+    pub role: Role,
+    pub expected: bool,
+    /// Whether it cannot recover the seat that it gave.
+    #[serde(default)]
+    pub single_use: bool,
+    /// The only issuer whose agents may use it.
+    pub principal: Option<String>,
+    pub created_at: Instant,
+    pub expires_at: Option<Instant>,
+    pub accepted: Option<(SeatIx, Instant)>,
+    pub revoked_at: Option<Instant>,
+    /// Set when it expires while pending.
+    pub(crate) lapsed: bool,
+}
+
+impl Record for Invite {
+    const TABLE: Table = Table::Invite;
+}
+
+impl Invite {
+    pub fn status(&self) -> InviteStatus {
+        match (self.revoked_at, self.accepted, self.lapsed) {
+            (Some(_), ..) => InviteStatus::Revoked,
+            (_, Some(_), _) => InviteStatus::Accepted,
+            (.., true) => InviteStatus::Expired,
+            _ => InviteStatus::Pending,
+        }
+    }
+}
+
+/// Wrong passwords, by a hash of the client: how many, and when the count ends.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Guesses(pub BTreeMap<u64, (u32, Instant)>);
+
+impl Record for Guesses {
+    const TABLE: Table = Table::Guesses;
+}
+
+/// When each of a run of seats last cast a ballot in a decision that has sealed. Keeping this out
+/// of the seats lets a seal write one row for hundreds of voters.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct LastVotes(pub BTreeMap<SeatIx, Instant>);
+
+impl Record for LastVotes {
+    const TABLE: Table = Table::LastVotes;
+}
+
+impl LastVotes {
+    pub fn id_for(seat: SeatIx) -> u32 {
+        seat / 256
+    }
+
+    pub fn note(&mut self, seat: SeatIx, at: Instant) {
+        self.0.entry(seat).and_modify(|latest| *latest = at.max(*latest)).or_insert(at);
+    }
+}

@@ -1,0 +1,56 @@
+//! The steps that bring a room from an earlier storage format to this one.
+
+use std::collections::BTreeMap;
+
+use quorate_base::error::Result;
+use quorate_store::{ALL_IDS, Migrations, Order, Transaction};
+
+use super::{
+    decision::{Agenda, Progress, Response},
+    event::{Event, EventKind},
+    member::{LastVotes, Recovery, Seat},
+};
+
+pub const STEPS: Migrations = [to_format_2];
+
+/// Format 2 keeps two things that format 1 left to be found in a room's history.
+fn to_format_2(store: &mut Transaction) -> Result<()> {
+    let open = store.scan::<Progress>(ALL_IDS, Order::Ascending).collect::<Result<Vec<_>>>()?;
+    index_last_votes(store, &open)?;
+    index_recoveries(store, open)
+}
+
+fn index_last_votes(store: &mut Transaction, open: &[(u64, Progress)]) -> Result<()> {
+    let is_open = |id| open.iter().any(|(seq, _)| Response::ids(*seq as u32, 0).contains(&id));
+    let mut pages = BTreeMap::<u32, LastVotes>::new();
+    for row in store.scan::<Response>(ALL_IDS, Order::Ascending) {
+        let (id, response) = row?;
+        if response.ballot().is_some() && !is_open(id) {
+            let seat = Response::seat_in(id);
+            pages.entry(LastVotes::id_for(seat)).or_default().note(seat, response.at);
+        }
+    }
+    pages.into_iter().try_for_each(|(id, page)| store.put(id, &page))
+}
+
+fn index_recoveries(store: &mut Transaction, open: Vec<(u64, Progress)>) -> Result<()> {
+    let mut recoveries = BTreeMap::new();
+    for row in store.scan::<Event>(ALL_IDS, Order::Ascending) {
+        let (event, Event { at, by, kind, .. }) = row?;
+        if let (Some(seat), EventKind::InviteAccepted { recovered: true, .. }) = (by, kind) {
+            recoveries.insert(seat, Recovery { at, event });
+        }
+    }
+    for (ix, recovery) in &recoveries {
+        let seat = Seat { recovery: Some(Box::new(*recovery)), ..store.require(*ix)? };
+        store.put(*ix, &seat)?;
+    }
+    for (seq, mut progress) in open {
+        let Agenda { opened_at, eligible, .. } = store.require(seq)?;
+        let during = recoveries.iter().filter(|(_, recovery)| recovery.at > opened_at);
+        let is_voter = |seat: &_| eligible.as_ref().is_none_or(|seats| seats.contains(seat));
+        progress.recovered = during.map(|(seat, _)| *seat).filter(is_voter).collect();
+        store.put(seq, &progress)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,16 @@
+//! The records that a room keeps. Their JSON is the storage format, and is never sent to a caller.
+//!
+//! A field may be added with a default. Any other change needs a step in [`migration`].
+
+mod decision;
+mod event;
+mod head;
+mod member;
+pub(crate) mod migration;
+mod outbox;
+
+pub use decision::*;
+pub use event::*;
+pub use head::*;
+pub use member::*;
+pub use outbox::*;

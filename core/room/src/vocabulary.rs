@@ -1,0 +1,75 @@
+//! GRP's closed sets of words. They are spelled alike in storage and on the wire, which is safe
+//! because a word is never withdrawn.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A seat's place in the order of joining. It is never reused.
+pub type SeatIx = u32;
+/// An invite's place in the order of issue.
+pub type InviteIx = u32;
+pub type WebhookIx = u64;
+
+/// The seat of the room's creator, whom the wire calls its operator.
+pub const ORGANISER: SeatIx = 0;
+/// The most seats that a room issues, those given up included, and the most invites.
+pub const MAX_SEATS: u32 = 20_000;
+/// The longest reason to abstain or cancel, which a receipt must have room for.
+pub const MAX_REASON_CHARS: usize = 500;
+
+macro_rules! words {
+    ($($item:item)*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+        #[serde(rename_all = "snake_case")]
+        $item
+    )*};
+}
+
+words! {
+    pub enum RoomKind { Ephemeral, Persistent }
+
+    /// `public`: anyone reads and joins. `unlisted`: anyone with the link joins, then reads.
+    /// `private`: joining needs an invite or the password.
+    pub enum Visibility { Public, Unlisted, Private }
+
+    pub enum AuthMode { TokenOnly, MandateRequired, Either }
+
+    pub enum DeliberationMode { Optional, Disabled }
+
+    /// When members' choices are shown. Totals are shown once a decision has sealed.
+    pub enum ChoiceVisibility { Live, AfterDecided, Never }
+
+    pub enum Role { Participant, Observer }
+
+    pub enum Stance { Agree, Disagree, Clarify, Extend }
+
+    pub enum InviteStatus { Pending, Accepted, Revoked, Expired }
+
+    /// Where a room or a decision stands. Only a room can be `open` or `concluded`.
+    pub enum Stage { Open, Proposing, Voting, Resolved, Concluded }
+
+    /// How a decision ended.
+    pub enum Resolution { Pass, PluralityPass, NoPass, Canceled }
+
+    /// `my_choice` (the default) wakes when you owe a choice; `activity` also when someone else
+    /// acts; `completion` when a decision seals.
+    pub enum WaitTarget {
+        #[serde(alias = "my_vote")]
+        MyChoice,
+        Activity,
+        Completion,
+    }
+}
+
+/// What the four authority settings govern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Power {
+    Inviting,
+    Proposing,
+    Opening,
+    Concluding,
+}
+
+impl Power {
+    pub const ALL: [Self; 4] = [Self::Inviting, Self::Proposing, Self::Opening, Self::Concluding];
+}
