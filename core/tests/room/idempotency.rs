@@ -7,7 +7,7 @@ use crate::prelude::*;
 const KEY: &str = "4f1c2a9e-long-enough";
 
 fn stored_replies(room: &mut TestRoom) -> usize {
-    room.rows().keys().filter(|key| table_of(**key) == Table::Replay as u64).count()
+    room.rows().keys().filter(|key| table_of(**key) == Table::Reply as u64).count()
 }
 
 #[test]
