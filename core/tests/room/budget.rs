@@ -10,7 +10,7 @@ const RECEIPT_BYTES: usize = 24 << 20;
 /// Text that grows the most when escaped, once or twice, and sorts differently in UTF-16.
 fn awkward(index: usize, length: usize) -> String {
     let filler = ["\u{1}", "\"", "\\", "😀", "\u{ffff}"][index % 5];
-    format!("{}{index}", filler.repeat(length))
+    format!("{}x{index}", filler.repeat(length))
 }
 
 /// An agent whose subject, issuer and mandate id are as long as they can be.

@@ -165,15 +165,27 @@ fn an_option_is_named_by_its_text_or_else_by_its_number() {
     for (mechanism, choice, meant) in [
         ("plurality", json!(2), json!("y")),
         ("plurality", json!("2"), json!("y")),
-        ("plurality", json!("#3"), json!("1")),
-        ("plurality", json!("1"), json!("1")),
+        ("plurality", json!("#3"), json!("40")),
+        ("plurality", json!("40"), json!("40")),
         ("ranked_choice", json!(["#1", 2]), json!(["x", "y"])),
         ("approval", json!(["2", "y", "#2"]), json!(["y"])),
         ("score_vote", json!({ "2": 2.5 }), json!({ "y": 2.5 })),
     ] {
         let (mut room, [alpha]) = idle(json!({ "mechanism": mechanism }));
-        room.ask(&alpha, json!({ "options": ["x", "y", "1"] }));
+        room.ask(&alpha, json!({ "options": ["x", "y", "40"] }));
         assert_eq!(room.choose(&alpha, choice)["cast_choice"], meant);
+    }
+}
+
+#[test]
+fn where_an_option_is_a_position_plain_numbers_name_only_text() {
+    let (mut room, [alpha]) = idle(json!({}));
+    room.ask(&alpha, json!({ "options": ["x", "y", "1"] }));
+    assert_says(text(&room.view(&alpha)["rules"]["how_to_choose"]), &["#2"]);
+    assert_eq!(room.choose(&alpha, "1")["cast_choice"], "1");
+    assert_eq!(room.choose(&alpha, "#1")["cast_choice"], "x");
+    for unclear in [json!(1), json!("2")] {
+        room.refuses(&alpha, Op::Choose, json!({ "choice": unclear }), Code::InputInvalid);
     }
 }
 

@@ -82,13 +82,13 @@ fn a_ranked_decision_locks_on_a_majority_of_first_places() {
 }
 
 #[test]
-fn a_demotion_or_a_departure_can_complete_a_lock() {
+fn a_departure_can_complete_a_lock_and_a_demotion_cannot() {
     let (mut room, [alpha, beta]) = early(json!({}));
     room.choose(&alpha, "a");
     let mut demoted = room.reloaded();
     demoted.set_role(&alpha, &beta, "observer");
     room.ok(&beta, Op::Leave, json!({}));
-    assert_eq!([room.status(&alpha), demoted.status(&alpha)], ["resolved", "resolved"]);
+    assert_eq!([room.status(&alpha), demoted.status(&alpha)], ["resolved", "voting"]);
 }
 
 #[test]

@@ -57,6 +57,7 @@ fn only_a_changed_ballot_is_charged_for_a_recount_while_settling() {
     }
     room.host = host_with(&[("ACTS_PER_MINUTE", "60")]);
     let same = json!({ "choice": ["#2", "#1"] });
+    room.pass(60);
     assert_eq!(accepted(&mut room, &members[0], Op::Choose, &same), (60, Code::RateLimited));
     let changed = |n| json!({ "choice": ["#3", "#1", format!("#{}", n + 5)] });
     let recounts = (0..).take_while(|n| room.call(&members[1], Op::Choose, changed(*n)).is_ok());

@@ -92,7 +92,7 @@ fn each_operation_needs_its_own_action_and_no_other() {
         (Action::Discuss, &[Discuss]),
         (Action::Ask, &[Ask]),
         (Action::StartChoosing, &[StartChoosing]),
-        (Action::MemberLeave, &[Leave]),
+        (Action::MemberLeave, &[Leave, EndRecovery]),
         (Action::Close, &administration),
     ] {
         let lacking = agent().with_grant(|it| it.actions.retain(|other| *other != action));

@@ -43,11 +43,11 @@ fn only_the_organiser_changes_roles_and_never_its_own() {
 }
 
 #[test]
-fn a_demotion_drops_responses_and_the_receipt_signs_it() {
+fn the_receipt_signs_each_removal() {
     let (mut room, [alpha, beta, gamma]) = voting(json!({}));
-    room.choose(&beta, "b");
     room.pass(9);
     room.set_role(&alpha, &beta, "observer");
+    room.choose(&gamma, "b");
     room.ok(&gamma, Op::Leave, json!({}));
     room.set_role(&alpha, &beta, "participant");
     room.restart();
@@ -55,8 +55,8 @@ fn a_demotion_drops_responses_and_the_receipt_signs_it() {
     let receipt = room.expire(&alpha);
     assert_eq!(receipt["votes"], json!([]));
     let removed = json!([
-        { "agent_id": beta.agent_id(), "by": alpha.agent_id(), "at": at(9), "had_responded": true },
-        { "agent_id": gamma.agent_id(), "by": gamma.agent_id(), "at": at(9), "had_responded": false },
+        { "agent_id": beta.agent_id(), "by": alpha.agent_id(), "at": at(9), "had_responded": false },
+        { "agent_id": gamma.agent_id(), "by": gamma.agent_id(), "at": at(9), "had_responded": true },
     ]);
     assert_eq!(receipt["removed"], removed);
 }

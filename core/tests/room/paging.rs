@@ -79,7 +79,7 @@ fn a_page_of_events_is_never_cut_short_and_fits_whatever_its_text() {
         assert_eq!(page["events"][999]["seq"], page["head_seq"], "the newest, by default");
     };
     for _ in 0..334 {
-        room.ask(&alpha, json!({ "question": escaped(500), "options": [escaped(300)] }));
+        room.ask(&alpha, json!({ "question": escaped(500), "options": [escaped(300) + "x"] }));
         room.choose(&alpha, 1);
     }
     page(&mut room);

@@ -97,12 +97,12 @@ fn options_are_compared_byte_for_byte() {
 #[test]
 fn a_proposal_cannot_capture_an_options_number() {
     let (mut room, [alpha]) = voting(json!({}));
-    for option in ["2", "#3"] {
+    for option in ["2", "#3", "40"] {
         let refusal =
             room.refuses(&alpha, Op::Propose, json!({ "option": option }), Code::InputInvalid);
         assert_says(&refusal.message, &[&format!("{option} (as a value)")]);
     }
-    assert_eq!(room.propose(&alpha, "40")["accepted"], true);
+    assert_eq!(room.propose(&alpha, "40 days")["accepted"], true);
 }
 
 #[test]

@@ -87,7 +87,6 @@ fn write_the_fixture() {
     room.ask(&alpha, json!({}));
     room.ask(&alpha, json!({ "proposal_window": 600 }));
     room.ok(&leaver, Op::Choose, json!({ "choice": ["c"], "decision": 3 }));
-    room.set_role(&alpha, &leaver, "observer");
     room.ok(&leaver, Op::Leave, json!({}));
     room.view(&beta);
     room.abstain(&beta);
@@ -123,8 +122,13 @@ fn the_current_fixture_holds_every_kind_of_record() {
 
 #[test]
 fn a_room_in_any_earlier_format_reads_as_it_did() {
-    for (mut room, fixture) in (1..=FORMAT).map(open) {
-        let export = room.ok(&Caller::holding(&fixture.operator_token), Op::Export, json!({}));
+    for (format, (mut room, fixture)) in (1..=FORMAT).map(|format| (format, open(format))) {
+        let mut export = room.ok(&Caller::holding(&fixture.operator_token), Op::Export, json!({}));
+        if format == 1 {
+            // That release stored recoveries, but left them out of the timeline.
+            let timeline = export["timeline"].as_array_mut().unwrap();
+            assert_eq!(timeline.extract_if(.., |it| it["type"] == "seat_recovered").count(), 1);
+        }
         assert!(is_kept(&fixture.export, &export), "{export}");
     }
 }

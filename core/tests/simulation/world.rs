@@ -113,8 +113,9 @@ impl World {
             self.model.acknowledge(act, reply);
         }
         self.follow_events();
-        if let Ok(reply) = result {
-            self.model.acknowledge_webhook(act, reply);
+        match result {
+            Ok(reply) => self.model.acknowledge_webhook(act, reply),
+            Err(refusal) => self.model.check_refusal(act, refusal),
         }
         secrecy::inspect(&seen(result), &self.model);
     }
@@ -160,7 +161,6 @@ impl World {
         if refusal.message.contains("was recovered after") {
             self.census.count("kept a hidden ballot from its seat's new holder");
         }
-        self.model.check_refusal(act, refusal);
         if self.room.rows() != untouched.rows() {
             untouched.ok(&Caller::default(), Op::Embed, json!({}));
             let counted = (refusal.code == Code::InvalidPassword).then_some(Table::Guesses);
