@@ -10,7 +10,7 @@ import {
   startHost,
   storedReceipt,
   temporaryFolder,
-} from "./support/host.js";
+} from "../support/host.js";
 
 const isRefused = (error) => error.cause?.code === "ECONNREFUSED";
 

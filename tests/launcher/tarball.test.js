@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { sealDecision, startHost, temporaryFolder, verifiedKeyId } from "./support/host.js";
+import { sealDecision, startHost, temporaryFolder, verifiedKeyId } from "../support/host.js";
 
-const root = fileURLToPath(new URL("..", import.meta.url));
+const root = fileURLToPath(new URL("../..", import.meta.url));
 const exec = promisify(execFile);
 
 test("the tarball installs outside the checkout and serves, with no Rust", async (t) => {

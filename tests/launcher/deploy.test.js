@@ -8,10 +8,10 @@ import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { parse } from "smol-toml";
-import { runLauncher, sealDecision, temporaryFolder, verifiedKeyId } from "./support/host.js";
-import { env, wrangler, wranglerDev } from "./support/wrangler.js";
+import { runLauncher, sealDecision, temporaryFolder, verifiedKeyId } from "../support/host.js";
+import { env, wrangler, wranglerDev } from "../support/wrangler.js";
 
-const root = fileURLToPath(new URL("..", import.meta.url));
+const root = fileURLToPath(new URL("../..", import.meta.url));
 const exec = promisify(execFile);
 
 async function assertDeployable(cwd) {

@@ -7,9 +7,9 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { runLauncher, startHost, startPlainWorker, temporaryFolder } from "./support/host.js";
+import { runLauncher, startHost, startPlainWorker, temporaryFolder } from "../support/host.js";
 
-const root = fileURLToPath(new URL("..", import.meta.url));
+const root = fileURLToPath(new URL("../..", import.meta.url));
 
 const REPORTER = `
 export class Counter {

@@ -6,9 +6,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { temporaryFolder } from "./support/host.js";
+import { temporaryFolder } from "../support/host.js";
 
-const script = fileURLToPath(new URL("../scripts/run.js", import.meta.url));
+const script = fileURLToPath(new URL("../../scripts/run.js", import.meta.url));
 
 /** Runs `npm run build` with an empty cache, and only these shell scripts on the PATH. */
 function buildWith(programs) {

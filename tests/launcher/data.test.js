@@ -10,7 +10,7 @@ import {
   storedReceipt,
   temporaryFolder,
   verifiedKeyId,
-} from "./support/host.js";
+} from "../support/host.js";
 
 const backUp = (data, to) => runLauncher(["backup", "--data", data, "--to", to]);
 

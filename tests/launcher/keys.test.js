@@ -9,7 +9,7 @@ import {
   startHost,
   temporaryFolder,
   verifiedKeyId,
-} from "./support/host.js";
+} from "../support/host.js";
 
 const keygen = async () => (await runLauncher(["keygen"])).stdout;
 const signerOf = async (host) => verifiedKeyId(host.url, (await sealDecision(host.url)).receipt);
