@@ -1,11 +1,10 @@
 // What derives from the operation table: the documents that the Worker embeds, and the npm
 // package's `quorate/operations`.
 
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { progress, root, run } from "../shell.js";
-import { unlessFresh } from "./steps.js";
+import { unlessFresh, writeIfChanged } from "./steps.js";
 
 /**
  * @typedef {object} Operation
@@ -78,15 +77,4 @@ async function typesOf({ operations, $defs }) {
     bannerComment: HEADER,
     unreachableDefinitions: true,
   });
-}
-
-/**
- * Cargo goes by a file's time, so a needless write would rebuild the Worker.
- * @param {string} file
- * @param {string} text
- */
-function writeIfChanged(file, text) {
-  if (existsSync(file) && readFileSync(file, "utf8") === text) return;
-  mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, text);
 }

@@ -63,3 +63,14 @@ function digest(files) {
   for (const file of files) hash.update(existsSync(file) ? readFileSync(file) : "missing");
   return hash.digest("hex");
 }
+
+/**
+ * Cargo goes by a file's time, so a needless write would rebuild the Worker.
+ * @param {string} file
+ * @param {Uint8Array | string} contents
+ */
+export function writeIfChanged(file, contents) {
+  if (existsSync(file) && readFileSync(file).equals(Buffer.from(contents))) return;
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, contents);
+}

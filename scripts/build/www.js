@@ -1,31 +1,57 @@
-import { cpSync, readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import { root } from "../shell.js";
-import { unlessFresh } from "./steps.js";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { progress, root } from "../shell.js";
+import { buildModule } from "./module.js";
+import { writeIfChanged } from "./steps.js";
 
-const OTHER_LOADERS = ["node.js", "workerd.js"];
-// The declarations are for tsc, which follows the pages' imports.
-const GENERATED = ["quorate.js", "quorate.d.ts", "quorate_bg.wasm"];
+const bindings = join(root, "target", "page");
+const pkg = join(root, "www", "pkg");
+
+/** Each script that a page or a thread starts from, by the name of its bundle. */
+const SCRIPTS = {
+  home: "./home.js",
+  room: "./room/main.js",
+  thread: "./checker/thread.js",
+  verifier: "./verifier.js",
+};
 
 /**
- * Copies the package's browser files to www/pkg. That completes www/, which the Worker embeds and
- * any static server can serve.
+ * Builds www/pkg: the pages' scripts, bundled, and the module that verifies. That completes www/,
+ * which the Worker embeds and any static server can serve.
  */
 export async function buildWww() {
-  const [from, to] = [join(root, "wasm-pkg"), join(root, "www", "pkg")];
-  const sources = readdirSync(join(from, "src")).filter(
-    (name) => name.endsWith(".js") && !OTHER_LOADERS.includes(name),
-  );
-  const files = [...sources.map((name) => `src/${name}`), ...GENERATED.map((it) => `dist/${it}`)];
-  const step = {
-    name: "www",
-    inputs: files.map((file) => join(from, file)),
-    outputs: files.map((file) => join(to, file)),
-    settings: files,
-  };
-  // Cargo goes by the files' times, so a needless copy would rebuild the Worker.
-  await unlessFresh(step, async () => {
-    rmSync(to, { recursive: true, force: true });
-    for (const file of files) cpSync(join(from, file), join(to, file));
+  progress("Building the pages");
+  await buildModule("quorate-wasm-page", bindings, "quorate");
+  const files = new Map((await bundle()).map(({ path, contents }) => [basename(path), contents]));
+  files.set("quorate_bg.wasm", readFileSync(join(bindings, "quorate_bg.wasm")));
+  for (const name of existsSync(pkg) ? readdirSync(pkg) : []) {
+    if (!files.has(name)) rmSync(join(pkg, name), { recursive: true });
+  }
+  for (const [name, contents] of files) writeIfChanged(join(pkg, name), contents);
+}
+
+async function bundle() {
+  // Imported late, because this file is loaded before any package is installed.
+  const { build } = await import("esbuild");
+  const { outputFiles } = await build({
+    absWorkingDir: join(root, "www", "js"),
+    entryPoints: SCRIPTS,
+    outdir: pkg,
+    bundle: true,
+    format: "esm",
+    minify: true,
+    write: false,
+    // A call to a binding that the pages' module lacks must fail here, and not in a browser.
+    logOverride: { "import-is-undefined": "error" },
+    plugins: [
+      {
+        name: "the pages' module in place of the package's",
+        setup({ onResolve }) {
+          const path = join(bindings, "quorate.js");
+          onResolve({ filter: /\/dist\/quorate\.js$/ }, () => ({ path }));
+        },
+      },
+    ],
   });
+  return outputFiles;
 }

@@ -57,8 +57,8 @@ test("pages allow no inline code, no other site and no frame", async () => {
 
 test("files arrive whole, with their type, and revalidate", async () => {
   for (const [path, type] of [
-    ["/pkg/dist/quorate_bg.wasm", "application/wasm"],
-    ["/pkg/src/browser.js", "text/javascript; charset=utf-8"],
+    ["/pkg/quorate_bg.wasm", "application/wasm"],
+    ["/pkg/thread.js", "text/javascript; charset=utf-8"],
     ["/css/site.css", "text/css; charset=utf-8"],
     ["/icon.svg", "image/svg+xml"],
   ]) {

@@ -215,7 +215,7 @@ test("what the verifier's page loads is at most 250 KB gzipped", { skip: isUnopt
     }
   };
   load(new URL("index.html", www));
-  assert.ok(loaded.has(new URL("pkg/dist/quorate_bg.wasm", www).href));
+  assert.ok(loaded.has(new URL("pkg/quorate_bg.wasm", www).href));
   const total = [...loaded.values()].reduce((sum, size) => sum + size);
   assert.ok(total <= 250_000, `${total} bytes`);
 });

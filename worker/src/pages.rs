@@ -27,7 +27,7 @@ struct File {
 static FILES: &[File] = include!(concat!(env!("OUT_DIR"), "/www.rs"));
 
 /// The only script that may reach other hosts, to read their rooms and keys.
-const CHECKER_THREAD: &str = "/js/checker/thread.js";
+const CHECKER_THREAD: &str = "/pkg/thread.js";
 
 /// The only page that submits a form, to search without scripts.
 const REGISTRY_PAGE: &str = "/registry.html";

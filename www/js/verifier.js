@@ -1,6 +1,6 @@
 // The verifier's page.
 
-import { linkIn } from "../pkg/src/link.js";
+import { linkIn } from "../../wasm-pkg/src/link.js";
 import { ask, ready } from "./checker/client.js";
 import { drawChecks, drawTrust, mark, overall } from "./result/checks.js";
 import { recordButton } from "./result/download.js";

@@ -1,6 +1,6 @@
 // The one task that sends anything about a record, which the reader must ask for.
 
-import { fetchLogProofs, verifyLog } from "../../pkg/src/browser.js";
+import { fetchLogProofs, verifyLog } from "../../../wasm-pkg/page/index.js";
 
 /** @import { Keys } from "quorate" */
 

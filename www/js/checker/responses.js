@@ -1,6 +1,6 @@
 // The ballots and abstentions of the record that was checked last, within the checker's thread.
 
-import { readReceipt } from "../../pkg/src/browser.js";
+import { readReceipt } from "../../../wasm-pkg/page/index.js";
 import { toBlt, toCsv } from "./ballot-files.js";
 
 /** @import { FullReceipt } from "quorate" */

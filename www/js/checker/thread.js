@@ -1,7 +1,7 @@
 // Runs the `quorate` package for a page. The record and its ballots stay here; the page is sent
 // only what it draws.
 
-import * as quorate from "../../pkg/src/browser.js";
+import * as quorate from "../../../wasm-pkg/page/index.js";
 import { DISCOVERY, getJson } from "../ui/http.js";
 import { checkLog, holdKeys } from "./log.js";
 import { ballotFile, findResponses, holdReceipts, listsOf, setNames } from "./responses.js";

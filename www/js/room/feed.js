@@ -1,7 +1,7 @@
 // Following a room. An event only says that something changed: the page then reads the room again,
 // so it keeps no state of its own that could drift.
 
-import { accessHeaders } from "../../pkg/src/access.js";
+import { accessHeaders } from "../../../wasm-pkg/src/access.js";
 import { needsAccess, statusOf } from "../ui/access.js";
 import { get, getJson } from "../ui/http.js";
 
