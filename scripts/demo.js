@@ -6,7 +6,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { verifyReceipt } from "quorate";
+import { createRoom, joinRoom } from "quorate";
 import { root } from "./shell.js";
 
 const QUESTION = "Which database should the new service use?";
@@ -18,39 +18,27 @@ const AGENTS = [
 
 /** @param {string} origin */
 async function play(origin) {
-  /** @type {(path: string, token?: string, body?: object) => Promise<any>} */
-  const call = async (path, token, body) => {
-    const headers = token ? { authorization: `Bearer ${token}` } : undefined;
-    const method = body ? "POST" : "GET";
-    const response = await fetch(origin + path, { method, headers, body: JSON.stringify(body) });
-    if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
-    return response.json();
-  };
-
-  const { slug, url, creator_token } = await call("/api/rooms", undefined, {
+  const organiser = await createRoom(origin, {
     question: QUESTION,
     options: AGENTS[0].ranks,
     display_name: AGENTS[0].name,
     config: { mechanism: "ranked_choice", early_close: true },
   });
-  const room = `/api/rooms/${slug}`;
-  console.log(`${AGENTS[0].name} opens ${url}\n  and asks: ${QUESTION}\n`);
+  console.log(`${AGENTS[0].name} opens ${organiser.url}\n  and asks: ${QUESTION}\n`);
 
-  const tokens = [creator_token];
+  const seats = [organiser];
   for (const { name } of AGENTS.slice(1)) {
-    tokens.push((await call(`${room}/join`, undefined, { display_name: name })).participant_token);
+    seats.push(await joinRoom(organiser.url, { display_name: name }));
     console.log(`${name} joins.`);
   }
-  const result = call(`${room}/next-action?for=completion`, creator_token);
   for (const [n, { name, says, ranks }] of AGENTS.entries()) {
-    await call(`${room}/discuss`, tokens[n], { body: says });
-    await call(`${room}/choose`, tokens[n], { choice: ranks });
+    await seats[n].discuss(says);
+    await seats[n].choose(ranks, { decision: 1 });
     console.log(`${name} says "${says}" and ranks ${ranks.join(" > ")}.`);
   }
-  console.log(`\nThe room seals ${(await result).decision.summary}\n`);
+  console.log(`\nThe room seals ${(await organiser.readDecision(1)).decision.summary}\n`);
 
-  const [{ receipt_jws }] = (await call(`${room}/outcome`, creator_token)).decisions;
-  const check = verifyReceipt(receipt_jws, await call("/.well-known/grp.json"));
+  const [check] = (await organiser.verify()).receipts;
   console.log(`Receipt    ${check.receipt_hash}`);
   console.log(`Signature  ${check.signature}\nRecount    ${check.replay}`);
   if (!check.ok) process.exitCode = 1;

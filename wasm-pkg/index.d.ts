@@ -34,6 +34,8 @@ export type {
   Verdict,
 } from "./dist/quorate.js";
 export * from "./types/api.js";
+export type { RefusalError } from "./types/client/http.js";
+export type { Seat, SeatOptions } from "./types/client/seat.js";
 export type { IssuerDocument } from "./types/issuer.js";
 export type { LogProofs } from "./types/log.js";
 export type { SavedRecord } from "./types/record.js";

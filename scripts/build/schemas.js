@@ -4,6 +4,7 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { progress, root, run } from "../shell.js";
+import { declareMethods, signatureOf } from "./client.js";
 import { unlessFresh, writeIfChanged } from "./steps.js";
 
 /**
@@ -13,7 +14,7 @@ import { unlessFresh, writeIfChanged } from "./steps.js";
  * @property {string} verb
  * @property {string | null} path
  * @property {string | null} target
- * @property {object} request
+ * @property {{properties: object, required?: string[]}} request
  * @property {object} reply
  */
 
@@ -35,16 +36,19 @@ export async function buildSchemas() {
   for (const [name, document] of Object.entries(documents)) {
     writeIfChanged(join(root, "worker", "generated", `${name}.json`), JSON.stringify(document));
   }
+  // What `quorate mcp` lists, before it has reached any host.
+  const tools = { host: documents["host-tools"], participant: documents["participant-tools"] };
+  writeIfChanged(join(root, "wasm-pkg", "dist", "tools.json"), JSON.stringify(tools));
   const [code, types] = ["js", "d.ts"].map((it) => join(root, `wasm-pkg/dist/operations.${it}`));
   const step = {
     name: "operations",
-    inputs: [fileURLToPath(import.meta.url)],
+    inputs: [import.meta.url, import.meta.resolve("./client.js")].map((it) => fileURLToPath(it)),
     outputs: [code, types],
     settings: table,
   };
   await unlessFresh(step, async () => {
     const routes = JSON.stringify(routesOf(table), null, 2);
-    const declared = `export declare const operations: ${routes};\n`;
+    const declared = `${declareMethods(table.operations)}\nexport declare const operations: ${routes};\n`;
     writeIfChanged(code, `${HEADER}\nexport const operations = ${routes};\n`);
     writeIfChanged(types, `${await typesOf(table)}${DECLARATIONS}\n${declared}`);
   });
@@ -53,7 +57,10 @@ export async function buildSchemas() {
 /** @param {Table} table */
 function routesOf({ operations }) {
   return Object.fromEntries(
-    operations.map(({ name, verb, path, target }) => [name, { name, verb, path, target }]),
+    operations.map((operation) => {
+      const { name, verb, path, target } = operation;
+      return [name, { name, verb, path, target, ...signatureOf(operation) }];
+    }),
   );
 }
 

@@ -1,6 +1,7 @@
 import { copyFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { progress, root, run } from "../shell.js";
+import { buildLibraries } from "./client.js";
 import { buildModule } from "./module.js";
 import { unlessFresh } from "./steps.js";
 
@@ -13,15 +14,18 @@ export async function buildWasmPackage() {
   await buildModule("quorate-wasm", dist, "quorate");
   await buildModule("quorate-wasm-files", dist, "files");
   copyFileSync(join(root, "LICENSE"), join(dist, "LICENSE"));
+  await buildLibraries();
   await buildDeclarations();
 }
 
 function buildDeclarations() {
   const project = join(folder, "tsconfig.json");
-  const sources = readdirSync(join(folder, "src")).map((file) => join(folder, "src", file));
+  const sources = readdirSync(join(folder, "src"), { recursive: true, encoding: "utf8" })
+    .filter((file) => file.endsWith(".js"))
+    .map((file) => join(folder, "src", file));
   const step = {
     name: "wasm-pkg-types",
-    inputs: [...sources, project, join(dist, "quorate.d.ts")],
+    inputs: [...sources, project, join(dist, "operations.d.ts"), join(dist, "quorate.d.ts")],
     outputs: [join(folder, "types", "api.d.ts")],
     settings: {},
   };

@@ -1,10 +1,11 @@
-// The packed tarball, installed outside the checkout, verifies a real receipt in each kind of project.
+// The packed tarball, installed outside the checkout, verifies a real receipt and uses a real room
+// in each kind of project.
 
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { extname, join } from "node:path";
-import { test } from "node:test";
+import { after, test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { chromium } from "playwright-core";
@@ -20,7 +21,7 @@ const exec = promisify(execFile);
 
 const host = await startHost();
 const [{ receipt }, { keys }] = [await sealDecision(host.url), await discover(host)];
-await host.stop();
+after(() => host.stop());
 
 const packs = temporaryFolder();
 const pack = ["pack", "--json", "--pack-destination", packs];
@@ -28,14 +29,21 @@ const [{ filename }] = JSON.parse(
   (await exec("npm", pack, { cwd: join(root, "wasm-pkg") })).stdout,
 );
 
-const EXPECTED = "verified verified Soup";
+const EXPECTED = "verified verified Soup; Salad true";
 const check = (from = "quorate") => `
-  import { verifyReceipt } from "${from}";
+  import { createRoom, verifyReceipt } from "${from}";
   const report = verifyReceipt("${receipt}", ${JSON.stringify({ keys })});
-  const answer = [report.signature, report.replay, report.content?.winner].join(" ");
+  async function answer() {
+    const lunch = { question: "Lunch?", options: ["Soup", "Salad"], config: { early_close: true } };
+    const seat = await createRoom("${host.url}", lunch);
+    const { resolved_winner } = await seat.choose("Salad", { decision: 1 });
+    for await (const event of seat.streamEvents()) if (event.event_type === "vote.cast") break;
+    const saved = [report.signature, report.replay, report.content?.winner].join(" ");
+    return saved + "; " + resolved_winner + " " + (await seat.verify()).ok;
+  }
 `;
 const page = (from) =>
-  `<script type="module">${check(from)} document.body.append(answer);</script>`;
+  `<script type="module">${check(from)} document.body.append(await answer());</script>`;
 
 async function project(files) {
   const cwd = temporaryFolder();
@@ -69,7 +77,7 @@ async function serveFiles(t, folder) {
 
 test("Node, by import, by require and on the command line", async () => {
   const cwd = await project({
-    "main.js": `${check()} console.log(answer);`,
+    "main.js": `${check()} console.log(await answer());`,
     "main.cjs": 'console.log(typeof require("quorate").tally);',
     "receipt.jws": receipt,
     "keys.json": JSON.stringify({ keys }),
@@ -89,9 +97,17 @@ test("TypeScript, strictly and with the declarations checked", async () => {
       const verdict: Verdict = report.replay;
       // @ts-expect-error: there is no such mechanism.
       const mechanism: Election["mechanism"] = "borda";
+      const misuse = (seat: import("quorate").Seat) => [
+        // @ts-expect-error: an abstention needs its reason.
+        seat.abstain(),
+        // @ts-expect-error: there is no such stance.
+        seat.discuss("Hello", { stance: "shrug" }),
+        // @ts-expect-error: the reply has no such field.
+        seat.choose("Soup").then((reply) => reply.victor),
+      ];
       // @ts-expect-error: there may be no winner.
       const winnerOf = (election: Election): string => tally(election).winner;
-      console.log(answer);`,
+      console.log(await answer());`,
   });
   await exec(join(root, "node_modules/.bin/tsc"), [], { cwd }).catch((error) =>
     assert.fail(error.stdout),
@@ -118,7 +134,7 @@ test("a Cloudflare Worker", async (t) => {
   const { compatibility_date } = parse(readFileSync(join(root, "wrangler.toml"), "utf8"));
   const cwd = await project({
     "wrangler.json": JSON.stringify({ name: "consumer", main: "main.js", compatibility_date }),
-    "main.js": `${check()} export default { fetch: () => new Response(answer) };`,
+    "main.js": `${check()} export default { fetch: async () => new Response(await answer()) };`,
   });
   assert.equal(await (await fetch(await wranglerDev(t, cwd, ""))).text(), EXPECTED);
 });

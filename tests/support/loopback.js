@@ -9,7 +9,8 @@ import { exportJWK, generateKeyPair, SignJWT } from "jose";
 /** Records every request in `requests`, and answers with `server.handle`, which may be replaced. */
 export async function startServer(handle = (_request, response) => response.end()) {
   const listener = createServer(async (incoming, response) => {
-    const request = { path: incoming.url, headers: incoming.headers, body: await text(incoming) };
+    const { method, url: path, headers } = incoming;
+    const request = { method, path, headers, body: await text(incoming) };
     server.requests.push(request);
     server.handle(request, response);
   });

@@ -1,5 +1,6 @@
 // Everything that the package exports. Each loader starts the WebAssembly module and passes this on.
 
+export { createRoom, joinRoom, openRoom } from "./client.js";
 export { fetchKeys, fetchOutcome } from "./fetch.js";
 export { readKeys, readText } from "./files.js";
 export { createKey, issueMandate, publishKey, revokeMandate } from "./issuer.js";

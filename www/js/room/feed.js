@@ -1,9 +1,8 @@
 // Following a room. An event only says that something changed: the page then reads the room again,
 // so it keeps no state of its own that could drift.
 
-import { accessHeaders } from "../../../wasm-pkg/src/access.js";
+import { Room } from "../../../wasm-pkg/src/client/room.js";
 import { needsAccess, statusOf } from "../ui/access.js";
-import { get, getJson } from "../ui/http.js";
 
 /** @import { Access } from "../ui/access.js" */
 /** @import { AgentView, DecisionSummary, FullState, OpenDecision, OpenRow } from "quorate/operations" */
@@ -22,8 +21,6 @@ import { get, getJson } from "../ui/http.js";
  */
 
 const RETRY_MS = { first: 1000, longest: 15_000 };
-// The host sends a heartbeat well within this.
-const SILENCE_MS = 60_000;
 const SHORTEST_PAUSE_MS = 250;
 // A read lists every member, so a large room is read less often.
 const PAUSE_MS_PER_MEMBER = 0.5;
@@ -36,15 +33,15 @@ const PAUSE_MS_PER_MEMBER = 0.5;
  * @param {{show(room: Snapshot): Promise<void>, connected(isLive: boolean): void}} page
  */
 export async function follow(slug, access, page) {
-  const path = `/api/rooms/${slug}`;
-  const headers = accessHeaders(access);
+  // With no patience every failure comes here, so that the page can say that it is reconnecting.
+  const client = new Room(`${location.origin}/r/${slug}`, { ...access, patience: 0 });
   let shownThrough = 0;
   let wasAdmitted = false;
   let delay = RETRY_MS.first;
 
   /** Resolves to whether the room has closed. */
   async function refresh() {
-    const room = await readRoom(path, headers);
+    const room = await readRoom(client);
     wasAdmitted = true;
     await page.show(room);
     shownThrough = room.view.current_through;
@@ -53,14 +50,16 @@ export async function follow(slug, access, page) {
     return false;
   }
 
+  function onconnect() {
+    page.connected(true);
+    delay = RETRY_MS.first;
+  }
+
   for (;;) {
     try {
       if (await refresh()) return;
-      const resume = { ...headers, "last-event-id": `evt_${shownThrough}` };
-      for await (const newest of newestEvents(`${path}/events/stream`, resume)) {
-        page.connected(true);
-        delay = RETRY_MS.first;
-        if (newest > shownThrough && (await refresh())) return;
+      for await (const { seq } of client.streamEvents({ since_seq: shownThrough, onconnect })) {
+        if (seq > shownThrough && (await refresh())) return;
       }
     } catch (error) {
       // Trying a throttled password again would only be more guessing.
@@ -74,18 +73,13 @@ export async function follow(slug, access, page) {
 }
 
 /**
- * @param {string} path
- * @param {Record<string, string>} headers
+ * @param {Room} client
  * @returns {Promise<Snapshot>}
  */
-async function readRoom(path, headers) {
-  const read = (rest = "") =>
-    getJson(path + rest, { headers, signal: AbortSignal.timeout(SILENCE_MS) });
-  /** @type {Snapshot["view"]} */
-  const view = await read();
+async function readRoom(client) {
+  const view = /** @type {AgentView} */ (await client.readRoom());
   const readAt = Date.now();
-  /** @type {Snapshot["full"]} */
-  const full = await read("?include=full");
+  const full = /** @type {FullState} */ (await client.readRoom({ include: "full" }));
   const open = [];
   for (const progress of view.decision
     ? [view.decision, ...(view.decisions_open ?? []).slice(1)]
@@ -93,37 +87,10 @@ async function readRoom(path, headers) {
     // The full read holds only as many of the newest decisions as fit.
     const agenda =
       full.decisions.find((it) => it.seq === progress.seq) ??
-      (await read(`/decisions?limit=1&after=${progress.seq - 1}`)).decisions[0];
+      (await client.readDecision(progress.seq)).decision;
     open.push({ agenda, progress });
   }
   return { view, full, open, readAt };
-}
-
-/**
- * Yields the newest event's number whenever the stream speaks. `EventSource` cannot send the
- * credential's header.
- * @param {string} path
- * @param {Record<string, string>} headers
- */
-async function* newestEvents(path, headers) {
-  const stop = new AbortController();
-  const { body } = await get(path, { headers, signal: stop.signal });
-  const reader = /** @type {ReadableStream} */ (body)
-    .pipeThrough(new TextDecoderStream())
-    .getReader();
-  let unfinished = "";
-  try {
-    for (;;) {
-      const watchdog = setTimeout(() => stop.abort(), SILENCE_MS);
-      const { done, value } = await reader.read().finally(() => clearTimeout(watchdog));
-      if (done) return;
-      const lines = (unfinished + value).split("\n");
-      unfinished = lines.pop() ?? "";
-      yield Number(lines.findLast((line) => line.startsWith("id:"))?.match(/\d+/) ?? 0);
-    }
-  } finally {
-    stop.abort();
-  }
 }
 
 /** @param {number} milliseconds */
