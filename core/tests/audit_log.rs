@@ -5,7 +5,7 @@
 use std::{cell::Cell, ops::Range};
 
 use quorate_core::{
-    audit::{Answer, Question},
+    audit::{LogReply, LogRequest},
     digest::Digest,
     error::{ApiError, Result},
     receipt::{
@@ -69,35 +69,37 @@ impl Log {
         log
     }
 
-    fn append(&mut self, entries: Range<u64>, now: Instant) -> Result<Answer> {
-        Question::Append(entries.map(receipt).collect()).answer(self, now)
+    fn append(&mut self, entries: Range<u64>, now: Instant) -> Result<LogReply> {
+        LogRequest::Append(entries.map(receipt).collect()).answer(self, now)
     }
 
-    fn ask(&mut self, question: Question) -> Answer {
-        question.answer(self, noon(1)).unwrap()
+    fn ask(&mut self, request: LogRequest) -> LogReply {
+        request.answer(self, noon(1)).unwrap()
     }
 
     fn head(&mut self, size: impl Into<Option<u64>>) -> Head {
-        let Answer::Head(head) = self.ask(Question::Head { size: size.into() }) else { panic!() };
+        let LogReply::Head(head) = self.ask(LogRequest::Head { size: size.into() }) else {
+            panic!()
+        };
         head
     }
 
     fn inclusion(&mut self, receipt: Digest, size: u64) -> InclusionProof {
-        let question = Question::Inclusion { receipt, size: Some(size) };
-        let Answer::Inclusion(proof) = self.ask(question) else { panic!() };
+        let request = LogRequest::Inclusion { receipt, size: Some(size) };
+        let LogReply::Inclusion(proof) = self.ask(request) else { panic!() };
         proof
     }
 
     fn consistency(&mut self, from: u64, to: u64) -> ConsistencyProof {
-        let question = Question::Consistency { from, to: Some(to) };
-        let Answer::Consistency(proof) = self.ask(question) else { panic!() };
+        let request = LogRequest::Consistency { from, to: Some(to) };
+        let LogReply::Consistency(proof) = self.ask(request) else { panic!() };
         proof
     }
 
     /// Each day's number, first index and size; and whether there are more.
     fn days(&mut self, before: Option<Instant>, now: Instant) -> (Vec<[u64; 3]>, bool) {
-        let answer = Question::DailyRoots { before }.answer(self, now).unwrap();
-        let Answer::DailyRoots { roots, has_more } = answer else { panic!() };
+        let answer = LogRequest::DailyRoots { before }.answer(self, now).unwrap();
+        let LogReply::DailyRoots { roots, has_more } = answer else { panic!() };
         let days = roots.iter().map(|day| {
             assert_eq!(day.head, self.head(day.head.size));
             let number = day.start.unix_seconds() as u64 / u64::from(DAY_SECONDS);
@@ -203,7 +205,7 @@ fn a_receipt_enters_once_however_its_write_fails() {
         log.next_failure = Some(failure);
         log.append(2..6, noon(1)).unwrap_err();
         log.append(2..6, noon(1)).unwrap();
-        log.ask(Question::Append(vec![receipt(6), receipt(6), receipt(0)]));
+        log.ask(LogRequest::Append(vec![receipt(6), receipt(6), receipt(0)]));
         assert_eq!(log.storage, Log::of(0..7).storage);
     }
 }
@@ -212,10 +214,10 @@ fn a_receipt_enters_once_however_its_write_fails() {
 fn hashes_that_begin_alike_are_told_apart() {
     let alike = |last| Digest(std::array::from_fn(|n| if n == 31 { last } else { 0xff }));
     let mut log = Log::default();
-    log.ask(Question::Append(vec![alike(0), alike(1)]));
+    log.ask(LogRequest::Append(vec![alike(0), alike(1)]));
     assert_eq!([0, 1].map(|last| log.inclusion(alike(last), 2).index), [0, 1]);
     for (receipt, size) in [(alike(2), None), (alike(1), Some(1))] {
-        assert!(matches!(log.ask(Question::Inclusion { receipt, size }), Answer::NotLogged));
+        assert!(matches!(log.ask(LogRequest::Inclusion { receipt, size }), LogReply::NotLogged));
     }
 }
 
@@ -318,7 +320,7 @@ fn format_1_opens_and_a_newer_format_is_refused_untouched() {
     ];
     let mut log = Log::default();
     log.storage.rows = rows.map(|(key, row)| (key, row.into_bytes())).into();
-    Question::Append(receipts.into()).answer(&mut log, noon(4)).unwrap();
+    LogRequest::Append(receipts.into()).answer(&mut log, noon(4)).unwrap();
     assert_eq!(log.head(None), Head { size: 2, root: Digest::parse(root).unwrap() });
 
     let mut newer = Log::of(0..2);

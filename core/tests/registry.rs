@@ -148,7 +148,7 @@ fn format_1_opens_and_a_newer_format_is_refused() {
 }
 
 #[test]
-fn a_host_may_leave_its_operator_unnamed() {
+fn a_host_may_leave_its_administrator_unnamed() {
     let site = Site { origin: "https://any.example".into(), is_local: false };
     let mut document = discovery(&Registry::of(0).host, &site, Default::default());
     document["operator"] = json!({ "name": "Works", "contact": null });

@@ -24,7 +24,7 @@ export function descriptorBudget() {
 }
 
 /**
- * workerd rings every overdue alarm the moment that it starts. This spaces the pending alarms out,
+ * workerd fires every overdue alarm the moment that it starts. This spaces the pending alarms out,
  * oldest first. No deadline moves: a room seals as of its own, and at once if someone asks it.
  * @param {string} objects
  * @param {number} perSecond

@@ -7,7 +7,7 @@ use std::{
 
 use quorate_core::{
     api::HttpResponse,
-    audit::{self, Answer, Question},
+    audit::{self, LogReply, LogRequest},
     digest::Digest,
     error::{ApiError, Result},
     settings::Runtime,
@@ -22,26 +22,26 @@ use crate::{
 
 pub async fn serve(gateway: &Gateway<'_>) -> Result<HttpResponse> {
     let Gateway { deployment, site, request, .. } = *gateway;
-    let question = Question::from_route(request.path, request.query)?;
-    deployment.ask_log(&question).await?.into_response(&deployment.host, site)
+    let asked = LogRequest::from_route(request.path, request.query)?;
+    deployment.ask_log(&asked).await?.into_response(&deployment.host, site)
 }
 
 impl Deployment {
     /// Safe to repeat: each hash enters the log once.
     pub async fn log_receipts(&self, hashes: &[Digest]) -> Result<()> {
-        self.ask_log(&Question::Append(hashes.to_vec())).await.map(drop)
+        self.ask_log(&LogRequest::Append(hashes.to_vec())).await.map(drop)
     }
 
     /// Fails if the log is on, and is damaged or does not answer.
     pub async fn check_log(&self) -> Result<()> {
         if self.host.audit_log {
-            self.ask_log(&Question::Head { size: None }).await?;
+            self.ask_log(&LogRequest::Head { size: None }).await?;
         }
         Ok(())
     }
 
-    async fn ask_log(&self, question: &Question) -> Result<Answer> {
-        self.audit_log.ask("log", question).await
+    async fn ask_log(&self, request: &LogRequest) -> Result<LogReply> {
+        self.audit_log.ask("log", request).await
     }
 }
 
@@ -63,13 +63,13 @@ pub struct AuditLogObject {
 }
 
 impl AuditLogObject {
-    async fn answer(&self, question: Question) -> Result<Answer> {
+    async fn answer(&self, request: LogRequest) -> Result<LogReply> {
         let witnessed = match self.witnessed.get() {
             Some(size) => size,
             None => self.check().await?,
         };
-        let appends = matches!(question, Question::Append(_));
-        let answer = self.ask_storage(question)?;
+        let appends = matches!(request, LogRequest::Append(_));
+        let answer = self.ask_storage(request)?;
         // Telling the witness of every entry would add a request and a row to each seal.
         if appends && self.size()? > witnessed + witnessed / 64 {
             self.check().await?;
@@ -101,9 +101,9 @@ impl AuditLogObject {
         audit::size(&mut *self.storage.try_borrow_mut().map_err(ApiError::fault)?)
     }
 
-    fn ask_storage(&self, question: Question) -> Result<Answer> {
+    fn ask_storage(&self, request: LogRequest) -> Result<LogReply> {
         let mut storage = self.storage.try_borrow_mut().map_err(ApiError::fault)?;
-        question.answer(&mut *storage, platform::now())
+        request.answer(&mut *storage, platform::now())
     }
 }
 
@@ -114,6 +114,6 @@ impl DurableObject for AuditLogObject {
     }
 
     async fn fetch(&self, request: worker::Request) -> worker::Result<worker::Response> {
-        objects::answer(request, async |question| self.answer(question).await).await
+        objects::answer(request, async |asked| self.answer(asked).await).await
     }
 }

@@ -37,7 +37,7 @@ impl Deployment {
         Ok(())
     }
 
-    /// One fetch is under way per issuer, so that a crowd makes one request and a slow answer
+    /// One fetch is under way per issuer, so that many calls make one request and a slow answer
     /// cannot overwrite a newer one. The others poll, since requests may share no promise.
     async fn look_up(
         &self,

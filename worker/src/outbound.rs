@@ -48,16 +48,16 @@ pub async fn post(
     .await
 }
 
-/// Aborts an exchange that takes too long. `AbortSignal.timeout` would hold one of the object's
+/// Aborts a request that takes too long. `AbortSignal.timeout` would hold one of the object's
 /// 10,000 timers for the whole time, even after a prompt answer.
 async fn within<T>(
     seconds: u32,
-    exchange: impl AsyncFnOnce(RequestInit) -> Result<T, String>,
+    work: impl AsyncFnOnce(RequestInit) -> Result<T, String>,
 ) -> Result<T, String> {
     let controller = AbortController::new().map_err(|_| UNREACHABLE)?;
     let init = RequestInit::new();
     init.set_signal(Some(&controller.signal()));
-    match select(pin!(exchange(init)), platform::sleep(i64::from(seconds) * 1000)).await {
+    match select(pin!(work(init)), platform::sleep(i64::from(seconds) * 1000)).await {
         Either::Left((result, _)) => result,
         Either::Right(_) => {
             controller.abort();
@@ -74,7 +74,7 @@ async fn send(
     headers: &[(&str, &str)],
 ) -> Result<Response, String> {
     let url = host.outbound.check(url).map_err(|why| format!("the address {why}"))?;
-    let exchange = async {
+    let fetched = async {
         let all = Headers::new()?;
         headers
             .iter()
@@ -84,7 +84,7 @@ async fn send(
         init.set_redirect(RequestRedirect::Manual);
         fetch(url.as_str(), &init)?.await
     };
-    let response: Response = exchange.await.map_err(|_| UNREACHABLE)?.unchecked_into();
+    let response: Response = fetched.await.map_err(|_| UNREACHABLE)?.unchecked_into();
     if response.ok() {
         return Ok(response);
     }

@@ -111,6 +111,7 @@ impl Draft {
                 "use a random UUID: on a call without a credential, the key alone guards the reply",
             ));
         }
+        // Stored replies are encrypted under this secret, so its label cannot change.
         let secret =
             Digest::keyed(key, format!("replay {}", credential.map_or("", String::as_str)));
         let request =

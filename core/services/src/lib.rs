@@ -1,4 +1,7 @@
 //! The parts of a host that stand beside its rooms: the audit log and the registry.
+//!
+//! Each keeps its own storage and knows nothing of a room: [`audit`] is given receipts' hashes, and
+//! [`registry`] other hosts' documents. The caller does all fetching, and supplies the time.
 
 pub mod audit;
 pub mod registry;

@@ -1,4 +1,7 @@
 //! The host as its administrator configured it. `docs/settings.md` describes each setting.
+//!
+//! [`Host::from_settings`] checks every variable at once and refuses an unknown one, so code that
+//! holds a [`Host`] never meets a bad value.
 
 use std::{collections::BTreeMap, ops::RangeInclusive};
 

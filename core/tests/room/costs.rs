@@ -12,9 +12,9 @@ fn cost(room: &mut TestRoom, caller: &Caller, op: Op, arguments: Value) -> (usiz
 
 #[test]
 fn a_choice_reads_nothing_and_writes_two_rows_in_a_room_of_any_size() {
-    for crowd in [2, 2_000] {
+    for voters in [2, 2_000] {
         let (mut room, [alpha]) = voting(json!({ "early_close": true }));
-        for _ in 0..crowd {
+        for _ in 0..voters {
             room.join("Voter");
         }
         let agent = room.join_as(&Caller::under(grant("urn:agent:1")), json!({}));

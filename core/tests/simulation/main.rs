@@ -2,7 +2,7 @@
 //! jumps, restarts and failed writes, held to checks that know only what callers were told.
 //!
 //! `SIMULATION_ACTS` sets the length of the run, and `SIMULATION_SEED` its first seed. A failure
-//! prints the command that replays it.
+//! prints the command that repeats it.
 #![cfg(test)]
 
 mod acts;
@@ -53,7 +53,7 @@ fn every_check_holds_in_random_rooms() {
         (setting("SIMULATION_SEED").unwrap_or(0)..).take(acts.div_ceil(ACTS_PER_ROOM) as usize)
     {
         census = catch_unwind(|| live(seed, census).census).unwrap_or_else(|_| {
-            panic!("replay: SIMULATION_SEED={seed} SIMULATION_ACTS=1 cargo test --test simulation")
+            panic!("repeat: SIMULATION_SEED={seed} SIMULATION_ACTS=1 cargo test --test simulation")
         });
     }
     println!("{:#?}", census.0);
@@ -90,7 +90,7 @@ fn every_check_holds_in_random_rooms() {
 }
 
 #[test]
-fn a_seed_replays_exactly() {
+fn a_seed_repeats_its_run_exactly() {
     let [first, again, other] =
         [7, 7, 8].map(|seed| live(seed, Census::default()).room.rows().clone());
     assert!(first == again && first != other);

@@ -26,7 +26,7 @@ pub struct World {
     pub dice: Dice,
     pub model: Model,
     pub census: Census,
-    /// Whether every alarm rings on time. If not, requests must move time themselves.
+    /// Whether every alarm fires on time. If not, requests must move time themselves.
     pub has_punctual_alarm: bool,
     receivers_are_flaky: bool,
 }
@@ -79,8 +79,8 @@ impl World {
             78..98 => self.dice.pick(&[1, 1, 5, 20, 45]),
             _ => self.dice.pick(&[100, 600, 3_600, DAY_SECONDS]),
         };
-        let rings = self.has_punctual_alarm || self.dice.percent(20);
-        self.pass(seconds, rings);
+        let alarm_fires = self.has_punctual_alarm || self.dice.percent(20);
+        self.pass(seconds, alarm_fires);
         if self.dice.percent(5) {
             self.room.restart();
         }
@@ -215,13 +215,13 @@ impl World {
         result
     }
 
-    fn pass(&mut self, seconds: u32, rings: bool) {
+    fn pass(&mut self, seconds: u32, alarm_fires: bool) {
         let end = self.room.now.plus_seconds(seconds);
-        while rings && self.room.reach_alarm(end) {
+        while alarm_fires && self.room.reach_alarm(end) {
             self.handle_alarm();
         }
         self.room.now = end;
-        if rings && seconds > 0 {
+        if alarm_fires && seconds > 0 {
             let written = self.room.disk().rows_written;
             self.follow_events();
             assert_eq!(self.room.disk().rows_written, written, "alarm: a reader had to move time");

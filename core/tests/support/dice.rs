@@ -1,4 +1,4 @@
-//! Seeded randomness (SplitMix64), so that a seed replays a run on any machine.
+//! Seeded randomness (SplitMix64), so that a seed repeats a run on any machine.
 
 use quorate_core::{error::Result, ids::Entropy};
 

@@ -168,7 +168,7 @@ impl TestRoom {
         alarm.inspect(|at| self.now = self.now.max(*at)).is_some()
     }
 
-    /// Lets time pass, ringing each alarm when it is due.
+    /// Lets time pass, firing each alarm when it is due.
     pub fn run_for(&mut self, seconds: u32, post: &mut dyn FnMut(Instant, &Delivery) -> Attempt) {
         let end = self.now.plus_seconds(seconds);
         while self.reach_alarm(end) {

@@ -15,7 +15,6 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use web_sys::{Request, Response};
 
-use super::Found;
 use crate::{
     deployment::Deployment,
     gateway::Gateway,
@@ -33,6 +32,9 @@ const MAX_REPLY_BYTES: usize = 8 << 20;
 const SUBREQUESTS: u32 = 48;
 /// The most that reading a task takes: the view, its decision, and the search for its receipt.
 const CALLS_PER_READ: u32 = 7;
+
+/// A task, with the room as it stood just before the task was read.
+pub type Found = (Task, Overview);
 
 /// Owns what a [`Gateway`] borrows, because a stream outlives the request's handler.
 pub struct Caller {

@@ -3,7 +3,7 @@
 mod caller;
 mod follow;
 
-use caller::Caller;
+use caller::{Caller, Found};
 use follow::Follower;
 use futures_util::{StreamExt, stream};
 use quorate_core::{
@@ -24,9 +24,6 @@ use crate::{
         http::{self, Outgoing},
     },
 };
-
-/// A task, with the room as it stood just before the task was read.
-type Found = (Task, Overview);
 
 /// The result of a method: at once, or as the first event of a stream.
 enum Reply {

@@ -91,7 +91,7 @@ pub fn hold_connection(room: &str, now: Instant, until: Instant) -> Result<Optio
 pub fn spread_alarm(at: Instant) -> Instant {
     let Some(budget) = BUDGET.get() else { return at };
     let now = now();
-    // An object that rings this soon is still open.
+    // An object whose alarm fires this soon is still open.
     if at < now.plus_seconds(LINGER_SECONDS) {
         return at;
     }

@@ -92,8 +92,8 @@ impl SqliteStorage {
     pub fn check_integrity(&self) -> Result<()> {
         let rows = self.sql.exec("PRAGMA quick_check(1)").and_then(|it| it.raw()?.to_array());
         match rows.map_err(fault)?.get(0).unchecked_into::<Array>().get(0).as_string() {
-            Some(verdict) if verdict == "ok" => Ok(()),
-            verdict => Err(ApiError::fault(verdict.unwrap_or_default())),
+            Some(finding) if finding == "ok" => Ok(()),
+            finding => Err(ApiError::fault(finding.unwrap_or_default())),
         }
     }
 

@@ -94,7 +94,7 @@ fn trim(now: Instant, limit: usize) {
     let idle = rooms.iter().filter(|room| !room.is_active(now));
     // Going well below the limit spares the next steps this search.
     idle.take_while(|_| HEAP.allocated() > limit / 4 * 3).for_each(|room| room.unload());
-    // Busy rooms tend to take turns, so the one used last is the one needed latest.
+    // Busy rooms usually take turns, so the one just used will be the last to be needed again.
     rooms.iter().rev().take_while(|_| HEAP.allocated() > ceiling).for_each(|room| room.unload());
     LOADED.set(rooms.iter().filter(|room| room.is_loaded.get()).map(Rc::downgrade).collect());
 }

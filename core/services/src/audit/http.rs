@@ -12,7 +12,7 @@ use quorate_settings::Host;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Answer, DailyRoot, Question};
+use super::{DailyRoot, LogReply, LogRequest};
 
 pub const BASE_PATH: &str = "/log";
 
@@ -51,7 +51,7 @@ struct Before {
     before: Option<String>,
 }
 
-impl Question {
+impl LogRequest {
     pub fn from_route(path: &str, query: &str) -> Result<Self> {
         let route = path.strip_prefix(BASE_PATH).unwrap_or_default();
         let query = Arguments::query(query);
@@ -89,7 +89,7 @@ fn date_of(root: &DailyRoot) -> String {
     root.start.iso().to_string().chars().take_while(|it| *it != 'T').collect()
 }
 
-impl Answer {
+impl LogReply {
     /// A checkpoint is signed as it is served, so it always bears the current key.
     pub fn into_response(self, host: &Host, site: &Site) -> Result<HttpResponse> {
         let url = |route: String| site.url(&format!("{BASE_PATH}{route}"));

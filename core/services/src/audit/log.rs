@@ -13,7 +13,7 @@ const DAYS_PER_PAGE: usize = 100;
 
 /// What the log can be asked. A size that is left out is the present one.
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Question {
+pub enum LogRequest {
     /// Hashes that are already in the log are passed over.
     Append(Vec<Digest>),
     Head {
@@ -33,8 +33,9 @@ pub enum Question {
     },
 }
 
+/// What the log replies to a [`LogRequest`].
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Answer {
+pub enum LogReply {
     Appended,
     Head(Head),
     Inclusion(InclusionProof),
@@ -89,10 +90,10 @@ impl Record for Day {
     const TABLE: Table = Table::LogDay;
 }
 
-impl Question {
+impl LogRequest {
     /// Everything is read from storage and written in one commit, so a write that failed, or
     /// that only seemed to, can simply be repeated.
-    pub fn answer(self, storage: &mut dyn Storage, now: Instant) -> Result<Answer> {
+    pub fn answer(self, storage: &mut dyn Storage, now: Instant) -> Result<LogReply> {
         migrate(storage)?;
         let mut log = Log::open(storage)?;
         let answer = log.answer(self, now)?;
@@ -122,35 +123,35 @@ impl<'a> Log<'a> {
         Ok(Self { store, size })
     }
 
-    fn answer(&mut self, question: Question, now: Instant) -> Result<Answer> {
-        Ok(match question {
-            Question::Head { size: Some(size) }
-            | Question::Inclusion { size: Some(size), .. }
-            | Question::Consistency { to: Some(size), .. }
+    fn answer(&mut self, request: LogRequest, now: Instant) -> Result<LogReply> {
+        Ok(match request {
+            LogRequest::Head { size: Some(size) }
+            | LogRequest::Inclusion { size: Some(size), .. }
+            | LogRequest::Consistency { to: Some(size), .. }
                 if size > self.size =>
             {
-                Answer::Beyond { size: self.size }
+                LogReply::Beyond { size: self.size }
             }
-            Question::Append(receipts) => self.append(&receipts, now)?,
-            Question::Head { size } => Answer::Head(self.head(size.unwrap_or(self.size))?),
-            Question::Inclusion { receipt, size } => {
+            LogRequest::Append(receipts) => self.append(&receipts, now)?,
+            LogRequest::Head { size } => LogReply::Head(self.head(size.unwrap_or(self.size))?),
+            LogRequest::Inclusion { receipt, size } => {
                 let size = size.unwrap_or(self.size);
                 match self.find(receipt, &self.bucket(receipt)?)?.filter(|index| *index < size) {
-                    Some(index) => Answer::Inclusion(self.prove_inclusion(index, size)?),
-                    None => Answer::NotLogged,
+                    Some(index) => LogReply::Inclusion(self.prove_inclusion(index, size)?),
+                    None => LogReply::NotLogged,
                 }
             }
-            Question::Consistency { from, to } => match to.unwrap_or(self.size) {
-                to if from > to => Answer::Beyond { size: to },
-                to => Answer::Consistency(self.prove_consistency(from, to)?),
+            LogRequest::Consistency { from, to } => match to.unwrap_or(self.size) {
+                to if from > to => LogReply::Beyond { size: to },
+                to => LogReply::Consistency(self.prove_consistency(from, to)?),
             },
-            Question::DailyRoots { before } => {
+            LogRequest::DailyRoots { before } => {
                 self.daily_roots(day_of(before.map_or(now, |before| before.min(now))))?
             }
         })
     }
 
-    fn append(&mut self, receipts: &[Digest], now: Instant) -> Result<Answer> {
+    fn append(&mut self, receipts: &[Digest], now: Instant) -> Result<LogReply> {
         let first_index = self.size;
         for &receipt in receipts {
             let mut bucket = self.bucket(receipt)?;
@@ -164,7 +165,7 @@ impl<'a> Log<'a> {
         if self.size > first_index && last_id::<Day>(&self.store)? < Some(day_of(now)) {
             self.store.put(day_of(now), &Day { first_index })?;
         }
-        Ok(Answer::Appended)
+        Ok(LogReply::Appended)
     }
 
     fn push(&mut self, receipt: Digest) -> Result<()> {
@@ -189,7 +190,7 @@ impl<'a> Log<'a> {
         Ok(None)
     }
 
-    fn daily_roots(&self, before: u64) -> Result<Answer> {
+    fn daily_roots(&self, before: u64) -> Result<LogReply> {
         let mut later = self.store.scan::<Day>(before..MAX_ID, Order::Ascending).in_pages_of(1);
         let mut end = later.next().transpose()?.map_or(self.size, |(_, day)| day.first_index);
         let mut roots = Vec::new();
@@ -200,7 +201,7 @@ impl<'a> Log<'a> {
             roots.push(DailyRoot { start, first_index, head: self.head(end)? });
             end = first_index;
         }
-        Ok(Answer::DailyRoots { roots, has_more: end > 0 })
+        Ok(LogReply::DailyRoots { roots, has_more: end > 0 })
     }
 }
 

@@ -4,4 +4,4 @@ mod http;
 mod log;
 
 pub use http::{BASE_PATH, advertisement};
-pub use log::{Answer, DailyRoot, Question, size};
+pub use log::{DailyRoot, LogReply, LogRequest, size};

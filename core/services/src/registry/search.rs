@@ -17,7 +17,7 @@ const MAX_QUERY_CHARS: usize = 200;
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Search {
-    /// Words that must all appear in a host's name, purpose, operator or URL.
+    /// Words that must all appear in a host's name, purpose, administrator or URL.
     pub q: String,
     /// Only hosts with the badge.
     pub verified: bool,
