@@ -89,6 +89,42 @@ test("each open decision shows its own secrecy and quorum", async (t) => {
   assert.match(second, /quorum is 2\.$/);
 });
 
+test("a recovery and a waiting demotion show in the roster, and then beside the result", async (t) => {
+  const { operator: organiser, members, url } = await seatRoom(host, 3, { early_close: false });
+  const { invite_token: invite } = await organiser.post("/invites", { label: "Guest" });
+  await organiser.admit({ invite });
+  await organiser.post("/ask", { question: "Which store?", options: OPTIONS });
+  const page = await visit(t, browser, url);
+  await sees(page, "#roster", "Guest");
+  const notes = page.locator("#roster .note");
+  assert.equal(await notes.count(), 0);
+
+  const row = (name) => page.locator("#roster li", { hasText: name });
+  const demote = ({ id }) => organiser.patch(`/members/${id}`, { role: "observer" });
+  await demote(members[2]);
+  await members[0].choose("Redis");
+  await demote(members[1]);
+  const guest = await organiser.admit({ invite });
+  await row("Guest").getByText("Seat recovered with its invite").waitFor();
+  await row("Agent 2").getByText("Becomes an observer").waitFor();
+  assert.equal(await notes.count(), 2);
+  await assertAccessible(page);
+
+  await guest.choose("Redis");
+  await organiser.post("/cancel", { reason: "The roster changed." });
+  await row("Agent 2").getByText("observer", { exact: true }).waitFor();
+  assert.match((await notes.allTextContents()).join("|"), /^Seat recovered[^|]*$/);
+  const changes = "1 voter removed and 1 seat recovered";
+  assert.deepEqual(await texts(page, ".receipts .brief"), [`Canceled · ${changes}`]);
+  assert.deepEqual(await texts(page, ".notice.seats"), [`While it was open: ${changes}.`]);
+
+  await organiser.post("/ask", { question: "Again?", options: OPTIONS, voting_window: 600 });
+  await members[0].post("/leave");
+  await organiser.patch("/settings", { settings: { early_close: true } });
+  await guest.choose("SQLite");
+  await sees(page, ".receipts", "Winner: SQLite · 1 voter removed");
+});
+
 test("the page catches up after the host restarts, and notices a deletion", async (t) => {
   const { operator, url } = await seatRoom(host, 0);
   const page = await visit(t, browser, url);

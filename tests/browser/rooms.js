@@ -24,7 +24,7 @@ export const BALLOTS = {
   quadratic_vote: [{ [P]: 9 }, { [P]: 1, [S]: 4 }, { [S]: 9 }, { [S]: 2, [R]: 4 }, { [R]: 1 }],
 };
 
-/** A public room whose operator does not vote. Resolves to `{operator, members, url}`. */
+/** A public room whose organiser does not vote. Resolves to `{operator, members, url}`. */
 export async function seatRoom(host, size, config = {}, more = {}) {
   const operator = await createRoom(host, {
     display_name: "Planner",

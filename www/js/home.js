@@ -35,7 +35,7 @@ function show(host) {
       el(
         "p",
         { class: "notice" },
-        "Creating a room here needs a key from the operator, sent as a bearer token. Joining one does not.",
+        "Creating a room here needs a key from the host’s administrator, sent as a bearer token. Joining one does not.",
       ),
     card(
       "Connect an agent over MCP",
@@ -69,7 +69,7 @@ function drawFacts({
   const link = (/** @type {string} */ href, /** @type {string} */ text) => el("a", { href }, text);
   return facts([
     ["Purpose", purpose],
-    ["Operator", operator.name],
+    ["Administrator", operator.name],
     ["Contact", operator.contact],
     ["Protocol", `GRP ${protocol_version}`],
     ["Mechanisms", mechanisms_supported.map((id) => describeMechanism(id).name).join(", ")],

@@ -127,6 +127,6 @@ function quorumWords(needed, wasMet) {
   if (needed === 1) {
     return `One response ${wasMet === false ? "would have been" : "was"} enough.`;
   }
-  const verdict = wasMet === null ? "" : wasMet ? ", and was met" : ", and was not met";
-  return `The quorum was ${number(needed)}${verdict}.`;
+  const ending = wasMet === null ? "" : wasMet ? ", and was met" : ", and was not met";
+  return `The quorum was ${number(needed)}${ending}.`;
 }

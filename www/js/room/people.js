@@ -47,9 +47,17 @@ export function discussionPanel(section) {
 }
 
 /** @param {Participant} member */
-function drawMember({ display_name, role, voted_at }) {
+function drawMember({ display_name, role, pending_role, recovered_at, voted_at }) {
   const state = role === "observer" ? "observer" : voted_at && ["last chose ", time(voted_at)];
-  return el("li", {}, inline(display_name), el("span", { class: "hint" }, state));
+  const note = { class: "hint note" };
+  return el(
+    "li",
+    {},
+    inline(display_name),
+    el("span", { class: "hint" }, state),
+    recovered_at && el("p", note, "Seat recovered with its invite, ", time(recovered_at)),
+    pending_role && el("p", note, "Becomes an observer once their open decisions seal"),
+  );
 }
 
 /** @param {Message & {who?: string}} message */
