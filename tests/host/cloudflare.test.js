@@ -111,7 +111,7 @@ test("a backlog of webhooks is sent in order, within 50 subrequests an alarm", a
 });
 
 /** `fetch` cannot set the Host header. */
-async function exchange({ port }, method, path, headers) {
+async function rawRequest({ port }, method, path, headers) {
   const sent = request({ host: "127.0.0.1", port, method, path, headers, agent: false }).end();
   const [response] = await once(sent, "response");
   const {
@@ -133,11 +133,11 @@ test("a public host sends plain HTTP away, and makes no room over it", async (t)
       ["POST", "/mcp"],
       ["GET", "/.well-known/grp.json"],
     ]) {
-      const { status, text } = await exchange(target, method, path, headers);
+      const { status, text } = await rawRequest(target, method, path, headers);
       assert.equal(status, 403);
       assert.match(JSON.parse(text).error.hint, /use https:\/\/rooms.example.com/);
     }
-    const { status, location } = await exchange(target, "GET", "/receipt?url=x", headers);
+    const { status, location } = await rawRequest(target, "GET", "/receipt?url=x", headers);
     assert.deepEqual([status, location], [308, "https://rooms.example.com/receipt?url=x"]);
   }
   await createRoom(proxied, {}, { "x-forwarded-proto": "https" });

@@ -174,7 +174,7 @@ test("a local host does not answer to another name", async () => {
   assert.match(await text(response), /loopback/);
 });
 
-test("a replay returns the same tokens after a restart, though none is stored", async () => {
+test("a repeated call returns the same tokens after a restart, though none is stored", async () => {
   const [creation, joining] = [randomUUID(), randomUUID()].map((key) => ({
     "idempotency-key": key,
   }));

@@ -1,4 +1,4 @@
-// What an operator can restrict, on a host that has a public URL.
+// What an administrator can restrict, on a host that has a public URL.
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";

@@ -15,7 +15,7 @@ const CALLERS = [
   "password",
   "observer",
   "participant",
-  "operator",
+  "organiser",
   "superseded",
   "foreign",
 ];
@@ -40,6 +40,8 @@ const operations = ({ slug, code, webhook_id }) => [
   ["read_room", "reader"],
   ["outcome", "reader"],
   ["list_decisions", "reader"],
+  ["read_decision", "reader", { decision: "current" }],
+  ["read_receipt", "reader", { decision: "1" }],
   ["list_events", "reader"],
   ["stream_events", "reader"],
   ["next_action", "member", { wait: 0 }],
@@ -50,22 +52,23 @@ const operations = ({ slug, code, webhook_id }) => [
   ["unregister_webhook", "member", { webhook_id }],
   ["discuss", "participant", { body: "Hello" }],
   ["propose", "participant", { option: "Pie" }],
-  ["choose", "participant", { choice: "Soup" }],
-  ["abstain", "participant", { reason: "Not hungry." }],
+  ["choose", "participant", { choice: "Soup", decision: 2 }],
+  ["abstain", "participant", { reason: "Not hungry.", decision: 2 }],
   ["start_choosing", "participant"],
-  ["invite_to_room", "operator", { label: "Another" }],
-  ["list_invites", "operator"],
-  ["revoke_invite", "operator", { code }],
-  ["update_member_role", "operator", { participant: "Observer", role: "observer" }],
-  ["update_room_settings", "operator", { settings: { read_receipts: true } }],
-  ["export_room", "operator"],
+  ["invite_to_room", "organiser", { label: "Another" }],
+  ["list_invites", "organiser"],
+  ["end_recovery", "invitee"],
+  ["revoke_invite", "organiser", { code }],
+  ["update_member_role", "organiser", { participant: "Observer", role: "observer" }],
+  ["update_room_settings", "organiser", { settings: { read_receipts: true } }],
+  ["export_room", "organiser"],
   ["join_room", "newcomer"],
   ["ask", "participant", { question: "Dinner?" }],
-  ["cancel_decision", "operator", { reason: "Later." }],
-  ["cancel_decision", "operator", { reason: "Later." }],
+  ["cancel_decision", "organiser", { reason: "Later." }],
+  ["cancel_decision", "organiser", { reason: "Later." }],
   ["leave_room", "leaver"],
-  ["close_room", "operator"],
-  ["delete_room", "operator", { confirm: slug }],
+  ["close_room", "organiser"],
+  ["delete_room", "organiser", { confirm: slug }],
 ];
 
 /** Written from the specification, not from the host's own table. */
@@ -80,38 +83,41 @@ function expected(needs, caller, visibility) {
       ? "ok"
       : "room.join_required";
   }
-  if (needs === "leaver") return caller === "operator" ? "authority.denied" : "ok";
-  const rank = { reader: 0, member: 0, observer: 0, participant: 1, operator: 2 };
+  if (needs === "invitee") return caller === "organiser" ? "invite.invalid" : "ok";
+  if (needs === "leaver") return caller === "organiser" ? "authority.denied" : "ok";
+  const rank = { reader: 0, member: 0, observer: 0, participant: 1, organiser: 2 };
   return rank[caller] >= rank[needs] ? "ok" : "authority.denied";
 }
 
 async function roomFor(caller, visibility) {
   const password = visibility === "private" ? PASSWORD : undefined;
   const config = { visibility, max_open_decisions: 2 };
-  const operator = await createRoom(host, {
+  const organiser = await createRoom(host, {
     question: "Lunch?",
     options: ["Soup", "Salad"],
     config,
     password,
   });
-  const invited = (label, role) => operator.post("/invites", { label, role });
+  const invited = (label, role) => organiser.post("/invites", { label, role });
   const [watching, voting] = [
     await invited("Observer", "observer"),
     await invited("Voter", "participant"),
   ];
-  const superseded = await operator.admit({ invite: voting.invite_token });
-  const participant = await operator.admit({ invite: voting.invite_token });
-  const observer = await operator.admit({ invite: watching.invite_token });
-  const seats = { operator, observer, participant };
-  const hook = await (seats[caller] ?? operator).post("/webhooks", {
+  const superseded = await organiser.admit({ invite: voting.invite_token });
+  const participant = await organiser.admit({ invite: voting.invite_token });
+  const observer = await organiser.admit({ invite: watching.invite_token });
+  const seats = { organiser, observer, participant };
+  const hook = await (seats[caller] ?? organiser).post("/webhooks", {
     url: receiver.url,
     event_types: ["room.concluded"],
   });
+  await organiser.post("/cancel", { reason: "So that there is a receipt to read." });
+  await organiser.post("/ask", { question: "Lunch?", options: ["Soup", "Salad"] });
   const { token } = { ...seats, superseded, foreign }[caller] ?? {};
   return {
-    operator,
+    organiser,
     token,
-    slug: operator.slug,
+    slug: organiser.slug,
     code: voting.invite.code,
     webhook_id: hook.webhook_id,
   };
@@ -131,7 +137,7 @@ async function checkTable(attempt, offered) {
           ? { password: PASSWORD }
           : {};
       const wanted = expected(needs, caller, visibility);
-      const before = await room.operator.events();
+      const before = await room.organiser.events();
       const { isError, body } = await attempt(name, {
         slug: room.slug,
         token: room.token,
@@ -145,7 +151,7 @@ async function checkTable(attempt, offered) {
       );
       if (isError) {
         assert.doesNotMatch(JSON.stringify(body), /Lunch|Soup|Voter/);
-        assert.deepEqual(await room.operator.events(), before);
+        assert.deepEqual(await room.organiser.events(), before);
       }
       if (name === "leave_room" && !isError) caller = "gone";
       played.add(name);

@@ -39,7 +39,7 @@ test("a poll for completion is woken by the alarm", async () => {
   assert.deepEqual([decision.status, decision.resolved_outcome], ["resolved", "no_pass"]);
 });
 
-test("a stream replays history, follows live, and resumes from each kind of cursor", async () => {
+test("a stream sends history, follows live, and resumes from each kind of cursor", async () => {
   const operator = await createRoom(host, LUNCH);
   const stream = await openStream(operator);
   await operator.post("/discuss", { body: "Line one\r\nline two" });

@@ -284,7 +284,7 @@ test("mandates under a new key that arrive together all wait for the one fetch",
   await operator.admit({}, under(await issuer.issue()));
   await sleep(5100);
   issuer.keys.push(await makeKey("second"));
-  issuer.handle = (...exchange) => setTimeout(() => issuer.publish(...exchange), 200);
+  issuer.handle = (...args) => setTimeout(() => issuer.publish(...args), 200);
   await inParallel(12, 12, async () => operator.admit({}, under(await issuer.issue())));
   assert.equal(issuer.requests.length, 2);
 });
@@ -350,7 +350,7 @@ test("a slow issuer holds up nobody else, and a decision that sealed meanwhile i
   await refused(late, 400, "decision.not_open");
 });
 
-test("a crowd of calls shares one fetch of the issuer's document", async () => {
+test("many calls at once share one fetch of the issuer's document", async () => {
   issuer.maxAge = 300;
   issuer.handle = (request, response) => setTimeout(() => issuer.publish(request, response), 300);
   const operator = await createRoom(host);

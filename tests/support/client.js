@@ -84,7 +84,7 @@ export class Caller {
   }
 }
 
-/** Creates a room and resolves to its operator, whose `created` is the whole reply. */
+/** Creates a room and resolves to its organiser, whose `created` is the whole reply. */
 export async function createRoom(host, body = {}, headers = {}) {
   const created = await ok(send(`${host.url}/api/rooms`, { body, headers }));
   const seat = { token: created.creator_token, id: created.participant_id };

@@ -120,7 +120,7 @@ test("§2.5 keys holds the public Ed25519 key that a receipt's kid names, and no
   assert.equal(Buffer.from(x, "base64url").length, 32);
 });
 
-test("§2.6 and §5.2 revocations are the operator's own", () => {
+test("§2.6 and §5.2 revocations are the administrator's own", () => {
   assert.deepEqual(doc.revocations, REVOCATIONS);
 });
 
@@ -154,7 +154,7 @@ test("§2.7 the advertised defaults, modes and limits are the ones in force", as
   }
 });
 
-test("§2.9 conformance is self-attested until the operator records a validation", async () => {
+test("§2.9 conformance is self-attested until the administrator records a validation", async () => {
   const unvalidated = {
     self_attested: true,
     validated: false,
@@ -183,7 +183,7 @@ test("§2.10 receipt history is per room, and discovery has no pointer to it", a
   assert.deepEqual([listed.receipt_hash, listed.prev_hash], [signed.receipt_hash, null]);
 });
 
-test("§2.12 naming an operator gives them no vote", async () => {
+test("§2.12 naming an administrator gives them no vote", async () => {
   assert.deepEqual(doc.operator, { name: "The co-op", contact: "board@example.org" });
   const operator = await createRoom(host, { ...LUNCH, config: { creator_votes: false } });
   await refused(operator.try("POST", "/choose", { choice: "Soup" }), 403, "choice.not_eligible");

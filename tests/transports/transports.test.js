@@ -48,7 +48,10 @@ async function play(attempt) {
     role: "observer",
   });
   await call("revoke_invite", { ...chair, code: spare.code });
+  await call("join_room", { slug, invite });
   const guest = { slug, token: (await call("join_room", { slug, invite })).participant_token };
+  await call("end_recovery", guest);
+  await fail("join_room", { slug, invite });
   const other = {
     slug,
     token: (await call("join_room", { slug, display_name: "Guest" })).participant_token,
@@ -136,6 +139,10 @@ test("every REST operation's real responses fit the served OpenAPI document", as
   const { chair, guest } = await play(checked);
   for (const wanted of [{}, { for: "completion" }, { for: "activity", since_seq: 0 }]) {
     await checked("next_action", { ...guest, wait: 0, ...wanted });
+  }
+  for (const decision of ["1", "3", "current"]) {
+    for (const name of ["read_decision", "read_receipt"])
+      await checked(name, { ...chair, decision });
   }
   await checked("export_room", chair);
   await checked("delete_room", { ...chair, confirm: chair.slug });
