@@ -139,13 +139,13 @@ test("a voter finds their ballot by name or id, and rankings download as BLT", a
 test("members' text is no formula in the CSV, and breaks no line of the BLT", async (t) => {
   const room = await seatRoom(host, 0, { mechanism: "ranked_choice" });
   room.members = [await room.operator.admit("@voter"), await room.operator.admit("a;=1")];
-  const options = ["=1+1", 'say "no",\nthen', "__proto__"];
+  const options = ["=1+1", ' say "no",\nthen', "__proto__"];
   await decide(room, [[options[2], options[0]]], { options });
   const { grp } = claimsOf((await room.operator.get("/outcome")).decisions[0].receipt_jws);
   const [[vote], [abstention]] = [grp.votes, grp.abstentions];
   const page = await visit(t, browser, room.url);
   assert.deepEqual((await download(page, "Ballots as CSV")).split("\r\n"), [
-    `\ufeff"voter","name","time","response","reason","'=1+1","say ""no"",\nthen","__proto__"`,
+    `\ufeff"voter","name","time","response","reason","'=1+1"," say ""no"",\nthen","__proto__"`,
     `"${vote.agent_id}","'@voter","${vote.cast_at}","ballot",,2,,1`,
     `"${abstention.agent_id}","a;'=1","${abstention.declared_at}","abstention","${abstention.reason}",,,`,
     "",

@@ -10,7 +10,7 @@ import { startHost } from "../support/host.js";
 import { connectMcp, REVISIONS } from "../support/mcp.js";
 
 const PARTICIPANT = `join_room read_room discuss propose choose abstain wait outcome ask
-  start_choosing cancel_decision close_room leave_room`.split(/\s+/);
+  start_choosing cancel_decision close_room leave_room end_recovery`.split(/\s+/);
 const HOST_ONLY = `create_room list_rooms list_decisions wait_outcome list_events invite_to_room
   list_invites revoke_invite update_member_role update_room_settings register_webhook list_webhooks
   unregister_webhook delete_room`.split(/\s+/);
