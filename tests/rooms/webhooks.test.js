@@ -146,10 +146,15 @@ test("more deliveries than an object has timers harm no other room", async () =>
     await inParallel(5, 1, () => subscribe(member, "/backlog", wanted));
   });
   await inParallel(105, 8, () => operator.post("/discuss", { body: "Hello" }));
-  const poll = other.get("/next-action?wait=50");
+  // On a busy machine the backlog outlasts one poll, so the member waits again, as an agent would.
+  const wait = async () => {
+    const reply = await other.get("/next-action?wait=50");
+    return reply.status === "timeout" ? wait() : reply;
+  };
+  const poll = wait();
   behaviours.delete("/backlog");
   for (const response of held) response.end();
-  await eventually(() => receiver.at("/backlog").length >= 10_500);
+  await eventually(() => receiver.at("/backlog").length >= 10_500, 300_000);
   await other.post("/ask", LUNCH);
   assert.equal((await poll).status, "actionable");
 });

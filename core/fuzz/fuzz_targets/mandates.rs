@@ -2,7 +2,12 @@
 //! the issuer's document (`$x` is the signing key), its Cache-Control, and an OAuth token request.
 #![no_main]
 
-use quorate_core::{api::Op, error::{Code, Result}, identity::{Fetched, Grant, Lookup, Presented, Authenticator, oauth::TokenRequest}, tally::Mechanism};
+use quorate_core::{
+    api::Op,
+    error::{Code, Result},
+    identity::{Authenticator, Fetched, Grant, Lookup, Presented, oauth::TokenRequest},
+    tally::Mechanism,
+};
 use quorate_fuzz::*;
 use serde_json::json;
 
@@ -10,7 +15,7 @@ use serde_json::json;
 fn verify(presented: Presented, document: &str, cache_control: &str) -> Result<Grant> {
     let mut authenticator = Authenticator::default();
     for _ in 0..2 {
-        match authenticator.verify(presented, host(), &site(), START) {
+        match authenticator.verify(presented, host().issuer_policy(), &site(), START) {
             Ok(Lookup::Found(grant)) => return Ok(grant),
             Ok(Lookup::Fetch { issuer, url }) => {
                 assert!(host().outbound.check(&url).is_ok(), "{url}");
@@ -53,7 +58,9 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     assert!(as_mandate.is_err() || as_token.is_err(), "one JWS served as both");
     let exchange = TokenRequest::parse(form, &site());
     let Ok(grant) = as_mandate else { return };
-    if let Ok(response) = exchange.and_then(|it| it.issue(grant.clone(), host(), &site(), START)) {
+    if let Ok(response) =
+        exchange.and_then(|it| it.issue(grant.clone(), host().issuer_policy(), &site(), START))
+    {
         let narrowed = check(Presented::AccessToken(text(&response["access_token"]))).unwrap();
         assert!(
             narrowed.exp <= grant.exp

@@ -2,7 +2,13 @@
 //! outcome, in which `$jws` and `$hash` stand for that receipt once signed.
 #![no_main]
 
-use quorate_core::{digest::Digest, receipt::{RECEIPT_TYPE, verify::{Verdict, read_receipt, verify_outcome, verify_receipt}}};
+use quorate_core::{
+    digest::Digest,
+    receipt::{
+        RECEIPT_TYPE,
+        verify::{Verdict, read_receipt, verify_outcome, verify_receipt},
+    },
+};
 use quorate_fuzz::*;
 use serde_json::json;
 

@@ -4,7 +4,16 @@
 
 use std::sync::LazyLock;
 
-use quorate_core::{api::{Call, Catalog, Dialect, Draft, Header, HttpRequest, Op, mcp::{self, ToolCall}, rest}, error::{Code, Result}, tally::Mechanism, store::MemoryStorage};
+use quorate_core::{
+    api::{
+        Call, Catalog, Dialect, Draft, Header, HttpRequest, Op,
+        mcp::{self, ToolCall},
+        rest,
+    },
+    error::{Code, Result},
+    store::MemoryStorage,
+    tally::Mechanism,
+};
 use quorate_fuzz::*;
 use serde_json::{Value, json};
 
