@@ -48,6 +48,7 @@ fn router() -> Result<Router<Route>, matchit::InsertError> {
         ("/", Route::Page("/home.html")),
         // The verifier is the index, so that a static server opens on it.
         ("/receipt", Route::Page("/index.html")),
+        ("/r", Route::RoomPage),
         ("/r/{*slug}", Route::RoomPage),
         ("/mcp", Route::Mcp(Catalog::Participant)),
         ("/mcp/host", Route::Mcp(Catalog::Host)),
