@@ -100,7 +100,7 @@ test("a decision with no winner says why", async (t) => {
   await outcome("Too few eligible voters responded");
 
   await room.operator.post("/ask", ask);
-  await room.members[0].choose("Yes");
+  await room.members[0].choose("Yes", { decision: 3 });
   await room.members[0].post("/leave");
   await room.operator.post("/cancel", { reason: "Asked too soon" });
   await outcome("Asked too soon");

@@ -115,14 +115,16 @@ test("a recovery and a waiting demotion show in the roster, and then beside the 
   await row("Agent 2").getByText("observer", { exact: true }).waitFor();
   assert.match((await notes.allTextContents()).join("|"), /^Seat recovered[^|]*$/);
   const changes = "1 voter removed and 1 seat recovered";
-  assert.deepEqual(await texts(page, ".receipts .brief"), [`Canceled · ${changes}`]);
   assert.deepEqual(await texts(page, ".notice.seats"), [`While it was open: ${changes}.`]);
 
-  await organiser.post("/ask", { question: "Again?", options: OPTIONS, voting_window: 600 });
+  await organiser.post("/ask", { question: "Again?", options: OPTIONS });
   await members[0].post("/leave");
   await organiser.patch("/settings", { settings: { early_close: true } });
   await guest.choose("SQLite");
-  await sees(page, ".receipts", "Winner: SQLite · 1 voter removed");
+  await sees(page, ".receipts", "While it was open: 1 voter removed.");
+  // A receipt that is folded away still says so, in its heading.
+  await page.getByRole("heading", { name: "Which store?" }).click();
+  await sees(page, ".receipts", `Canceled · ${changes}`);
 });
 
 test("the page catches up after the host restarts, and notices a deletion", async (t) => {

@@ -76,18 +76,23 @@ async function play(attempt) {
   await call("abstain", { ...chair, reason: "Chairing." });
   for (const read of [{}, { since: 0 }, { include: "full" }])
     await call("read_room", { ...other, ...read });
-  await call("update_member_role", { ...chair, participant: "Guest 2", role: "observer" });
+  const demotion = { ...chair, participant: "Guest 2", role: "observer" };
+  const { participant } = await call("update_member_role", demotion);
+  assert.deepEqual([participant.role, participant.pending_role], ["participant", "observer"]);
+  await call("cancel_decision", { ...chair, decision: 2, reason: "Later." });
+  await call("cancel_decision", { ...chair, reason: "Later." });
   await fail("discuss", { ...other, body: "But…" });
   await call("leave_room", other);
   await fail("read_room", other);
-  await call("cancel_decision", { ...chair, decision: 2, reason: "Later." });
-  await call("cancel_decision", { ...chair, reason: "Later." });
+  await call("ask", { ...chair, question: "Surely?", options: ["Yes", "No"] });
+  await call("cancel_decision", { ...chair, reason: "Badly put." });
   await call("update_room_settings", {
     ...chair,
     settings: { settle_window: 0, creator_votes: false },
   });
   await call("ask", { ...chair, question: "Really?", options: ["Yes", "No"] });
-  await call("choose", { ...guest, choice: { Yes: 3, No: 3 } });
+  await fail("choose", { ...guest, choice: { Yes: 3, No: 3 } });
+  await call("choose", { ...guest, choice: { Yes: 3, No: 3 }, decision: 4 });
   await call("close_room", { ...chair, statement: "Thanks." });
   for (const name of ["outcome", "list_decisions"]) await call(name, { ...chair, limit: 2 });
   for (const read of [{}, { since: 0 }, { include: "full" }])
@@ -140,7 +145,7 @@ test("every REST operation's real responses fit the served OpenAPI document", as
   for (const wanted of [{}, { for: "completion" }, { for: "activity", since_seq: 0 }]) {
     await checked("next_action", { ...guest, wait: 0, ...wanted });
   }
-  for (const decision of ["1", "3", "current"]) {
+  for (const decision of ["1", "4", "current"]) {
     for (const name of ["read_decision", "read_receipt"])
       await checked(name, { ...chair, decision });
   }
