@@ -57,6 +57,10 @@ impl Storage for Log {
         Err(ApiError::fault("the disk failed"))
     }
 
+    fn stored_bytes(&self) -> Result<u64> {
+        self.storage.stored_bytes()
+    }
+
     fn erase(&mut self) -> Result<()> {
         panic!("a log is never erased")
     }

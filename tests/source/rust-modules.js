@@ -26,7 +26,8 @@ function expand(tree) {
 
 /** A file's module, with its descendants. Unit tests, which end a file, are left out. */
 function readModule(file, name, parent) {
-  const [code] = readFileSync(file, "utf8").replace(COMMENT_OR_LITERAL, "").split("#[cfg(test)]");
+  const text = readFileSync(file, "utf8");
+  const [code] = text.replace(COMMENT_OR_LITERAL, "").split("#[cfg(test)]");
   const body = code.replace(USE, "");
   const module = {
     name,
@@ -41,7 +42,10 @@ function readModule(file, name, parent) {
   const ownsFolder = !parent || basename(file) === "mod.rs";
   const folder = ownsFolder ? dirname(file) : file.replace(/\.rs$/, "");
   for (const [, child] of body.matchAll(/\bmod (\w+);/g)) {
-    const source = [`${child}.rs`, `${child}/mod.rs`].map((it) => join(folder, it));
+    const given = text.match(`#\\[path = "(.+)"\\]\\s+mod ${child};`)?.[1];
+    const source = given
+      ? [join(dirname(file), given)]
+      : [`${child}.rs`, `${child}/mod.rs`].map((it) => join(folder, it));
     module.children.set(child, readModule(source.find(existsSync), `${name}::${child}`, module));
   }
   return module;
