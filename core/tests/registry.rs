@@ -9,7 +9,7 @@ use quorate_core::{
     registry::{Directory, DirectoryReply, DirectoryRequest, Listing, Profile, Search},
     settings::Host,
     site::Site,
-    store::MemoryStorage,
+    store::{FORMAT, MemoryStorage},
     time::{DAY_SECONDS, Instant},
 };
 use serde_json::json;
@@ -111,7 +111,7 @@ fn each_round_reads_every_host_once_and_a_week_of_silence_drops_one() {
     assert_eq!(registry.run_until(day(9), is_up), [&all[..5], &all[6..]].concat());
 
     registry.run_until(day(30), |_| false);
-    let format_only = MemoryStorage { rows: [(0, b"1".to_vec())].into(), alarm: None };
+    let format_only = MemoryStorage { rows: [(0, FORMAT.to_string().into())].into(), alarm: None };
     assert_eq!(registry.storage, format_only);
 }
 
