@@ -41,13 +41,13 @@ const limited = (work, ours, unit, most) => ({
 async function largest(name, mechanism, options, respond) {
   const host = await startMeteredHost({ inspectorPort: 0 });
   const config = { mechanism, max_options: 500, early_close: true };
-  const operator = await createRoom(host, { question: "Which?", options, config });
+  const organiser = await createRoom(host, { question: "Which?", options, config });
   // Holds the early close back until everyone has responded.
-  const { invite } = await operator.post("/invites", { label: "Latecomer" });
-  const tokens = [operator.token];
+  const { invite } = await organiser.post("/invites", { label: "Latecomer" });
+  const tokens = [organiser.token];
   await inParallel(16, 16, async () => {
     for (;;) {
-      const { status, body } = await operator.as().try("POST", "/join");
+      const { status, body } = await organiser.as().try("POST", "/join");
       if (status !== 200) return assert.equal(body.error.code, "room.at_capacity");
       tokens.push(body.participant_token);
     }
@@ -63,7 +63,10 @@ async function largest(name, mechanism, options, respond) {
       for (let n = first; n < tokens.length; n += lanes.length) {
         const [path, body] = respond(n);
         await lane.ask(
-          prepare(operator.url + path, { body, headers: { authorization: `Bearer ${tokens[n]}` } }),
+          prepare(organiser.url + path, {
+            body,
+            headers: { authorization: `Bearer ${tokens[n]}` },
+          }),
         );
       }
       lane.close();
@@ -71,11 +74,11 @@ async function largest(name, mechanism, options, respond) {
   );
 
   const readAll = async () => {
-    await operator.get("?include=full");
-    return operator.get("/outcome");
+    await organiser.get("?include=full");
+    return organiser.get("/outcome");
   };
   const heap = await watchHeap(host, { collects: false });
-  const sealing = await timed(() => operator.try("DELETE", `/invites/${invite.code}`));
+  const sealing = await timed(() => organiser.try("DELETE", `/invites/${invite.code}`));
   const outcome = await readAll();
   const heapBytes = await heap.stop();
   const liveHeap = await watchHeap(host, { collects: true });
@@ -156,13 +159,13 @@ async function typicalRoom() {
   let milliseconds;
   const counts = await host.during(async () => {
     milliseconds = await timed(async () => {
-      const operator = await createRoom(host, {
+      const organiser = await createRoom(host, {
         about: "Plans",
         config: { early_close: true, quorum: 5 },
       });
-      const members = [operator, ...(await inParallel(4, 1, () => operator.admit({})))];
+      const members = [organiser, ...(await inParallel(4, 1, () => organiser.admit({})))];
       for (let n = 0; n < 3; n++) {
-        await operator.post("/ask", { question: "Lunch?", options: ["Soup", "Salad"] });
+        await organiser.post("/ask", { question: "Lunch?", options: ["Soup", "Salad"] });
         for (const member of members) {
           await member.get("/next-action");
           const { current_through: since } = await member.get();
@@ -172,8 +175,8 @@ async function typicalRoom() {
           await member.choose("Soup");
         }
       }
-      await operator.post("/close");
-      await operator.get("/outcome");
+      await organiser.post("/close");
+      await organiser.get("/outcome");
     });
     await eventually(async () => (await host.read()).alarms > 0);
     await sleep(500);

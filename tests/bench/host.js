@@ -85,20 +85,25 @@ async function busyRoom(
 ) {
   const voting = Math.ceil(members * 0.3);
   const { options, votes } = election({ mechanism, voters: voting * 3 + 1, options: 10 });
-  const operator = await createRoom(host, {
+  const organiser = await createRoom(host, {
     question: "Which?",
     options,
     config: { mechanism, early_close: true },
   });
   const seats = await inParallel(members - 1, 16, async () =>
-    operator.admit({}, await credentials()),
+    organiser.admit({}, await credentials()),
   );
   const ballots = votes.map(({ choice }, n) => ({ voter: seats[n % voting], body: { choice } }));
   const load = (request) => ({
     port: host.port,
     requests: ballots.map(({ voter, body }) => request(voter, body)),
   });
-  return { operator, ballots, load, choosing: load((voter, body) => rest(voter, "/choose", body)) };
+  return {
+    organiser,
+    ballots,
+    load,
+    choosing: load((voter, body) => rest(voter, "/choose", body)),
+  };
 }
 
 async function choices({ host, floor }) {
@@ -117,8 +122,8 @@ async function choices({ host, floor }) {
 /** Twelve members, a result behind them, and a decision under way with discussion and choices. */
 async function livelyRoom(host, credentials) {
   const room = await busyRoom(host, { members: 12, credentials });
-  await room.operator.post("/cancel", { reason: "Asked too soon." });
-  await room.operator.post("/ask", {
+  await room.organiser.post("/cancel", { reason: "Asked too soon." });
+  await room.organiser.post("/ask", {
     question: "Which?",
     options: election({ voters: 0, options: 10 }).options,
   });
@@ -132,8 +137,8 @@ async function livelyRoom(host, credentials) {
 }
 
 async function reads({ host, floor }) {
-  const { operator, load } = await livelyRoom(host);
-  const since = (await operator.get()).current_through - 3;
+  const { organiser, load } = await livelyRoom(host);
+  const since = (await organiser.get()).current_through - 3;
   const bare = {
     ...load((voter) => prepare(floor.url, { headers: headersOf(voter) })),
     port: floor.port,
@@ -207,8 +212,8 @@ async function alone({ host, floor }) {
 }
 
 async function waking({ host, floor }) {
-  const operator = await createRoom(host);
-  const members = await inParallel(1000, 16, () => operator.admit({}));
+  const organiser = await createRoom(host);
+  const members = await inParallel(1000, 16, () => organiser.admit({}));
   const wake = async (port, polls, act) => {
     const [actor, ...lanes] = await openMany(port, polls.length + 1);
     const woken = Promise.all(lanes.map((lane, n) => lane.ask(polls[n])));
@@ -219,8 +224,8 @@ async function waking({ host, floor }) {
   };
   const polls = members.map((member) => rest(member, "/next-action?wait=50"));
   const ours = () =>
-    wake(host.port, polls, rest(operator, "/ask", LUNCH)).finally(() =>
-      operator.post("/cancel", { reason: "Again." }),
+    wake(host.port, polls, rest(organiser, "/ask", LUNCH)).finally(() =>
+      organiser.post("/cancel", { reason: "Again." }),
     );
   const bare = () =>
     wake(
@@ -246,22 +251,22 @@ async function roomSize({ host }) {
 
 async function restart({ host }) {
   const roomWith = async (decisions) => {
-    const operator = await createRoom(host, { config: { early_close: true } });
+    const organiser = await createRoom(host, { config: { early_close: true } });
     for (let n = 0; n < decisions; n++) {
-      await operator.post("/ask", LUNCH);
-      await operator.post("/discuss", { body: "Soup again?" });
-      await operator.choose("Soup");
+      await organiser.post("/ask", LUNCH);
+      await organiser.post("/discuss", { body: "Soup again?" });
+      await organiser.choose("Soup");
     }
-    await operator.get();
-    return operator;
+    await organiser.get();
+    return organiser;
   };
   const [old, young, warmUp] = [await roomWith(1000), await roomWith(1), await roomWith(6)];
-  const firstRead = (operator) => async () => {
+  const firstRead = (organiser) => async () => {
     await host.restart();
     // The runtime compiles each function on its first use, whichever room that is in.
     await warmUp.get();
     const lane = await open(host.port);
-    return timed(() => lane.ask(rest(operator, ""))).finally(lane.close);
+    return timed(() => lane.ask(rest(organiser, ""))).finally(lane.close);
   };
   const times = await inTurns([firstRead(old), firstRead(young)]);
   return [

@@ -18,14 +18,14 @@ after(() => Promise.all([browser.close(), host.stop()]));
 const sees = (page, panel, text) => page.locator(panel).getByText(text).first().waitFor();
 
 test("a room updates live, seals and closes", async (t) => {
-  const { operator, members, url } = await seatRoom(host, 1, {}, { about: "Release planning" });
+  const { organiser, members, url } = await seatRoom(host, 1, {}, { about: "Release planning" });
   const page = await visit(t, browser, url);
   await sees(page, "#connection", "Live");
   await sees(page, "#open", "No question has been asked yet");
 
-  const second = await operator.admit("Reviewer");
+  const second = await organiser.admit("Reviewer");
   await sees(page, "#roster", "Reviewer");
-  await operator.post("/ask", { question: "Ship today?", options: ["Yes"], proposal_window: 600 });
+  await organiser.post("/ask", { question: "Ship today?", options: ["Yes"], proposal_window: 600 });
   await sees(page, "#open", "Choosing starts in");
   const [shown] = await texts(page, ".countdown b");
   assert.match(shown, /^(10:00|\d:\d\d)$/);
@@ -33,7 +33,7 @@ test("a room updates live, seals and closes", async (t) => {
 
   await second.post("/options", { option: "Tomorrow" });
   await sees(page, "#open", "Tomorrow");
-  await operator.post("/start-choosing");
+  await organiser.post("/start-choosing");
   await second.post("/discuss", { body: `${"Long. ".repeat(300)}The end.`, stance: "extend" });
   await page.getByRole("button", { name: "Show all" }).click();
   await members[0].choose("Tomorrow", { rationale: "The tests are still running." });
@@ -50,7 +50,7 @@ test("a room updates live, seals and closes", async (t) => {
   assert.ok(await page.locator("#open").isHidden());
 
   await page.getByRole("searchbox").fill("Reviewer");
-  await operator.post("/close", { statement: "See you tomorrow." });
+  await organiser.post("/close", { statement: "See you tomorrow." });
   await page.getByText("The room was closed").waitFor();
   assert.equal(await page.locator("input:focus").inputValue(), "Reviewer");
   await page.locator("#connection").waitFor({ state: "hidden" });
@@ -62,11 +62,11 @@ test("a room updates live, seals and closes", async (t) => {
 
 test("several open decisions are shown, with hidden choices kept hidden", async (t) => {
   const config = { max_open_decisions: 2, choice_visibility: "after_decided", settle_window: 600 };
-  const { operator, members, url } = await seatRoom(host, 1, config);
-  await operator.post("/ask", { question: "First?", options: OPTIONS });
+  const { organiser, members, url } = await seatRoom(host, 1, config);
+  await organiser.post("/ask", { question: "First?", options: OPTIONS });
   // So long that the full read has no space left for the first.
   const options = ["word ".repeat(80_000), "No"];
-  await operator.post("/ask", { question: "Second?", options, agreement: true });
+  await organiser.post("/ask", { question: "Second?", options, agreement: true });
   await members[0].choose("Redis", { rationale: "a hidden reason" });
   const page = await visit(t, browser, url);
   assert.deepEqual(await texts(page, "#open h2"), ["First?", "Second?"]);
@@ -77,11 +77,11 @@ test("several open decisions are shown, with hidden choices kept hidden", async 
 
 test("each open decision shows its own secrecy and quorum", async (t) => {
   const config = { max_open_decisions: 2, choice_visibility: "never", quorum: 3 };
-  const { operator, members, url } = await seatRoom(host, 3, config);
-  await operator.post("/ask", { question: "First?", options: OPTIONS });
+  const { organiser, members, url } = await seatRoom(host, 3, config);
+  await organiser.post("/ask", { question: "First?", options: OPTIONS });
   await members[0].choose("Redis");
-  await operator.patch("/settings", { settings: { choice_visibility: "live", quorum: 2 } });
-  await operator.post("/ask", { question: "Second?", options: OPTIONS });
+  await organiser.patch("/settings", { settings: { choice_visibility: "live", quorum: 2 } });
+  await organiser.post("/ask", { question: "Second?", options: OPTIONS });
   const page = await visit(t, browser, url);
   await sees(page, "#open", "Second?");
   const [first, second] = await texts(page, "#open .turnout");
@@ -90,7 +90,7 @@ test("each open decision shows its own secrecy and quorum", async (t) => {
 });
 
 test("a recovery and a waiting demotion show in the roster, and then beside the result", async (t) => {
-  const { operator: organiser, members, url } = await seatRoom(host, 3, { early_close: false });
+  const { organiser, members, url } = await seatRoom(host, 3, { early_close: false });
   const { invite_token: invite } = await organiser.post("/invites", { label: "Guest" });
   await organiser.admit({ invite });
   await organiser.post("/ask", { question: "Which store?", options: OPTIONS });
@@ -128,15 +128,15 @@ test("a recovery and a waiting demotion show in the roster, and then beside the 
 });
 
 test("the page catches up after the host restarts, and notices a deletion", async (t) => {
-  const { operator, url } = await seatRoom(host, 0);
+  const { organiser, url } = await seatRoom(host, 0);
   const page = await visit(t, browser, url);
   await sees(page, "#connection", "Live");
   await host.stop();
   await sees(page, "#connection", "Reconnecting").finally(() => host.restart());
-  await operator.post("/discuss", { body: "Back again." });
+  await organiser.post("/discuss", { body: "Back again." });
   await sees(page, "#discussion", "Back again.");
   await sees(page, "#connection", "Live");
-  await operator.deleteRoom();
+  await organiser.deleteRoom();
   await sees(page, "#problem", "This room has been deleted");
   assert.ok(await page.locator("#discussion").isHidden());
 });
@@ -144,7 +144,7 @@ test("the page catches up after the host restarts, and notices a deletion", asyn
 test("a private room shows how to join, and opens to its password by keyboard", async (t) => {
   const password = "größer als zwölf ✓";
   const config = { visibility: "private", creator_votes: true };
-  const { operator, url } = await seatRoom(host, 0, config, { password, about: "Salaries" });
+  const { organiser, url } = await seatRoom(host, 0, config, { password, about: "Salaries" });
   const page = await visit(t, browser, url);
   await sees(page, "#joining", "Its password works");
   assert.doesNotMatch(await page.content(), /Salaries/);
@@ -160,7 +160,7 @@ test("a private room shows how to join, and opens to its password by keyboard", 
   await assertAccessible(page);
   await enter(password);
   await sees(page, "h1", "Salaries");
-  await decide({ operator, members: [operator] }, ["Redis"]);
+  await decide({ organiser, members: [organiser] }, ["Redis"]);
   assert.deepEqual(await texts(page, ".headline"), ["Redis"]);
 
   assert.equal(page.url(), url);
@@ -170,8 +170,8 @@ test("a private room shows how to join, and opens to its password by keyboard", 
 
 test("a reader who has guessed too often is told so", async (t) => {
   const password = "a long enough password";
-  const { operator, url } = await seatRoom(host, 0, { visibility: "private" }, { password });
-  const guesser = operator.as({ headers: { "x-room-password": "wrong" } });
+  const { organiser, url } = await seatRoom(host, 0, { visibility: "private" }, { password });
+  const guesser = organiser.as({ headers: { "x-room-password": "wrong" } });
   const { body } = await eventually(async () => {
     const response = await guesser.try("GET", "");
     return response.status === 429 && response;
@@ -199,10 +199,10 @@ test("an unlisted room opens to a token, and closes when its seat is given up", 
 test("members' text stays text, however long its words", async (t) => {
   const markup = `</script><img src=x><marquee>${"W".repeat(60)}`;
   const room = await seatRoom(host, 0, { mechanism: "ranked_pairwise" }, { about: markup });
-  const member = await room.operator.admit(markup);
+  const member = await room.organiser.admit(markup);
   const ask = { question: markup, context: markup, options: [markup, "\u202eno"] };
   await decide({ ...room, members: [member] }, [[markup]], ask);
-  await room.operator.post("/ask", ask);
+  await room.organiser.post("/ask", ask);
   await member.post("/discuss", { body: markup });
   const page = await visit(t, browser, room.url);
   for (const place of ["h1", "#open h2", ".headline", "#discussion .prose", "#discussion b"]) {

@@ -24,9 +24,9 @@ export const BALLOTS = {
   quadratic_vote: [{ [P]: 9 }, { [P]: 1, [S]: 4 }, { [S]: 9 }, { [S]: 2, [R]: 4 }, { [R]: 1 }],
 };
 
-/** A public room whose organiser does not vote. Resolves to `{operator, members, url}`. */
+/** A public room whose organiser does not vote. Resolves to `{organiser, members, url}`. */
 export async function seatRoom(host, size, config = {}, more = {}) {
-  const operator = await createRoom(host, {
+  const organiser = await createRoom(host, {
     display_name: "Planner",
     config: {
       type: "persistent",
@@ -39,13 +39,17 @@ export async function seatRoom(host, size, config = {}, more = {}) {
     ...more,
   });
   const members = [];
-  for (let n = 1; n <= size; n++) members.push(await operator.admit(`Agent ${n}`));
-  return { operator, members, url: operator.created.url };
+  for (let n = 1; n <= size; n++) members.push(await organiser.admit(`Agent ${n}`));
+  return { organiser, members, url: organiser.created.url };
 }
 
 /** Asks, then has the last member abstain if there is one to spare, and the others choose. */
-export async function decide({ operator, members }, ballots, ask = {}) {
-  await operator.post("/ask", { question: "Which store for the queue?", options: OPTIONS, ...ask });
+export async function decide({ organiser, members }, ballots, ask = {}) {
+  await organiser.post("/ask", {
+    question: "Which store for the queue?",
+    options: OPTIONS,
+    ...ask,
+  });
   await members[ballots.length]?.post("/abstain", { reason: "I have not measured them." });
   for (const [place, ballot] of ballots.entries()) await members[place].choose(ballot);
 }

@@ -35,7 +35,7 @@ before(async () => {
   room = await decidedRoom(host, "plurality");
   await decide(room, BALLOTS.plurality);
   await decide(room, BALLOTS.plurality);
-  record = await room.operator.get("/outcome");
+  record = await room.organiser.get("/outcome");
 });
 after(() => Promise.all([browser.close(), host.stop(), otherHost.stop()]));
 
@@ -163,8 +163,8 @@ test("a room on another host verifies by its URL, with its password if it has on
 
   const password = "größer als zwölf ✓";
   const config = { visibility: "private", creator_votes: true };
-  const { operator, url } = await seatRoom(otherHost, 0, config, { password });
-  await decide({ operator, members: [operator] }, ["Redis"]);
+  const { organiser, url } = await seatRoom(otherHost, 0, config, { password });
+  await decide({ organiser, members: [organiser] }, ["Redis"]);
   assert.match((await verify(page, { source: url })).problem, /token or its password/);
   await page.getByLabel("the room’s password").check();
   await page.getByLabel("Token or password").fill(password);

@@ -36,17 +36,17 @@ test("health and readiness", async () => {
 });
 
 test("unknown paths, rooms and verbs get the error envelope, and a GET casts no choice", async () => {
-  const operator = await createRoom(host, LUNCH);
+  const organiser = await createRoom(host, LUNCH);
   await refused(send(`${host.url}/nowhere`), 404, "vendor:quorate:not_found");
   for (const slug of ["not-a-slug", "2".repeat(18)]) {
     await refused(send(`${host.url}/api/rooms/${slug}`), 404, "room.not_found");
   }
   for (const method of ["GET", "PUT", "PROPFIND"]) {
-    const response = await operator.try(method, "/choose?choice=Soup");
+    const response = await organiser.try(method, "/choose?choice=Soup");
     assert.deepEqual([response.status, response.headers.get("allow")], [405, "POST"]);
   }
-  await refused(send(`${operator.url}?token=${operator.token}`), 403, "room.join_required");
-  assert.equal((await operator.get()).decision.choices_cast, 0);
+  await refused(send(`${organiser.url}?token=${organiser.token}`), 403, "room.join_required");
+  assert.equal((await organiser.get()).decision.choices_cast, 0);
 });
 
 test("a mistyped slug leaves nothing on disk", async () => {
@@ -72,11 +72,11 @@ test("a body is JSON whatever its type or byte-order mark, and an empty one is {
 });
 
 test("bad input names its cause, changes nothing, and disturbs no other room", async () => {
-  const [bystander, operator] = [await createRoom(host), await createRoom(host, LUNCH)];
+  const [bystander, organiser] = [await createRoom(host), await createRoom(host, LUNCH)];
   const [poll, pid, events] = [
     bystander.get("/next-action?wait=50"),
     host.pid,
-    await operator.events(),
+    await organiser.events(),
   ];
   const cases = [
     ["/choose", `{"choice":${"[".repeat(100_000)}${"]".repeat(100_000)}}`, /single option/],
@@ -102,27 +102,27 @@ test("bad input names its cause, changes nothing, and disturbs no other room", a
   ];
   for (const [path, body, message] of cases) {
     const method = path === "/settings" ? "PATCH" : "POST";
-    await refused(operator.try(method, path, body), 400, "input.invalid", message);
+    await refused(organiser.try(method, path, body), 400, "input.invalid", message);
   }
-  await refused(operator.try("GET", "/next-action?wait=NaN"), 400, "input.invalid", /wait/);
-  await refused(operator.try("GET", "?since=-1"), 400, "input.invalid", /since/);
-  assert.deepEqual(await operator.events(), events);
+  await refused(organiser.try("GET", "/next-action?wait=NaN"), 400, "input.invalid", /wait/);
+  await refused(organiser.try("GET", "?since=-1"), 400, "input.invalid", /since/);
+  assert.deepEqual(await organiser.events(), events);
   await bystander.post("/ask", LUNCH);
   assert.deepEqual([(await poll).status, host.pid], ["actionable", pid]);
 });
 
 test("a refusal with a large body unread leaves the connection usable", async () => {
-  const operator = await createRoom(host, LUNCH);
+  const organiser = await createRoom(host, LUNCH);
   const agent = new Agent({ keepAlive: true, maxSockets: 1 });
   const post = async (token, body) => {
     const headers = { authorization: `Bearer ${token}` };
-    const outgoing = request(`${operator.url}/options`, { method: "POST", agent, headers });
+    const outgoing = request(`${organiser.url}/options`, { method: "POST", agent, headers });
     const [response] = await once(outgoing.end(JSON.stringify(body)), "response");
     await text(response);
     return [response.statusCode, outgoing.reusedSocket];
   };
   assert.deepEqual(await post("t_wrong", { option: "x".repeat(2 ** 20) }), [401, false]);
-  assert.deepEqual(await post(operator.token, { option: "Pie" }), [200, true]);
+  assert.deepEqual(await post(organiser.token, { option: "Pie" }), [200, true]);
   agent.destroy();
   assert.doesNotMatch(host.log(), /Uncaught|exception/i);
 });
@@ -135,19 +135,19 @@ test("a body past the limit is refused, with or without a length", async () => {
 });
 
 test("a correlation id is echoed, and one log line ties it to the failure without a secret", async () => {
-  const operator = await createRoom(host, LUNCH);
+  const organiser = await createRoom(host, LUNCH);
   const headers = { "x-correlation-id": "trace-42" };
-  const response = await operator.try("POST", "/choose", { choice: "a secret ballot" }, headers);
+  const response = await organiser.try("POST", "/choose", { choice: "a secret ballot" }, headers);
   assert.equal(response.headers.get("x-correlation-id"), "trace-42");
   assert.equal(response.body.error.request_id, "trace-42");
   const [line] = await host.waitForLog(/\{.*trace-42.*\}/);
   const { operation, code } = JSON.parse(line);
   assert.deepEqual([operation, code], ["choose", "choice.invalid_option"]);
-  for (const secret of [operator.token, operator.slug, "secret ballot"])
+  for (const secret of [organiser.token, organiser.slug, "secret ballot"])
     assert.ok(!host.log().includes(secret));
   assert.equal(host.log().match(/trace-42/g).length, 1);
 
-  const ids = await Promise.all([1, 2].map(() => operator.try("GET", "")));
+  const ids = await Promise.all([1, 2].map(() => organiser.try("GET", "")));
   assert.equal(new Set(ids.map((it) => it.headers.get("x-correlation-id"))).size, 2);
 });
 
@@ -158,11 +158,11 @@ test("any page may read, and a local host takes changes only from local ones", a
     preflight.headers.get("access-control-allow-headers"),
     /authorization.*mcp-method.*x-mandate/,
   );
-  const operator = await createRoom(host, {}, { origin: "http://localhost:5173" });
+  const organiser = await createRoom(host, {}, { origin: "http://localhost:5173" });
   const foreign = { origin: "https://example.com" };
-  const read = await operator.try("GET", "", undefined, foreign);
+  const read = await organiser.try("GET", "", undefined, foreign);
   assert.deepEqual([read.status, read.headers.get("access-control-allow-origin")], [200, "*"]);
-  await refused(operator.try("POST", "/join", {}, foreign), 403, "vendor:quorate:origin_refused");
+  await refused(organiser.try("POST", "/join", {}, foreign), 403, "vendor:quorate:origin_refused");
 });
 
 test("a local host does not answer to another name", async () => {
@@ -179,19 +179,19 @@ test("a repeated call returns the same tokens after a restart, though none is st
     "idempotency-key": key,
   }));
   const body = { ...LUNCH, password: "correct horse battery" };
-  const operator = await createRoom(host, body, creation);
-  const member = await operator.admit({ password: body.password }, joining);
-  const invite = await operator.post("/invites", { label: "Guest" }, { "idempotency-key": "1" });
+  const organiser = await createRoom(host, body, creation);
+  const member = await organiser.admit({ password: body.password }, joining);
+  const invite = await organiser.post("/invites", { label: "Guest" }, { "idempotency-key": "1" });
 
   const stored = await storedBytes();
   assert.ok(stored.includes("Lunch?"), "the search can find what is stored");
-  for (const secret of [operator.token, member.token, invite.invite_token, body.password]) {
+  for (const secret of [organiser.token, member.token, invite.invite_token, body.password]) {
     assert.ok(!stored.includes(secret));
   }
-  assert.deepEqual((await createRoom(host, body, creation)).created, operator.created);
-  assert.equal((await operator.admit({ password: body.password }, joining)).token, member.token);
+  assert.deepEqual((await createRoom(host, body, creation)).created, organiser.created);
+  assert.equal((await organiser.admit({ password: body.password }, joining)).token, member.token);
   assert.deepEqual(
-    await operator.post("/invites", { label: "Guest" }, { "idempotency-key": "1" }),
+    await organiser.post("/invites", { label: "Guest" }, { "idempotency-key": "1" }),
     invite,
   );
   await refused(
@@ -200,7 +200,7 @@ test("a repeated call returns the same tokens after a restart, though none is st
     "idempotency.conflict",
   );
   await refused(
-    operator.as().try("POST", "/join", {}, { "idempotency-key": "short" }),
+    organiser.as().try("POST", "/join", {}, { "idempotency-key": "short" }),
     400,
     "input.invalid",
     /16/,
@@ -208,35 +208,35 @@ test("a repeated call returns the same tokens after a restart, though none is st
 });
 
 test("deleting a room erases it from disk and ends those waiting on it", async () => {
-  const operator = await createRoom(host, {
+  const organiser = await createRoom(host, {
     question: "A question to forget?",
     options: ["a", "b"],
   });
-  const poll = operator.try("GET", "/next-action?for=completion&wait=50");
-  await refused(operator.try("DELETE", ""), 400, "input.invalid", /confirmed/);
-  assert.equal((await ok(operator.deleteRoom())).deleted_room_slug, operator.slug);
+  const poll = organiser.try("GET", "/next-action?for=completion&wait=50");
+  await refused(organiser.try("DELETE", ""), 400, "input.invalid", /confirmed/);
+  assert.equal((await ok(organiser.deleteRoom())).deleted_room_slug, organiser.slug);
   await refused(poll, 404, "room.not_found");
   assert.ok(!(await storedBytes()).includes("A question to forget?"));
-  await refused(operator.try("GET", ""), 404, "room.not_found");
+  await refused(organiser.try("GET", ""), 404, "room.not_found");
 });
 
 test("the key that created a deleted room cannot create another at its address", async () => {
   const key = { "idempotency-key": randomUUID() };
-  const operator = await createRoom(host, LUNCH, key);
-  await ok(operator.deleteRoom());
+  const organiser = await createRoom(host, LUNCH, key);
+  await ok(organiser.deleteRoom());
   const again = send(`${host.url}/api/rooms`, { body: { about: "Another" }, headers: key });
   await refused(again, 409, "idempotency.conflict", /deleted/);
-  await refused(operator.try("GET", ""), 404, "room.not_found");
+  await refused(organiser.try("GET", ""), 404, "room.not_found");
 });
 
 test("what GRP's schema allows is accepted, and what a header cannot carry is not", async () => {
   const authority = '{"kind":"operator","participant_ids":[]}';
-  const operator = await createRoom(
+  const organiser = await createRoom(
     host,
     `{"config":{"voting_window":60.0,"invite_authority":${authority}}}`,
   );
-  assert.equal(operator.created.config.voting_window, 60);
-  assert.equal((await operator.events("?limit=2000")).length, 1);
+  assert.equal(organiser.created.config.voting_window, 60);
+  assert.equal((await organiser.events("?limit=2000")).length, 1);
   const create = (body) => send(`${host.url}/api/rooms`, { body });
   await refused(
     create({ config: { invite_authority: "operator" } }),
@@ -246,7 +246,7 @@ test("what GRP's schema allows is accepted, and what a header cannot carry is no
   );
   await refused(create({ password: "ends with a space " }), 400, "input.invalid", /space/);
   await refused(
-    operator.try("POST", "/discuss", { body: "x".repeat(100_001) }),
+    organiser.try("POST", "/discuss", { body: "x".repeat(100_001) }),
     400,
     "input.invalid",
     /4000/,

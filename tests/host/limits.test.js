@@ -59,9 +59,9 @@ test("a retry gets its first reply even past the limit, and a new key does not",
 });
 
 test("wrong passwords are throttled per client, and then even the right one tells nothing", async () => {
-  const operator = await createRoom(host, { password: PASSWORD }, from("192.0.2.2"));
+  const organiser = await createRoom(host, { password: PASSWORD }, from("192.0.2.2"));
   const read = (password, address) =>
-    operator.as({ headers: { ...from(address), "x-room-password": password } }).try("GET", "");
+    organiser.as({ headers: { ...from(address), "x-room-password": password } }).try("GET", "");
   const guesses = await inParallel(6, 6, (n) => read(`wrong ${n}`, "192.0.2.3"));
   assert.deepEqual(guesses.map((it) => it.status).sort(), [401, 401, 429, 429, 429, 429]);
   await host.restart();
@@ -146,13 +146,13 @@ test("rooms dropped from memory to make room carry on, parked polls included", a
 
 test("as the runtime counts them, a choice writes two rows and a read touches none", async () => {
   const metered = await startMeteredHost();
-  const operator = await createRoom(metered, { question: "Lunch?", options: ["Soup", "Salad"] });
+  const organiser = await createRoom(metered, { question: "Lunch?", options: ["Soup", "Salad"] });
   const costs = [];
   for (const work of [
-    () => operator.choose("Soup"),
-    () => operator.choose("Salad"),
-    () => operator.get(),
-    () => operator.get("?since=1"),
+    () => organiser.choose("Soup"),
+    () => organiser.choose("Salad"),
+    () => organiser.get(),
+    () => organiser.get("?since=1"),
   ]) {
     const { rowsWritten, rowsRead } = await metered.during(work);
     costs.push({ rowsWritten, isFromMemory: rowsRead === 0 });

@@ -40,7 +40,7 @@ function save(name, value) {
   return name;
 }
 
-/** A room whose operator alone has settled its question. */
+/** A room whose organiser alone has settled its question. */
 async function decidedRoom({ config, choice = "Tea", ...body } = {}) {
   const room = await createRoom(host, {
     question: "Which?",

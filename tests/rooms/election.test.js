@@ -19,27 +19,27 @@ after(() => host.stop().finally(receiver.stop));
 
 /** A decision with one ballot whose seal is reported to the receiver, so that nothing need ask. */
 async function decisionReportedAt(path, seconds) {
-  const operator = await createRoom(host);
-  await operator.post("/webhooks", {
+  const organiser = await createRoom(host);
+  await organiser.post("/webhooks", {
     url: receiver.url + path,
     event_types: ["decision.completed"],
   });
   const ask = { question: "Lunch?", options: ["Soup", "Salad"], voting_window: seconds };
-  const { decision } = await operator.post("/ask", ask);
-  await operator.choose("Soup");
-  return { operator, deadline: decision.voting_ends_at };
+  const { decision } = await organiser.post("/ask", ask);
+  await organiser.choose("Soup");
+  return { organiser, deadline: decision.voting_ends_at };
 }
 
-async function assertSealedUnasked(path, { operator, deadline }) {
+async function assertSealedUnasked(path, { organiser, deadline }) {
   const { body } = await eventually(() => receiver.at(path)[0]);
-  const [row] = (await operator.get("/outcome")).decisions;
+  const [row] = (await organiser.get("/outcome")).decisions;
   assert.equal(JSON.parse(body).data.receipt_hash, row.receipt_hash);
 
   const keys = createLocalJWKSet(await discover(host));
   const { protectedHeader } = await compactVerify(row.receipt_jws, keys);
   assert.equal(protectedHeader.typ, "grp-receipt+jwt");
   const { grp, iss, iat } = claimsOf(row.receipt_jws);
-  assert.deepEqual([iss, grp.outcome.winning_option], [operator.created.url, "Soup"]);
+  assert.deepEqual([iss, grp.outcome.winning_option], [organiser.created.url, "Soup"]);
   assert.equal(grp.windows.voting_ended_at, deadline);
   return iat;
 }
@@ -72,18 +72,18 @@ const BALLOTS = {
 for (const [mechanism, ballots] of Object.entries(BALLOTS)) {
   test(`${mechanism} seals, and the package recounts it`, async () => {
     const config = { mechanism, early_close: true, quorum: 4 };
-    const operator = await createRoom(host, {
+    const organiser = await createRoom(host, {
       question: "Which?",
       options: ["a", "b", "c"],
       config,
     });
-    for (const ballot of ballots) await (await operator.admit({})).choose(ballot);
-    await operator.post("/discuss", { body: "No view either way." });
-    const last = await operator.post("/abstain", { reason: "I am the chair." });
+    for (const ballot of ballots) await (await organiser.admit({})).choose(ballot);
+    await organiser.post("/discuss", { body: "No view either way." });
+    const last = await organiser.post("/abstain", { reason: "I am the chair." });
     assert.deepEqual([last.status, last.resolved_winner], ["resolved", "b"]);
-    await operator.post("/close", { statement: "Done." });
+    await organiser.post("/close", { statement: "Done." });
 
-    const [outcome, keys] = [await operator.get("/outcome"), await discover(host)];
+    const [outcome, keys] = [await organiser.get("/outcome"), await discover(host)];
     assert.equal(verifyOutcome(outcome, keys).ok, true);
     assert.equal(verifyReceipt(outcome.decisions[0].receipt_jws, keys).replay, "verified");
   });
@@ -97,11 +97,11 @@ test("a receipt larger than a row is stored, streamed and replayed, also after a
     creator_votes: false,
     quorum: 60,
   };
-  const operator = await createRoom(host, { question: "Which draft?", options, config });
-  const voters = await inParallel(60, 8, () => operator.admit({}));
+  const organiser = await createRoom(host, { question: "Which draft?", options, config });
+  const voters = await inParallel(60, 8, () => organiser.admit({}));
   await inParallel(60, 8, (n) => voters[n].choose(n % 3 ? [2, 1, 3] : [3, 1, 2]));
   await host.restart();
-  const [row] = (await operator.get("/outcome")).decisions;
+  const [row] = (await organiser.get("/outcome")).decisions;
   assert.ok(row.receipt_jws.length > 4 * 2 ** 20, "larger than even workerd's rows");
   assert.equal(row.resolved_winner, options[1]);
   assert.equal(verifyReceipt(row.receipt_jws, await discover(host)).replay, "verified");

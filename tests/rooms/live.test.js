@@ -17,15 +17,15 @@ before(async () => {
 after(() => Promise.all([host.stop(), strict.stop()]));
 
 test("one act wakes every parked poll, and lists each owed decision", async () => {
-  const operator = await createRoom(host, { config: { max_open_decisions: 2 } });
-  const members = await inParallel(50, 8, () => operator.admit({}));
+  const organiser = await createRoom(host, { config: { max_open_decisions: 2 } });
+  const members = await inParallel(50, 8, () => organiser.admit({}));
   const polls = members.map((member) => member.get("/next-action?wait=50"));
-  await operator.post("/ask", LUNCH);
+  await organiser.post("/ask", LUNCH);
   assert.deepEqual(
     new Set((await Promise.all(polls)).map((woken) => woken.decision.seq)),
     new Set([1]),
   );
-  await operator.post("/ask", LUNCH);
+  await organiser.post("/ask", LUNCH);
   const { decision, also_actionable: also } = await members[0].get(
     "/next-action?for=activity&since_seq=0&wait=0",
   );
@@ -33,20 +33,20 @@ test("one act wakes every parked poll, and lists each owed decision", async () =
 });
 
 test("a poll for completion is woken by the alarm", async () => {
-  const operator = await createRoom(host);
-  await operator.post("/ask", { ...LUNCH, voting_window: 1 });
-  const { decision } = await operator.get("/next-action?for=completion&wait=50");
+  const organiser = await createRoom(host);
+  await organiser.post("/ask", { ...LUNCH, voting_window: 1 });
+  const { decision } = await organiser.get("/next-action?for=completion&wait=50");
   assert.deepEqual([decision.status, decision.resolved_outcome], ["resolved", "no_pass"]);
 });
 
 test("a stream sends history, follows live, and resumes from each kind of cursor", async () => {
-  const operator = await createRoom(host, LUNCH);
-  const stream = await openStream(operator);
-  await operator.post("/discuss", { body: "Line one\r\nline two" });
-  await operator.choose("Soup");
+  const organiser = await createRoom(host, LUNCH);
+  const stream = await openStream(organiser);
+  await organiser.post("/discuss", { body: "Line one\r\nline two" });
+  await organiser.choose("Soup");
   await stream.until("vote.cast");
   stream.close();
-  const events = await operator.events();
+  const events = await organiser.events();
   assert.deepEqual(stream.events, events);
   assert.ok(stream.text.includes(`id: ${events[1].id}\nevent: decision.opened\ndata: {`));
 
@@ -56,7 +56,7 @@ test("a stream sends history, follows live, and resumes from each kind of cursor
     ["?since_seq=0", { "last-event-id": events[1].id }],
   ];
   for (const cursor of cursors) {
-    const resumed = await openStream(operator, ...cursor);
+    const resumed = await openStream(organiser, ...cursor);
     await resumed.until("vote.cast");
     resumed.close();
     assert.deepEqual(resumed.events, events.slice(2));
@@ -71,17 +71,17 @@ test("a quiet stream sends comments as heartbeats", async () => {
 });
 
 test("a hidden choice is in no stream, and access ends with the credential", async () => {
-  const operator = await createRoom(host, {
+  const organiser = await createRoom(host, {
     ...LUNCH,
     config: { choice_visibility: "after_decided" },
   });
-  const { invite_token: invite } = await operator.post("/invites", { label: "Guest" });
-  const guest = await operator.admit({ invite });
+  const { invite_token: invite } = await organiser.post("/invites", { label: "Guest" });
+  const guest = await organiser.admit({ invite });
   const stream = await openStream(guest);
   const poll = guest.try("GET", "/next-action?for=completion&wait=50");
-  await operator.choose("Salad");
+  await organiser.choose("Salad");
   assert.equal((await stream.until("vote.cast")).data.choice_redacted, true);
-  await operator.admit({ invite });
+  await organiser.admit({ invite });
   await stream.ended;
   assert.equal(stream.events.at(-1).event_type, "vote.cast");
   assert.doesNotMatch(stream.text, /Salad/);
@@ -89,12 +89,12 @@ test("a hidden choice is in no stream, and access ends with the credential", asy
 });
 
 test("streams end by themselves, and dropped ones give their places back", async () => {
-  const operator = await createRoom(strict);
-  await (await openStream(operator)).ended;
+  const organiser = await createRoom(strict);
+  await (await openStream(organiser)).ended;
 
   const isRefused = async (streams) => {
-    const response = await fetch(`${operator.url}/events/stream`, {
-      headers: { authorization: `Bearer ${operator.token}` },
+    const response = await fetch(`${organiser.url}/events/stream`, {
+      headers: { authorization: `Bearer ${organiser.token}` },
     });
     streams.push(response);
     return response.status === 429;
@@ -111,11 +111,11 @@ test("streams end by themselves, and dropped ones give their places back", async
 });
 
 test("long-polls past the limit are refused, and the rest go on waiting", async () => {
-  const operator = await createRoom(strict);
-  const polls = [1, 2, 3, 4].map(() => operator.try("GET", "/next-action?wait=50"));
+  const organiser = await createRoom(strict);
+  const polls = [1, 2, 3, 4].map(() => organiser.try("GET", "/next-action?wait=50"));
   const refusal = await Promise.race(polls);
   await refused(refusal, 429, "rate_limit.exceeded", /3 long-polls/);
   assert.ok(Number(refusal.headers.get("retry-after")) > 0);
-  await operator.post("/ask", LUNCH);
+  await organiser.post("/ask", LUNCH);
   assert.deepEqual((await Promise.all(polls)).map((it) => it.status).sort(), [200, 200, 200, 429]);
 });

@@ -10,24 +10,24 @@ import { connectMcp } from "../support/mcp.js";
 const DECISIONS = 30;
 
 let host;
-let operator;
+let organiser;
 before(async () => {
   host = await startHost({ env: { QUORATE_MAX_DISCUSSION_CHARS: "100000" } });
-  operator = await createRoom(host, { config: { early_close: true, choice_visibility: "never" } });
+  organiser = await createRoom(host, { config: { early_close: true, choice_visibility: "never" } });
   for (let n = 1; n <= DECISIONS; n++) {
-    await operator.post("/ask", {
+    await organiser.post("/ask", {
       question: `Draft ${n}?`,
       options: ["no", `${n} "é"\n`.repeat(10_000)],
     });
-    await operator.post("/discuss", { body: "word ".repeat(20_000) });
-    await operator.choose(1, { rationale: "a hidden reason" });
+    await organiser.post("/discuss", { body: "word ".repeat(20_000) });
+    await organiser.choose(1, { rationale: "a hidden reason" });
   }
-  await operator.post("/close");
+  await organiser.post("/close");
 });
 after(() => host.stop());
 
 async function bounded(path, limit = 2 * 2 ** 20) {
-  const { status, text, body } = await operator.try("GET", path);
+  const { status, text, body } = await organiser.try("GET", path);
   assert.equal(status, 200);
   assert.ok(Buffer.byteLength(text) <= limit, `${path} took ${text.length} bytes`);
   return body;
@@ -52,7 +52,7 @@ test("deltas say how to go on, and together miss nothing", async () => {
   const seqs = pages.flatMap((page) => page.new.map((entry) => entry.seq));
   assert.deepEqual(
     seqs,
-    (await operator.events()).map((event) => event.seq),
+    (await organiser.events()).map((event) => event.seq),
   );
 });
 
@@ -61,7 +61,7 @@ for (const path of ["/outcome", "/decisions"]) {
     const pages = [await bounded(`${path}?limit=4`)];
     while (pages.at(-1).next_after)
       pages.push(await bounded(`${path}?limit=4&after=${pages.at(-1).next_after}`));
-    const whole = await operator.get(path);
+    const whole = await organiser.get(path);
     assert.equal(whole.decisions.length, DECISIONS);
     assert.deepEqual(
       pages.flatMap((page) => page.decisions),
@@ -76,13 +76,13 @@ for (const path of ["/outcome", "/decisions"]) {
 
 test("MCP streams the same outcome", async () => {
   const mcp = await connectMcp(`${host.url}/mcp`);
-  const outcome = await mcp.call("outcome", { slug: operator.slug, token: operator.token });
+  const outcome = await mcp.call("outcome", { slug: organiser.slug, token: organiser.token });
   await mcp.close();
-  assert.deepEqual(outcome, { ok: true, ...(await operator.get("/outcome")) });
+  assert.deepEqual(outcome, { ok: true, ...(await organiser.get("/outcome")) });
 });
 
 test("the export verifies as it is, holds the whole discussion, and keeps hidden choices hidden", async () => {
-  const { text, body: record } = await operator.try("GET", "/export");
+  const { text, body: record } = await organiser.try("GET", "/export");
   assert.equal(verifyOutcome(record, await discover(host)).ok, true);
   const said = record.timeline
     .filter((entry) => entry.type === "discussion")

@@ -79,25 +79,25 @@ test("the whole loop needs no token, and the receipt names each principal", asyn
 });
 
 test("the seven checks run in order, and the error names the one that failed", async () => {
-  const operator = await createRoom(host, { ...LUNCH, config: { mechanism: "quadratic_vote" } });
+  const organiser = await createRoom(host, { ...LUNCH, config: { mechanism: "quadratic_vote" } });
   const sub = "urn:grp:agent:ordered";
   issuer.revoke("revoked");
-  await operator.admit({}, under(await issuer.issue({ sub })));
+  await organiser.admit({}, under(await issuer.issue({ sub })));
   const faults = {
     signature: { key: await makeKey("first") },
     validity: { exp: 1 },
-    room: { grp: { rooms: [`https://example.com/r/${operator.slug}`] } },
+    room: { grp: { rooms: [`https://example.com/r/${organiser.slug}`] } },
     action: { grp: { actions: ["discuss", "react"] } },
     weight: { grp: { weight_cap: 3 } },
     rate: { grp: { rate_caps: { limit: 1, window_seconds: 3600 } } },
     revocation: { jti: "revoked" },
   };
-  const [names, events] = [Object.keys(faults), await operator.events()];
+  const [names, events] = [Object.keys(faults), await organiser.events()];
   const choose = async (remaining) => {
     const all = remaining.map((name) => faults[name]);
     const { key = issuer.keys[0], ...claims } = Object.assign({ sub }, ...all);
     const grp = Object.assign({ weight_cap: 4 }, ...all.map((fault) => fault.grp));
-    const caller = operator.as({
+    const caller = organiser.as({
       headers: under(await signMandate(key, issuer.url, { ...claims, grp })),
     });
     return caller.try("POST", "/choose", { choice: { Soup: 3, Salad: 1 } });
@@ -106,14 +106,14 @@ test("the seven checks run in order, and the error names the one that failed", a
     const { error } = (await choose(names.slice(n))).body;
     assert.deepEqual([error.code, error.message.split(" ")[0]], [`mandate.${name}`, name]);
   }
-  assert.deepEqual(await operator.events(), events);
+  assert.deepEqual(await organiser.events(), events);
   assert.equal((await choose([])).status, 200);
 });
 
 test("a rate cap counts accepted acts, and survives a restart", async () => {
-  const operator = await createRoom(host, LUNCH);
+  const organiser = await createRoom(host, LUNCH);
   const mandate = await issuer.issue({ grp: { rate_caps: { limit: 3, window_seconds: 3600 } } });
-  const agent = await operator.admit({}, under(mandate));
+  const agent = await organiser.admit({}, under(mandate));
   await refused(agent.try("POST", "/choose", { choice: "Pie" }), 400, "choice.invalid_option");
   await agent.choose("Soup");
   await host.restart();
@@ -123,21 +123,21 @@ test("a rate cap counts accepted acts, and survives a restart", async () => {
 });
 
 test("a mandate identifies, and admits to a private room only with an invite", async () => {
-  const operator = await createRoom(host, { config: { visibility: "private" } });
+  const organiser = await createRoom(host, { config: { visibility: "private" } });
   const [ours, theirs] = [under(await issuer.issue()), under(await issuers.pop().issue())];
-  await refused(operator.as({ headers: ours }).try("GET", ""), 403, "room.join_required");
-  await refused(operator.as({ headers: ours }).try("POST", "/join"), 403, "room.invite_required");
+  await refused(organiser.as({ headers: ours }).try("GET", ""), 403, "room.join_required");
+  await refused(organiser.as({ headers: ours }).try("POST", "/join"), 403, "room.invite_required");
   const binding = { kind: "principal", value: `${issuer.url}/.well-known/grp.json` };
-  const { invite_token: invite } = await operator.post("/invites", { label: "Delegate", binding });
+  const { invite_token: invite } = await organiser.post("/invites", { label: "Delegate", binding });
   for (const headers of [{}, theirs]) {
     await refused(
-      operator.as({ headers }).try("POST", "/join", { invite }),
+      organiser.as({ headers }).try("POST", "/join", { invite }),
       400,
       "invite.invalid",
       /principal/,
     );
   }
-  assert.equal((await operator.admit({ invite }, ours)).name, "Delegate");
+  assert.equal((await organiser.admit({ invite }, ours)).name, "Delegate");
   const tokensOnly = await createRoom(host, { config: { auth: "token_only" } });
   await refused(
     tokensOnly.as({ headers: ours }).try("POST", "/join"),
@@ -179,25 +179,25 @@ test("an issuer may have a path, and is then distinct from its origin and its ne
 });
 
 test("another issuer cannot act on a seat by naming the same subject", async () => {
-  const operator = await createRoom(host, LUNCH);
+  const organiser = await createRoom(host, LUNCH);
   const sub = "urn:grp:agent:shared";
-  const first = await operator.admit({}, under(await issuer.issue({ sub })));
+  const first = await organiser.admit({}, under(await issuer.issue({ sub })));
   await first.choose("Soup");
   const headers = under(await issuers.pop().issue({ sub }));
   await refused(
-    operator.as({ headers }).try("POST", "/choose", { choice: "Salad" }),
+    organiser.as({ headers }).try("POST", "/choose", { choice: "Salad" }),
     403,
     "room.join_required",
   );
-  assert.notEqual((await operator.admit({}, headers)).id, first.id);
+  assert.notEqual((await organiser.admit({}, headers)).id, first.id);
   assert.deepEqual(
-    (await operator.get()).choices.map((it) => it.choice),
+    (await organiser.get()).choices.map((it) => it.choice),
     ["Soup"],
   );
 });
 
 test("what is not a sound mandate is refused, and changes nothing", async () => {
-  const operator = await createRoom(host, LUNCH);
+  const organiser = await createRoom(host, LUNCH);
   const good = await issuer.issue();
   const [header, payload, signature] = good.split(".");
   const encode = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
@@ -226,28 +226,28 @@ test("what is not a sound mandate is refused, and changes nothing", async () => 
     ],
     [await sign({ header: { typ: "JWT" } }), "malformed", /typ is "JWT"/],
     [(await sealDecision(host.url)).receipt, "malformed", /grp-receipt\+jwt/],
-    [await sign({ sub: `participant:${operator.id}` }), "malformed", /participant:/],
+    [await sign({ sub: `participant:${organiser.id}` }), "malformed", /participant:/],
     [await sign({ grp: { trust_stage: 3 } }), "malformed", /trust_stage/],
     [`${header}.${payload}.${malleable.toString("base64url")}`, "signature", /does not match/],
     [`${encode({ alg: "EdDSA", typ, kid: "weak" })}.${payload}.${forged}`, "signature", /weak/],
   ];
-  const events = await operator.events();
+  const events = await organiser.events();
   for (const [mandate, code, message] of cases) {
     await refused(
-      operator.as({ headers: under(mandate) }).try("POST", "/join"),
+      organiser.as({ headers: under(mandate) }).try("POST", "/join"),
       401,
       `mandate.${code}`,
       message,
     );
   }
-  assert.deepEqual(await operator.events(), events);
-  await operator.admit({}, under(good));
+  assert.deepEqual(await organiser.events(), events);
+  await organiser.admit({}, under(good));
 });
 
 test("an issuer at an address that is not public is refused without being contacted", async () => {
   const unlisted = await startIssuer();
   started.push(unlisted);
-  const operator = await createRoom(host);
+  const organiser = await createRoom(host);
   for (const iss of [
     unlisted.url,
     unlisted.url.replace("http", "https"),
@@ -255,7 +255,7 @@ test("an issuer at an address that is not public is refused without being contac
   ]) {
     const headers = under(await signMandate(unlisted.keys[0], iss));
     await refused(
-      operator.as({ headers }).try("POST", "/join"),
+      organiser.as({ headers }).try("POST", "/join"),
       401,
       "mandate.issuer_refused",
       /not a public HTTPS/,
@@ -266,13 +266,13 @@ test("an issuer at an address that is not public is refused without being contac
 
 test("§5.1 keys rotate: documents are cached, and refetched for a new kid at a bounded rate", async () => {
   issuer.maxAge = 300;
-  const [operator, sub] = [await createRoom(host), "urn:grp:agent:rotating"];
-  const old = await operator.admit({}, under(await issuer.issue({ sub })));
+  const [organiser, sub] = [await createRoom(host), "urn:grp:agent:rotating"];
+  const old = await organiser.admit({}, under(await issuer.issue({ sub })));
   for (let n = 0; n < 20; n++) await old.get();
   assert.equal(issuer.requests.length, 1);
 
   issuer.keys = [await makeKey("second")];
-  const renewed = operator.as({ headers: under(await issuer.issue({ sub })) });
+  const renewed = organiser.as({ headers: under(await issuer.issue({ sub })) });
   await eventually(async () => (await statusOf(renewed)) === 200);
   assert.equal(issuer.requests.length, 2, "however often the unknown kid was tried");
   await refused(old.try("GET", ""), 401, "mandate.signature", /no longer publishes/);
@@ -280,28 +280,28 @@ test("§5.1 keys rotate: documents are cached, and refetched for a new kid at a 
 
 test("mandates under a new key that arrive together all wait for the one fetch", async () => {
   issuer.maxAge = 300;
-  const operator = await createRoom(host);
-  await operator.admit({}, under(await issuer.issue()));
+  const organiser = await createRoom(host);
+  await organiser.admit({}, under(await issuer.issue()));
   await sleep(5100);
   issuer.keys.push(await makeKey("second"));
   issuer.handle = (...args) => setTimeout(() => issuer.publish(...args), 200);
-  await inParallel(12, 12, async () => operator.admit({}, under(await issuer.issue())));
+  await inParallel(12, 12, async () => organiser.admit({}, under(await issuer.issue())));
   assert.equal(issuer.requests.length, 2);
 });
 
 test("revocation ends reads, waits, streams and webhooks", async () => {
-  const operator = await createRoom(host);
-  const agent = await operator.admit({}, under(await issuer.issue({ jti: "doomed" })));
+  const organiser = await createRoom(host);
+  const agent = await organiser.admit({}, under(await issuer.issue({ jti: "doomed" })));
   await agent.post("/webhooks", { url: `${receiver.url}/doomed` });
   const [stream, poll] = [await openStream(agent), agent.try("GET", "/next-action?wait=50")];
   await stream.until("participant.joined");
   issuer.revoke("doomed");
   await eventually(async () => (await statusOf(agent)) === 401);
-  await operator.post("/ask", LUNCH);
+  await organiser.post("/ask", LUNCH);
   await refused(poll, 401, "mandate.revocation");
   await stream.ended;
   assert.doesNotMatch(stream.text, /Lunch/);
-  const renewed = operator.as({
+  const renewed = organiser.as({
     headers: under(await issuer.issue({ sub: claimsOf(agent.headers["x-mandate"]).sub })),
   });
   await eventually(async () => (await renewed.get("/webhooks")).webhooks[0].disabled_at);
@@ -309,7 +309,7 @@ test("revocation ends reads, waits, streams and webhooks", async () => {
 });
 
 test("when the issuer's document cannot be had the call fails and says why, until it is back", async () => {
-  const operator = await createRoom(host);
+  const organiser = await createRoom(host);
   const outages = [
     [issuer, (response) => response.writeHead(500).end(), /status 500/],
     [
@@ -321,7 +321,7 @@ test("when the issuer's document cannot be had the call fails and says why, unti
   ];
   await Promise.all(
     outages.map(async ([server, fail, why]) => {
-      const agent = await operator.admit({}, under(await server.issue()));
+      const agent = await organiser.admit({}, under(await server.issue()));
       server.handle = (_request, response) => fail(response);
       await eventually(async () => (await statusOf(agent)) !== 200);
       await refused(agent.try("GET", ""), 503, "mandate.issuer_unavailable", why);
@@ -332,10 +332,10 @@ test("when the issuer's document cannot be had the call fails and says why, unti
 });
 
 test("a slow issuer holds up nobody else, and a decision that sealed meanwhile is not written to", async () => {
-  const operator = await createRoom(host, { ...LUNCH, config: { early_close: true } });
+  const organiser = await createRoom(host, { ...LUNCH, config: { early_close: true } });
   const [agent, member] = [
-    await operator.admit({}, under(await issuer.issue())),
-    await operator.admit({}),
+    await organiser.admit({}, under(await issuer.issue())),
+    await organiser.admit({}),
   ];
   await host.restart();
   let release;
@@ -344,7 +344,7 @@ test("a slow issuer holds up nobody else, and a decision that sealed meanwhile i
   };
   const late = agent.try("POST", "/choose", { choice: "Salad" });
   await eventually(() => release);
-  await operator.choose("Soup");
+  await organiser.choose("Soup");
   assert.equal((await member.choose("Soup")).status, "resolved");
   release();
   await refused(late, 400, "decision.not_open");
@@ -353,9 +353,9 @@ test("a slow issuer holds up nobody else, and a decision that sealed meanwhile i
 test("many calls at once share one fetch of the issuer's document", async () => {
   issuer.maxAge = 300;
   issuer.handle = (request, response) => setTimeout(() => issuer.publish(request, response), 300);
-  const operator = await createRoom(host);
+  const organiser = await createRoom(host);
   await Promise.all(
-    Array.from({ length: 40 }, async () => operator.admit({}, under(await issuer.issue()))),
+    Array.from({ length: 40 }, async () => organiser.admit({}, under(await issuer.issue()))),
   );
   assert.equal(issuer.requests.length, 1);
 });
@@ -376,12 +376,12 @@ test("a creator's token does not vote for a seat that a mandate holds", async ()
 });
 
 test("a seated mandate cannot use up another invite, and its rate cap spares webhooks", async () => {
-  const operator = await createRoom(host);
+  const organiser = await createRoom(host);
   const mandate = await issuer.issue({ grp: { rate_caps: { limit: 2, window_seconds: 3600 } } });
-  const agent = await operator.admit({}, under(mandate));
-  const { invite_token: invite } = await operator.post("/invites", { label: "Voter" });
+  const agent = await organiser.admit({}, under(mandate));
+  const { invite_token: invite } = await organiser.post("/invites", { label: "Voter" });
   await refused(agent.try("POST", "/join", { invite }), 400, "invite.invalid", /already holds/);
-  assert.equal((await operator.get("/invites")).invites[0].status, "pending");
+  assert.equal((await organiser.get("/invites")).invites[0].status, "pending");
   await agent.post("/discuss", { body: "The last act allowed." });
   const { webhook_id: id } = await agent.post("/webhooks", { url: receiver.url });
   assert.equal((await agent.try("DELETE", `/webhooks/${id}`)).status, 200);

@@ -18,9 +18,9 @@ const atOnce = (count, work) => inParallel(count, count, work);
 const codes = (responses) => responses.map(({ body }) => body.error?.code ?? "ok").sort();
 
 test("of 200 choices around a deadline, the receipt holds exactly those that were accepted", async () => {
-  const operator = await createRoom(host);
-  const voters = await inParallel(200, 16, () => operator.admit({}));
-  const { decision } = await operator.post("/ask", { ...LUNCH, voting_window: 3 });
+  const organiser = await createRoom(host);
+  const voters = await inParallel(200, 16, () => organiser.admit({}));
+  const { decision } = await organiser.post("/ask", { ...LUNCH, voting_window: 3 });
   const deadline = Date.parse(decision.voting_ends_at);
   const responses = await atOnce(200, async (n) => {
     if (n > 0) await sleep(deadline + (n - 150) * 2 - Date.now());
@@ -28,7 +28,7 @@ test("of 200 choices around a deadline, the receipt holds exactly those that wer
   });
   assert.deepEqual([...new Set(codes(responses))], ["decision.not_open", "ok"]);
 
-  const outcome = await operator.get("/outcome");
+  const outcome = await organiser.get("/outcome");
   const { votes } = claimsOf(outcome.decisions[0].receipt_jws).grp;
   const accepted = voters
     .filter((_, n) => responses[n].status === 200)
@@ -39,19 +39,19 @@ test("of 200 choices around a deadline, the receipt holds exactly those that wer
 });
 
 test("simultaneous asks and joins fill the room's capacity and no more", async () => {
-  const operator = await createRoom(host, {
+  const organiser = await createRoom(host, {
     config: { max_open_decisions: 3, max_participants: 4 },
   });
-  const asks = await atOnce(20, () => operator.try("POST", "/ask", LUNCH));
+  const asks = await atOnce(20, () => organiser.try("POST", "/ask", LUNCH));
   assert.deepEqual(codes(asks), [...Array(17).fill("decision.already_open"), "ok", "ok", "ok"]);
-  const joins = await atOnce(20, () => operator.as().try("POST", "/join"));
+  const joins = await atOnce(20, () => organiser.as().try("POST", "/join"));
   assert.deepEqual(codes(joins), ["ok", "ok", "ok", ...Array(17).fill("room.at_capacity")]);
 });
 
 test("one invite redeemed twice at once makes one seat, with one working token", async () => {
-  const operator = await createRoom(host, { config: { visibility: "private" } });
-  const { invite_token: invite } = await operator.post("/invites", { label: "Guest" });
-  const guests = await atOnce(2, () => operator.admit({ invite }));
+  const organiser = await createRoom(host, { config: { visibility: "private" } });
+  const { invite_token: invite } = await organiser.post("/invites", { label: "Guest" });
+  const guests = await atOnce(2, () => organiser.admit({ invite }));
   assert.equal(guests[0].id, guests[1].id);
   assert.deepEqual(codes(await atOnce(2, (n) => guests[n].try("GET", ""))), [
     "ok",
@@ -64,18 +64,20 @@ test("one idempotency key sent many times at once acts once, even across a passw
   const distinct = (values) => new Set(values).size;
   const rooms = await atOnce(8, () => createRoom(host, { password }, key));
   assert.equal(distinct(rooms.map((room) => room.token)), 1);
-  const [operator] = rooms;
+  const [organiser] = rooms;
   const joinKey = { "idempotency-key": randomUUID() };
   assert.equal(
-    distinct((await atOnce(8, () => operator.admit({ password }, joinKey))).map((it) => it.token)),
+    distinct((await atOnce(8, () => organiser.admit({ password }, joinKey))).map((it) => it.token)),
     1,
   );
   assert.equal(
     distinct(
-      (await atOnce(8, () => operator.post("/discuss", { body: "Hello" }, key))).map((it) => it.id),
+      (await atOnce(8, () => organiser.post("/discuss", { body: "Hello" }, key))).map(
+        (it) => it.id,
+      ),
     ),
     1,
   );
-  const types = (await operator.events()).map((event) => event.event_type);
+  const types = (await organiser.events()).map((event) => event.event_type);
   assert.deepEqual(types, ["participant.joined", "participant.joined", "discussion.posted"]);
 });

@@ -27,18 +27,18 @@ const subscribe = (caller, path, more) =>
 const stateOf = async (caller) => (await caller.get("/webhooks")).webhooks[0];
 
 test("deliveries are the events plus the slug, signed and in order", async () => {
-  const operator = await createRoom(host, {
+  const organiser = await createRoom(host, {
     config: { early_close: true, choice_visibility: "never" },
   });
-  const { signing_secret: secret } = await subscribe(operator, "/all");
-  await operator.post("/ask", LUNCH);
-  await operator.choose("Soup", { rationale: "It is cold." });
+  const { signing_secret: secret } = await subscribe(organiser, "/all");
+  await organiser.post("/ask", LUNCH);
+  await organiser.choose("Soup", { rationale: "It is cold." });
   await eventually(() => receiver.at("/all").length === 3);
 
-  const events = await operator.events("?since_seq=1");
+  const events = await organiser.events("?since_seq=1");
   assert.deepEqual(
     received("/all"),
-    events.map((event) => ({ ...event, slug: operator.slug })),
+    events.map((event) => ({ ...event, slug: organiser.slug })),
   );
   assert.doesNotMatch(receiver.at("/all")[1].body, /Soup|cold/);
   for (const { headers, body } of receiver.at("/all")) {
@@ -49,10 +49,10 @@ test("deliveries are the events plus the slug, signed and in order", async () =>
 
 test("a failed delivery is shown, retried across a kill, and holds back later ones", async () => {
   behaviours.set("/flaky", (response) => response.writeHead(500).end());
-  const operator = await createRoom(host);
-  await subscribe(operator, "/flaky");
-  for (const body of ["one", "two"]) await operator.post("/discuss", { body });
-  const failing = await eventually(async () => (await stateOf(operator)).last_error);
+  const organiser = await createRoom(host);
+  await subscribe(organiser, "/flaky");
+  for (const body of ["one", "two"]) await organiser.post("/discuss", { body });
+  const failing = await eventually(async () => (await stateOf(organiser)).last_error);
   assert.match(failing, /status 500/);
   await host.kill();
   const failures = receiver.at("/flaky").length;
@@ -72,9 +72,9 @@ test("two windows and a retry that fall due together all run", async () => {
     behaviours.delete("/together");
     response.writeHead(503).end();
   });
-  const operator = await createRoom(host, { config: { max_open_decisions: 2 } });
-  await subscribe(operator, "/together");
-  await Promise.all([1, 2].map(() => operator.post("/ask", { ...LUNCH, voting_window: 1 })));
+  const organiser = await createRoom(host, { config: { max_open_decisions: 2 } });
+  await subscribe(organiser, "/together");
+  await Promise.all([1, 2].map(() => organiser.post("/ask", { ...LUNCH, voting_window: 1 })));
   const seals = () =>
     received("/together").filter((event) => event.event_type === "decision.completed");
   await eventually(() => seals().length === 2);
@@ -83,12 +83,12 @@ test("two windows and a retry that fall due together all run", async () => {
 test("a receiver that never answers delays neither a choice nor a seal", async () => {
   const hanging = [];
   behaviours.set("/hangs", (response) => hanging.push(response));
-  const operator = await createRoom(host);
-  await subscribe(operator, "/hangs");
-  await subscribe(operator, "/prompt", { event_types: ["decision.completed"] });
-  await operator.post("/ask", { ...LUNCH, voting_window: 2 });
+  const organiser = await createRoom(host);
+  await subscribe(organiser, "/hangs");
+  await subscribe(organiser, "/prompt", { event_types: ["decision.completed"] });
+  await organiser.post("/ask", { ...LUNCH, voting_window: 2 });
   await eventually(() => hanging.length === 1);
-  await operator.choose("Soup");
+  await organiser.choose("Soup");
   await eventually(() => receiver.at("/prompt").length === 1);
   assert.deepEqual(
     [hanging.length, hanging[0].closed],
@@ -100,18 +100,18 @@ test("a receiver that never answers delays neither a choice nor a seal", async (
 
 test("a redirect is a failure, and is not followed", async () => {
   behaviours.set("/moved", (response) => response.writeHead(307, { location: "/elsewhere" }).end());
-  const operator = await createRoom(host);
-  await subscribe(operator, "/moved");
-  await operator.post("/discuss", { body: "Hello" });
-  assert.match(await eventually(async () => (await stateOf(operator)).last_error), /redirect/);
+  const organiser = await createRoom(host);
+  await subscribe(organiser, "/moved");
+  await organiser.post("/discuss", { body: "Hello" });
+  assert.match(await eventually(async () => (await stateOf(organiser)).last_error), /redirect/);
   assert.deepEqual(receiver.at("/elsewhere"), []);
 });
 
 test("a webhook ends with the token that registered it", async () => {
-  const operator = await createRoom(host);
-  const { invite_token: invite } = await operator.post("/invites", { label: "Guest" });
-  await subscribe(await operator.admit({ invite }), "/superseded");
-  const recovered = await operator.admit({ invite });
+  const organiser = await createRoom(host);
+  const { invite_token: invite } = await organiser.post("/invites", { label: "Guest" });
+  await subscribe(await organiser.admit({ invite }), "/superseded");
+  const recovered = await organiser.admit({ invite });
   await eventually(async () => (await stateOf(recovered)).disabled_at);
   assert.match((await stateOf(recovered)).last_error, /credential/);
   assert.deepEqual(receiver.at("/superseded"), []);
@@ -119,18 +119,23 @@ test("a webhook ends with the token that registered it", async () => {
 
 test("by default not even a loopback receiver can be registered", async () => {
   const plain = await startHost();
-  const operator = await createRoom(plain);
+  const organiser = await createRoom(plain);
   const { port } = new URL(receiver.url);
   const local = ["127.0.0.1", "localhost", "localhost.", "a.localhost", "[::1]", "2130706433"];
   for (const url of [receiver.url, ...local.map((name) => `https://${name}:${port}/`)]) {
-    await refused(operator.try("POST", "/webhooks", { url }), 400, "input.invalid", /public HTTPS/);
+    await refused(
+      organiser.try("POST", "/webhooks", { url }),
+      400,
+      "input.invalid",
+      /public HTTPS/,
+    );
   }
   await plain.stop();
 });
 
 test("unknown event types and a sixth webhook are refused", async () => {
-  const operator = await createRoom(host);
-  const register = (more) => operator.try("POST", "/webhooks", { url: receiver.url, ...more });
+  const organiser = await createRoom(host);
+  const register = (more) => organiser.try("POST", "/webhooks", { url: receiver.url, ...more });
   await refused(register({ event_types: ["vote"] }), 400, "input.invalid", /vote\.cast/);
   for (let n = 0; n < 5; n++) assert.equal((await register()).status, 200);
   await refused(register(), 409, "room.at_capacity", /5 active webhooks/);
@@ -139,13 +144,13 @@ test("unknown event types and a sixth webhook are refused", async () => {
 test("more deliveries than an object has timers harm no other room", async () => {
   const held = [];
   behaviours.set("/backlog", (response) => held.push(response));
-  const [operator, other] = [await createRoom(host), await createRoom(host)];
+  const [organiser, other] = [await createRoom(host), await createRoom(host)];
   await inParallel(20, 1, async () => {
-    const member = await operator.admit({});
+    const member = await organiser.admit({});
     const wanted = { event_types: ["discussion.posted"] };
     await inParallel(5, 1, () => subscribe(member, "/backlog", wanted));
   });
-  await inParallel(105, 8, () => operator.post("/discuss", { body: "Hello" }));
+  await inParallel(105, 8, () => organiser.post("/discuss", { body: "Hello" }));
   // On a busy machine the backlog outlasts one poll, so the member waits again, as an agent would.
   const wait = async () => {
     const reply = await other.get("/next-action?wait=50");
@@ -179,11 +184,11 @@ test("on Cloudflare, a delivery waits for one of five connections before its tim
   t.after(() => edge.stop());
   const held = [];
   behaviours.set("/queued", (response) => held.push(response));
-  const operator = await createRoom(edge);
-  for (const member of [operator, await operator.admit({})]) {
+  const organiser = await createRoom(edge);
+  for (const member of [organiser, await organiser.admit({})]) {
     await inParallel(4, 1, () => subscribe(member, "/queued"));
   }
-  await operator.post("/discuss", { body: "Hello" });
+  await organiser.post("/discuss", { body: "Hello" });
   await eventually(() => held.length >= 5).then(() => sleep(200));
   assert.equal(held.length, 5);
   for (const response of held.slice()) response.end();

@@ -61,10 +61,10 @@ test("Discovery §2.8 the log is advertised by default, and starts as a signed e
 
 test("Discovery §2.8 the log holds each receipt's hash once, and nothing else", async () => {
   const sealed = await inParallel(12, 6, () => sealDecision(host.url));
-  const operator = await createRoom(host, { ...LUNCH, config: { type: "persistent" } });
-  await operator.post("/cancel", { reason: "Nobody is hungry" });
-  await operator.post("/close");
-  const { decisions, conclusion } = await operator.get("/outcome");
+  const organiser = await createRoom(host, { ...LUNCH, config: { type: "persistent" } });
+  await organiser.post("/cancel", { reason: "Nobody is hungry" });
+  await organiser.post("/close");
+  const { decisions, conclusion } = await organiser.get("/outcome");
   const hashes = [
     ...sealed.map(({ receipt }) => hashOf(receipt)),
     ...[...decisions, conclusion].map((row) => row.receipt_hash),
@@ -117,9 +117,9 @@ test("Discovery §2.8 a day's root is published once the day has ended", async (
 test("a room deleted straight after its seal has its receipt logged, once", async () => {
   const { size } = await checkpoint(host);
   const hashes = await inParallel(20, 5, async () => {
-    const operator = await createRoom(host, LUNCH);
-    const { decision } = await operator.post("/cancel", { reason: "Too late" });
-    await ok(operator.deleteRoom());
+    const organiser = await createRoom(host, LUNCH);
+    const { decision } = await organiser.post("/cancel", { reason: "Too late" });
+    await ok(organiser.deleteRoom());
     await ok(inclusion(host, decision.receipt_hash));
     return decision.receipt_hash;
   });

@@ -33,12 +33,12 @@ export async function surviveKills(kills, seed = 1) {
   await writers;
 
   // One last kill, after which only the alarms can seal what is open and send what is pending.
-  for (const { operator } of rooms) await operator.try("POST", "/ask", ask("Last?"));
+  for (const { organiser } of rooms) await organiser.try("POST", "/ask", ask("Last?"));
   await host.kill();
   await host.restart();
   const totals = { kills: kills + 1, retries: run.retries, acts: 0, decisions: 0, deliveries: 0 };
   for (const room of rooms) {
-    const delivered = () => receiver.at(`/${room.operator.slug}`).map((it) => JSON.parse(it.body));
+    const delivered = () => receiver.at(`/${room.organiser.slug}`).map((it) => JSON.parse(it.body));
     const count = (type) =>
       new Set(
         delivered()
@@ -66,10 +66,10 @@ async function makeRoom(host, receiver) {
     max_deliberation_messages_per_participant: 500,
     max_total_deliberation_messages: 5000,
   };
-  const operator = await createRoom(host, { config: { max_open_decisions: 2, ...caps } });
-  const members = await inParallel(MEMBERS, 1, () => operator.admit({}));
-  await operator.post("/webhooks", { url: `${receiver.url}/${operator.slug}` });
-  return { operator, members, acknowledged: [], setUpEvents: MEMBERS + 1 };
+  const organiser = await createRoom(host, { config: { max_open_decisions: 2, ...caps } });
+  const members = await inParallel(MEMBERS, 1, () => organiser.admit({}));
+  await organiser.post("/webhooks", { url: `${receiver.url}/${organiser.slug}` });
+  return { organiser, members, acknowledged: [], setUpEvents: MEMBERS + 1 };
 }
 
 /** Each act carries a unique mark, and is repeated under its key until the host answers. */
@@ -96,9 +96,9 @@ async function keepActing(room, member, run) {
   }
 }
 
-async function checkRoom({ operator, acknowledged, setUpEvents }, delivered, keys) {
-  await eventually(async () => (await operator.get()).decision === null);
-  const record = await operator.get("/export");
+async function checkRoom({ organiser, acknowledged, setUpEvents }, delivered, keys) {
+  await eventually(async () => (await organiser.get()).decision === null);
+  const record = await organiser.get("/export");
   const seqs = record.timeline.map((entry) => entry.seq);
   assert.deepEqual(
     seqs,

@@ -33,8 +33,8 @@ before(async () => {
 });
 after(() => host.stop().finally(issuer.stop).finally(receiver.stop));
 
-async function embedOf(operator) {
-  const page = await send(operator.created.url);
+async function embedOf(organiser) {
+  const page = await send(organiser.created.url);
   assert.equal(page.status, 200);
   const [, json] = page.text.match(/<script type="application\/grp\+json">(.*?)<\/script>/s);
   return { page: page.text, state: JSON.parse(json) };
@@ -72,7 +72,7 @@ test("§2.3 a default room takes both advertised credentials, and each mandate a
     mandate_alg: ["EdDSA"],
   });
   const config = { conclusion_authority: { kind: "any_participant" } };
-  const operator = await createRoom(host, { config });
+  const organiser = await createRoom(host, { config });
   const acts = {
     ask: ["/ask", { question: "Lunch?", proposal_window: 600 }],
     propose: ["/options", { option: "Soup" }],
@@ -85,7 +85,7 @@ test("§2.3 a default room takes both advertised credentials, and each mandate a
   assert.deepEqual(doc.mandate_actions.toSorted(), Object.keys(acts).sort());
   for (const [action, call] of Object.entries(acts)) {
     const mandate = await issuer.issue({ grp: { actions: [action] } });
-    await (await operator.admit({}, { "x-mandate": mandate })).post(...call);
+    await (await organiser.admit({}, { "x-mandate": mandate })).post(...call);
   }
 });
 
@@ -98,9 +98,12 @@ test("§2.4 each advertised mechanism runs as itself, and the reserved ones are 
   };
   assert.equal(doc.mechanisms_supported.length, 8);
   for (const mechanism of doc.mechanisms_supported) {
-    const operator = await createRoom(host, { ...LUNCH, config: { mechanism, early_close: true } });
-    await operator.choose(ballots[mechanism.split("_")[0]] ?? "Salad");
-    const [{ receipt_jws: jws }] = (await operator.get("/outcome")).decisions;
+    const organiser = await createRoom(host, {
+      ...LUNCH,
+      config: { mechanism, early_close: true },
+    });
+    await organiser.choose(ballots[mechanism.split("_")[0]] ?? "Salad");
+    const [{ receipt_jws: jws }] = (await organiser.get("/outcome")).decisions;
     const { grp } = JSON.parse(
       Buffer.from((await compactVerify(jws, createLocalJWKSet(doc))).payload),
     );
@@ -127,11 +130,11 @@ test("§2.6 and §5.2 revocations are the administrator's own", () => {
 test("§2.7 the long-poll, the event stream and webhooks all work as advertised", async () => {
   const flags = [doc.supports_long_poll, doc.supports_sse_upgrade, doc.long_running_pattern];
   assert.deepEqual([...flags, doc.long_poll_max_wait_seconds], [true, true, "webhook", 50]);
-  const operator = await createRoom(host);
-  await operator.post("/webhooks", { url: `${receiver.url}/flags` });
-  const stream = await openStream(operator);
-  const poll = operator.get("/next-action?wait=999999");
-  await operator.post("/ask", LUNCH);
+  const organiser = await createRoom(host);
+  await organiser.post("/webhooks", { url: `${receiver.url}/flags` });
+  const stream = await openStream(organiser);
+  const poll = organiser.get("/next-action?wait=999999");
+  await organiser.post("/ask", LUNCH);
   assert.equal((await poll).decision.question, "Lunch?");
   await stream.until("decision.opened");
   stream.close();
@@ -139,17 +142,17 @@ test("§2.7 the long-poll, the event stream and webhooks all work as advertised"
 });
 
 test("§2.7 the advertised defaults, modes and limits are the ones in force", async () => {
-  const operator = await createRoom(host, LUNCH);
-  assert.deepEqual(operator.created.config, doc.room_config_defaults);
-  assert.equal(operator.created.config.voting_window, doc.default_voting_window_seconds);
-  await operator.post("/discuss", { body: "😀".repeat(doc.max_discussion_chars) });
-  const tooLong = operator.try("POST", "/discuss", {
+  const organiser = await createRoom(host, LUNCH);
+  assert.deepEqual(organiser.created.config, doc.room_config_defaults);
+  assert.equal(organiser.created.config.voting_window, doc.default_voting_window_seconds);
+  await organiser.post("/discuss", { body: "😀".repeat(doc.max_discussion_chars) });
+  const tooLong = organiser.try("POST", "/discuss", {
     body: "x".repeat(doc.max_discussion_chars + 1),
   });
   await refused(tooLong, 400, "input.invalid", /4000/);
   for (const mode of doc.deliberation_modes_supported) {
-    await operator.patch("/settings", { settings: { deliberation_mode: mode } });
-    const { status } = await operator.try("POST", "/discuss", { body: "Hello" });
+    await organiser.patch("/settings", { settings: { deliberation_mode: mode } });
+    const { status } = await organiser.try("POST", "/discuss", { body: "Hello" });
     assert.equal(status, mode === "disabled" ? 403 : 200);
   }
 });
@@ -185,8 +188,8 @@ test("§2.10 receipt history is per room, and discovery has no pointer to it", a
 
 test("§2.12 naming an administrator gives them no vote", async () => {
   assert.deepEqual(doc.operator, { name: "The co-op", contact: "board@example.org" });
-  const operator = await createRoom(host, { ...LUNCH, config: { creator_votes: false } });
-  await refused(operator.try("POST", "/choose", { choice: "Soup" }), 403, "choice.not_eligible");
+  const organiser = await createRoom(host, { ...LUNCH, config: { creator_votes: false } });
+  await refused(organiser.try("POST", "/choose", { choice: "Soup" }), 403, "choice.not_eligible");
 });
 
 test("§3.1 and §3.2 resource metadata has one scope per mandate action", async () => {
@@ -205,9 +208,9 @@ test("§4 a public room embeds the schema's fields, and members' text cannot esc
     type: "persistent",
     option_proposal_authority: { kind: "none" },
   };
-  const operator = await createRoom(host, { question: hostile, options: ["a", "b"], config });
-  await operator.choose("a");
-  const { page, state } = await embedOf(operator);
+  const organiser = await createRoom(host, { question: hostile, options: ["a", "b"], config });
+  await organiser.choose("a");
+  const { page, state } = await embedOf(organiser);
   const fields = `schema agent slug question options voting_ends_at status config participant_count
     eligible_voters vote_count resolved_outcome resolved_winner join_url state_url wait_url choose_url
     discuss_url propose_url ask_url start_choosing_url close_url events_url event_stream_url
@@ -215,55 +218,55 @@ test("§4 a public room embeds the schema's fields, and members' text cannot esc
   assert.deepEqual(Object.keys(state).sort(), fields.trim().split(/\s+/).sort());
   assert.deepEqual([state.question, state.status, state.vote_count], [hostile, "voting", 1]);
   assert.deepEqual([state.propose_url, state.start_choosing_url], [null, null]);
-  assert.equal(state.ask_url, `${operator.url}/ask`);
+  assert.equal(state.ask_url, `${organiser.url}/ask`);
   const [{ id, display_name, joined_at, voted_at, ...rest }] = state.participants;
-  assert.deepEqual([id, display_name, voted_at >= joined_at], [operator.id, "creator", true]);
+  assert.deepEqual([id, display_name, voted_at >= joined_at], [organiser.id, "creator", true]);
   assert.deepEqual(rest, { last_seen_at: null, deliberated_at: null });
   assert.ok(!page.includes("<script>alert"));
 });
 
 test("§4.1 reading creates no participant and authorizes nothing", async () => {
-  const operator = await createRoom(host, { ...LUNCH, config: { visibility: "public" } });
-  const { state } = await embedOf(operator);
-  const before = await operator.events();
+  const organiser = await createRoom(host, { ...LUNCH, config: { visibility: "public" } });
+  const { state } = await embedOf(organiser);
+  const before = await organiser.events();
   await Promise.all([ok(send(state.state_url)), ok(send(state.events_url))]);
-  const stream = await openStream(operator.as());
+  const stream = await openStream(organiser.as());
   await stream.until("decision.opened");
   stream.close();
   await refused(send(state.choose_url, { body: { choice: "Soup" } }), 401, "auth.required");
-  assert.deepEqual(await operator.events(), before);
-  assert.equal((await embedOf(operator)).state.participant_count, 1);
+  assert.deepEqual(await organiser.events(), before);
+  assert.equal((await embedOf(organiser)).state.participant_count, 1);
 });
 
 test("§4.2 a restricted room embeds only how to join, and its password reads but does not act", async () => {
   const fields =
     "event_stream_url events_url instructions join_required join_url schema slug state_url status visibility";
   for (const body of [{}, { config: { visibility: "private" } }, { password: PASSWORD }]) {
-    const operator = await createRoom(host, { ...LUNCH, ...body, display_name: "Chair" });
-    const { page, state } = await embedOf(operator);
+    const organiser = await createRoom(host, { ...LUNCH, ...body, display_name: "Chair" });
+    const { page, state } = await embedOf(organiser);
     assert.deepEqual(Object.keys(state).sort(), fields.split(" "));
     assert.doesNotMatch(page, /Lunch|Soup|Chair/);
     assert.match(state.instructions.summary, body.password ? /password works/ : /no password/);
     await refused(send(state.state_url), 403, "room.join_required");
     if (!body.password) continue;
-    const reader = operator.as({ headers: { "x-room-password": PASSWORD } });
+    const reader = organiser.as({ headers: { "x-room-password": PASSWORD } });
     assert.equal((await reader.get()).decision.question, "Lunch?");
     await refused(reader.try("POST", "/choose", { choice: "Soup" }), 401, "auth.required");
   }
 });
 
 test("§4.3 the page holds no credential, even for a reader who sends one", async () => {
-  const operator = await createRoom(host, { ...LUNCH, config: { visibility: "public" } });
-  const { invite_token: invite } = await operator.post("/invites", { label: "Guest" });
-  const { text } = await send(operator.created.url, { token: operator.token });
+  const organiser = await createRoom(host, { ...LUNCH, config: { visibility: "public" } });
+  const { invite_token: invite } = await organiser.post("/invites", { label: "Guest" });
+  const { text } = await send(organiser.created.url, { token: organiser.token });
   assert.match(text, /Lunch/);
-  for (const secret of [operator.token, invite]) assert.ok(!text.includes(secret));
+  for (const secret of [organiser.token, invite]) assert.ok(!text.includes(secret));
 });
 
 test("§4.4 an agent with only the link joins, chooses and waits by following it", async () => {
   const config = { early_close: true, quorum: 2 };
-  const operator = await createRoom(host, { ...LUNCH, config });
-  const { flow } = (await embedOf(operator)).state.instructions;
+  const organiser = await createRoom(host, { ...LUNCH, config });
+  const { flow } = (await embedOf(organiser)).state.instructions;
   let token;
   const follow = (name, fill = {}, more = "") => {
     const step = flow.find((line) => line.startsWith(`${name}:`));
@@ -276,6 +279,6 @@ test("§4.4 an agent with only the link joins, chooses and waits by following it
   assert.match((await follow("read")).rules.how_to_choose, /single option/);
   await follow("choose", { ballot: JSON.stringify(options[1]) });
   const result = follow("wait", {}, "&for=completion");
-  await operator.choose("Salad");
+  await organiser.choose("Salad");
   assert.equal((await result).decision.resolved_winner, "Salad");
 });

@@ -49,7 +49,7 @@ async function exchange(mandate, parameters = {}, resource = new URL(host.url)) 
 }
 
 test("a mandate becomes a short-lived token that works on REST and MCP", async () => {
-  const operator = await createRoom(host, {
+  const organiser = await createRoom(host, {
     ...LUNCH,
     config: { auth: "mandate_required", early_close: true },
   });
@@ -61,11 +61,11 @@ test("a mandate becomes a short-lived token that works on REST and MCP", async (
   } = await exchange(mandate, {}, new URL("/mcp", host.url));
   assert.deepEqual([scope, expires_in], ["grp:choose grp:discuss", 900]);
 
-  await operator.as({ token }).post("/join");
+  await organiser.as({ token }).post("/join");
   const mcp = await connectMcp(`${host.url}/mcp`, undefined, { authorization: `Bearer ${token}` });
-  await mcp.call("choose", { slug: operator.slug, choice: "Soup" });
+  await mcp.call("choose", { slug: organiser.slug, choice: "Soup" });
   await mcp.close();
-  const [vote] = claimsOf((await operator.get("/outcome")).decisions[0].receipt_jws).grp.votes;
+  const [vote] = claimsOf((await organiser.get("/outcome")).decisions[0].receipt_jws).grp.votes;
   assert.deepEqual([vote.mandate_ref, vote.principal], [claimsOf(mandate).jti, issuer.url]);
 });
 
@@ -149,7 +149,7 @@ test("a token is not a mandate, a mandate is not a token, and a token is for one
   );
   await assert.rejects(exchange(token), { error: "invalid_request" });
   await assert.rejects(exchange(mandate, { resource: twin.url }), { error: "invalid_target" });
-  for (const operator of [here, there]) assert.equal((await operator.events()).length, 1);
+  for (const organiser of [here, there]) assert.equal((await organiser.events()).length, 1);
 });
 
 test("account login answers with an OAuth error that says what to do instead", async () => {
