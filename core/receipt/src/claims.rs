@@ -8,11 +8,11 @@
 
 use std::borrow::Cow;
 
-use quorate_tally::Parameters;
+use quorate_tally::{Parameters, Weight};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{jcs::canonical, outcome::SignedOutcome};
+use crate::{anonymous::AnonymousBallot, jcs::canonical, outcome::SignedOutcome};
 
 /// The JWS `typ` of a receipt.
 pub const RECEIPT_TYPE: &str = "grp-receipt+jwt";
@@ -35,6 +35,9 @@ pub struct Grp<'a> {
     /// A cancellation's authority source.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub authority: Option<String>,
+    /// Every ballot of an anonymous decision, in the order of their tags.
+    #[serde(default, borrow, skip_serializing_if = "Option::is_none")]
+    pub ballots: Option<Vec<AnonymousBallot<'a>>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub canceled_by: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -96,6 +99,7 @@ impl Grp<'_> {
         Self {
             abstentions: Vec::new(),
             authority: None,
+            ballots: None,
             canceled_by: None,
             closing_statement: None,
             commitments: None,
@@ -141,10 +145,19 @@ pub struct Commitments {
     pub names: String,
 }
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+/// One voter. Only a receipt with rules says more than who they are.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct RollEntry<'a> {
     #[serde(borrow)]
     pub agent_id: AgentId<'a>,
+    /// The proxy who made this voter's response.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cast_by: Option<AgentId<'a>>,
+    /// Whether there is a ballot or an abstention for this voter.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub responded: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weight: Option<Weight>,
 }
 
 /// An agent's DID or URN, or `participant:<id>`.

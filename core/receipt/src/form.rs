@@ -21,14 +21,17 @@ pub enum Feature {
     /// Totals that are mathematically equal were counted as a tie, where GRP's reference engine
     /// would have let rounding separate them.
     ExactTies,
+    /// The decision was counted under a group's own rules, over a roll with weights.
+    Rules,
 }
 
 impl Feature {
-    const ALL: [Self; 1] = [Self::ExactTies];
+    const ALL: [Self; 2] = [Self::ExactTies, Self::Rules];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::ExactTies => "exact_ties",
+            Self::Rules => "rules",
         }
     }
 
@@ -36,6 +39,10 @@ impl Feature {
         Self::ALL.into_iter().find(|feature| feature.name() == name)
     }
 }
+
+/// The mechanism `kind` of a receipt that requires [`Feature::Rules`], whose `rules` parameter names
+/// the real one. Under one of GRP's names, other verifiers would count it by GRP's presets.
+pub(crate) const RULED_KIND: &str = "vendor:quorate:rules";
 
 /// The `tie_break` parameter of a receipt that requires [`Feature::ExactTies`].
 pub(crate) const EXACT_TIE_BREAK: &str = "exact_then_random_seeded";

@@ -4,6 +4,7 @@
 //! and public keys to [`verify`], and gets a verdict on each check. Both count with the same code.
 //! Nothing here performs I/O, reads a clock or draws randomness, and no input causes a panic.
 
+mod anonymous;
 mod claims;
 mod commitment;
 mod deliberation;
@@ -15,6 +16,7 @@ pub mod log;
 mod outcome;
 pub mod verify;
 
+pub use anonymous::{AnonymousBallot, tracker_tag};
 pub use claims::{
     Abstention, Claims, Commitments, DecisionKind, Grp, RECEIPT_TYPE, Recovery, Removal, RollEntry,
     SignedMechanism, Vote, Windows,

@@ -1,7 +1,7 @@
 //! What a receipt says about a count: its effective parameters and its result. The host signs
 //! these, and the verifier derives them again with the same functions.
 
-use quorate_tally::{Count, Election, Outcome, Tallies, Trace};
+use quorate_tally::{Count, Election, Outcome, Slate, Tallies, Trace};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,9 @@ pub enum Status {
 // Fields stand in JCS order.
 #[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SignedOutcome {
+    /// Whether a motion was carried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub carried: Option<bool>,
     #[serde(default)]
     pub diagnostics: Diagnostics,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -32,6 +35,9 @@ pub struct SignedOutcome {
     pub tallies: Tallies,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trace: Option<Trace>,
+    /// Under rules: every winner, in order of election. The first is the `winning_option`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub winners: Option<Vec<String>>,
     pub winning_option: Option<String>,
 }
 
@@ -48,38 +54,62 @@ pub struct Diagnostics {
 
 impl SignedOutcome {
     pub fn of(election: &Election, count: Count) -> Self {
+        let turnout = Diagnostics {
+            cast_votes: election.ballots.len() as u32,
+            eligible_voters: election.eligible_voters,
+            participating_voters: Some(election.participating_voters),
+        };
+        Self::counted(election.slate, turnout, count, !election.method.is_agreement())
+    }
+
+    /// For a count under rules. The turnout is of voters, and the tallies are of weight.
+    pub fn ruled(slate: &Slate, turnout: Diagnostics, count: Count) -> Self {
+        let winners = count.winners.iter().map(|winner| slate.text(*winner).to_owned()).collect();
+        Self {
+            carried: count.carried,
+            winners: Some(winners),
+            ..Self::counted(slate, turnout, count, true)
+        }
+    }
+
+    fn counted(slate: &Slate, diagnostics: Diagnostics, count: Count, can_tie: bool) -> Self {
         let status = match count.winner {
             Some(_) => Status::Completed,
             None if !count.quorum_met => Status::NoQuorum,
-            None if count.trace.leaders.len() > 1 && !election.method.is_agreement() => {
-                Status::Tied
-            }
+            None if count.trace.leaders.len() > 1 && can_tie => Status::Tied,
             None => Status::Rejected,
         };
         Self {
-            diagnostics: Diagnostics {
-                cast_votes: election.ballots.len() as u32,
-                eligible_voters: election.eligible_voters,
-                participating_voters: Some(election.participating_voters),
-            },
+            carried: None,
+            diagnostics,
             mechanism_outcome: Some(count.outcome),
             quorum_met: Some(count.quorum_met),
             status,
-            tallies: count.scores_by_text(election.slate),
+            tallies: count.scores_by_text(slate),
             trace: Some(count.trace),
-            winning_option: count.winner.map(|winner| election.slate.text(winner).to_owned()),
+            winners: None,
+            winning_option: count.winner.map(|winner| slate.text(winner).to_owned()),
+        }
+    }
+
+    /// Drops the rounds, stages and head-to-head counts, which with few voters give rankings away.
+    pub(crate) fn hide_steps(&mut self) {
+        if let Some(trace) = &mut self.trace {
+            (trace.rounds, trace.stages, trace.pairwise) = (None, None, None);
         }
     }
 
     /// For a cancellation or a conclusion.
     pub fn uncounted(status: Status, eligible_voters: u32) -> Self {
         Self {
+            carried: None,
             diagnostics: Diagnostics { eligible_voters, ..Diagnostics::default() },
             mechanism_outcome: None,
             quorum_met: None,
             status,
             tallies: Tallies::new(),
             trace: None,
+            winners: None,
             winning_option: None,
         }
     }

@@ -4,7 +4,9 @@ use quorate_core::{
     digest::Digest,
     receipt::{
         Salt, Status,
-        draft::{Decision, Disclosure, Ending, Heading, Recovery, Removal, Response, Voter},
+        draft::{
+            Counting, Decision, Disclosure, Ending, Heading, Recovery, Removal, Response, Voter,
+        },
         jose::Jws,
         verify::{OutcomeReport, Verdict, issuer_of, verify_lone_receipt, verify_outcome},
     },
@@ -25,7 +27,9 @@ fn drafted(mechanism: Mechanism, choices: Value, adjust: impl Fn(&mut Decision))
     let voters = ballots.iter().zip(VOTERS).map(|(ballot, (agent_id, display_name))| Voter {
         agent_id,
         display_name,
-        response: Some(Response::Choice { at: NOW, ballot, mandate: None }),
+        response: Some(Response::Choice { at: NOW, ballot, mandate: None, tracker: None }),
+        weight: Default::default(),
+        cast_by: None,
     });
     let mut decision = Decision {
         heading: Heading {
@@ -43,8 +47,7 @@ fn drafted(mechanism: Mechanism, choices: Value, adjust: impl Fn(&mut Decision))
         question: "Where?",
         context: Some("Budget: 40"),
         slate: &slate,
-        method: mechanism.into(),
-        quorum: None,
+        counting: Counting::Grp { method: mechanism.into(), quorum: None },
         voters: voters.collect(),
         removals: vec![Removal {
             agent_id: "id:9",

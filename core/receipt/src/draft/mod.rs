@@ -4,10 +4,14 @@
 //! A [`Decision`] is counted here, from its ballots, so the result that the caller gets back is the
 //! one that was signed. Text is borrowed until it is written into the JWS, the one large allocation.
 
+mod ruled;
+
 use std::borrow::Cow;
 
 use quorate_base::{digest::Digest, time::Instant};
-use quorate_tally::{Arithmetic, Ballot, Count, Election, Mechanism, Method, Parameters, Slate};
+use quorate_tally::{
+    Arithmetic, Ballot, Count, Election, Mechanism, Method, Parameters, Rules, Slate, Weight,
+};
 
 use crate::{
     claims::{
@@ -49,10 +53,9 @@ pub struct Decision<'a> {
     pub question: &'a str,
     pub context: Option<&'a str>,
     pub slate: &'a Slate,
-    pub method: Method,
-    /// The number of responses that the room asks for, which may exceed the number of voters.
-    pub quorum: Option<u32>,
-    /// Everyone who could respond, in order of joining.
+    pub counting: Counting,
+    /// Everyone who could respond, in order of joining. Under rules this is the fixed roll, which
+    /// may hold an invitee who never joined, or a member who left.
     pub voters: Vec<Voter<'a>>,
     pub removals: Vec<Removal<'a>>,
     pub recoveries: Vec<Recovery<'a>>,
@@ -64,15 +67,47 @@ pub struct Decision<'a> {
     pub salt: Salt,
 }
 
+#[derive(Clone, Copy)]
+pub enum Counting {
+    /// `quorum` is the number of responses that the room asks for, which may exceed its voters.
+    Grp {
+        method: Method,
+        quorum: Option<u32>,
+    },
+    Ruled(Rules),
+}
+
 pub struct Voter<'a> {
     pub agent_id: &'a str,
     pub display_name: &'a str,
+    /// Counts only under rules.
+    pub weight: Weight,
     pub response: Option<Response<'a>>,
+    /// Under rules: the `agent_id` of the proxy who made the response.
+    pub cast_by: Option<&'a str>,
 }
 
 pub enum Response<'a> {
-    Choice { at: Instant, ballot: &'a Ballot, mandate: Option<Mandate<'a>> },
-    Abstention { at: Instant, reason: &'a str },
+    Choice {
+        at: Instant,
+        ballot: &'a Ballot,
+        mandate: Option<Mandate<'a>>,
+        /// The [`tracker_tag`](crate::tracker_tag) of an anonymous ballot.
+        tracker: Option<Digest>,
+    },
+    Abstention {
+        at: Instant,
+        reason: &'a str,
+    },
+}
+
+impl<'a> Response<'a> {
+    fn ballot(&self) -> Option<&'a Ballot> {
+        match *self {
+            Self::Choice { ballot, .. } => Some(ballot),
+            Self::Abstention { .. } => None,
+        }
+    }
 }
 
 /// The mandate under which a choice was cast.
@@ -105,6 +140,9 @@ pub struct Recovery<'a> {
 pub enum Disclosure {
     /// Each ballot, with its voter.
     Attributed,
+    /// Each ballot, with only its tracker's tag. This needs rules and ballots of equal weight;
+    /// without them the ballots stay hidden.
+    Anonymous,
     /// Only the totals and any draw.
     Hidden,
 }
@@ -157,9 +195,14 @@ impl Conclusion<'_> {
 impl<'a> Decision<'a> {
     pub fn sign(self, key: &SigningKey) -> serde_json::Result<Sealed> {
         let mut grp = self.claims()?;
-        let count = match self.ending {
-            Ending::Counted => Some(self.count_into(&mut grp)),
-            Ending::Canceled { by, authority, reason } => {
+        let count = match (&self.ending, self.counting) {
+            (Ending::Counted, Counting::Grp { method, quorum }) => {
+                Some(self.count_into(method, quorum, &mut grp))
+            }
+            (Ending::Counted, Counting::Ruled(rules)) => {
+                Some(self.count_by_rules(rules, &mut grp)?)
+            }
+            (&Ending::Canceled { by, authority, reason }, _) => {
                 grp.mechanism.parameters = Parameters::uncounted(self.question, self.slate);
                 grp.outcome = SignedOutcome::uncounted(Status::Canceled, self.eligible_voters());
                 grp.canceled_by = Some(by.into());
@@ -168,7 +211,11 @@ impl<'a> Decision<'a> {
                 None
             }
         };
-        self.list_voters(&mut grp)?;
+        match self.counting {
+            Counting::Grp { .. } => self.list_voters(&mut grp),
+            Counting::Ruled(rules) => self.state_rules(rules, &mut grp),
+        }
+        self.list_responses(&mut grp)?;
         drop(self.voters);
         grp.deliberation_message_count = self.message_leaves.len() as u32;
         grp.deliberation_root = deliberation_root(self.message_leaves).map(|it| it.to_string());
@@ -192,6 +239,10 @@ impl<'a> Decision<'a> {
             at: iso(recovery.at),
         });
         let ended_at = self.heading.ended_at;
+        let mechanism = match self.counting {
+            Counting::Grp { method, .. } => method.mechanism(),
+            Counting::Ruled(rules) => rules.system().ballots_as(),
+        };
         Ok(Grp {
             commitments: Some(Commitments {
                 context: self.salt.commit_to_context(self.context)?,
@@ -204,26 +255,25 @@ impl<'a> Decision<'a> {
             recovered: recovered.collect(),
             removed: removed.collect(),
             windows: windows(self.opened_at, self.choices_opened_at.min(ended_at), ended_at),
-            ..self.heading.claims(self.method.mechanism())
+            ..self.heading.claims(mechanism)
         })
     }
 
     /// GRP states a quorum as a share of this number, so it is never less than the quorum.
     fn eligible_voters(&self) -> u32 {
-        (self.voters.len() as u32).max(self.quorum.unwrap_or(0))
+        match self.counting {
+            Counting::Grp { quorum: Some(quorum), .. } => quorum.max(self.voters.len() as u32),
+            _ => self.voters.len() as u32,
+        }
     }
 
-    fn count_into(&self, grp: &mut Grp) -> Count {
+    fn count_into(&self, method: Method, quorum: Option<u32>, grp: &mut Grp) -> Count {
         let responses = self.voters.iter().filter_map(|voter| voter.response.as_ref());
-        let ballot = |response: &Response<'a>| match *response {
-            Response::Choice { ballot, .. } => Some(ballot),
-            Response::Abstention { .. } => None,
-        };
-        let ballots: Vec<_> = responses.clone().filter_map(ballot).collect();
+        let ballots: Vec<_> = responses.clone().filter_map(Response::ballot).collect();
         let everyone = self.eligible_voters().max(1);
-        let needed = if self.method.is_agreement() { everyone } else { self.quorum.unwrap_or(1) };
+        let needed = if method.is_agreement() { everyone } else { quorum.unwrap_or(1) };
         let election = Election {
-            method: self.method,
+            method,
             slate: self.slate,
             ballots: &ballots,
             eligible_voters: self.eligible_voters(),
@@ -235,32 +285,37 @@ impl<'a> Decision<'a> {
         let count = election.count();
         grp.mechanism.parameters = Parameters::effective(self.question, &election);
         grp.outcome = SignedOutcome::of(&election, count.clone());
-        match (self.disclosure, &mut grp.outcome.trace) {
-            // With few voters, rounds and head-to-head counts give rankings away.
-            (Disclosure::Hidden, Some(trace)) => (trace.rounds, trace.pairwise) = (None, None),
+        match self.disclosure {
+            Disclosure::Anonymous | Disclosure::Hidden => grp.outcome.hide_steps(),
             // Only a recount from ballots could come out otherwise, so only they need the mark.
-            (Disclosure::Attributed, _) if count.rounding_corrected => {
+            Disclosure::Attributed if count.rounding_corrected => {
                 grp.requires.push(Feature::ExactTies.name().into());
                 grp.mechanism.parameters.tie_break = Some(EXACT_TIE_BREAK.into());
             }
-            _ => {}
+            Disclosure::Attributed => {}
         }
         count
     }
 
-    /// Adds the voters and their responses, once the required features are known.
-    fn list_voters(&self, grp: &mut Grp<'a>) -> serde_json::Result<()> {
+    /// Adds the voters, once the required features are known.
+    fn list_voters(&self, grp: &mut Grp<'a>) {
         let ids = self.voters.iter().map(|voter| Cow::Borrowed(voter.agent_id));
         match grp.requires.is_empty() {
             true => grp.electorate = Some(ids.collect()),
-            false => grp.roll = Some(ids.map(|agent_id| RollEntry { agent_id }).collect()),
+            false => {
+                let entry = |agent_id| RollEntry { agent_id, ..RollEntry::default() };
+                grp.roll = Some(ids.map(entry).collect());
+            }
         }
+    }
+
+    fn list_responses(&self, grp: &mut Grp<'a>) -> serde_json::Result<()> {
         let shows_votes =
             matches!(self.ending, Ending::Counted) && self.disclosure == Disclosure::Attributed;
         for voter in &self.voters {
             let agent_id = Cow::Borrowed(voter.agent_id);
             match voter.response {
-                Some(Response::Choice { at, ballot, mandate }) if shows_votes => {
+                Some(Response::Choice { at, ballot, mandate, .. }) if shows_votes => {
                     grp.votes.push(claims::Vote {
                         agent_id,
                         cast_at: iso(at).into(),
@@ -268,7 +323,10 @@ impl<'a> Decision<'a> {
                         mandate_ref: mandate.map(|it| it.id.into()),
                         principal: mandate.and_then(|it| it.principal).map(Into::into),
                         signature: None,
-                        weight: 1,
+                        weight: match self.counting {
+                            Counting::Grp { .. } => 1,
+                            Counting::Ruled(_) => voter.weight.get(),
+                        },
                     });
                 }
                 Some(Response::Abstention { at, reason }) => {
