@@ -11,7 +11,7 @@ use quorate_base::{
 use quorate_receipt::jose::{Jws, KeyError, KeySet};
 
 use super::{
-    Action, Grant, Identity, Issuer, IssuerDocument, MANDATE_TYPE, MandateClaims,
+    Action, AgentKey, Grant, Identity, Issuer, IssuerDocument, MANDATE_TYPE, MandateClaims,
     issuer::did_public_key, oauth,
 };
 use crate::IssuerPolicy;
@@ -235,9 +235,15 @@ impl Authenticator {
                 }
             }
         };
-        jws.verify(&key.map_err(bad_signature)?).map_err(bad_signature)?;
+        let key = key.map_err(bad_signature)?;
+        jws.verify(&key).map_err(bad_signature)?;
+        if let (Some(jws), Some(expected)) = (&claims.voucher, claims.voucher_by((&key).into())) {
+            expected
+                .check_jws(jws)
+                .map_err(|why| malformed(format!("its voucher is refused: {why}")))?;
+        }
 
-        let MandateClaims { sub, jti, nbf, exp, grp, .. } = claims;
+        let MandateClaims { sub, jti, nbf, exp, grp, cnf, voucher, .. } = claims;
         Ok(Lookup::Found(Grant {
             identity: Identity { issuer: issuer.as_str().to_owned(), subject: sub },
             jti,
@@ -253,6 +259,7 @@ impl Authenticator {
             rate_caps: grp.rate_caps,
             revoked: false,
             exchanged: false,
+            confirmation: cnf.map(|cnf| AgentKey { key: cnf.jwk, voucher }),
         }))
     }
 }

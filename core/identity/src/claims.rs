@@ -3,7 +3,10 @@
 use std::fmt;
 
 use quorate_base::text::json_len;
-use quorate_receipt::jose::Jwk;
+use quorate_receipt::{
+    ballot::{Confirmation, MAX_VOUCHER_BYTES, VoterKey, Voucher},
+    jose::Jwk,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -48,6 +51,9 @@ impl fmt::Display for Action {
 // GRP requires a canonical (JCS) payload, so the fields here and in `Scope` are in alphabetical order.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct MandateClaims {
+    /// The key with which the agent signs its responses (RFC 7800).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cnf: Option<Confirmation>,
     pub exp: i64,
     pub grp: Scope,
     /// The principal: an HTTPS URL, or a `did:key`.
@@ -57,6 +63,9 @@ pub struct MandateClaims {
     pub nbf: i64,
     /// The agent.
     pub sub: String,
+    /// A JWS that repeats `cnf` and grants nothing, for receipts to publish.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub voucher: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -103,9 +112,19 @@ impl MandateClaims {
             Some("grp.trust_stage must be 0, 1 or 2")
         } else if self.grp.rate_caps.is_some_and(|caps| caps.window_seconds == 0) {
             Some("grp.rate_caps.window_seconds must be at least 1")
+        } else if self.voucher.is_some() && self.cnf.is_none() {
+            Some("voucher needs the cnf that it repeats")
+        } else if self.voucher.as_ref().is_some_and(|it| it.len() > MAX_VOUCHER_BYTES) {
+            Some("voucher is too long for a receipt")
         } else {
             None
         }
+    }
+
+    /// What this mandate's voucher must say, if it names a key.
+    pub(crate) fn voucher_by(&self, issuer_key: VoterKey) -> Option<Voucher> {
+        let (iss, mandate, sub) = (self.iss.clone(), self.jti.clone(), self.sub.clone());
+        Some(Voucher { cnf: self.cnf?, iss, issuer_key, mandate, sub })
     }
 }
 

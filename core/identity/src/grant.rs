@@ -4,6 +4,7 @@ use quorate_base::{
     error::{ApiError, Code, Result},
     time::Instant,
 };
+use quorate_receipt::ballot::VoterKey;
 use serde::{Deserialize, Serialize};
 
 use super::{Action, RateCaps, paths::TOKEN_PATH};
@@ -15,7 +16,7 @@ pub struct Identity {
     pub subject: String,
 }
 
-/// What a verified mandate allows. It holds no signature, so storing one leaks no credential.
+/// What a verified mandate allows. Storing one leaks no credential.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Grant {
     pub identity: Identity,
@@ -33,9 +34,29 @@ pub struct Grant {
     /// Carried by an access token, which can be narrower and end sooner than its mandate.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub exchanged: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confirmation: Option<AgentKey>,
+}
+
+/// The key that a mandate names as its agent's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AgentKey {
+    pub key: VoterKey,
+    /// The issuer's signed word for it, which is no credential.
+    pub voucher: Option<String>,
 }
 
 impl Grant {
+    /// The key that must sign the agent's responses, if the mandate names one.
+    pub fn key(&self) -> Option<VoterKey> {
+        Some(self.confirmation.as_ref()?.key)
+    }
+
+    /// What a receipt may publish to show that the issuer named [`Self::key`].
+    pub fn voucher(&self) -> Option<&str> {
+        self.confirmation.as_ref()?.voucher.as_deref()
+    }
+
     pub fn check_validity(&self, now: Instant) -> Result<()> {
         let (problem, edge) = match now.unix_seconds() {
             now if now < self.nbf => ("is not valid before", self.nbf),

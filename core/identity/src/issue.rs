@@ -5,7 +5,10 @@ use quorate_base::{
     text::quote,
     time::{DAY_SECONDS, Instant},
 };
-use quorate_receipt::jose::{BASE64URL, Jwk, KeyError, SigningKey};
+use quorate_receipt::{
+    ballot::{Confirmation, VoterKey},
+    jose::{BASE64URL, Jwk, KeyError, SigningKey},
+};
 use serde::{Deserialize, Serialize};
 
 use super::{Action, IssuerDocument, MANDATE_TYPE, MandateClaims, RateCaps, Revocation, Scope};
@@ -24,7 +27,7 @@ pub enum IssueError {
     Json(#[from] serde_json::Error),
 }
 
-/// An Ed25519 private JWK. Whoever holds it can issue mandates.
+/// An Ed25519 private JWK. Whoever holds it can issue mandates, or respond for a seat, with it.
 #[derive(Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct PrivateJwk {
@@ -61,6 +64,10 @@ pub struct MandateTerms {
     pub weight_cap: Option<u32>,
     #[serde(default)]
     pub rate_caps: Option<RateCaps>,
+    /// The public key with which the agent must sign its responses.
+    #[serde(default)]
+    #[cfg_attr(feature = "typescript", tsify(type = "{ kty: string; crv: string; x: string }"))]
+    pub agent_key: Option<VoterKey>,
 }
 
 #[derive(Serialize)]
@@ -87,7 +94,9 @@ impl MandateTerms {
         now: Instant,
     ) -> Result<IssuedMandate, IssueError> {
         self.check()?;
-        let claims = MandateClaims {
+        let mut claims = MandateClaims {
+            cnf: self.agent_key.map(|jwk| Confirmation { jwk }),
+            voucher: None,
             iss: self.issuer,
             sub: self.subject,
             jti,
@@ -101,6 +110,7 @@ impl MandateTerms {
                 trust_stage: DEVICE_HELD,
             },
         };
+        claims.voucher = claims.voucher_by(VoterKey::of(key)).map(|voucher| voucher.to_jws(key));
         if let Some(defect) = claims.defect() {
             return Err(IssueError::Invalid(defect));
         }

@@ -20,6 +20,6 @@ pub use authenticator::{Authenticator, Fetched, Lookup, MAX_DOCUMENT_BYTES, Pres
 pub use claims::{
     Action, IssuerDocument, MANDATE_TYPE, MandateClaims, RateCaps, Revocation, Scope,
 };
-pub use grant::{Grant, Identity};
+pub use grant::{AgentKey, Grant, Identity};
 pub use issue::{IssueError, IssuedMandate, MandateTerms, PrivateJwk};
 pub use issuer::{Issuer, IssuerPolicy};

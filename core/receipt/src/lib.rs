@@ -5,6 +5,7 @@
 //! Nothing here performs I/O, reads a clock or draws randomness, and no input causes a panic.
 
 mod anonymous;
+pub mod ballot;
 mod claims;
 mod commitment;
 mod deliberation;

@@ -31,6 +31,7 @@ pub fn grant(subject: &str) -> Grant {
         rate_caps: None,
         revoked: false,
         exchanged: false,
+        confirmation: None,
     }
 }
 

@@ -77,6 +77,11 @@ impl<'a> Jws<'a> {
         decode(self.payload)
     }
 
+    /// The text that is signed, and the signature.
+    pub(crate) fn parts(&self) -> (&'a str, &[u8; 64]) {
+        (self.signed, &self.signature)
+    }
+
     pub fn verify(&self, key: &PublicKey) -> Result<(), JwsError> {
         key.verifies(self.signed.as_bytes(), &self.signature)
             .then_some(())

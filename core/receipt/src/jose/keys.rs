@@ -17,6 +17,8 @@ pub enum KeyError {
         "expected an Ed25519 private JWK as JSON, whose d (32 bytes of base64url) matches its x"
     )]
     NotPrivate,
+    #[error("the key is private, since it has d: give only its kty, crv and x")]
+    Private,
 }
 
 /// A public key as published. Every field may be absent, because a set may hold other kinds of key.
@@ -55,7 +57,7 @@ impl Jwk {
     }
 }
 
-fn thumbprint(x: &str) -> String {
+pub(crate) fn thumbprint(x: &str) -> String {
     /// The members that RFC 7638 hashes, in its order.
     #[derive(Serialize)]
     struct Required<'a> {
@@ -137,6 +139,10 @@ impl SigningKey {
 
     pub fn public(&self) -> &Jwk {
         &self.public
+    }
+
+    pub(crate) fn public_bytes(&self) -> [u8; 32] {
+        *self.secret.public_key()
     }
 
     pub fn sign(&self, message: &[u8]) -> [u8; 64] {

@@ -4,6 +4,7 @@ mod jws;
 mod keys;
 
 pub use jws::{Jws, JwsError};
+pub(crate) use keys::thumbprint;
 pub use keys::{Jwk, KeyError, KeySet, PublicKey, SigningKey};
 
 /// Unpadded base64url. Decoding refuses any spelling but the canonical one.
