@@ -5,7 +5,7 @@ use quorate_base::{
     fields::{Bounded, bad_field},
 };
 use quorate_room::{
-    AuthMode, ChoiceVisibility, DeliberationMode, MAX_SEATS, RoomKind, Visibility,
+    AuthMode, DeliberationMode, MAX_SEATS, RoomChoiceVisibility, RoomKind, Visibility,
     stored::{self, Settings},
 };
 use quorate_tally::Mechanism;
@@ -13,7 +13,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-pub const FIXED_AT_CREATION: [&str; 3] = ["type", "visibility", "mechanism"];
+use crate::rules_config::RulesConfig;
+
+pub const FIXED_AT_CREATION: [&str; 4] = ["type", "visibility", "mechanism", "rules"];
 
 type Headcount = Bounded<1, MAX_SEATS>;
 
@@ -44,13 +46,16 @@ pub struct RoomConfig {
     pub max_total_deliberation_messages: Bounded<1, 5_000>,
     /// Show when each member last read the room.
     pub read_receipts: bool,
-    pub choice_visibility: ChoiceVisibility,
+    pub choice_visibility: RoomChoiceVisibility,
     /// Seal as soon as the outcome cannot change.
     pub early_close: bool,
     /// Seconds for second thoughts before an early close.
     pub settle_window: Bounded<0, 3_600>,
     pub creator_votes: bool,
     pub max_open_decisions: Bounded<1, 5>,
+    /// The default rules, possibly `{}`. They allow weights, proxies, and `rules` on `ask`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rules: Option<RulesConfig>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -86,11 +91,12 @@ impl Default for RoomConfig {
             max_deliberation_messages_per_participant: Bounded::of::<200>(),
             max_total_deliberation_messages: Bounded::of::<500>(),
             read_receipts: false,
-            choice_visibility: ChoiceVisibility::Live,
+            choice_visibility: RoomChoiceVisibility::Live,
             early_close: false,
             settle_window: Bounded::of::<0>(),
             creator_votes: true,
             max_open_decisions: Bounded::of::<1>(),
+            rules: None,
         }
     }
 }
@@ -123,7 +129,7 @@ impl RoomConfig {
         serde_path_to_error::deserialize(Value::Object(merged)).map_err(|error| {
             let refusal = bad_field(&format!("{field}."), &error);
             match has_threshold {
-                true => refusal.hint("the mechanism sets the threshold: simple_majority, supermajority (2/3), or ask with agreement"),
+                true => refusal.hint("the mechanism sets the threshold: simple_majority, supermajority (2/3), ask with agreement, or config.rules.motion"),
                 false => refusal,
             }
         })
@@ -141,6 +147,7 @@ macro_rules! conversions {
                     $($authority: config.$authority.into(),)*
                     $($number: config.$number.get(),)*
                     $($optional: config.$optional.map(Bounded::get),)*
+                    rules: config.rules.map(Into::into),
                 }
             }
         }
@@ -152,6 +159,7 @@ macro_rules! conversions {
                     $($authority: (&settings.$authority).into(),)*
                     $($number: Bounded::accepted_earlier(settings.$number),)*
                     $($optional: settings.$optional.map(Bounded::accepted_earlier),)*
+                    rules: settings.rules.map(Into::into),
                 }
             }
         }

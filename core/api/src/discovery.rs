@@ -3,10 +3,21 @@
 use quorate_base::site::Site;
 use quorate_identity::{Action, oauth};
 use quorate_settings::Host;
-use quorate_tally::Mechanism;
+use quorate_tally::{Mechanism, System};
 use serde_json::{Map, Value, json};
 
 use crate::{MAX_WAIT_SECONDS, a2a, config::RoomConfig, mcp};
+
+const RULES: [&str; 8] = [
+    "mechanism",
+    "seats",
+    "max_choices",
+    "quorum",
+    "motion",
+    "choice_visibility",
+    "signed",
+    "closes_at",
+];
 
 /// `services` are the members that the audit log and the registry add.
 pub fn discovery(host: &Host, site: &Site, services: Map<String, Value>) -> Value {
@@ -31,6 +42,11 @@ pub fn discovery(host: &Host, site: &Site, services: Map<String, Value>) -> Valu
         },
         "mandate_actions": Action::ALL,
         "mechanisms_supported": Mechanism::ALL,
+        "quorate": {
+            "rules": RULES,
+            "mechanisms": [System::Stv],
+            "features": ["weights", "proxies", "anonymous_ballots", "signed_ballots", "seen"],
+        },
         "room_kind": "persistent",
         "visibility": if host.creation_keys.is_empty() { "public" } else { "private" },
         "deliberation_modes_supported": ["disabled", "optional"],

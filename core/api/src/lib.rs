@@ -24,6 +24,7 @@ pub mod replies;
 mod reply;
 pub mod requests;
 pub mod rest;
+mod rules_config;
 mod server;
 pub mod views;
 mod wire;

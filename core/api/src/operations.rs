@@ -269,6 +269,16 @@ operations! {
         by Member, granted MemberLeave; tool for Participant
     }
 
+    /// Name a member who may respond `for` you, in a room with rules. Your own response wins.
+    SetProxy(requests::SetProxy) -> RoleSet<'a> {
+        "set_proxy", Post "/{slug}/proxy", Appoints, by Participant, granted Choose; tool for Participant
+    }
+
+    /// Give your seat the public key that alone will sign its responses.
+    SetKey(requests::SetKey) -> RoleSet<'a> {
+        "set_key", Post "/{slug}/key", Appoints, by Participant, granted Choose; tool for Host
+    }
+
     /// Read one decision, by its number or as `current`, with its options in full.
     Decision(Nothing) -> views::OneDecision<'a> {
         "read_decision", Get "/{slug}/decisions/{decision}", Reads, by Reader
@@ -320,8 +330,8 @@ operations! {
         tool for Host
     }
 
-    /// Make a member, named by id or display name, a participant or an observer. A demotion waits
-    /// for any decision with responses in which the member votes.
+    /// Make a member, named by id or display name, a participant or an observer, or set their weight
+    /// for the next roll. A demotion waits for any decision under way in which the member votes.
     SetRole(requests::SetRole) -> RoleSet<'a> {
         "update_member_role", Patch "/{slug}/members/{participant}", Adds,
         by Organiser, granted Close; tool for Host

@@ -13,7 +13,7 @@ use crate::{
     config::RoomConfig,
     json_stream::Deferred,
     requests::ChoiceSchema,
-    views::{DecisionSummary, Event, Incidents, Invite, Member, Settling},
+    views::{DecisionSummary, Event, Incidents, Invite, Member, Ruled, Settling},
     wire::{is_default, wire_types},
 };
 
@@ -107,6 +107,9 @@ wire_types! {
         pub slug: &'a str,
         #[serde(flatten)]
         pub response: Recorded<'a>,
+        /// The member whose proxy responded.
+        #[serde(rename = "for", skip_serializing_if = "Option::is_none")]
+        pub for_member: Option<&'a str>,
         /// The number of the decision responded to, which the remaining fields describe.
         pub decision: u32,
         pub question: &'a str,
@@ -115,6 +118,8 @@ wire_types! {
         pub resolved_outcome: Option<Resolution>,
         #[serde(flatten)]
         pub incidents: Incidents,
+        #[serde(flatten)]
+        pub ruled: Option<Ruled<'a>>,
         #[serde(skip_serializing_if = "is_default")]
         pub agreement: bool,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -126,6 +131,9 @@ wire_types! {
         Choice {
             #[schemars(with = "ChoiceSchema")]
             cast_choice: Choice<'a>,
+            /// Keep this secret: it finds your ballot among the anonymous ones in the receipt.
+        #[serde(skip_serializing_if = "Option::is_none")]
+            tracker: Option<String>,
         },
         Abstention { abstained: bool, reason: &'a str },
     }
@@ -195,7 +203,7 @@ wire_types! {
     pub struct RoleSet<'a> {
         pub slug: &'a str,
         pub participant: Member<'a>,
-        /// Says so when a demotion waits for a decision to seal.
+        /// Says what waits for a decision to seal, and what stands in one that is open.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub note: Option<String>,
     }

@@ -7,12 +7,14 @@ use quorate_base::{
     text::is_blank,
     time::Iso,
 };
+use quorate_receipt::ballot::VoterKey;
 use quorate_room::{MAX_REASON_CHARS, Role, Stance, WaitTarget};
+use quorate_tally::Weight;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, value::RawValue};
 
-use crate::config::RoomConfig;
+use crate::{config::RoomConfig, rules_config::RulesConfig};
 
 /// The longest that one long-poll blocks.
 pub const MAX_WAIT_SECONDS: u32 = 50;
@@ -75,6 +77,8 @@ requests! {
         /// Any of the room's settings; the rest take their defaults.
         #[schemars(with = "Option<RoomConfig>")]
         pub config: Option<Map<String, Value>>,
+        /// A public Ed25519 JWK. Only its signature then responds for your seat.
+        pub key: Option<VoterKey>,
     }
 
     pub struct Join {
@@ -84,6 +88,8 @@ requests! {
         pub invite: Option<Text<1, 200>>,
         /// A private room's password.
         pub password: Option<Text<0, 1024>>,
+        /// A public Ed25519 JWK. Only its signature then responds for your seat.
+        pub key: Option<VoterKey>,
     }
 
     pub struct Read {
@@ -109,6 +115,11 @@ requests! {
         pub eligible_participant_ids: Option<Vec<String>>,
         /// Passes only if every eligible voter accepts the same option.
         pub agreement: Option<bool>,
+        /// Replaces the room's `config.rules` key by key; for the organiser only.
+        #[schemars(with = "Option<RulesConfig>")]
+        pub rules: Option<Map<String, Value>>,
+        /// Your last `current_through`. The act is refused if others have spoken since.
+        pub seen: Option<u64>,
     }
 
     pub struct Propose {
@@ -116,6 +127,8 @@ requests! {
         pub option: OptionText,
         /// The decision's number; by default the oldest open one.
         pub decision: Option<u32>,
+        /// Your last `current_through`. The act is refused if others have spoken since.
+        pub seen: Option<u64>,
     }
 
     pub struct StartChoosing {
@@ -123,6 +136,8 @@ requests! {
         pub decision: Option<u32>,
         /// The decision's id, instead of its number.
         pub decision_id: Option<String>,
+        /// Your last `current_through`. The act is refused if others have spoken since.
+        pub seen: Option<u64>,
     }
 
     pub struct Discuss {
@@ -132,6 +147,8 @@ requests! {
         pub stance: Option<Stance>,
         /// The decision's number; by default the oldest open one, or else the room itself.
         pub decision: Option<u32>,
+        /// Your last `current_through`. The act is refused if others have spoken since.
+        pub seen: Option<u64>,
     }
 
     pub struct Choose {
@@ -143,8 +160,17 @@ requests! {
         pub rationale: Option<Text<0, 2_000>>,
         /// The decision's number; by default the oldest open one.
         pub decision: Option<u32>,
-        /// Every ballot weighs 1.
+        /// Only 1: a room with rules takes weights from its roll.
         pub weight: Option<Bounded<1, 1>>,
+        /// A random secret by which to find your ballot, if choices are anonymous.
+        pub tracker: Option<Text<8, 200>>,
+        /// The member whose proxy you are, by name or id.
+        #[serde(rename = "for")]
+        pub for_member: Option<Text<1, 200>>,
+        /// A JWS by your seat's key, if it has one.
+        pub signature: Option<String>,
+        /// Your last `current_through`. The act is refused if others have spoken since.
+        pub seen: Option<u64>,
     }
 
     pub struct Abstain {
@@ -152,6 +178,13 @@ requests! {
         pub reason: Reason,
         /// The decision's number; by default the oldest open one.
         pub decision: Option<u32>,
+        /// The member whose proxy you are, by name or id.
+        #[serde(rename = "for")]
+        pub for_member: Option<Text<1, 200>>,
+        /// A JWS by your seat's key, if it has one.
+        pub signature: Option<String>,
+        /// Your last `current_through`. The act is refused if others have spoken since.
+        pub seen: Option<u64>,
     }
 
     pub struct Cancel {
@@ -159,11 +192,15 @@ requests! {
         pub reason: Reason,
         /// The decision's number; by default the oldest open one.
         pub decision: Option<u32>,
+        /// Your last `current_through`. The act is refused if others have spoken since.
+        pub seen: Option<u64>,
     }
 
     pub struct Close {
         /// A closing statement, signed into the last receipt.
         pub statement: Option<Prose>,
+        /// Your last `current_through`. The act is refused if others have spoken since.
+        pub seen: Option<u64>,
     }
 
     pub struct Page {
@@ -222,14 +259,30 @@ requests! {
         pub single_use: Option<bool>,
         pub expires_at: Option<Iso>,
         pub binding: Option<Binding>,
+        /// Their number of votes, in a room with rules.
+        pub weight: Option<Weight>,
     }
 
     pub struct SetRole {
-        pub role: Role,
+        pub role: Option<Role>,
+        /// Their number of votes, in a room with rules.
+        pub weight: Option<Weight>,
+    }
+
+    pub struct SetProxy {
+        /// The member, by name or id. Null withdraws your proxy.
+        pub to: Option<Text<1, 200>>,
+    }
+
+    pub struct SetKey {
+        /// A public Ed25519 JWK.
+        pub key: VoterKey,
+        /// A JWS by the key that it replaces, if there is one.
+        pub signature: Option<String>,
     }
 
     pub struct UpdateSettings {
-        /// The settings to change: any but `type`, `visibility` and `mechanism`.
+        /// The settings to change: any but `type`, `visibility`, `mechanism` and `rules`.
         #[serde(alias = "config")]
         #[schemars(with = "RoomConfig")]
         pub settings: Map<String, Value>,

@@ -260,7 +260,10 @@ fn intent<'a>(
     let spec = call.op.spec();
     let weight = match request {
         Some(Request::Choose(choose)) if call.credential.grant().is_some() => {
-            Some(match room.settings().mechanism.shape() {
+            let (decisions, of_room) = (room.decisions(), room.settings().mechanism);
+            let open =
+                choose.decision.map_or(decisions.open().first(), |it| decisions.find_open(it));
+            Some(match open.map_or(of_room, |open| open.method().mechanism()).shape() {
                 Shape::Credits => credits_in(choose.choice.get()),
                 _ => 1.0,
             })

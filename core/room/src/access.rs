@@ -33,6 +33,8 @@ pub enum Effect {
     /// Gives out a seat or an invite, of which a room has only so many.
     Admits,
     Responds,
+    /// Says who or what responds for a seat, and so takes the credential that responding does.
+    Appoints,
     /// Stores something that a member could go on adding.
     Adds,
     /// Brings something to its end, which must be possible in a room that is full.
@@ -92,7 +94,9 @@ pub fn authorize<'a>(
     }
     check_auth_mode(room, intent, caller)?;
     turn.metered = grant.is_some();
-    if !site.is_local && matches!(effect, Effect::Responds | Effect::Adds | Effect::Subscribes) {
+    if !site.is_local
+        && matches!(effect, Effect::Responds | Effect::Appoints | Effect::Adds | Effect::Subscribes)
+    {
         if let Some(seat) = seat {
             room.allowances.check(seat, turn.host.limits.acts_per_minute, turn.now)?;
         }
@@ -211,7 +215,7 @@ fn check_standing(room: &Room, access: Access, seat: SeatIx) -> Result<(), Refus
 }
 
 fn check_auth_mode(room: &Room, intent: &Intent, caller: Caller) -> Result<(), Refusal> {
-    let responds = intent.effect == Effect::Responds;
+    let responds = matches!(intent.effect, Effect::Responds | Effect::Appoints);
     let administers = caller.seat == Some(ORGANISER) && !responds;
     let seat = caller.seat.map(|seat| room.roster.seat(seat)).transpose()?;
     Err(Refusal::Access(match (room.settings().auth, caller.grant) {

@@ -40,7 +40,7 @@ pub fn fire_overdue(room: &mut Room, turn: &mut Turn) -> Result<()> {
     while let Some((at, deadline)) = next(room).filter(|(at, _)| *at <= turn.clock) {
         turn.now = at;
         match deadline {
-            Deadline::ChoicesOpen(seq) => asking::open_choices(room, seq, None, turn)?,
+            Deadline::ChoicesOpen(seq) => asking::end_proposal_window(room, seq, turn)?,
             Deadline::Seal(seq) => sealing::seal(room, seq, Ending::Counted, turn)?,
             Deadline::InviteExpires(invite) => inviting::expire(room, invite, turn)?,
             Deadline::SweepReplies => idempotency::sweep(room, turn)?,

@@ -10,15 +10,18 @@ use crate::{
     vocabulary::{AuthMode, ORGANISER, Role},
 };
 
-/// The decisions with a response in which some voter can respond now, and could not under `auth`.
+/// The frozen decisions in which some voter can respond now, and could not under `auth`.
 pub fn decisions_holding_up(room: &Room, auth: AuthMode) -> Vec<u32> {
     let present = room.settings().auth;
     let loses_a_voter = |decision: &&OpenDecision| {
-        room.roster.members().any(|(ix, seat)| {
-            seat.can_respond_under(present)
-                && !seat.can_respond_under(auth)
-                && decision.has_voter(ix)
-        })
+        // Nobody knows which kind of credential an invitee on the roll will bring.
+        let may_bar_invitees = auth != AuthMode::Either && decision.invitees().next().is_some();
+        may_bar_invitees
+            || room.roster.members().any(|(ix, seat)| {
+                seat.can_respond_under(present)
+                    && !seat.can_respond_under(auth)
+                    && decision.has_voter(ix)
+            })
     };
     let frozen = room.decisions.open().iter().filter(|decision| decision.is_frozen());
     frozen.filter(loses_a_voter).map(OpenDecision::seq).collect()

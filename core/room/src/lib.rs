@@ -24,6 +24,7 @@ pub mod reading;
 pub mod refusal;
 mod room;
 mod roster;
+mod rules;
 mod sealing;
 pub mod sending;
 pub mod stored;

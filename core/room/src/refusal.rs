@@ -1,9 +1,13 @@
 //! Why a room turns a call down. The API puts each into words.
 
-use quorate_base::{error::ApiError, time::Instant};
-use quorate_tally::{BallotError, Mechanism, Slate, SlateError};
+use quorate_base::{
+    error::ApiError,
+    time::{Instant, Iso},
+};
+use quorate_receipt::ballot::SignatureError;
+use quorate_tally::{BallotError, Mechanism, RulesError, Slate, SlateError};
 
-use crate::vocabulary::{Power, Visibility};
+use crate::vocabulary::{MAX_BALLOT_DAYS, Power, Visibility};
 
 /// A decision as a refusal names it.
 #[derive(Clone, Debug)]
@@ -22,6 +26,9 @@ pub enum Refusal {
     Decision(DecisionRefusal),
     Response(ResponseRefusal),
     Limit(LimitRefusal),
+    Rules(RulesRefusal),
+    Proxy(ProxyRefusal),
+    Key(KeyRefusal),
 }
 
 #[derive(Debug)]
@@ -85,6 +92,9 @@ pub enum MembershipRefusal {
         id: String,
     },
     NoSuchWebhook(String),
+    /// The named thing exists only in a room with `config.rules`.
+    NeedsRules(&'static str),
+    OnlyOrganiserWeighs,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -113,6 +123,7 @@ pub enum DecisionRefusal {
     BadProposal(SlateError),
     SlateFrozen { seq: u32 },
     SlateEmpty { seq: u32 },
+    MotionIsComplete { seq: u32 },
     CannotBeEligible { given: String, why: Ineligible },
     NobodyEligible,
     QuorumOutOfReach { seq: u32, voters: u32, quorum: u32 },
@@ -138,7 +149,9 @@ pub enum ResponseDefect {
     StillProposing {
         until: Instant,
     },
-    NotAVoter,
+    NotAVoter {
+        roll_is_fixed: bool,
+    },
     AbstentionFromAgreement,
     BadBallot(BallotError),
     NotAnOption {
@@ -154,6 +167,80 @@ pub enum ResponseDefect {
     },
     /// It would replace a hidden response from before the seat's recovery.
     LockedByRecovery,
+    TrackerIsNeedless,
+    TrackerIsTaken,
+    SignedByProxy,
+}
+
+/// These have words of their own, because the receipt of a decision that lapses signs them. Each
+/// starts with the key at fault.
+#[derive(Debug, thiserror::Error)]
+pub enum RulesRefusal {
+    #[error(transparent)]
+    Counting(#[from] RulesError),
+    #[error("this room was created without config.rules, so its decisions follow GRP alone")]
+    RoomHasNone,
+    #[error("only the organiser may set a decision's rules; without them, the room's apply")]
+    NotOrganiser,
+    #[error(
+        r#"agreement: under rules, unanimity is the motion {{"at_least": "1/1", "of": "roll"}}"#
+    )]
+    Agreement,
+    #[error(
+        "choice_visibility: signatures would identify anonymous voters, so it cannot go with signed"
+    )]
+    AnonymousAndSigned,
+    #[error(
+        "choice_visibility: the moment of an early close would give an anonymous ballot away, so the room's early_close must be off"
+    )]
+    AnonymousAndEarly,
+    #[error("choice_visibility: unequal weights on the roll would identify anonymous voters")]
+    AnonymousAndWeighted,
+    #[error("closes_at: give either this or voting_window")]
+    TwoDeadlines,
+    #[error("closes_at: must be later than {0}, when choices open")]
+    ClosesTooSoon(Iso),
+    #[error("closes_at: must be at most {MAX_BALLOT_DAYS} days ahead, so no later than {0}")]
+    ClosesTooLate(Iso),
+    #[error(
+        "options: there are none, and they are fixed when choices open; list them, or collect them in a proposal_window"
+    )]
+    NoOptions,
+    #[error("the roll would be empty: invite the voters first")]
+    EmptyRoll,
+    #[error(
+        "a receipt has no room for a roll of {0} with these options, beside the other open decisions"
+    )]
+    RollTooLong(u32),
+}
+
+/// A name is that of the member concerned.
+#[derive(Debug)]
+pub enum ProxyRefusal {
+    Oneself,
+    SeatHasKey,
+    Observer(String),
+    NotAppointed(String),
+    NeedsSignature(String),
+    NotOnRoll(String),
+    HasResponded(String),
+}
+
+#[derive(Debug)]
+pub enum KeyRefusal {
+    NoKey,
+    ResponseIsUnsigned,
+    ChangeIsUnsigned,
+    BadSignature(SignatureError),
+    CounterIsOld {
+        standing: u64,
+    },
+    /// The request's key is not the one that the mandate names.
+    NotTheMandates,
+    /// The seat's key is not the one that the mandate names.
+    MandateNamesAnother,
+    /// Joining again cannot change a seat's key.
+    SeatExists,
 }
 
 #[derive(Debug)]
@@ -186,6 +273,9 @@ wrap! {
     Decision(DecisionRefusal),
     Response(ResponseRefusal),
     Limit(LimitRefusal),
+    Rules(RulesRefusal),
+    Proxy(ProxyRefusal),
+    Key(KeyRefusal),
 }
 
 impl From<serde_json::Error> for Refusal {

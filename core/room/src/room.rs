@@ -101,7 +101,14 @@ impl Room {
 
     /// The oldest open decision's, or else those that the next will have.
     pub fn current_terms(&self) -> Terms {
-        self.decisions.open().first().map_or(self.settings().into(), |oldest| oldest.terms())
+        self.decisions.open().first().map_or_else(|| self.default_terms(), |oldest| oldest.terms())
+    }
+
+    /// Those of a decision that is asked with no rules of its own.
+    pub fn default_terms(&self) -> Terms {
+        let (terms, rules) = (Terms::from(self.settings()), self.settings().rules);
+        let choice_visibility = rules.and_then(|rules| rules.choice_visibility);
+        Terms { choice_visibility: choice_visibility.unwrap_or(terms.choice_visibility), ..terms }
     }
 
     pub fn holds(&self, ix: SeatIx, power: Power) -> bool {
@@ -134,15 +141,15 @@ impl Room {
 
     pub(crate) fn load(store: &Transaction) -> Result<Option<Self>> {
         let Some(head) = store.get::<Head>(0_u32)? else { return Ok(None) };
-        let roster = Roster::load(store)?;
+        let (roster, invites) = (Roster::load(store)?, Invites::load(store)?);
         Ok(Some(Self {
-            invites: Invites::load(store)?,
-            decisions: Decisions::load(head.settings.mechanism, &roster, store)?,
+            decisions: Decisions::load(head.settings.mechanism, &roster, &invites, store)?,
             discussion: Discussion::load(store)?,
             journal: Journal::load(store)?,
             webhooks: Webhooks::load(store)?,
             audit_feed: AuditFeed::load(store)?,
             roster,
+            invites,
             ..Self::new(head)
         }))
     }

@@ -16,6 +16,8 @@ pub const ORGANISER: SeatIx = 0;
 pub const MAX_SEATS: u32 = 20_000;
 /// The longest reason to abstain or cancel, which a receipt must have room for.
 pub const MAX_REASON_CHARS: usize = 500;
+/// How far ahead `closes_at` may be.
+pub const MAX_BALLOT_DAYS: u32 = 90;
 
 macro_rules! words {
     ($($item:item)*) => {$(
@@ -37,7 +39,11 @@ words! {
     pub enum DeliberationMode { Optional, Disabled }
 
     /// When members' choices are shown. Totals are shown once a decision has sealed.
-    pub enum ChoiceVisibility { Live, AfterDecided, Never }
+    pub enum RoomChoiceVisibility { Live, AfterDecided, Never }
+
+    /// When a decision's choices are shown. `anonymous` publishes every ballot at the seal, with
+    /// no voter.
+    pub enum ChoiceVisibility { Live, AfterDecided, Never, Anonymous }
 
     pub enum Role { Participant, Observer }
 
@@ -58,6 +64,16 @@ words! {
         MyChoice,
         Activity,
         Completion,
+    }
+}
+
+impl From<RoomChoiceVisibility> for ChoiceVisibility {
+    fn from(of_room: RoomChoiceVisibility) -> Self {
+        match of_room {
+            RoomChoiceVisibility::Live => Self::Live,
+            RoomChoiceVisibility::AfterDecided => Self::AfterDecided,
+            RoomChoiceVisibility::Never => Self::Never,
+        }
     }
 }
 

@@ -93,6 +93,7 @@ pub enum Table {
     Tombstone = 20,
     LastVotes = 21,
     Absentees = 22,
+    Roll = 23,
     // The rest are kept by other objects than rooms.
     LogEntry = 16,
     LogBucket = 17,

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod agreement;
+mod anonymous;
 mod authority;
 mod budget;
 mod cancelling;
@@ -19,12 +20,17 @@ mod membership;
 mod names;
 mod paging;
 mod passwords;
+mod proxies;
 mod quorum;
 mod receipts;
 mod recovery;
+mod roll;
+mod rules;
 mod secrecy;
+mod seen;
 mod settings;
 mod shorthand;
+mod signing;
 mod slate;
 mod stale;
 mod stored_format;

@@ -87,7 +87,7 @@ fn each_operation_needs_its_own_action_and_no_other() {
         DeleteRoom,
     ];
     for (action, guarded) in [
-        (Action::Choose, &[Choose, Abstain][..]),
+        (Action::Choose, &[Choose, Abstain, SetProxy, SetKey][..]),
         (Action::Propose, &[Propose]),
         (Action::Discuss, &[Discuss]),
         (Action::Ask, &[Ask]),

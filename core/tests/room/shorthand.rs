@@ -44,6 +44,11 @@ pub fn question(extra: Value) -> Value {
     merged(json!({ "question": "Which one?", "options": ["a", "b", "c"] }), extra)
 }
 
+/// A question with the options "for" and "against", under these rules.
+pub fn motion(rules: Value) -> Value {
+    json!({ "options": ["for", "against"], "rules": rules })
+}
+
 #[track_caller]
 pub fn assert_says(message: &str, parts: &[&str]) {
     assert!(parts.iter().all(|part| message.contains(part)), "{message:?} lacks one of {parts:?}");
@@ -122,6 +127,19 @@ impl TestRoom {
     #[track_caller]
     pub fn set_role(&mut self, by: &Caller, member: &Caller, role: &str) -> Value {
         self.ok(by, Op::SetRole, json!({ "target": member.id, "role": role }))
+    }
+
+    #[track_caller]
+    pub fn weigh(&mut self, by: &Caller, member: &Caller, weight: u32) -> Value {
+        self.ok(by, Op::SetRole, json!({ "target": member.id, "weight": weight }))
+    }
+
+    /// The latest row of `/outcome`, once its record has verified.
+    #[track_caller]
+    pub fn result(&mut self, by: &Caller) -> Value {
+        let outcome = self.ok(by, Op::Outcome, json!({}));
+        verified_chain(&outcome);
+        items(&outcome["decisions"]).last().expect("nothing has sealed").clone()
     }
 
     #[track_caller]

@@ -18,6 +18,7 @@ use crate::{
     replies::{Deleted, RoomCreated},
     reply::Reply,
     requests::{CreateRoom, Nothing, display_name},
+    rules_config::RulesConfig,
 };
 
 /// `password` is the stretched form of the request's.
@@ -54,6 +55,7 @@ pub fn new_room<'a>(
         ..RoomConfig::default()
     };
     let config = defaults.patched(patch, "config")?;
+    config.rules.iter().try_for_each(RulesConfig::check_as_default)?;
     if password.is_some() && config.visibility != Visibility::Private {
         return Err(invalid(
             "password: only a private room can have one; leave out config.visibility, or the password",
@@ -68,6 +70,7 @@ pub fn new_room<'a>(
         password,
         organiser_name: name.transpose()?.unwrap_or("creator"),
         grant,
+        key: request.key,
         first_question: question.map(|text| Question {
             text: text.to_owned(),
             context: request.context.as_deref().map(Into::into),

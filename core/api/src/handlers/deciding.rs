@@ -8,7 +8,7 @@ use quorate_base::{
 use quorate_room::acts::{
     asking::{self, Question, Target},
     discussing, ending,
-    responding::{self, Submission},
+    responding::{self, Content, Submission},
 };
 
 use super::context::{Context, Handled};
@@ -23,6 +23,7 @@ use crate::{
     requests::{
         Abstain, Ask, Cancel, Choose, Close, Discuss, Propose, StartChoosing, plain_reason,
     },
+    rules_config::RulesConfig,
 };
 
 impl Context<'_, '_> {
@@ -37,26 +38,28 @@ impl Context<'_, '_> {
         self.reply(&Asked { slug: presenter.slug(), decision, already_open })
     }
 
-    /// `reason` is that of an abstention.
-    fn respond<O>(
-        &mut self,
-        selector: Option<u32>,
-        submission: Submission,
-        reason: &str,
-    ) -> Handled<O>
+    fn respond<O>(&mut self, submission: Submission) -> Handled<O>
     where
         O: for<'a> Operation<Reply<'a> = Responded<'a>>,
     {
-        let change = responding::respond(self.room, self.seat()?, selector, submission, self.turn)?;
-        let responding::Responded { seq, ballot } = self.apply(change)?;
+        let Submission { by, content, .. } = submission;
+        let change = responding::respond(self.room, submission, self.turn)?;
+        let responding::Responded { seq, voter, ballot, tracker } = self.apply(change)?;
         let presenter = self.presenter();
         let decision = presenter.reader.decision(seq)?;
         self.reply(&Responded {
             slug: presenter.slug(),
-            response: match &ballot {
-                Some(ballot) => Recorded::Choice { cast_choice: ballot.on(&decision.agenda.slate) },
-                None => Recorded::Abstention { abstained: true, reason },
+            response: match (&ballot, content) {
+                (Some(ballot), _) => {
+                    Recorded::Choice { cast_choice: ballot.on(&decision.agenda.slate), tracker }
+                }
+                (None, Content::Abstention { reason }) => {
+                    Recorded::Abstention { abstained: true, reason }
+                }
+                (None, Content::Choice { .. }) => Err(ApiError::fault("a choice has no ballot"))?,
             },
+            for_member: (voter != by).then(|| presenter.name(voter)),
+            ruled: decisions::ruled(&decision, Detail::Brief),
             decision: seq,
             question: &decision.agenda.question,
             status: decision.stage(),
@@ -71,6 +74,8 @@ impl Context<'_, '_> {
 
 impl Handle<op::Ask, Reply> for Context<'_, '_> {
     fn handle(&mut self, request: Ask) -> Handled<op::Ask> {
+        self.check_seen(request.seen)?;
+        let own_rules = |patch| RulesConfig::for_question(self.room.settings().rules, patch);
         let question = Question {
             text: request.question.into(),
             context: request.context.map(Into::into),
@@ -80,6 +85,7 @@ impl Handle<op::Ask, Reply> for Context<'_, '_> {
             eligible_names: request.eligible,
             eligible_ids: request.eligible_participant_ids,
             agreement: request.agreement.unwrap_or(false),
+            rules: request.rules.map(own_rules).transpose()?,
         };
         let change = asking::ask(self.room, self.seat()?, question, self.turn)?;
         let seq = self.apply(change)?;
@@ -89,6 +95,7 @@ impl Handle<op::Ask, Reply> for Context<'_, '_> {
 
 impl Handle<op::Propose, Reply> for Context<'_, '_> {
     fn handle(&mut self, request: Propose) -> Handled<op::Propose> {
+        self.check_seen(request.seen)?;
         let change =
             asking::propose(self.room, self.seat()?, request.decision, request.option.into())?;
         let asking::Proposed { seq, is_new, choices_are_open } = self.apply(change)?;
@@ -104,6 +111,7 @@ impl Handle<op::Propose, Reply> for Context<'_, '_> {
 
 impl Handle<op::StartChoosing, Reply> for Context<'_, '_> {
     fn handle(&mut self, request: StartChoosing) -> Handled<op::StartChoosing> {
+        self.check_seen(request.seen)?;
         let target = match (request.decision, request.decision_id) {
             (Some(_), Some(_)) => return Err(invalid("give either decision or decision_id").into()),
             (Some(seq), None) => Target::Number(seq),
@@ -116,7 +124,11 @@ impl Handle<op::StartChoosing, Reply> for Context<'_, '_> {
 }
 
 impl Handle<op::Discuss, Reply> for Context<'_, '_> {
-    fn handle(&mut self, Discuss { body, stance, decision }: Discuss) -> Handled<op::Discuss> {
+    fn handle(
+        &mut self,
+        Discuss { body, stance, decision, seen }: Discuss,
+    ) -> Handled<op::Discuss> {
+        self.check_seen(seen)?;
         let (length, longest) = (body.chars().count(), self.turn.host().limits.discussion_chars);
         if body.trim().is_empty() {
             Err(invalid(format!("body: must not be blank; it takes 1 to {longest} characters")))?;
@@ -133,24 +145,39 @@ impl Handle<op::Discuss, Reply> for Context<'_, '_> {
 
 impl Handle<op::Choose, Reply> for Context<'_, '_> {
     fn handle(&mut self, request: Choose) -> Handled<op::Choose> {
-        let submission = Submission::Choice {
-            choice: request.choice.get(),
-            rationale: request.rationale.filter(|text| !text.is_empty()).map(Into::into),
-            mandate: self.caller.grant.map(|grant| grant.jti.clone()),
-        };
-        self.respond(request.decision, submission, "")
+        self.check_seen(request.seen)?;
+        self.respond(Submission {
+            by: self.seat()?,
+            grant: self.caller.grant,
+            selector: request.decision,
+            for_member: request.for_member.as_deref(),
+            signature: request.signature.as_deref(),
+            content: Content::Choice {
+                choice: request.choice.get(),
+                rationale: request.rationale.as_deref().filter(|text| !text.is_empty()),
+                tracker: request.tracker.as_deref(),
+            },
+        })
     }
 }
 
 impl Handle<op::Abstain, Reply> for Context<'_, '_> {
     fn handle(&mut self, request: Abstain) -> Handled<op::Abstain> {
-        let reason = plain_reason(request.reason)?;
-        self.respond(request.decision, Submission::Abstention { reason: reason.clone() }, &reason)
+        self.check_seen(request.seen)?;
+        self.respond(Submission {
+            by: self.seat()?,
+            grant: self.caller.grant,
+            selector: request.decision,
+            for_member: request.for_member.as_deref(),
+            signature: request.signature.as_deref(),
+            content: Content::Abstention { reason: &plain_reason(request.reason)? },
+        })
     }
 }
 
 impl Handle<op::Cancel, Reply> for Context<'_, '_> {
     fn handle(&mut self, request: Cancel) -> Handled<op::Cancel> {
+        self.check_seen(request.seen)?;
         let reason = plain_reason(request.reason)?;
         let seq = self.apply(ending::cancel(self.room, self.seat()?, request.decision, reason)?)?;
         self.reply_with_decision(seq, false)
@@ -159,6 +186,7 @@ impl Handle<op::Cancel, Reply> for Context<'_, '_> {
 
 impl Handle<op::Close, Reply> for Context<'_, '_> {
     fn handle(&mut self, request: Close) -> Handled<op::Close> {
+        self.check_seen(request.seen)?;
         let statement = request.statement.filter(|text| !text.is_empty()).map(Into::into);
         self.apply(ending::close(self.room, self.seat()?, statement)?)?;
         let head = self.room.head();

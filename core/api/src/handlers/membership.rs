@@ -9,7 +9,7 @@ use quorate_room::{
     InviteIx, Role,
     acts::{
         inviting::{self, Invitation},
-        joining, roles, settings,
+        joining, keys, proxies, roles, settings,
         subscribing::{self, Subscription},
     },
     stored::EventKind,
@@ -24,8 +24,8 @@ use crate::{
     replies::{Done, InviteRevoked, Invites, SettingsUpdated, WebhookRegistered, Webhooks},
     reply::Reply,
     requests::{
-        Binding, BindingKind, CreateInvite, Join, Nothing, RegisterWebhook, SetRole,
-        UpdateSettings, display_name,
+        Binding, BindingKind, CreateInvite, Join, Nothing, RegisterWebhook, SetKey, SetProxy,
+        SetRole, UpdateSettings, display_name,
     },
 };
 
@@ -33,7 +33,14 @@ impl Handle<op::Join, Reply> for Context<'_, '_> {
     fn handle(&mut self, request: Join) -> Handled<op::Join> {
         let name = request.display_name.as_ref().map(|it| display_name(it, "display_name"));
         let invite = request.invite.as_deref();
-        let change = joining::join(self.room, self.caller, name.transpose()?, invite, self.turn)?;
+        let change = joining::join(
+            self.room,
+            self.caller,
+            name.transpose()?,
+            invite,
+            request.key,
+            self.turn,
+        )?;
         let joined = self.apply(change)?;
         self.reply(&members::joined(&self.presenter(), joined)?)
     }
@@ -48,8 +55,27 @@ impl Handle<op::Leave, Reply> for Context<'_, '_> {
 
 impl Handle<op::SetRole, Reply> for Context<'_, '_> {
     fn handle(&mut self, request: SetRole) -> Handled<op::SetRole> {
-        let seat = self.apply(roles::set_role(self.room, self.target(), request.role)?)?;
+        let SetRole { role, weight } = request;
+        if role.is_none() && weight.is_none() {
+            Err(invalid("give a role, a weight or both"))?;
+        }
+        let seat = self.apply(roles::update_member(self.room, self.target(), role, weight)?)?;
         self.reply(&members::role_set(&self.presenter(), seat)?)
+    }
+}
+
+impl Handle<op::SetProxy, Reply> for Context<'_, '_> {
+    fn handle(&mut self, SetProxy { to }: SetProxy) -> Handled<op::SetProxy> {
+        self.apply(proxies::set_proxy(self.room, self.seat()?, to.as_deref())?)?;
+        self.reply(&members::own_seat(&self.presenter(), self.seat()?)?)
+    }
+}
+
+impl Handle<op::SetKey, Reply> for Context<'_, '_> {
+    fn handle(&mut self, SetKey { key, signature }: SetKey) -> Handled<op::SetKey> {
+        let caller = (self.seat()?, self.caller.grant);
+        self.apply(keys::set_key(self.room, caller, key, signature.as_deref())?)?;
+        self.reply(&members::own_seat(&self.presenter(), self.seat()?)?)
     }
 }
 
@@ -60,6 +86,7 @@ impl Handle<op::CreateInvite, Reply> for Context<'_, '_> {
             role: request.role.unwrap_or(Role::Participant),
             expected: request.expected.unwrap_or(true),
             single_use: request.single_use.unwrap_or(false),
+            weight: request.weight,
             principal: bound_principal(request.binding)?,
             expires_at: request.expires_at.map(|at| at.0),
         };

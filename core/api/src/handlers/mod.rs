@@ -6,3 +6,4 @@ pub mod creation;
 mod deciding;
 mod membership;
 mod reading;
+mod seen;

@@ -116,8 +116,12 @@ impl Handle<op::Decision, Reply> for Context<'_, '_> {
         let presenter = self.presenter();
         let (decision, open) =
             (presenter.reader.decision(seq)?, self.room.decisions().find_open(seq));
+        let of_room = self.room.settings().mechanism.into();
         self.reply(&OneDecision {
             slug: presenter.slug(),
+            room_url: &self.room.head().url,
+            mechanism: decision.agenda.rules.map_or(of_room, |rules| rules.counting.system()),
+            salt: decision.agenda.salt.map(quorate_receipt::Salt::to_hex),
             decision: decisions::summary(&presenter, &decision, Detail::Full),
             rules: decisions::rules(&presenter, Some(&decision)),
             needs_you: open.is_some_and(|open| agent_view::needs_viewer(&presenter, open)),

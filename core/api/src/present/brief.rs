@@ -14,7 +14,7 @@ use quorate_room::{
 };
 use quorate_tally::{Mechanism, Numbering};
 
-use super::presenter::Presenter;
+use super::{presenter::Presenter, rules};
 use crate::grp_cli;
 
 const NAMES_SHOWN: usize = 5;
@@ -61,8 +61,10 @@ fn progress(presenter: &Presenter, decision: &OpenDecision) -> String {
         seats => format!(", awaiting {}", names(seats.iter().map(|seat| presenter.name(*seat)))),
     };
     let (left, why) = (left(decision.ends_at()), why_unsealed(presenter, decision));
+    let votes = rules::turnout(decision).unwrap_or_default();
+    let ruled = decision.agenda().rules.map(|it| format!(" {}", it.counting)).unwrap_or_default();
     format!(
-        "Deciding now (decision {seq}): {question}. {responded}/{voters} responded{awaited}; {left} left. {why}."
+        "Deciding now (decision {seq}): {question}.{ruled} {responded}/{voters} responded{votes}{awaited}; {left} left. {why}."
     )
 }
 
@@ -80,6 +82,8 @@ fn why_unsealed(presenter: &Presenter, decision: &OpenDecision) -> String {
         format!("It passes only if everyone accepts the same option{when}")
     } else if let Some(quorum) = terms.quorum.filter(|quorum| decision.responded() < *quorum) {
         format!("Quorum needs {quorum} responses")
+    } else if let Some(missing) = rules::missing_quorum(decision) {
+        missing
     } else if terms.early_close {
         "It seals once the outcome cannot change".to_owned()
     } else {
@@ -96,7 +100,11 @@ pub fn your_status(presenter: &Presenter) -> Option<String> {
 
 /// The ballot's shape and, where an option is itself a number, which form of number to use.
 pub fn how_to_choose(presenter: &Presenter, decision: Option<&DecisionView>) -> Cow<'static, str> {
-    let shape = grp_cli::how_to_choose(presenter.room.settings().mechanism.shape());
+    let settings = presenter.room.settings();
+    let by_default = || settings.rules?.counting.check(settings.mechanism, None, None).ok();
+    let rules = decision.map_or_else(by_default, |it| Some(it.agenda.rules?.counting));
+    let mechanism = rules.map_or(settings.mechanism, |rules| rules.system().ballots_as());
+    let shape = grp_cli::how_to_choose(mechanism.shape());
     let advice = match decision.map_or(Numbering::Either, |it| it.agenda.slate.numbering()) {
         Numbering::Either => return shape.into(),
         Numbering::HashOnly => r##"2 means the option with that text; write "#2" for the second"##,
@@ -115,12 +123,13 @@ pub fn result<'a>(presenter: &Presenter, decision: &'a DecisionView) -> Option<C
     let Turnout { participating_voters: responded, needed, removed, recovered, .. } =
         sealed.turnout;
     let subject = format!("decision {}, {}", sealed.seq, quote(&sealed.question));
-    let mut sentence = match &sealed.cancel_reason {
-        Some(reason) => format!("{subject}, was canceled: {}.", quote(reason)),
-        None if sealed.status == Status::NoQuorum && !decision.agenda.agreement => {
+    let mut sentence = match (&sealed.cancel_reason, rules::result(decision)) {
+        (Some(reason), _) => format!("{subject}, was canceled: {}.", quote(reason)),
+        (None, Some(result)) => format!("{subject}: {result}{}", draw(decision, sealed)),
+        _ if sealed.status == Status::NoQuorum && !decision.agenda.agreement => {
             format!("{subject}: no quorum, with {responded} of {needed} responses needed.")
         }
-        None => format!("{subject}: {}", count(presenter, decision, sealed)),
+        _ => format!("{subject}: {}", count(presenter, decision, sealed)),
     };
     for (times, one, many) in [
         (removed, "voter left or was removed", "voters left or were removed"),
@@ -150,22 +159,27 @@ fn count(presenter: &Presenter, decision: &DecisionView, sealed: &Sealed) -> Str
         shown.map(|(ix, score)| format!("{} {}", option(*ix), (score * 100.0).round() / 100.0));
     let tally =
         if scores.is_empty() { "no options".to_owned() } else { list_some(shown, scores.len()) };
-    let measure = match presenter.room.settings().mechanism {
+    let measure = match decision.agenda.method(presenter.room.settings().mechanism).mechanism() {
         Mechanism::RankedChoice => "final round: ",
         Mechanism::RankedPairwise => "net wins: ",
         _ => "",
     };
-    let draw = sealed.draw.as_ref().map(|draw| {
-        let tied = draw.tied.iter().take(LEADERS_SHOWN).map(|ix| option(*ix));
-        let effect = if draw.round.is_some() { "eliminated" } else { "picked" };
-        let tied = list_some(tied, draw.tied.len());
-        format!(" A seeded tie-break among {tied} {effect} {}.", option(draw.picked))
-    });
     let Turnout { participating_voters: responded, eligible_voters: voters, .. } = sealed.turnout;
     format!(
         "{result} ({measure}{tally}; {responded}/{voters} responded).{}",
-        draw.unwrap_or_default()
+        draw(decision, sealed)
     )
+}
+
+fn draw(decision: &DecisionView, sealed: &Sealed) -> String {
+    let Some(draw) = &sealed.draw else { return String::new() };
+    let option = |ix| quote(&clip(decision.agenda.slate.text(ix), 60));
+    let tied = draw.tied.iter().take(LEADERS_SHOWN).map(|ix| option(*ix));
+    let is_out = draw.round.is_some()
+        && sealed.ruled.as_ref().is_none_or(|it| !it.winners.contains(&draw.picked));
+    let (tied, effect) =
+        (list_some(tied, draw.tied.len()), if is_out { "eliminated" } else { "picked" });
+    format!(" A seeded tie-break among {tied} {effect} {}.", option(draw.picked))
 }
 
 pub fn names<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {

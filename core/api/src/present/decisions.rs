@@ -11,8 +11,8 @@ use quorate_room::{
 use quorate_tally::{Ballot, Marks, OptionIx, Slate, Tallies, TieBreak};
 use serde_json::Value;
 
-use super::{brief, presenter::Presenter};
-use crate::views::{Counted, Current, DecisionSummary, Incidents, Rules, Settling};
+use super::{brief, presenter::Presenter, rules};
+use crate::views::{Counted, Current, DecisionSummary, Incidents, Ruled, Rules, Settling};
 
 /// The characters that a slate may take where it is shown in brief.
 const BRIEF_SLATE_CHARS: usize = 64_000;
@@ -34,13 +34,21 @@ pub fn options(slate: &Slate, detail: Detail) -> Vec<Cow<'_, str>> {
     slate.options().iter().map(|text| option(text, slate, detail)).collect()
 }
 
-fn option<'a>(text: &'a str, slate: &Slate, detail: Detail) -> Cow<'a, str> {
-    let longest = match detail {
+fn longest_option(slate: &Slate, detail: Detail) -> usize {
+    match detail {
         Detail::Full => usize::MAX,
         Detail::Brief => BRIEF_SLATE_CHARS / slate.len().max(1),
         Detail::Outline => OUTLINE_OPTION_CHARS,
-    };
-    match clip(text, longest) {
+    }
+}
+
+pub fn ruled(decision: &DecisionView, detail: Detail) -> Option<Ruled<'_>> {
+    let agenda = &decision.agenda;
+    rules::ruled(agenda, decision.sealed(), longest_option(&agenda.slate, detail))
+}
+
+fn option<'a>(text: &'a str, slate: &Slate, detail: Detail) -> Cow<'a, str> {
+    match clip(text, longest_option(slate, detail)) {
         Cow::Owned(clipped) => {
             Cow::Owned(clipped + " [clipped: choose it by number; /decisions has all of it]")
         }
@@ -101,7 +109,8 @@ fn choices_lock(terms: Terms) -> &'static str {
 
 /// Those of `decision` or, without one, those that the next decision will have.
 pub fn rules(presenter: &Presenter, decision: Option<&DecisionView>) -> Rules {
-    let terms = decision.and_then(DecisionView::terms).unwrap_or(presenter.room.settings().into());
+    let terms =
+        decision.and_then(DecisionView::terms).unwrap_or_else(|| presenter.room.default_terms());
     Rules {
         how_to_choose: brief::how_to_choose(presenter, decision),
         can_propose: presenter.may(Power::Proposing),
@@ -129,6 +138,7 @@ pub fn summary<'a>(
         eligible_participant_ids: eligible.map(|seats| seats.map(|it| roster.id(*it)).collect()),
         status: decision.stage(),
         agreement: agenda.agreement,
+        ruled: ruled(decision, detail),
         choice_visibility: decision.choice_visibility(),
         quorum: decision.terms().and_then(|terms| terms.quorum),
         choices_lock: decision.terms().map(choices_lock),
@@ -170,6 +180,7 @@ pub fn current<'a>(
             eligible_voters: sealed.turnout.eligible_voters,
             quorum_met: sealed.status != Status::NoQuorum,
             tie_break: tie_break(sealed),
+            ruled: ruled(decision, detail),
             incidents: incidents(sealed),
         }),
     }
@@ -185,7 +196,10 @@ pub fn turnout(presenter: &Presenter) -> (u32, u32) {
             let settings = room.settings();
             let voters =
                 room.roster().participant_count() as u32 - u32::from(!settings.creator_votes);
-            (voters.max(settings.quorum.unwrap_or(0)), 0)
+            match settings.rules {
+                Some(_) => (voters + room.invites().awaited().len() as u32, 0),
+                None => (voters.max(settings.quorum.unwrap_or(0)), 0),
+            }
         }
     }
 }

@@ -57,6 +57,7 @@ fn public_state<'a>(
         agent: "This page is the entrance to a JSON API, and has no forms. Follow instructions.flow.",
         question: current.question,
         options: current.options,
+        ruled: decision.and_then(|decision| decisions::ruled(decision, Detail::Brief)),
         voting_ends_at: decision.map(|decision| decision.ends_at().iso()),
         config: settings.into(),
         participant_count: room.roster().headcount(),

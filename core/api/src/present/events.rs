@@ -10,7 +10,7 @@ use quorate_room::{
     stored::{Event, EventKind},
 };
 
-use super::{brief, decisions, presenter::Presenter};
+use super::{brief, decisions, presenter::Presenter, rules};
 use crate::views::{
     self, AboutDecision, CastChoice, Entry, EventData, EventDetails, Happening, Person, Standing,
 };
@@ -18,6 +18,8 @@ use crate::views::{
 /// As JSON, for a question, a reason or a choice. An event has 2,097 bytes of a 2 MiB page.
 const TEXT_BYTES: usize = 1_000;
 const OPTION_BYTES: usize = 500;
+/// Each of a result's winners is cut to this; its receipt has them whole.
+const WINNER_CHARS: usize = 100;
 
 /// The seq that a request names. An event's id is its seq, so no index is needed.
 pub fn cursor(event_id: Option<&str>, seq: Option<u64>) -> Result<Option<u64>> {
@@ -49,8 +51,21 @@ pub fn event<'a>(
         data: EventData {
             details: details(presenter, (seq, event), decision)?,
             about: decision.map(|it| AboutDecision { seq: it.seq, agreement: it.agenda.agreement }),
+            for_member: represented(event).map(|seat| person(presenter, seat)),
         },
     })
+}
+
+fn person<'a>(presenter: &Presenter<'a>, seat: SeatIx) -> Person<'a> {
+    Person { participant_id: presenter.room.roster().id(seat), display_name: presenter.name(seat) }
+}
+
+/// The member for whom a proxy responded.
+fn represented(event: &Event) -> Option<SeatIx> {
+    match event.kind {
+        EventKind::Chose { for_seat, .. } | EventKind::Abstained { for_seat, .. } => for_seat,
+        _ => None,
+    }
 }
 
 fn details<'a>(
@@ -59,8 +74,7 @@ fn details<'a>(
     decision: Option<&'a DecisionView>,
 ) -> Result<EventDetails<'a>> {
     let (room, roster) = (presenter.room, presenter.room.roster());
-    let person =
-        |seat: SeatIx| Person { participant_id: roster.id(seat), display_name: roster.name(seat) };
+    let person = |seat| person(presenter, seat);
     let actor = event.by.map(person);
     let decision =
         || decision.ok_or_else(|| ApiError::fault(format!("event {seq} lacks its decision")));
@@ -105,7 +119,7 @@ fn details<'a>(
             };
             EventDetails::Cast { actor, cast, revised: *revised }
         }
-        EventKind::Abstained { reason } => {
+        EventKind::Abstained { reason, .. } => {
             EventDetails::Abstained { actor, reason: fit(reason, TEXT_BYTES) }
         }
         EventKind::Sealed => {
@@ -117,6 +131,7 @@ fn details<'a>(
                 resolved_outcome: sealed.resolution,
                 resolved_winner: sealed.winner_text.as_deref().map(|text| fit(text, OPTION_BYTES)),
                 incidents: decisions::incidents(sealed),
+                ruled: rules::ruled(&decision()?.agenda, Some(sealed), WINNER_CHARS),
                 receipt_hash: sealed.hash.prefixed(),
             }
         }
@@ -135,6 +150,15 @@ fn details<'a>(
         EventKind::RoleChanged { seat, role } => {
             EventDetails::RoleUpdated { member: person(*seat), role: *role, updated_by: actor }
         }
+        EventKind::WeightChanged { seat, weight } => EventDetails::WeightUpdated {
+            member: person(*seat),
+            weight: *weight,
+            updated_by: actor,
+        },
+        EventKind::ProxySet { proxy } => {
+            EventDetails::ProxyUpdated { actor, proxy: proxy.map(person) }
+        }
+        EventKind::KeySet { replaced } => EventDetails::KeyUpdated { actor, replaced: *replaced },
         EventKind::InviteCreated { invite } | EventKind::InviteRevoked { invite } => {
             about_invite(*invite, None)?
         }
@@ -156,9 +180,10 @@ pub fn entry<'a>(
         (EventKind::Said { body, stance }, _) => {
             Happening::Discussion { said: body, stance: *stance }
         }
-        (EventKind::Abstained { reason }, _) => Happening::Abstained { reason },
+        (EventKind::Abstained { reason, .. }, _) => Happening::Abstained { reason },
         (EventKind::Opened { .. }, Some(it)) => {
-            Happening::DecisionOpened { question: &it.agenda.question }
+            let rules = it.agenda.rules.map(|rules| rules.counting.to_string());
+            Happening::DecisionOpened { question: &it.agenda.question, rules }
         }
         (EventKind::ChoosingStarted, Some(it)) => {
             Happening::ChoosingStarted { question: &it.agenda.question }
@@ -167,7 +192,7 @@ pub fn entry<'a>(
             option: it.agenda.slate.text(*option),
             option_number: u32::from(*option) + 1,
         },
-        (EventKind::Chose { ballot, rationale, revised }, Some(it)) => {
+        (EventKind::Chose { ballot, rationale, revised, .. }, Some(it)) => {
             let shown = ballot.as_ref().map(|ballot| decisions::ballot(ballot, &it.agenda.slate));
             let option = shown.as_ref().and_then(|(_, number)| *number);
             Happening::ChoiceSubmitted {
@@ -202,6 +227,14 @@ pub fn entry<'a>(
             who = Some(*seat);
             Happening::RoleUpdated { role: (*role).into() }
         }
+        (EventKind::WeightChanged { seat, weight }, _) => {
+            who = Some(*seat);
+            Happening::WeightUpdated { weight: *weight }
+        }
+        (EventKind::ProxySet { proxy }, _) => {
+            Happening::ProxyUpdated { proxy: proxy.map(|seat| presenter.name(seat)) }
+        }
+        (EventKind::KeySet { replaced }, _) => Happening::KeyUpdated { replaced: *replaced },
         (EventKind::InviteCreated { invite }, _) => {
             let invite = room.invites().get(*invite)?;
             Happening::InviteCreated { name: &invite.label, role: invite.role }
@@ -216,6 +249,7 @@ pub fn entry<'a>(
         at: event.at.iso(),
         who: who.map(|seat| presenter.name(seat)),
         decision_seq: event.decision,
+        for_member: represented(event).map(|seat| presenter.name(seat)),
         agreement: !is_speech && decision.is_some_and(|it| it.agenda.agreement),
         what,
     }))

@@ -112,9 +112,10 @@ pub fn chain_row(decision: &DecisionView) -> Result<Option<ChainRow<'_>>> {
         tallies: decisions::tallies(&agenda.slate, sealed),
         tie_break: decisions::tie_break(sealed),
         incidents: decisions::incidents(sealed),
+        ruled: decisions::ruled(decision, Detail::Full),
         prev_hash: sealed.prev_hash.map(Digest::prefixed),
         receipt_hash: sealed.hash.prefixed(),
-        salt: sealed.salt.map(Salt::to_hex),
+        salt: agenda.salt.map(Salt::to_hex),
         receipt_jws: receipt(decision.seq)?,
     }))
 }

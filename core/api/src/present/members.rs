@@ -2,7 +2,7 @@
 
 use quorate_base::{error::Result, site::Site, text::quote, time::Instant};
 use quorate_room::{
-    AuthMode, InviteIx, Role, SeatIx,
+    AuthMode, InviteIx, OpenDecision, Role, SeatIx,
     acts::{
         joining::{self, Arrival},
         settings::SettingsUpdated,
@@ -18,12 +18,15 @@ use crate::{
     views::{Activity, Invite, Member, Participant},
 };
 
-pub fn member(seat: &Seat) -> Member<'_> {
+pub fn member<'a>(presenter: &Presenter<'a>, seat: &'a Seat) -> Member<'a> {
     Member {
         id: &seat.id,
         display_name: &seat.name,
         role: seat.role,
         pending_role: seat.demoted_after.as_ref().map(|_| Role::Observer),
+        weight: presenter.room.settings().rules.map(|_| seat.weight),
+        proxy: seat.proxy.map(|proxy| presenter.room.roster().id(proxy)),
+        key: seat.key.as_ref().map(|held| held.key),
     }
 }
 
@@ -38,12 +41,12 @@ pub fn activity(presenter: &Presenter, ix: SeatIx, seat: &Seat) -> Result<Activi
 }
 
 pub fn participant<'a>(
-    presenter: &Presenter,
+    presenter: &Presenter<'a>,
     ix: SeatIx,
     seat: &'a Seat,
 ) -> Result<Participant<'a>> {
     Ok(Participant {
-        member: member(seat),
+        member: member(presenter, seat),
         agent_id: &seat.agent_id,
         activity: activity(presenter, ix, seat)?,
         recovered_at: seat.recovery.as_ref().map(|recovery| recovery.at.iso()),
@@ -82,13 +85,42 @@ pub fn role_set<'a>(presenter: &Presenter<'a>, ix: SeatIx) -> Result<RoleSet<'a>
     let seat = presenter.room.roster().seat(ix)?;
     let note = seat.demoted_after.as_deref().map(|kept| {
         format!(
-            "{} keeps their vote in {}, which already has responses, and becomes an observer when \
+            "{} keeps their vote in {}, which is under way, and becomes an observer when \
              that seals. They are left out of new decisions. To end one now, cancel it.",
             quote(&seat.name),
             decision_numbers(kept)
         )
     });
-    Ok(RoleSet { slug: presenter.slug(), participant: member(seat), note })
+    let open = presenter.room.decisions().open().iter();
+    let kept: Vec<_> = open
+        .filter(|it| it.weight_of(ix).is_some_and(|it| it != seat.weight))
+        .map(OpenDecision::seq)
+        .collect();
+    let keeps_weight = (!kept.is_empty()).then(|| {
+        format!(
+            "The weight applies from the next roll; that of {} is fixed.",
+            decision_numbers(&kept)
+        )
+    });
+    let note = note.into_iter().chain(keeps_weight).reduce(|note, more| format!("{note} {more}"));
+    Ok(RoleSet { slug: presenter.slug(), participant: member(presenter, seat), note })
+}
+
+/// A seat whose proxy or key has just been set.
+pub fn own_seat<'a>(presenter: &Presenter<'a>, ix: SeatIx) -> Result<RoleSet<'a>> {
+    let (seat, open) =
+        (presenter.room.roster().seat(ix)?, presenter.room.decisions().open().iter());
+    let by_another = |it: &&OpenDecision| {
+        it.proxy_who_responded_for(ix).is_some_and(|by| Some(by) != seat.proxy)
+    };
+    let standing: Vec<_> = open.filter(by_another).map(OpenDecision::seq).collect();
+    let note = (!standing.is_empty()).then(|| {
+        format!(
+            "Your earlier proxy's response on {} stands until it is replaced.",
+            decision_numbers(&standing)
+        )
+    });
+    Ok(RoleSet { slug: presenter.slug(), participant: member(presenter, seat), note })
 }
 
 /// What new settings will not do at once, and whom they shut out.
@@ -98,7 +130,7 @@ pub fn settings_note(presenter: &Presenter, updated: &SettingsUpdated) -> Option
     let sentences = [
         (!keeping_terms.is_empty()).then(|| {
             format!(
-                "Decision {} already has responses and keeps its quorum, early_close, settle_window, \
+                "Decision {} is under way and keeps its quorum, early_close, settle_window, \
                  creator_votes and choice_visibility. Changes to those apply from the next decision.",
                 numbers(keeping_terms)
             )
@@ -106,7 +138,7 @@ pub fn settings_note(presenter: &Presenter, updated: &SettingsUpdated) -> Option
         updated.keeps_window.then(|| "The voting_window applies from the next decision.".into()),
         (!holding_up_auth.is_empty()).then(|| {
             format!(
-                "The change of auth waits until {} has sealed, because it already has responses and \
+                "The change of auth waits until {} has sealed, because it is under way and \
                  these voters would be shut out: {}.",
                 decision_numbers(holding_up_auth),
                 shut_out_names()
@@ -140,6 +172,8 @@ pub fn invite<'a>(presenter: &Presenter<'a>, ix: InviteIx) -> Result<Invite<'a>>
         role: invite.role,
         expected: invite.expected,
         single_use: invite.single_use,
+        weight: presenter.room.settings().rules.map(|_| invite.weight),
+        agent_id: presenter.room.settings().rules.map(|_| invite.agent_id()),
         status: invite.status(),
         binding: Binding { kind, value: invite.principal.clone() },
         created_at: invite.created_at.iso(),

@@ -12,4 +12,5 @@ pub mod history;
 pub mod members;
 pub mod presenter;
 pub mod refusals;
+pub mod rules;
 pub mod source;

@@ -14,7 +14,7 @@ use quorate_room::{
 use quorate_tally::{BallotError, Slate};
 use serde_json::json;
 
-use super::hints::Hints;
+use super::{hints::Hints, rules};
 
 const CLOSED_TO_NEWCOMERS: &str = "nobody can join a closed room; ask a member for its receipts";
 
@@ -32,6 +32,9 @@ pub fn explain(refusal: Refusal, hints: Hints) -> ApiError {
         Refusal::Decision(refusal) => decision(refusal),
         Refusal::Response(refusal) => response(refusal),
         Refusal::Limit(refusal) => limit(refusal),
+        Refusal::Rules(refusal) => rules::rules_refusal(refusal),
+        Refusal::Proxy(refusal) => rules::proxy_refusal(refusal),
+        Refusal::Key(refusal) => rules::key_refusal(refusal),
     }
 }
 
@@ -166,6 +169,8 @@ fn membership(refusal: MembershipRefusal) -> ApiError {
             quote(&id)
         ))
         .hint("designate members in the settings once they have joined"),
+        NeedsRules(what) => invalid(format!("{what} needs a room that was created with config.rules")),
+        OnlyOrganiserWeighs => Code::AuthorityDenied.because("only the organiser may give a weight"),
         NoSuchWebhook(id) => {
             Code::NotFound.because(format!("you have no webhook with the id {}", quote(&id)))
         }
@@ -208,6 +213,9 @@ fn decision(refusal: DecisionRefusal) -> ApiError {
         SlateEmpty { seq } => {
             invalid(format!("decision {seq} has no options to choose from")).hint("propose one first")
         }
+        MotionIsComplete { seq } => {
+            invalid(format!("decision {seq} is a motion, and already has its two options"))
+        }
         CannotBeEligible { given, why } => invalid(format!("eligible: {} {}", quote(&given), match why {
             Ineligible::NotAMember => "is not a member of this room; only those who have joined can be named",
             Ineligible::NonVotingOrganiser => "is the creator, who does not vote here",
@@ -227,7 +235,13 @@ fn response(ResponseRefusal { seq, why, others }: ResponseRefusal) -> ApiError {
         StillProposing { until } => Code::DecisionProposing
             .because(format!("decision {seq} is still collecting options; choices open by {}", until.iso()))
             .hint("propose or discuss, then start choosing or wait"),
-        NotAVoter => Code::NotEligible
+        NotAVoter { roll_is_fixed: true } => Code::NotEligible
+            .because(format!("you are not on the roll of decision {seq}, which was fixed when its choices opened"))
+            .hint("you can still read and discuss"),
+        TrackerIsNeedless => invalid(format!("tracker: the choices on decision {seq} are not anonymous")),
+        TrackerIsTaken => invalid("tracker: another ballot has it; use a random one, or leave it out"),
+        SignedByProxy => invalid("signature: a proxy's response takes none"),
+        NotAVoter { .. } => Code::NotEligible
             .because(format!("you are not among the voters on decision {seq}"))
             .hint("you can still read and discuss"),
         AbstentionFromAgreement => {

@@ -4,9 +4,10 @@ use std::{borrow::Cow, collections::BTreeMap};
 
 use quorate_base::time::Iso;
 use quorate_room::{ChoiceVisibility, InviteStatus, Resolution, Role, Stage, Stance};
+use quorate_tally::Weight;
 use serde_json::{Value, value::RawValue};
 
-use super::decision::{Incidents, Rules, Settling};
+use super::decision::{Incidents, Ruled, Rules, Settling};
 use crate::wire::{is_default, wire_types};
 
 wire_types! {
@@ -21,6 +22,12 @@ wire_types! {
         pub brief: String,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub your_status: Option<String>,
+        /// The member who may respond in your place.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub your_proxy: Option<&'a str>,
+        /// The first of the members `for` whom you may respond.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub proxy_for: Vec<&'a str>,
         pub current_through: u64,
         /// The oldest open decision.
         pub decision: Option<OpenDecision<'a>>,
@@ -56,6 +63,8 @@ wire_types! {
         pub status: Stage,
         #[serde(skip_serializing_if = "is_default")]
         pub agreement: bool,
+        #[serde(flatten)]
+        pub ruled: Option<Ruled<'a>>,
         pub can_propose_more: bool,
         pub can_start_choosing: bool,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -74,6 +83,9 @@ wire_types! {
         pub settling: Option<Settling<'a>>,
         #[serde(skip_serializing_if = "is_default")]
         pub needs_you: bool,
+        /// Your votes on its roll; absent if you are not on it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub your_weight: Option<Weight>,
     }
 
     pub struct OpenRow<'a> {
@@ -82,6 +94,8 @@ wire_types! {
         pub status: Stage,
         #[serde(skip_serializing_if = "is_default")]
         pub agreement: bool,
+        #[serde(flatten)]
+        pub ruled: Option<Ruled<'a>>,
         pub options: usize,
         pub choice_visibility: ChoiceVisibility,
         pub choices_cast: u32,
@@ -132,6 +146,8 @@ wire_types! {
         pub outcome: Resolution,
         #[serde(flatten)]
         pub incidents: Incidents,
+        #[serde(flatten)]
+        pub ruled: Option<Ruled<'a>>,
         pub receipt: String,
     }
 
@@ -142,6 +158,9 @@ wire_types! {
         pub option: Option<u32>,
         pub choice: Value,
         pub at: Iso,
+        /// The proxy who chose.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub cast_by: Option<&'a str>,
     }
 
     pub struct Abstained<'a> {

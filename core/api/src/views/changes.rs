@@ -5,9 +5,10 @@ use std::{borrow::Cow, collections::BTreeMap};
 use quorate_base::time::Iso;
 use quorate_receipt::Status;
 use quorate_room::{Resolution, Role, Stage, Stance};
+use quorate_tally::Weight;
 use serde_json::{Map, Value};
 
-use super::decision::Incidents;
+use super::decision::{Incidents, Ruled};
 use crate::{
     json_stream::Deferred,
     wire::{is_default, wire_types},
@@ -42,6 +43,9 @@ wire_types! {
         pub who: Option<&'a str>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub decision_seq: Option<u32>,
+        /// The member whose proxy responded.
+        #[serde(rename = "for", skip_serializing_if = "Option::is_none")]
+        pub for_member: Option<&'a str>,
         #[serde(skip_serializing_if = "is_default")]
         pub agreement: bool,
         #[serde(flatten)]
@@ -56,7 +60,12 @@ wire_types! {
             stance: Option<Stance>,
         },
         OptionProposed { option: &'a str, option_number: u32 },
-        DecisionOpened { question: &'a str },
+        DecisionOpened {
+            question: &'a str,
+            /// How it is decided, in a room with rules.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            rules: Option<String>,
+        },
         ChoosingStarted { question: &'a str },
         /// Has none of `option`, `choice` and `rationale` while choices are hidden.
         ChoiceSubmitted {
@@ -81,6 +90,10 @@ wire_types! {
         },
         Joined { role: Role },
         RoleUpdated { role: Standing },
+        WeightUpdated { weight: Weight },
+        /// Null when the proxy is withdrawn.
+        ProxyUpdated { proxy: Option<&'a str> },
+        KeyUpdated { replaced: bool },
         /// The member's invite was used again, and whoever used it now holds the seat.
         SeatRecovered,
         InviteCreated { name: &'a str, role: Role },
@@ -110,6 +123,9 @@ wire_types! {
         pub details: EventDetails<'a>,
         #[serde(flatten)]
         pub about: Option<AboutDecision>,
+        /// The member whose proxy responded.
+        #[serde(rename = "for", skip_serializing_if = "Option::is_none")]
+        pub for_member: Option<Person<'a>>,
     }
 
     pub struct AboutDecision {
@@ -161,6 +177,8 @@ wire_types! {
             resolved_winner: Option<Cow<'a, str>>,
             #[serde(flatten)]
             incidents: Incidents,
+            #[serde(flatten)]
+            ruled: Option<Ruled<'a>>,
             receipt_hash: String,
         },
         Concluded {
@@ -179,6 +197,22 @@ wire_types! {
             member: Person<'a>,
             role: Role,
             updated_by: Option<Person<'a>>,
+        },
+        WeightUpdated {
+            #[serde(flatten)]
+            member: Person<'a>,
+            weight: Weight,
+            updated_by: Option<Person<'a>>,
+        },
+        ProxyUpdated {
+            #[serde(flatten)]
+            actor: Option<Person<'a>>,
+            proxy: Option<Person<'a>>,
+        },
+        KeyUpdated {
+            #[serde(flatten)]
+            actor: Option<Person<'a>>,
+            replaced: bool,
         },
         Invite {
             #[serde(flatten)]

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use quorate_base::time::Iso;
 use quorate_room::{ChoiceVisibility, Resolution, Stage};
-use quorate_tally::{Tallies, TieBreak};
+use quorate_tally::{System, Tallies, TieBreak};
 
 use crate::wire::{is_default, wire_types};
 
@@ -20,10 +20,10 @@ wire_types! {
         pub resolved_at: Option<Iso>,
         pub resolved_outcome: Option<Resolution>,
         pub resolved_winner: Option<Cow<'a, str>>,
-        pub resolution_payload: Option<Counted>,
+        pub resolution_payload: Option<Counted<'a>>,
     }
 
-    pub struct Counted {
+    pub struct Counted<'a> {
         pub outcome: Resolution,
         /// Null when the options are very long; the receipt has it.
         pub per_option_score: Option<Tallies>,
@@ -31,6 +31,8 @@ wire_types! {
         pub eligible_voters: u32,
         pub quorum_met: bool,
         pub tie_break: Option<TieBreak>,
+        #[serde(flatten)]
+        pub ruled: Option<Ruled<'a>>,
         #[serde(flatten)]
         pub incidents: Incidents,
     }
@@ -47,6 +49,8 @@ wire_types! {
         pub eligible_participant_ids: Option<Vec<&'a str>>,
         pub status: Stage,
         pub agreement: bool,
+        #[serde(flatten)]
+        pub ruled: Option<Ruled<'a>>,
         /// This decision's own, which can differ from the room's present setting.
         pub choice_visibility: ChoiceVisibility,
         /// Likewise, while it is open and has one.
@@ -71,6 +75,30 @@ wire_types! {
         pub cancel_reason: Option<&'a str>,
         pub prev_hash: Option<String>,
         pub receipt_hash: Option<String>,
+    }
+
+    /// What a decision adds in a room that has rules.
+    pub struct Ruled<'a> {
+        /// How it is decided, in a sentence.
+        pub rules: String,
+        /// Whether it takes only signed responses.
+        #[serde(skip_serializing_if = "is_default")]
+        pub signed: bool,
+        /// Fixed when choices open.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub roll: Option<RollSize>,
+        /// In order of election, once it has sealed.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub winners: Option<Vec<Cow<'a, str>>>,
+        /// Whether a motion passed, once it has been counted.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub carried: Option<bool>,
+    }
+
+    pub struct RollSize {
+        pub voters: u32,
+        /// Their votes together.
+        pub weight: u64,
     }
 
     /// What befell a decision's voters while it was open. Its receipt names them.
@@ -99,6 +127,10 @@ wire_types! {
 
     pub struct OneDecision<'a> {
         pub slug: &'a str,
+        /// With `mechanism` and `salt`, what a signature covers besides the decision's own fields.
+        pub room_url: &'a str,
+        pub mechanism: System,
+        pub salt: Option<String>,
         pub decision: DecisionSummary<'a>,
         pub rules: Rules,
         /// Whether it is waiting on you.

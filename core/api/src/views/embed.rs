@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use quorate_base::time::Iso;
 use quorate_room::{Resolution, Stage, Visibility};
 
+use super::decision::Ruled;
 use super::member::Activity;
 use crate::{config::RoomConfig, json_stream::Deferred, wire::wire_types};
 
@@ -38,6 +39,8 @@ wire_types! {
         pub agent: &'static str,
         pub question: &'a str,
         pub options: Vec<Cow<'a, str>>,
+        #[serde(flatten)]
+        pub ruled: Option<Ruled<'a>>,
         pub voting_ends_at: Option<Iso>,
         pub config: RoomConfig,
         pub participant_count: usize,

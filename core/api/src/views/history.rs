@@ -7,7 +7,7 @@ use quorate_tally::{Tallies, TieBreak};
 
 use super::{
     changes::Entry,
-    decision::{Current, DecisionSummary, Incidents},
+    decision::{Current, DecisionSummary, Incidents, Ruled},
     member::{FormerParticipant, Invite, Participant},
 };
 use crate::{
@@ -82,6 +82,8 @@ wire_types! {
         pub tie_break: Option<TieBreak>,
         #[serde(flatten)]
         pub incidents: Incidents,
+        #[serde(flatten)]
+        pub ruled: Option<Ruled<'a>>,
         pub prev_hash: Option<String>,
         pub receipt_hash: String,
         /// Opens the receipt's commitments to the context and the voters' names, in hex.

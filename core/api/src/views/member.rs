@@ -1,7 +1,9 @@
 //! Members and invites.
 
 use quorate_base::time::Iso;
+use quorate_receipt::ballot::VoterKey;
 use quorate_room::{InviteStatus, Role};
+use quorate_tally::Weight;
 
 use crate::{
     requests::Binding,
@@ -16,6 +18,15 @@ wire_types! {
         /// The role that it will have once the decisions in which it votes have sealed.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub pending_role: Option<Role>,
+        /// Its votes on the next roll, in a room with rules.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub weight: Option<Weight>,
+        /// The id of the member who may respond in its place.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub proxy: Option<&'a str>,
+        /// The key that alone responds for it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub key: Option<VoterKey>,
     }
 
     pub struct Activity {
@@ -56,6 +67,12 @@ wire_types! {
         pub expected: bool,
         #[serde(skip_serializing_if = "is_default")]
         pub single_use: bool,
+        /// In a room with rules: the invitee's votes.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub weight: Option<Weight>,
+        /// In a room with rules: what a receipt calls an invitee on its roll who had not joined.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub agent_id: Option<String>,
         pub status: InviteStatus,
         pub binding: Binding,
         pub created_at: Iso,

@@ -2,15 +2,19 @@
 
 use std::{collections::BTreeSet, rc::Rc};
 
-use quorate_base::error::Result;
+use quorate_base::{error::Result, time::Instant};
+use quorate_receipt::Salt;
 use quorate_tally::{Method, Slate};
 
 use crate::{
     decisions::OpenDecision,
-    refusal::{DecisionRefusal, Ineligible, Refusal},
+    refusal::{DecisionRefusal, Ineligible, Refusal, RulesRefusal},
     room::{Change, Room},
-    sealing,
-    stored::{Agenda, Authority, EventKind, Phase, Progress},
+    rules,
+    sealing::{self, Ending},
+    stored::{
+        Agenda, Authority, DecisionRules, EventKind, Phase, Progress, Roll, Terms, WrittenRules,
+    },
     turn::Turn,
     vocabulary::{ORGANISER, Power, SeatIx, Stage},
 };
@@ -26,6 +30,14 @@ pub struct Question {
     pub eligible_names: Option<Vec<String>>,
     pub eligible_ids: Option<Vec<String>>,
     pub agreement: bool,
+    /// Its own rules, whole, in place of the room's.
+    pub rules: Option<OwnRules>,
+}
+
+#[derive(Clone, Copy)]
+pub struct OwnRules {
+    pub written: WrittenRules,
+    pub closes_at: Option<Instant>,
 }
 
 /// Yields the new decision's number.
@@ -35,6 +47,7 @@ pub fn ask(
     question: Question,
     turn: &mut Turn,
 ) -> Result<Change<u32>, Refusal> {
+    let (rules, terms) = rules_and_terms(room, by, &question, turn.now)?;
     let (settings, options) = (room.settings(), question.options);
     if room.decisions.open().len() >= settings.max_open_decisions as usize {
         return Err(DecisionRefusal::TooManyOpen { open: room.decisions.mentions() }.into());
@@ -60,22 +73,31 @@ pub fn ask(
         has_slate_phase: question.proposal_seconds.is_some(),
         voting_seconds: question.voting_seconds.unwrap_or(settings.voting_window),
         first_message: room.discussion.count(),
+        salt: Some(Salt(turn.entropy.bytes()?)),
+        rules,
     };
     let progress = Progress {
         phase: match question.proposal_seconds {
             Some(seconds) => Phase::Proposing { until: turn.now.plus_seconds(seconds) },
-            None => Phase::Voting { since: turn.now, slate_frozen: false, settling: None },
+            None => {
+                Phase::Voting { since: turn.now, slate_frozen: rules.is_some(), settling: None }
+            }
         },
-        terms: settings.into(),
+        terms,
         restarts: 0,
         removed: Vec::new(),
         recovered: BTreeSet::new(),
+        revoked: Vec::new(),
     };
     let seq = room.decisions.count() + 1;
     let decision =
         OpenDecision::new(seq, Rc::new(agenda), progress, settings.mechanism, &room.roster);
     decision.check_quorum_is_reachable()?;
     room.decisions.check_budget_with(std::slice::from_ref(&decision))?;
+    let roll = match decision.stage() {
+        Stage::Proposing => rules::check_prospects(room, &decision).map(|()| None)?,
+        _ => rules::draw_roll(room, &decision)?,
+    };
 
     let authority = match by {
         ORGANISER => Authority::Operator.kind(),
@@ -83,9 +105,50 @@ pub fn ask(
     };
     Ok(Change::new(move |room, turn| {
         room.decisions.add(decision, &mut turn.store)?;
+        fix_roll(room, seq, roll, turn)?;
         room.record(Some(by), Some(seq), EventKind::Opened { authority: authority.into() }, turn)?;
         Ok(seq)
     }))
+}
+
+fn rules_and_terms(
+    room: &Room,
+    by: SeatIx,
+    question: &Question,
+    now: Instant,
+) -> Result<(Option<DecisionRules>, Terms), RulesRefusal> {
+    let (settings, own) = (room.settings(), question.rules);
+    let Some(of_room) = settings.rules else {
+        return own.map_or(Ok((None, settings.into())), |_| Err(RulesRefusal::RoomHasNone));
+    };
+    let closes_at = own.and_then(|own| own.closes_at);
+    match closes_at {
+        _ if own.is_some() && by != ORGANISER => return Err(RulesRefusal::NotOrganiser),
+        _ if question.agreement => return Err(RulesRefusal::Agreement),
+        Some(_) if question.voting_seconds.is_some() => return Err(RulesRefusal::TwoDeadlines),
+        Some(at) => rules::check_closing_time(
+            at,
+            now.plus_seconds(question.proposal_seconds.unwrap_or(0)),
+            now,
+        )?,
+        None => {}
+    }
+    let (rules, terms) = rules::resolve(own.map_or(of_room, |own| own.written), settings)?;
+    Ok((Some(DecisionRules { closes_at, ..rules }), terms))
+}
+
+fn fix_roll(room: &mut Room, seq: u32, roll: Option<Roll>, turn: &mut Turn) -> Result<()> {
+    let decision = room.decisions.get_mut(seq)?;
+    roll.map_or(Ok(()), |roll| decision.fix_roll(roll, &room.roster, &mut turn.store))
+}
+
+fn check_space_for_option(room: &Room, decision: &OpenDecision) -> Result<(), DecisionRefusal> {
+    let agenda = decision.agenda();
+    let is_motion = agenda.rules.is_some_and(|rules| rules.counting.motion().is_some());
+    match agenda.slate.len() {
+        2.. if is_motion => Err(DecisionRefusal::MotionIsComplete { seq: decision.seq() }),
+        options => check_option_count(room, options + 1),
+    }
 }
 
 fn check_option_count(room: &Room, count: usize) -> Result<(), DecisionRefusal> {
@@ -125,7 +188,7 @@ fn electorate_named(
 
 pub fn may_propose(room: &Room, decision: &OpenDecision, seat: SeatIx) -> bool {
     decision.takes_proposals()
-        && check_option_count(room, decision.agenda().slate.len() + 1).is_ok()
+        && check_space_for_option(room, decision).is_ok()
         && room.holds(seat, Power::Proposing)
 }
 
@@ -149,7 +212,7 @@ pub fn propose(
     }
     let is_new = slate.check_proposal(&option).map_err(DecisionRefusal::BadProposal)?.is_none();
     if is_new {
-        check_option_count(room, slate.len() + 1)?;
+        check_space_for_option(room, decision)?;
         room.decisions.check_budget_with_option(seq, &option)?;
     }
     let proposed = Proposed { seq, is_new, choices_are_open: decision.stage() == Stage::Voting };
@@ -190,21 +253,34 @@ pub fn start_choosing(room: &Room, by: SeatIx, target: Target) -> Result<Change<
     if !was_already_open && decision.agenda().slate.is_empty() {
         return Err(DecisionRefusal::SlateEmpty { seq }.into());
     }
+    let roll = if was_already_open { None } else { rules::draw_roll(room, decision)? };
     Ok(Change::new(move |room, turn| {
         if !was_already_open {
-            open_choices(room, seq, Some(by), turn)?;
+            open_choices(room, seq, roll, Some(by), turn)?;
         }
         Ok(Started { seq, was_already_open })
     }))
 }
 
-/// `by` is `None` when the proposal window has run out.
-pub(crate) fn open_choices(
+/// Nobody is there to be refused, so a decision whose rules cannot be met lapses, and says why.
+pub(crate) fn end_proposal_window(room: &mut Room, seq: u32, turn: &mut Turn) -> Result<()> {
+    match rules::draw_roll(room, room.decisions.get(seq)?) {
+        Ok(roll) => open_choices(room, seq, roll, None, turn),
+        Err(why) => {
+            let reason = format!("its rules could not be met when choices were to open ({why})");
+            sealing::seal(room, seq, Ending::Canceled { by: None, reason }, turn)
+        }
+    }
+}
+
+fn open_choices(
     room: &mut Room,
     seq: u32,
+    roll: Option<Roll>,
     by: Option<SeatIx>,
     turn: &mut Turn,
 ) -> Result<()> {
+    fix_roll(room, seq, roll, turn)?;
     room.decisions.get_mut(seq)?.open_choices(turn.now, &mut turn.store)?;
     room.record(by, Some(seq), EventKind::ChoosingStarted, turn).map(drop)
 }

@@ -2,10 +2,12 @@
 
 use quorate_base::{digest::Digest, time::DAY_SECONDS};
 use quorate_identity::{Action, Grant};
+use quorate_receipt::ballot::VoterKey;
 
 use super::{
     asking::{self, Question},
-    joining, settings,
+    joining::{self, Newcomer},
+    keys, settings,
 };
 use crate::{
     refusal::{AccessRefusal, Refusal},
@@ -25,6 +27,7 @@ pub struct NewRoom<'a> {
     pub password: Option<Digest>,
     pub organiser_name: &'a str,
     pub grant: Option<&'a Grant>,
+    pub key: Option<VoterKey>,
     pub first_question: Option<Question>,
     /// Whether the slug was derived from an idempotency key, and so could come out again.
     pub slug_recurs: bool,
@@ -48,12 +51,13 @@ pub(crate) fn create(new: NewRoom, turn: &mut Turn) -> Result<(Room, String), Re
         sweep_at: None,
         slug_recurs_until: new.slug_recurs.then(|| turn.now.plus_seconds(DAY_SECONDS)),
     });
-    settings::check_designations(&room, room.settings())?;
+    settings::check(&room, room.settings())?;
     turn.store.stamp_format();
     turn.store.put(0_u32, &room.head)?;
     turn.metered = new.grant.is_some();
     let identity = new.grant.map(|grant| &grant.identity);
-    let admission = joining::admit(&room, Some(new.organiser_name), None, identity, turn)?;
+    let (name, key) = (Some(new.organiser_name), keys::offered(new.key, new.grant)?);
+    let admission = joining::admit(&room, Newcomer { name, invite: None, identity, key }, turn)?;
     let token = admission.apply(&mut room, turn)?.token.unwrap_or_default();
     if let Some(question) = new.first_question {
         asking::ask(&room, ORGANISER, question, turn)?.apply(&mut room, turn)?;

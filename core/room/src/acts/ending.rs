@@ -16,7 +16,7 @@ pub fn cancel(
 ) -> Result<Change<u32>, Refusal> {
     let seq = room.decisions.select(selector)?.seq();
     Ok(Change::new(move |room, turn| {
-        sealing::seal(room, seq, Ending::Canceled { by, reason }, turn).map(|()| seq)
+        sealing::seal(room, seq, Ending::Canceled { by: Some(by), reason }, turn).map(|()| seq)
     }))
 }
 

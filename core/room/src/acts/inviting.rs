@@ -1,13 +1,14 @@
 //! Issuing and revoking invites.
 
 use quorate_base::{digest::Digest, error::Result, time::Instant};
+use quorate_tally::Weight;
 
-use super::joining::free_name;
+use super::{joining::free_name, roles::check_may_weigh};
 use crate::{
     refusal::{LimitRefusal, MembershipRefusal, Refusal},
     room::{Change, Room},
     sealing,
-    stored::{EventKind, Invite},
+    stored::{EventKind, Invite, RevokedInvite},
     turn::Turn,
     vocabulary::{InviteIx, MAX_SEATS, Role, SeatIx},
 };
@@ -17,6 +18,7 @@ pub struct Invitation<'a> {
     pub role: Role,
     pub expected: bool,
     pub single_use: bool,
+    pub weight: Option<Weight>,
     /// The only issuer whose agents may use it.
     pub principal: Option<String>,
     pub expires_at: Option<Instant>,
@@ -29,7 +31,9 @@ pub fn invite(
     invitation: Invitation,
     turn: &mut Turn,
 ) -> Result<Change<(InviteIx, String)>, Refusal> {
-    let Invitation { label, role, expected, single_use, principal, expires_at } = invitation;
+    let Invitation { label, role, expected, single_use, weight, principal, expires_at } =
+        invitation;
+    weight.map(|_| check_may_weigh(room, by)).transpose()?;
     if room.invites.all().len() >= MAX_SEATS as usize {
         return Err(LimitRefusal::Invites.into());
     }
@@ -44,6 +48,7 @@ pub fn invite(
         role,
         expected,
         single_use,
+        weight: weight.unwrap_or_default(),
         principal,
         created_at: turn.now,
         expires_at,
@@ -72,6 +77,8 @@ fn revocation(invite: InviteIx, by: SeatIx) -> Change<InviteIx> {
     Change::new(move |room, turn| {
         if room.invites.get(invite)?.revoked_at.is_none() {
             room.invites.revoke(invite, turn.now, &mut turn.store)?;
+            room.decisions
+                .note_revocation(RevokedInvite { invite, by, at: turn.now }, &mut turn.store)?;
             room.record(Some(by), None, EventKind::InviteRevoked { invite }, turn)?;
             sealing::review_locks(room, turn)?;
         }

@@ -2,15 +2,18 @@
 
 use quorate_base::{digest::Digest, error::Result, ids::TOKEN_PREFIX};
 use quorate_identity::Identity;
+use quorate_receipt::ballot::VoterKey;
+use quorate_tally::Weight;
 
+use super::keys;
 use crate::{
     access::Caller,
     disclosure::policy,
-    refusal::{LimitRefusal, MembershipRefusal, Refusal},
+    refusal::{KeyRefusal, LimitRefusal, MembershipRefusal, Refusal},
     room::{Change, Room},
     roster::Redemption,
     sealing,
-    stored::{EventKind, Recovery, Seat},
+    stored::{EventKind, Recovery, Seat, SeatKey},
     turn::Turn,
     vocabulary::{InviteIx, MAX_SEATS, ORGANISER, Role, SeatIx, Visibility},
 };
@@ -35,44 +38,64 @@ pub enum Arrival {
     Recovered,
 }
 
+pub(super) struct Newcomer<'a> {
+    pub name: Option<&'a str>,
+    pub invite: Option<InviteIx>,
+    pub identity: Option<&'a Identity>,
+    pub key: Option<Box<SeatKey>>,
+}
+
 pub fn join(
     room: &Room,
     caller: Caller,
     asked_name: Option<&str>,
     invite: Option<&str>,
+    given_key: Option<VoterKey>,
     turn: &mut Turn,
 ) -> Result<Change<Joined>, Refusal> {
     let identity = caller.grant.map(|grant| &grant.identity);
+    let key = keys::offered(given_key, caller.grant)?;
     let redeem = |token| room.invites.redemption(token, identity, &room.roster, turn.now);
     let is_private = room.settings().visibility == Visibility::Private;
     match (invite.map(redeem).transpose()?, caller.seat) {
         (Some(Redemption::First(_)), Some(_)) => Err(MembershipRefusal::InviteForSecondSeat.into()),
+        (_, Some(seat)) if given_key.is_some_and(|given| !has_key(room, seat, given)) => {
+            Err(KeyRefusal::SeatExists.into())
+        }
         (_, Some(seat)) => Ok(Change::new(move |_, _| {
             Ok(Joined { seat, token: None, arrival: Arrival::AlreadySeated })
         })),
-        (Some(Redemption::Recovery(invite, seat)), None) => Ok(recover(invite, seat)),
+        (Some(Redemption::Recovery(invite, seat)), None) => Ok(recover(invite, seat, key)),
         (Some(Redemption::First(invite)), None) => {
-            admit(room, Some(&room.invites.get(invite)?.label), Some(invite), identity, turn)
+            let name = Some(room.invites.get(invite)?.label.as_str());
+            admit(room, Newcomer { name, invite: Some(invite), identity, key }, turn)
         }
         (None, None) if is_private && !caller.knows_password => {
             Err(MembershipRefusal::InviteRequired { has_password: room.head.has_password() }.into())
         }
-        (None, None) => admit(room, asked_name, None, identity, turn),
+        (None, None) => {
+            admit(room, Newcomer { name: asked_name, invite: None, identity, key }, turn)
+        }
     }
+}
+
+fn has_key(room: &Room, seat: SeatIx, key: VoterKey) -> bool {
+    room.roster.seat(seat).is_ok_and(|seat| seat.key.as_ref().is_some_and(|held| held.key == key))
 }
 
 pub(super) fn admit(
     room: &Room,
-    asked_name: Option<&str>,
-    invite: Option<InviteIx>,
-    identity: Option<&Identity>,
+    newcomer: Newcomer,
     turn: &mut Turn,
 ) -> Result<Change<Joined>, Refusal> {
+    let Newcomer { name: asked_name, invite, identity, key } = newcomer;
     let returning = identity.and_then(|identity| room.roster.with_identity(identity));
     let ix = returning.unwrap_or(room.roster.seats_issued());
     let capacity = room.settings().max_participants.unwrap_or(MAX_SEATS);
     let held = room.invites.seats_held_against(invite);
-    if room.roster.headcount() + held >= capacity as usize || ix >= MAX_SEATS {
+    // Lowering the capacity must not keep a voter on the roll from their seat.
+    let is_on_roll = invite.is_some_and(|invite| room.decisions.expect(invite));
+    if (room.roster.headcount() + held >= capacity as usize && !is_on_roll) || ix >= MAX_SEATS {
         return Err(LimitRefusal::Seats { capacity, some_are_held: held > 0 }.into());
     }
     let has_token = identity.is_none() || ix == ORGANISER;
@@ -82,12 +105,18 @@ pub(super) fn admit(
         // Leaving and coming back uninvited must not undo a demotion.
         Some(ix) => {
             let old = room.roster.seat(ix)?.clone();
-            Seat { has_left: false, role: invited.map_or(old.role, |it| it.role), ..old }
+            if old.key.as_ref().zip(key.as_ref()).is_some_and(|(old, new)| old.key != new.key) {
+                return Err(KeyRefusal::SeatExists.into());
+            }
+            let (role, weight) = invited.map_or((old.role, old.weight), |it| (it.role, it.weight));
+            Seat { has_left: false, role, weight, key: key.or(old.key.clone()), ..old }
         }
         None => Seat {
             role: invited.map_or(Role::Participant, |it| it.role),
             token: token.as_ref().map(Digest::of),
             name: invited.map_or_else(|| free_name(room, asked_name), |it| it.label.clone()),
+            weight: invited.map_or(Weight::ONE, |it| it.weight),
+            key,
             ..blank_seat(room, identity, turn)?
         },
     };
@@ -96,10 +125,13 @@ pub(super) fn admit(
     let asked_name = asked_name.map(str::to_owned);
     Ok(Change::new(move |room, turn| {
         let role = seat.role;
+        invite.inspect(|invite| room.decisions.seat_invitee(*invite, ix, &seat));
         room.decisions.enrol(ix, &seat);
         let arrival = match returning {
             Some(_) => {
                 room.roster.seat_as(ix, role, &mut turn.store)?;
+                room.roster.set_weight(ix, seat.weight, &mut turn.store)?;
+                room.roster.set_key(ix, seat.key, &mut turn.store)?;
                 Arrival::Returned { asked_name }
             }
             None => {
@@ -137,6 +169,9 @@ fn blank_seat(room: &Room, identity: Option<&Identity>, turn: &mut Turn) -> Resu
         deliberated_at: None,
         unseen_results: Vec::new(),
         caught_up_at: None,
+        weight: Weight::ONE,
+        proxy: None,
+        key: None,
     })
 }
 
@@ -159,15 +194,17 @@ pub(super) fn free_name(room: &Room, asked: Option<&str>) -> String {
 }
 
 /// Whoever issued an invite holds it too, so a recovery is announced, and signed in the receipt of
-/// each decision that it could affect.
-fn recover(invite: InviteIx, seat: SeatIx) -> Change<Joined> {
+/// each decision that it could affect. It also replaces the seat's key, which may be what was lost.
+fn recover(invite: InviteIx, seat: SeatIx, key: Option<Box<SeatKey>>) -> Change<Joined> {
     Change::new(move |room, turn| {
         let token = turn.entropy.secret(TOKEN_PREFIX)?;
         let accepted = EventKind::InviteAccepted { invite, recovered: true };
         let recovery =
             Recovery { at: turn.now, event: room.record(Some(seat), None, accepted, turn)? };
         room.roster.recover(seat, Digest::of(&token), recovery, &mut turn.store)?;
-        room.decisions.note_recovery(seat, &mut turn.store)?;
+        room.roster.set_key(seat, key, &mut turn.store)?;
+        room.decisions.reserve_for_key(seat, room.roster.seat(seat)?);
+        room.decisions.note_recovery(seat, &room.roster, &mut turn.store)?;
         Ok(Joined { seat, token: Some(token), arrival: Arrival::Recovered })
     })
 }

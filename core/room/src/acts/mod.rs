@@ -8,6 +8,8 @@ pub mod discussing;
 pub mod ending;
 pub mod inviting;
 pub mod joining;
+pub mod keys;
+pub mod proxies;
 pub mod responding;
 pub mod roles;
 pub mod settings;

@@ -1,9 +1,11 @@
 //! Choosing and abstaining.
 
-use quorate_base::error::Result;
-use quorate_tally::{Ballot, BallotError, Method, Naming, Slate};
+use quorate_base::{digest::Digest, error::Result};
+use quorate_identity::Grant;
+use quorate_receipt::{ballot::Statement, tracker_tag};
+use quorate_tally::{Ballot, BallotError, Mechanism};
 
-use super::asking::may_propose;
+use super::{asking::may_propose, keys, proxies};
 use crate::{
     access::check_storage,
     decisions::OpenDecision,
@@ -11,42 +13,58 @@ use crate::{
     refusal::{Mention, Refusal, ResponseDefect, ResponseRefusal},
     room::{Change, Room},
     sealing,
-    stored::{EventKind, ResponseKind},
+    stored::{Agenda, EventKind, Response, ResponseKind},
     turn::Turn,
-    vocabulary::{SeatIx, Stage},
+    vocabulary::{ChoiceVisibility, SeatIx, Stage},
 };
 
 /// How often a voter can still revise in a room that has used up its storage, so that filling a
 /// room takes nobody's vote away.
 const REVISIONS_WHEN_FULL: u32 = 10;
 
-pub enum Submission<'a> {
-    /// `choice` is JSON text. `mandate` is the `jti` of the mandate under which it is cast.
+/// A response as it was sent.
+pub struct Submission<'a> {
+    pub by: SeatIx,
+    pub grant: Option<&'a Grant>,
+    /// The decision's number, if it names one.
+    pub selector: Option<u32>,
+    /// The id or name of the member whose proxy sends it.
+    pub for_member: Option<&'a str>,
+    /// A compact JWS by the seat's key.
+    pub signature: Option<&'a str>,
+    pub content: Content<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Content<'a> {
+    /// `choice` is JSON text. `tracker` is the secret by which an anonymous ballot will be found.
     Choice {
         choice: &'a str,
-        rationale: Option<String>,
-        mandate: Option<String>,
+        rationale: Option<&'a str>,
+        tracker: Option<&'a str>,
     },
     Abstention {
-        reason: String,
+        reason: &'a str,
     },
 }
 
 pub struct Responded {
     pub seq: u32,
-    /// The caller's own; `None` for an abstention.
+    /// The seat whose response it is.
+    pub voter: SeatIx,
+    /// The one that the caller sent; `None` for an abstention.
     pub ballot: Option<Ballot>,
+    pub tracker: Option<String>,
 }
 
 pub fn respond(
     room: &Room,
-    by: SeatIx,
-    selector: Option<u32>,
     submission: Submission,
-    turn: &Turn,
+    turn: &mut Turn,
 ) -> Result<Change<Responded>, Refusal> {
+    let Submission { by, grant, selector, content, .. } = submission;
     let decision = room.decisions.select(selector)?;
-    let seq = decision.seq();
+    let (seq, agenda) = (decision.seq(), decision.agenda());
     // A response that named no decision went to the oldest, and may have been meant for another.
     let is_ambiguous = selector.is_none() && room.decisions.open().len() > 1;
     let refuse = |why| {
@@ -56,61 +74,85 @@ pub fn respond(
     if decision.stage() == Stage::Proposing {
         return Err(refuse(ResponseDefect::StillProposing { until: decision.choices_open_at() }));
     }
-    if !decision.has_voter(by) {
-        return Err(refuse(ResponseDefect::NotAVoter));
+    let represented = |member| proxies::represented(room, decision, by, member);
+    let voter = submission.for_member.map(represented).transpose()?.unwrap_or(by);
+    if !decision.has_voter(voter) {
+        return Err(refuse(ResponseDefect::NotAVoter { roll_is_fixed: decision.roll().is_some() }));
     }
-    let earlier = decision.responses().get(&by);
+    let earlier = decision.responses().get(&voter);
     if let (None, None) = (selector, earlier)
-        && let Some(earlier) = missed_decision_that_takes(&submission, room, by, turn)?
+        && let Some(earlier) = missed_decision_that_takes(content, room, (voter, by), turn)?
     {
         let why = ResponseDefect::MeantForEarlier { earlier, present: decision.mention() };
         return Err(ResponseRefusal { seq, why, others: Vec::new() }.into());
     }
-    let ballot = submission
-        .read(decision.method(), &decision.agenda().slate)
+    let ballot = content
+        .read(agenda, room.settings().mechanism)
         .map_err(|defect| refuse(with_advice(defect, room, decision, by)))?;
-    if policy::is_locked_by_recovery(decision, by, room.roster.seat(by)?) {
-        return Err(refuse(ResponseDefect::LockedByRecovery));
+    for holder in [voter, by] {
+        if policy::is_locked_by_recovery(decision, voter, room.roster.seat(holder)?) {
+            return Err(refuse(ResponseDefect::LockedByRecovery));
+        }
     }
     if turn.payer.is_some() && earlier.is_some_and(|it| it.revisions >= REVISIONS_WHEN_FULL) {
         check_storage(turn)?;
     }
 
-    let (revised, is_agreement) = (earlier.is_some(), decision.method().is_agreement());
-    let event = room.last_seq() + 1;
-    let (kind, fact) = match (submission, ballot.clone()) {
-        (Submission::Choice { rationale, mandate, .. }, Some(ballot)) => {
-            let has_rationale = rationale.is_some();
-            let fact = EventKind::Chose { ballot: Some(ballot.clone()), rationale, revised };
-            (ResponseKind::Choice { ballot, mandate, event, has_rationale }, fact)
+    let (cast_by, for_seat) = (voter != by).then_some((by, voter)).unzip();
+    let check_signature = |statement: Statement| match cast_by {
+        Some(_) if submission.signature.is_some() => Err(refuse(ResponseDefect::SignedByProxy)),
+        Some(_) => Ok(None),
+        None => keys::check_signature(room, decision, (by, grant), statement, submission.signature),
+    };
+    let (kind, fact, signature, tracker) = match (content, &ballot) {
+        (Content::Choice { rationale, tracker, .. }, Some(ballot)) => {
+            check_weight_cap(grant, decision, voter, ballot)?;
+            let is_signed = submission.signature.is_some();
+            let text = is_signed.then(|| ballot.on(&agenda.slate).to_signed()).transpose()?;
+            let signature = check_signature(Statement::Choice(&text.unwrap_or_default()))?;
+            let (tracker, tag) = track(decision, earlier, tracker, turn)?.map_err(refuse)?.unzip();
+            let kind = ResponseKind::Choice {
+                ballot: ballot.clone(),
+                mandate: grant.map(|grant| grant.jti.clone()),
+                event: room.last_seq() + 1,
+                has_rationale: rationale.is_some(),
+                tracker: tag.map(Box::new),
+            };
+            let (ballot, rationale) = (Some(ballot.clone()), rationale.map(str::to_owned));
+            let fact = EventKind::Chose { ballot, rationale, revised: earlier.is_some(), for_seat };
+            (kind, fact, signature, tracker)
         }
-        (Submission::Abstention { reason }, _) => {
-            (ResponseKind::Abstention { reason: reason.clone() }, EventKind::Abstained { reason })
-        }
-        (Submission::Choice { .. }, None) => {
+        (Content::Abstention { reason }, _) => (
+            ResponseKind::Abstention { reason: reason.to_owned() },
+            EventKind::Abstained { reason: reason.to_owned(), for_seat },
+            check_signature(Statement::Abstention(reason))?,
+            None,
+        ),
+        (Content::Choice { .. }, None) => {
             return Err(refuse(ResponseDefect::BadBallot(BallotError::Blank)));
         }
     };
+    let revisions = earlier.map_or(0, |earlier| earlier.revisions.saturating_add(1));
+    let response = Response { at: turn.now, kind, revisions, cast_by, signature };
+    let is_agreement = decision.method().is_agreement();
     Ok(Change::new(move |room, turn| {
         room.record(Some(by), Some(seq), fact, turn)?;
         // An acceptance is activity, and can leave one last voter to wake.
         turn.wakeups.may_wake |= is_agreement;
-        room.decisions.get_mut(seq)?.respond(by, kind, turn.now, &mut turn.store)?;
+        room.decisions.get_mut(seq)?.respond(voter, response, &mut turn.store)?;
         sealing::review_lock(room, seq, turn)?;
-        Ok(Responded { seq, ballot })
+        Ok(Responded { seq, voter, ballot, tracker })
     }))
 }
 
-impl Submission<'_> {
-    /// Its ballot in a decision of this kind, if such a decision takes it.
-    fn read(&self, method: Method, slate: &Slate) -> Result<Option<Ballot>, ResponseDefect> {
+impl Content<'_> {
+    /// Its ballot in a decision with this agenda, if such a decision takes it.
+    fn read(self, agenda: &Agenda, of_room: Mechanism) -> Result<Option<Ballot>, ResponseDefect> {
         match self {
             Self::Choice { choice, .. } => {
-                Ballot::from_json(choice, method.mechanism(), slate, Naming::TextOrNumber)
-                    .map(Some)
-                    .map_err(ResponseDefect::BadBallot)
+                agenda.read_ballot(choice, of_room).map(Some).map_err(ResponseDefect::BadBallot)
             }
-            Self::Abstention { .. } if method.is_agreement() => {
+            Self::Abstention { .. } if agenda.method(of_room).is_agreement() => {
                 Err(ResponseDefect::AbstentionFromAgreement)
             }
             Self::Abstention { .. } => Ok(None),
@@ -118,16 +160,56 @@ impl Submission<'_> {
     }
 }
 
-/// A decision that ended before the seat responded or looked again, and would have taken this.
+/// A mandate's cap covers the weight that the roll gives a ballot, times any credits that it spends.
+fn check_weight_cap(
+    grant: Option<&Grant>,
+    decision: &OpenDecision,
+    voter: SeatIx,
+    ballot: &Ballot,
+) -> Result<()> {
+    let (Some(grant), Some(weight)) = (grant, decision.weight_of(voter)) else { return Ok(()) };
+    let credits = match (decision.method().mechanism(), ballot.marks()) {
+        (Mechanism::QuadraticVote, quorate_tally::Marks::Amounts(credits)) => {
+            credits.iter().map(|(_, credits)| credits).sum()
+        }
+        _ => 1.0,
+    };
+    grant.check_weight(f64::from(weight.get()) * credits)
+}
+
+/// An anonymous ballot's tracker, drawn here if the voter sent none, and the tag to publish.
+fn track(
+    decision: &OpenDecision,
+    earlier: Option<&Response>,
+    sent: Option<&str>,
+    turn: &mut Turn,
+) -> Result<Result<Option<(String, Digest)>, ResponseDefect>> {
+    let is_anonymous = decision.terms().choice_visibility == ChoiceVisibility::Anonymous;
+    let tracker = match sent {
+        None if !is_anonymous => return Ok(Ok(None)),
+        Some(_) if !is_anonymous => return Ok(Err(ResponseDefect::TrackerIsNeedless)),
+        Some(sent) => sent.to_owned(),
+        None => turn.entropy.name("tr_")?,
+    };
+    let tag = tracker_tag(&decision.agenda().id, &tracker);
+    let is_taken = decision.roll().is_some_and(|roll| roll.has_tracker(&tag));
+    Ok(match is_taken && earlier.and_then(Response::tracker) != Some(tag) {
+        true => Err(ResponseDefect::TrackerIsTaken),
+        false => Ok(Some((tracker, tag))),
+    })
+}
+
+/// A decision that ended while the voter owed it a response, would have taken this one, and is the
+/// last that its sender was shown.
 fn missed_decision_that_takes(
-    submission: &Submission,
+    content: Content,
     room: &Room,
-    by: SeatIx,
+    (voter, sender): (SeatIx, SeatIx),
     turn: &Turn,
 ) -> Result<Option<Mention>> {
-    for seq in room.decisions.missed_by(by, room.roster.seat(by)?, &turn.store)? {
+    for seq in room.decisions.missed_by(voter, room.roster.seat(sender)?, &turn.store)? {
         let (agenda, _) = room.decisions.chain().read(seq, &turn.store)?;
-        if submission.read(agenda.method(room.settings().mechanism), &agenda.slate).is_ok() {
+        if content.read(&agenda, room.settings().mechanism).is_ok() {
             return Ok(Some(Mention { seq, question: agenda.question.clone() }));
         }
     }

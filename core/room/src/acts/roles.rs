@@ -1,6 +1,7 @@
-//! Making a member a participant or an observer.
+//! Making a member a participant or an observer, and giving them a weight.
 
 use quorate_base::error::Result;
+use quorate_tally::Weight;
 
 use crate::{
     refusal::{MembershipRefusal, Refusal},
@@ -11,31 +12,52 @@ use crate::{
     vocabulary::{ORGANISER, Role, SeatIx},
 };
 
-/// `member` is an id or a name. Yields the seat, whose `demoted_after` says if the change waits.
-pub fn set_role(room: &Room, member: &str, role: Role) -> Result<Change<SeatIx>, Refusal> {
-    let roster = &room.roster;
-    let found = roster.with_id(member).or_else(|| roster.with_name(member));
-    let Some(ix) = found.filter(|ix| roster.is_present(ix)) else {
-        return Err(MembershipRefusal::NoSuchMember(member.to_owned()).into());
-    };
-    if ix == ORGANISER {
+/// `member` is an id or a name. Yields the seat, whose `demoted_after` says if a demotion waits. A
+/// weight applies from the next roll.
+pub fn update_member(
+    room: &Room,
+    member: &str,
+    role: Option<Role>,
+    weight: Option<Weight>,
+) -> Result<Change<SeatIx>, Refusal> {
+    let ix = room.roster.member(member)?;
+    if ix == ORGANISER && role.is_some() {
         return Err(MembershipRefusal::OrganiserKeepsRole.into());
     }
-    let seat = roster.seat(ix)?;
-    if seat.role == role && seat.demoted_after.is_none() {
-        return Ok(Change::new(move |_, _| Ok(ix)));
-    }
-    if role == Role::Participant {
+    weight.map(|_| check_may_weigh(room, ORGANISER)).transpose()?;
+    let seat = room.roster.seat(ix)?;
+    let role = role.filter(|role| seat.role != *role || seat.demoted_after.is_some());
+    let weight = weight.filter(|weight| seat.weight != *weight);
+    if let Some(role @ Role::Participant) = role {
         let promoted = Seat { role, demoted_after: None, ..seat.clone() };
         room.decisions.check_budget_with_voter(ix, &promoted)?;
     }
     Ok(Change::new(move |room, turn| {
+        if let Some(weight) = weight {
+            room.roster.set_weight(ix, weight, &mut turn.store)?;
+            room.record(
+                Some(ORGANISER),
+                None,
+                EventKind::WeightChanged { seat: ix, weight },
+                turn,
+            )?;
+        }
         match role {
-            Role::Participant => promote(room, ix, turn)?,
-            Role::Observer => demote(room, ix, turn)?,
+            None => return Ok(ix),
+            Some(Role::Participant) => promote(room, ix, turn)?,
+            Some(Role::Observer) => demote(room, ix, turn)?,
         }
         sealing::review_locks(room, turn).map(|()| ix)
     }))
+}
+
+/// A member who may invite must not be able to outweigh the rest through a seat of their making.
+pub(super) fn check_may_weigh(room: &Room, by: SeatIx) -> Result<(), MembershipRefusal> {
+    match (room.settings().rules, by) {
+        (None, _) => Err(MembershipRefusal::NeedsRules("weight")),
+        (_, ORGANISER) => Ok(()),
+        _ => Err(MembershipRefusal::OnlyOrganiserWeighs),
+    }
 }
 
 fn promote(room: &mut Room, ix: SeatIx, turn: &mut Turn) -> Result<()> {
@@ -45,7 +67,7 @@ fn promote(room: &mut Room, ix: SeatIx, turn: &mut Turn) -> Result<()> {
     room.record(Some(ORGANISER), None, changed, turn).map(drop)
 }
 
-/// A voter keeps their vote in each decision that has had a response, and is demoted after those.
+/// A voter keeps their vote in each frozen decision, and is demoted after those.
 fn demote(room: &mut Room, ix: SeatIx, turn: &mut Turn) -> Result<()> {
     let frozen = room.decisions.open().iter().filter(|it| it.is_frozen() && it.has_voter(ix));
     let kept: Vec<u32> = frozen.map(|decision| decision.seq()).collect();

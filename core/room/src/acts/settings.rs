@@ -10,6 +10,7 @@ use crate::{
     deferred::decisions_holding_up,
     refusal::{MembershipRefusal, Refusal},
     room::{Change, Room},
+    rules,
     stored::{Authority, EventKind, Settings, Terms},
     vocabulary::{AuthMode, ORGANISER, Power, SeatIx},
 };
@@ -34,10 +35,11 @@ pub fn update_settings(
     auth: Option<AuthMode>,
 ) -> Result<Change<SettingsUpdated>, Refusal> {
     let old = room.settings();
-    check_designations(room, &new)?;
+    check(room, &new)?;
     let (terms, old_terms) = (Terms::from(&new), Terms::from(old));
     let affected = room.decisions.open().iter().filter(|_| terms != old_terms);
-    let (frozen, fluid): (Vec<_>, Vec<_>) = affected.partition(|decision| decision.is_frozen());
+    let (frozen, fluid): (Vec<_>, Vec<_>) =
+        affected.partition(|it| it.is_frozen() || it.agenda().rules.is_some());
     let renewed: Vec<_> = fluid.iter().map(|it| it.under(terms, &room.roster)).collect();
     // Leavers can put a quorum out of reach, which must not block other changes.
     if (terms.quorum, terms.creator_votes) != (old_terms.quorum, old_terms.creator_votes) {
@@ -98,10 +100,12 @@ fn differences(old: &Settings, new: &Settings) -> Result<Map<String, Value>> {
     Ok(new)
 }
 
-pub(super) fn check_designations(
-    room: &Room,
-    settings: &Settings,
-) -> Result<(), MembershipRefusal> {
+pub(super) fn check(room: &Room, settings: &Settings) -> Result<(), Refusal> {
+    settings.rules.map(|written| rules::resolve(written, settings)).transpose()?;
+    Ok(check_designations(room, settings)?)
+}
+
+fn check_designations(room: &Room, settings: &Settings) -> Result<(), MembershipRefusal> {
     for power in Power::ALL {
         let Authority::Designated { participant_ids } = settings.authority(power) else { continue };
         let mut seen = HashSet::new();

@@ -3,9 +3,14 @@
 
 use quorate_base::text::json_len;
 use quorate_identity::MandateClaims;
+use quorate_receipt::ballot::SIGNATURE_BYTES;
 use quorate_tally::{Choice, Shape};
 
-use crate::{refusal::LimitRefusal, stored::Seat, vocabulary::MAX_REASON_CHARS};
+use crate::{
+    refusal::LimitRefusal,
+    stored::{Agenda, Seat, SeatKey},
+    vocabulary::MAX_REASON_CHARS,
+};
 
 /// Payload bytes, shared by a room's open decisions because one act can seal them all.
 const RECEIPT_BYTES: u64 = 24 << 20;
@@ -17,7 +22,13 @@ const CLAIMS: u64 = 16 << 10;
 const PER_OPTION: u64 = 128;
 /// A cell of the pairwise matrix, or of a runoff's rounds and draws.
 const PER_PAIR_OF_OPTIONS: u64 = 10;
+/// A cell of an STV count's stages and draws.
+const PER_PAIR_UNDER_RULES: u64 = 28;
 const PER_VOTER: u64 = 160;
+/// A roll's entry, with a proxy's id, and an anonymous ballot's tag.
+const PER_VOTER_UNDER_RULES: u64 = 170 + ID;
+/// The two mentions of an id that this host gave.
+const INVITEE_NAME: u64 = 100;
 /// A removal or a recovery.
 const PER_INCIDENT: u64 = 100 + 2 * ID;
 const ID: u64 = MandateClaims::MAX_ID_BYTES as u64;
@@ -28,6 +39,7 @@ const REASON: u64 = 4 * MAX_REASON_CHARS as u64 + 2;
 #[derive(Clone, Copy, Debug)]
 pub struct Reservation {
     shape: Shape,
+    has_rules: bool,
     options: u64,
     slate_bytes: u64,
     largest_ballot: u64,
@@ -37,16 +49,18 @@ pub struct Reservation {
 }
 
 impl Reservation {
-    pub fn new(shape: Shape, incidents: usize) -> Self {
-        Self {
+    pub fn new(shape: Shape, agenda: &Agenda, incidents: usize) -> Self {
+        let empty = Self {
             shape,
+            has_rules: agenda.rules.is_some(),
             options: 0,
             slate_bytes: 0,
             largest_ballot: 0,
             voters: 0,
             voter_name_bytes: 0,
             incidents: incidents as u64,
-        }
+        };
+        agenda.slate.options().iter().fold(empty, |reserved, option| reserved.with_option(option))
     }
 
     pub fn with_option(self, option: &str) -> Self {
@@ -78,6 +92,28 @@ impl Reservation {
         }
     }
 
+    /// Makes room for those on a roll who have yet to join, so that none is turned away later.
+    pub fn with_invitees(self, invitees: usize) -> Self {
+        Self {
+            voters: self.voters + invitees as u64,
+            voter_name_bytes: self.voter_name_bytes + invitees as u64 * INVITEE_NAME,
+            ..self
+        }
+    }
+
+    pub fn without_invitee(self) -> Self {
+        Self {
+            voters: self.voters.saturating_sub(1),
+            voter_name_bytes: self.voter_name_bytes.saturating_sub(INVITEE_NAME),
+            ..self
+        }
+    }
+
+    /// For a voter who has just been given a key.
+    pub fn with_key(self, seat: &Seat) -> Self {
+        Self { voter_name_bytes: self.voter_name_bytes + signature_bytes(seat), ..self }
+    }
+
     /// A removal or a recovery is never refused. Each voter has at most one recovery, and a removal
     /// frees more than it takes, so neither can carry a receipt far past the limit.
     pub fn with_incident(self) -> Self {
@@ -85,17 +121,20 @@ impl Reservation {
     }
 
     pub fn bytes(self) -> u64 {
-        let trace = if self.shape == Shape::Ranking {
-            self.options.pow(2) * PER_PAIR_OF_OPTIONS
-        } else {
-            0
+        let (per_pair, per_voter) = match self.has_rules {
+            true => (PER_PAIR_UNDER_RULES, PER_VOTER + PER_VOTER_UNDER_RULES),
+            false => (PER_PAIR_OF_OPTIONS, PER_VOTER),
         };
-        // The options stand in the parameters and the tallies, and one may be the winner.
-        let slate = 3 * self.slate_bytes + self.options * PER_OPTION + trace;
+        let has_table = self.shape == Shape::Ranking || self.has_rules;
+        let trace = if has_table { self.options.pow(2) * per_pair } else { 0 };
+        // The options stand in the parameters and the tallies, and may be winners.
+        let (copies, per_option) =
+            if self.has_rules { (4, 3 * PER_OPTION) } else { (3, PER_OPTION) };
+        let slate = copies * self.slate_bytes + self.options * per_option + trace;
         let response = REASON.max(self.largest_ballot + ID);
         CLAIMS
             + slate
-            + self.voters * (PER_VOTER + response)
+            + self.voters * (per_voter + response)
             + self.voter_name_bytes
             + self.incidents * PER_INCIDENT
     }
@@ -122,5 +161,11 @@ impl Reservation {
 /// A voter is named in the electorate and in a response, which may also name a principal.
 fn name_bytes(seat: &Seat) -> u64 {
     let principal = seat.identity.as_ref().map_or(0, |identity| json_len(&identity.issuer));
-    (2 * json_len(&seat.agent_id) + principal) as u64
+    (2 * json_len(&seat.agent_id) + principal) as u64 + signature_bytes(seat)
+}
+
+fn signature_bytes(seat: &Seat) -> u64 {
+    let voucher = |key: &SeatKey| key.voucher.as_ref().map_or(0, String::len);
+    let bytes = |key| SIGNATURE_BYTES + json_len(&seat.agent_id) + voucher(key);
+    seat.key.as_deref().map_or(0, bytes) as u64
 }

@@ -2,7 +2,9 @@
 
 mod budget;
 mod chain;
+mod lock;
 mod open;
+mod roll;
 
 use std::{
     cell::OnceCell,
@@ -11,7 +13,7 @@ use std::{
 };
 
 pub use chain::Chain;
-pub(crate) use open::Lock;
+pub(crate) use lock::Lock;
 pub use open::OpenDecision;
 use quorate_base::{
     digest::Digest,
@@ -19,14 +21,14 @@ use quorate_base::{
     time::Instant,
 };
 use quorate_store::{ALL_IDS, Order, Transaction};
-use quorate_tally::Mechanism;
+use quorate_tally::{Mechanism, OptionIx};
 
 use self::budget::Reservation;
 use crate::{
     refusal::{DecisionRefusal, LimitRefusal, Mention},
-    roster::Roster,
-    stored::{Absentees, LastVotes, Progress, Sealed, Seat},
-    vocabulary::SeatIx,
+    roster::{Invites, Roster},
+    stored::{Absentees, LastVotes, Progress, RevokedInvite, Roll, Sealed, Seat},
+    vocabulary::{InviteIx, SeatIx},
 };
 
 /// How many decisions back a response may have been meant for.
@@ -74,11 +76,17 @@ impl Decisions {
         }
     }
 
-    pub(crate) fn load(mechanism: Mechanism, roster: &Roster, store: &Transaction) -> Result<Self> {
+    pub(crate) fn load(
+        mechanism: Mechanism,
+        roster: &Roster,
+        invites: &Invites,
+        store: &Transaction,
+    ) -> Result<Self> {
         let load = |row: Result<(u64, Progress)>| {
             let (seq, progress) = row?;
             let agenda = Rc::new(store.require(seq)?);
-            OpenDecision::new(seq as u32, agenda, progress, mechanism, roster).load_responses(store)
+            OpenDecision::new(seq as u32, agenda, progress, mechanism, roster)
+                .load(roster, invites, store)
         };
         let open = store.scan(ALL_IDS, Order::Ascending).map(load).collect::<Result<_>>()?;
         Ok(Self { open, chain: Chain::load(store)?, absentees: OnceCell::new() })
@@ -151,14 +159,47 @@ impl Decisions {
         ix: SeatIx,
         seat: &Seat,
     ) -> Result<(), LimitRefusal> {
-        let reserved = |decision: &OpenDecision| match takes_in(decision, ix, seat) {
+        let grows = |it: &OpenDecision| it.roll().is_none() && takes_in(it, ix, seat);
+        let reserved = |decision: &OpenDecision| match grows(decision) {
             true => decision.reservation().with_voter(seat),
             false => decision.reservation(),
         };
-        match self.open.iter().any(|decision| takes_in(decision, ix, seat)) {
+        match self.open.iter().any(grows) {
             true => Reservation::check(self.open.iter().map(reserved), true),
             false => Ok(()),
         }
+    }
+
+    pub(crate) fn check_budget_with_key(
+        &self,
+        ix: SeatIx,
+        seat: &Seat,
+    ) -> Result<(), LimitRefusal> {
+        let reserved = |decision: &OpenDecision| match decision.has_voter(ix) {
+            true => decision.reservation().with_key(seat),
+            false => decision.reservation(),
+        };
+        Reservation::check(self.open.iter().map(reserved), true)
+    }
+
+    pub(crate) fn has_budget_for_roll(&self, decision: &OpenDecision, roll: &Roll) -> bool {
+        let others = self.open.iter().filter(|other| other.seq() != decision.seq());
+        let own = decision.reservation().with_invitees(roll.invitees.len());
+        Reservation::check(others.map(OpenDecision::reservation).chain([own]), false).is_ok()
+    }
+
+    /// Whether an invite's holder is on the roll of an open decision.
+    pub(crate) fn expect(&self, invite: InviteIx) -> bool {
+        self.open.iter().filter_map(OpenDecision::roll).any(|roll| roll.expects(invite))
+    }
+
+    /// The winner if a decision were counted now. Adds the cells of any count to `work`.
+    pub(crate) fn winner_as_it_stands(
+        &mut self,
+        seq: u32,
+        work: &mut u64,
+    ) -> Result<Option<OptionIx>> {
+        Ok(self.get_mut(seq)?.cached_winner(|decision| lock::count_winner(decision, work)))
     }
 
     pub(crate) fn add(&mut self, decision: OpenDecision, store: &mut Transaction) -> Result<()> {
@@ -174,6 +215,25 @@ impl Decisions {
         taking.for_each(|decision| decision.enrol(ix, seat));
     }
 
+    /// Gives a newcomer the place that their invite holds on each roll.
+    pub(crate) fn seat_invitee(&mut self, invite: InviteIx, ix: SeatIx, seat: &Seat) {
+        self.open.iter_mut().for_each(|decision| decision.seat_invitee(invite, ix, seat));
+    }
+
+    pub(crate) fn reserve_for_key(&mut self, ix: SeatIx, seat: &Seat) {
+        self.open.iter_mut().filter(|it| it.has_voter(ix)).for_each(|it| it.reserve_for_key(seat));
+    }
+
+    pub(crate) fn note_revocation(
+        &mut self,
+        revoked: RevokedInvite,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        let expects =
+            |it: &&mut OpenDecision| it.roll().is_some_and(|it| it.expects(revoked.invite));
+        self.open.iter_mut().filter(expects).try_for_each(|it| it.note_revocation(revoked, store))
+    }
+
     /// Takes a seat and its responses out of each electorate that no longer admits it.
     pub(crate) fn strike(
         &mut self,
@@ -186,8 +246,15 @@ impl Decisions {
         losing.try_for_each(|decision| decision.strike((ix, seat), by, at, store))
     }
 
-    pub(crate) fn note_recovery(&mut self, seat: SeatIx, store: &mut Transaction) -> Result<()> {
-        let mut affected = self.open.iter_mut().filter(|decision| decision.has_voter(seat));
+    /// Notes it in each decision in which the seat can respond, for itself or as a proxy.
+    pub(crate) fn note_recovery(
+        &mut self,
+        seat: SeatIx,
+        roster: &Roster,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        let voters = || roster.represented_by(seat).chain([seat]);
+        let mut affected = self.open.iter_mut().filter(|it| voters().any(|ix| it.has_voter(ix)));
         affected.try_for_each(|decision| decision.note_recovery(seat, store))
     }
 
@@ -202,6 +269,7 @@ impl Decisions {
         let decision = self.open.extract_if(.., |it| it.seq() == seq).next();
         let decision = decision.ok_or_else(|| not_open(seq))?;
         store.delete::<Progress>(seq)?;
+        decision.roll().map(|_| store.delete::<Roll>(seq)).transpose()?;
         self.absentees.take();
         if !decision.awaited().is_empty() && decision.choices_open_at() <= sealed.sealed_at {
             store.put(seq, &Absentees(decision.awaited().clone()))?;

@@ -10,14 +10,16 @@ use quorate_base::{
     time::Instant,
 };
 use quorate_store::{Order, Transaction};
-use quorate_tally::{Arithmetic, Election, Mechanism, Method, OptionIx, Standings};
+use quorate_tally::{Mechanism, Method, OptionIx, Standings, Weight};
 
-use super::budget::Reservation;
+use super::{budget::Reservation, roll::FixedRoll};
 use crate::{
     refusal::{DecisionRefusal, Mention},
     roster::{Invites, Roster},
-    stored::{Agenda, Phase, Progress, Removed, Response, ResponseKind, Seat, Settling, Terms},
-    vocabulary::{SeatIx, Stage},
+    stored::{
+        Agenda, Phase, Progress, Removed, Response, RevokedInvite, Roll, Seat, Settling, Terms,
+    },
+    vocabulary::{InviteIx, SeatIx, Stage},
 };
 
 /// A decision that has not sealed. Its public methods give away no choice; the ballots reach
@@ -31,17 +33,11 @@ pub struct OpenDecision {
     responses: BTreeMap<SeatIx, Response>,
     awaited: BTreeSet<SeatIx>,
     standings: Standings,
+    /// Takes the place of the electorate and the standings under rules, once choices open.
+    roll: Option<FixedRoll>,
     reservation: Reservation,
     /// The winner of the last full count, until something that it depends on changes.
     counted: Option<Option<OptionIx>>,
-}
-
-/// Why a decision could seal now.
-pub(crate) enum Lock {
-    /// No remaining voter can overtake this option.
-    Certain(OptionIx),
-    /// Everyone has responded; only a count can name the result.
-    FullTurnout,
 }
 
 impl OpenDecision {
@@ -71,7 +67,7 @@ impl OpenDecision {
     }
 
     pub fn ends_at(&self) -> Instant {
-        self.choices_open_at().plus_seconds(self.agenda.voting_seconds)
+        self.agenda.ends_at(self.choices_open_at())
     }
 
     pub fn takes_proposals(&self) -> bool {
@@ -105,9 +101,29 @@ impl OpenDecision {
         self.responded() + self.awaited.len() as u32
     }
 
-    /// The electorate's size, for which the quorum is a floor.
+    /// The roll's size, or else the electorate's, for which the quorum is a floor.
     pub fn eligible_voters(&self) -> u32 {
-        self.seated_voters().max(self.terms().quorum.unwrap_or(0))
+        let electorate = || self.seated_voters().max(self.terms().quorum.unwrap_or(0));
+        self.roll.as_ref().map_or_else(electorate, |roll| roll.size().voters)
+    }
+
+    /// What a seat weighs on the roll, if there is one.
+    pub fn weight_of(&self, seat: SeatIx) -> Option<Weight> {
+        self.roll.as_ref()?.weight_of(seat)
+    }
+
+    /// The weight of the responses, if there is a roll.
+    pub fn responded_weight(&self) -> Option<u64> {
+        self.roll.as_ref().map(FixedRoll::responded)
+    }
+
+    pub fn proxy_who_responded_for(&self, seat: SeatIx) -> Option<SeatIx> {
+        self.responses.get(&seat)?.cast_by
+    }
+
+    /// Those on the roll who have not joined.
+    pub fn invitees(&self) -> impl Iterator<Item = InviteIx> {
+        self.roll.iter().flat_map(FixedRoll::invitees).map(|(invite, _)| invite)
     }
 
     /// The responses without which there is no result.
@@ -120,13 +136,15 @@ impl OpenDecision {
 
     /// Whether someone who is expected could still join its electorate.
     pub fn awaits_invitees(&self, invites: &Invites) -> bool {
-        self.agenda.eligible.is_none() && invites.awaited().len() > 0
+        self.roll.is_none() && self.agenda.eligible.is_none() && invites.awaited().len() > 0
     }
 
-    /// Whether anyone has ever responded, after which nobody else can change its terms or take a
-    /// vote away.
+    /// Whether its roll is fixed or anyone has ever responded, after which nobody else can change
+    /// its terms or take a vote away.
     pub fn is_frozen(&self) -> bool {
-        !self.responses.is_empty() || self.progress.removed.iter().any(|it| it.had_responded)
+        self.roll.is_some()
+            || !self.responses.is_empty()
+            || self.progress.removed.iter().any(|it| it.had_responded)
     }
 
     /// A decision with no responses yet, whose electorate is drawn from the roster.
@@ -138,18 +156,17 @@ impl OpenDecision {
         roster: &Roster,
     ) -> Self {
         let method = agenda.method(mechanism);
-        let incidents = progress.removed.len() + progress.recovered.len();
-        let empty = Reservation::new(mechanism.shape(), incidents);
-        let options = agenda.slate.options().iter();
+        let incidents = progress.removed.len() + progress.recovered.len() + progress.revoked.len();
         let mut decision = Self {
             seq,
-            reservation: options.fold(empty, |reserved, option| reserved.with_option(option)),
+            reservation: Reservation::new(method.mechanism().shape(), &agenda, incidents),
             agenda,
             progress,
             method,
             responses: BTreeMap::new(),
             awaited: BTreeSet::new(),
             standings: Standings::new(method),
+            roll: None,
             counted: None,
         };
         for (ix, seat) in roster.members() {
@@ -160,7 +177,23 @@ impl OpenDecision {
         decision
     }
 
-    pub(super) fn load_responses(mut self, store: &Transaction) -> Result<Self> {
+    /// Adds the roll and the responses that are in storage.
+    pub(super) fn load(
+        mut self,
+        roster: &Roster,
+        invites: &Invites,
+        store: &Transaction,
+    ) -> Result<Self> {
+        if self.agenda.rules.is_some_and(|rules| rules.roll.is_some()) {
+            let mut roll: Roll = store.require(self.seq)?;
+            for (invite, weight) in std::mem::take(&mut roll.invitees) {
+                match invites.get(invite)?.accepted {
+                    Some((seat, _)) => roll.seats.entry(seat).or_insert(weight),
+                    None => roll.invitees.entry(invite).or_insert(weight),
+                };
+            }
+            self.adopt(roll, roster)?;
+        }
         for row in store.scan(Response::ids(self.seq, 0), Order::Ascending) {
             let (id, response) = row?;
             self.count_in(Response::seat_in(id), response);
@@ -186,6 +219,14 @@ impl OpenDecision {
         &self.responses
     }
 
+    pub(crate) fn roll(&self) -> Option<&FixedRoll> {
+        self.roll.as_ref()
+    }
+
+    pub(super) fn standings(&self) -> &Standings {
+        &self.standings
+    }
+
     pub(crate) fn reservation(&self) -> Reservation {
         self.reservation
     }
@@ -196,6 +237,9 @@ impl OpenDecision {
     }
 
     pub(crate) fn admits(&self, ix: SeatIx, seat: &Seat) -> bool {
+        if let Some(roll) = &self.roll {
+            return seat.participates() && roll.weight_of(ix).is_some();
+        }
         self.terms().let_vote(ix, seat)
             && self.agenda.eligible.as_ref().is_none_or(|eligible| eligible.contains(&ix))
             && seat.demoted_after.as_ref().is_none_or(|kept| kept.contains(&self.seq))
@@ -210,37 +254,12 @@ impl OpenDecision {
         }
     }
 
-    pub(crate) fn lock(&self, invites: &Invites) -> Option<Lock> {
-        let is_gated = self.awaits_invitees(invites);
-        if !self.terms().early_close || is_gated || self.responded() < self.needed() {
-            return None;
-        }
-        let remaining = self.eligible_voters() - self.responded();
-        match self.standings.certain_winner(remaining) {
-            Some(winner) => Some(Lock::Certain(winner)),
-            None => (remaining == 0 && !self.method.is_agreement()).then_some(Lock::FullTurnout),
-        }
-    }
-
-    /// Counts only if the ballots have changed, and then adds the count's cells to `work`.
-    pub(crate) fn winner_as_it_stands(&mut self, work: &mut u64) -> Option<OptionIx> {
-        let winner = self.counted.unwrap_or_else(|| {
-            let ballots: Vec<_> = self.responses.values().filter_map(Response::ballot).collect();
-            let options = self.agenda.slate.len() as u64;
-            let is_pairwise = self.method.mechanism() == Mechanism::RankedPairwise;
-            *work += (ballots.len() as u64 + options) * options.pow(1 + u32::from(is_pairwise));
-            let election = Election {
-                method: self.method,
-                slate: &self.agenda.slate,
-                ballots: &ballots,
-                eligible_voters: self.eligible_voters(),
-                participating_voters: self.responded(),
-                quorum: f64::from(self.needed()) / f64::from(self.eligible_voters().max(1)),
-                seed: &self.agenda.id,
-                arithmetic: Arithmetic::Exact,
-            };
-            election.count().winner
-        });
+    /// Counts only if the ballots have changed since the last time.
+    pub(super) fn cached_winner(
+        &mut self,
+        count: impl FnOnce(&Self) -> Option<OptionIx>,
+    ) -> Option<OptionIx> {
+        let winner = self.counted.unwrap_or_else(|| count(self));
         *self.counted.insert(winner)
     }
 
@@ -270,6 +289,55 @@ impl OpenDecision {
         self.save_progress(store)
     }
 
+    /// For a decision with rules, as its choices open.
+    pub(crate) fn fix_roll(
+        &mut self,
+        roll: Roll,
+        roster: &Roster,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        let agenda = Rc::make_mut(&mut self.agenda);
+        agenda.rules.iter_mut().for_each(|rules| rules.roll = Some(roll.size()));
+        store.put(self.seq, agenda)?;
+        store.put(self.seq, &roll)?;
+        self.adopt(roll, roster)
+    }
+
+    fn adopt(&mut self, roll: Roll, roster: &Roster) -> Result<()> {
+        let Some(rules) = self.agenda.rules else { return Ok(()) };
+        for ix in std::mem::take(&mut self.awaited) {
+            self.reservation = self.reservation.without_voter(roster.seat(ix)?);
+        }
+        self.reservation = self.reservation.with_invitees(roll.invitees.len());
+        for ix in roll.seats.keys() {
+            let seat = roster.seat(*ix)?;
+            self.awaited.extend(seat.participates().then_some(ix));
+            self.reservation = self.reservation.with_voter(seat);
+        }
+        self.roll = Some(FixedRoll::new(rules.counting, roll));
+        Ok(())
+    }
+
+    pub(super) fn seat_invitee(&mut self, invite: InviteIx, ix: SeatIx, seat: &Seat) {
+        if self.roll.as_mut().is_some_and(|roll| roll.seat_invitee(invite, ix)) {
+            self.reservation = self.reservation.without_invitee().with_voter(seat);
+        }
+    }
+
+    pub(super) fn note_revocation(
+        &mut self,
+        revoked: RevokedInvite,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        self.progress.revoked.push(revoked);
+        self.reservation = self.reservation.with_incident();
+        self.save_progress(store)
+    }
+
+    pub(super) fn reserve_for_key(&mut self, seat: &Seat) {
+        self.reservation = self.reservation.with_key(seat);
+    }
+
     /// Starts, restarts or stops settling.
     pub(crate) fn settle(&mut self, new: Option<Settling>, store: &mut Transaction) -> Result<()> {
         if let Phase::Voting { settling, .. } = &mut self.progress.phase {
@@ -280,7 +348,10 @@ impl OpenDecision {
 
     pub(super) fn enrol(&mut self, ix: SeatIx, seat: &Seat) {
         self.awaited.insert(ix);
-        self.reservation = self.reservation.with_voter(seat);
+        // Whoever is on a roll has had their room in the receipt since it was fixed.
+        if self.roll.is_none() {
+            self.reservation = self.reservation.with_voter(seat);
+        }
     }
 
     /// Removes a voter with any response, and notes it for the receipt.
@@ -296,7 +367,10 @@ impl OpenDecision {
             self.counted = None;
             store.delete::<Response>(Response::id(self.seq, ix))?;
         }
-        self.reservation = self.reservation.without_voter(seat).with_incident();
+        if self.roll.is_none() {
+            self.reservation = self.reservation.without_voter(seat);
+        }
+        self.reservation = self.reservation.with_incident();
         self.progress.removed.push(Removed { seat: ix, by, at, had_responded });
         self.save_progress(store)
     }
@@ -313,13 +387,10 @@ impl OpenDecision {
     pub(crate) fn respond(
         &mut self,
         seat: SeatIx,
-        kind: ResponseKind,
-        at: Instant,
+        response: Response,
         store: &mut Transaction,
     ) -> Result<()> {
         let earlier = self.responses.get(&seat);
-        let revisions = earlier.map_or(0, |earlier| earlier.revisions.saturating_add(1));
-        let response = Response { at, kind, revisions };
         if earlier.is_none_or(|earlier| earlier.ballot() != response.ballot()) {
             self.counted = None;
         }
@@ -331,6 +402,7 @@ impl OpenDecision {
     fn count_in(&mut self, seat: SeatIx, response: Response) {
         self.count_out(seat);
         response.ballot().inspect(|ballot| self.standings.add(ballot));
+        self.roll.iter_mut().for_each(|roll| roll.count_in(seat, &response));
         self.responses.insert(seat, response);
     }
 
@@ -338,6 +410,7 @@ impl OpenDecision {
         self.awaited.remove(&seat);
         let response = self.responses.remove(&seat)?;
         response.ballot().inspect(|ballot| self.standings.withdraw(ballot));
+        self.roll.iter_mut().for_each(|roll| roll.count_out(seat, &response));
         Some(response)
     }
 }

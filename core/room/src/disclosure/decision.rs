@@ -73,7 +73,7 @@ impl DecisionView {
     }
 
     pub fn ends_at(&self) -> Instant {
-        self.choices_open_at().plus_seconds(self.agenda.voting_seconds)
+        self.agenda.ends_at(self.choices_open_at())
     }
 
     pub fn winner(&self) -> Option<&str> {

@@ -23,15 +23,19 @@ pub fn shown(visibility: ChoiceVisibility, is_counted: bool) -> Shown {
     match visibility {
         ChoiceVisibility::Live => Shown::All,
         ChoiceVisibility::AfterDecided if is_counted => Shown::Counted,
-        ChoiceVisibility::AfterDecided | ChoiceVisibility::Never => Shown::Nothing,
+        // Anonymous ballots appear in the receipt alone, where nothing stands beside them.
+        ChoiceVisibility::AfterDecided | ChoiceVisibility::Never | ChoiceVisibility::Anonymous => {
+            Shown::Nothing
+        }
     }
 }
 
 /// What the receipt of a count holds.
 pub fn in_receipt(decision: &OpenDecision) -> Disclosure {
-    match shown(decision.terms().choice_visibility, true) {
-        Shown::All | Shown::Counted => Disclosure::Attributed,
-        Shown::Nothing => Disclosure::Hidden,
+    match decision.terms().choice_visibility {
+        ChoiceVisibility::Live | ChoiceVisibility::AfterDecided => Disclosure::Attributed,
+        ChoiceVisibility::Never => Disclosure::Hidden,
+        ChoiceVisibility::Anonymous => Disclosure::Anonymous,
     }
 }
 
@@ -55,7 +59,8 @@ pub fn needs(decision: &OpenDecision, seat: SeatIx) -> bool {
         && (!decision.method().is_agreement() || is_last_voter_due())
 }
 
-/// Whether the seat has a hidden ballot from before it was recovered. Whoever issued an invite can
+/// Whether a voter has a hidden ballot from before `seat`, their own or their proxy's, was
+/// recovered. Whoever issued an invite can
 /// recover its seat, and nobody could see that such a ballot had been tampered with.
 pub fn is_locked_by_recovery(decision: &OpenDecision, ix: SeatIx, seat: &Seat) -> bool {
     let cast_in = || decision.responses().get(&ix)?.cast_in();

@@ -32,6 +32,8 @@ pub struct Reader<'a> {
 pub struct ShownResponse {
     pub seat: SeatIx,
     pub at: Instant,
+    /// The proxy who made it.
+    pub cast_by: Option<SeatIx>,
     pub kind: ShownResponseKind,
 }
 
@@ -97,9 +99,14 @@ impl<'a> Reader<'a> {
         })
     }
 
+    /// The first question, proposal or message after `since` that is not the seat's own.
+    pub fn next_speech(&self, since: u64, seat: SeatIx) -> Result<Option<(u64, Rc<Event>)>> {
+        self.room.journal.first_speech(since, seat, self.store)
+    }
+
     fn redacted(&self, seq: u64, event: Rc<Event>) -> Result<Rc<Event>> {
-        let EventKind::Chose { revised, .. } = event.kind else { return Ok(event) };
-        let (decision, voter) = event.decision.zip(event.by).unwrap_or_default();
+        let EventKind::Chose { revised, for_seat, .. } = event.kind else { return Ok(event) };
+        let (decision, voter) = event.decision.zip(for_seat.or(event.by)).unwrap_or_default();
         let is_shown = match self.decision(decision)?.shown() {
             Shown::All => true,
             Shown::Counted => {
@@ -108,7 +115,7 @@ impl<'a> Reader<'a> {
             }
             Shown::Nothing => false,
         };
-        let kind = EventKind::Chose { ballot: None, rationale: None, revised };
+        let kind = EventKind::Chose { ballot: None, rationale: None, revised, for_seat };
         Ok(if is_shown { event } else { Rc::new(Event { kind, ..*event }) })
     }
 
@@ -132,7 +139,7 @@ impl<'a> Reader<'a> {
                     ShownResponseKind::Abstention { reason: reason.clone() }
                 }
             };
-            ShownResponse { seat, at: response.at, kind }
+            ShownResponse { seat, at: response.at, cast_by: response.cast_by, kind }
         };
         if let Some(open) = self.room.decisions.find_open(decision.seq) {
             let responses = open.responses().range(from..).take(limit);

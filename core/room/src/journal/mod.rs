@@ -26,7 +26,9 @@ pub(crate) struct Journal {
     last_at: Instant,
     /// The events up to `last_seq`.
     recent: VecDeque<Rc<Event>>,
+    /// The runs in which no event ends a wait, and those in which nobody speaks.
     quiet_runs: RefCell<QuietRuns>,
+    silent_runs: RefCell<QuietRuns>,
     /// Read when a rate cap first needs it.
     usage: RefCell<Option<Usage>>,
 }
@@ -89,7 +91,30 @@ impl Journal {
         is_notable: impl Fn(&Event) -> Result<bool>,
         store: &Transaction,
     ) -> Result<Option<(u64, Rc<Event>)>> {
-        let mut quiet = self.quiet_runs.borrow_mut();
+        self.first_outside(&mut self.quiet_runs.borrow_mut(), since, seat, &is_notable, store)
+    }
+
+    /// The first question, proposal or message after `since` that is not the seat's own.
+    pub fn first_speech(
+        &self,
+        since: u64,
+        seat: SeatIx,
+        store: &Transaction,
+    ) -> Result<Option<(u64, Rc<Event>)>> {
+        use EventKind::{Opened, Proposed, Said};
+        let is_speech =
+            |it: &Event| Ok(matches!(it.kind, Opened { .. } | Proposed { .. } | Said { .. }));
+        self.first_outside(&mut self.silent_runs.borrow_mut(), since, seat, &is_speech, store)
+    }
+
+    fn first_outside(
+        &self,
+        quiet: &mut QuietRuns,
+        since: u64,
+        seat: SeatIx,
+        is_notable: &dyn Fn(&Event) -> Result<bool>,
+        store: &Transaction,
+    ) -> Result<Option<(u64, Rc<Event>)>> {
         let mut next = since.saturating_add(1);
         while next <= self.last_seq {
             let unread = quiet.next_unread(next);

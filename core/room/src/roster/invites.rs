@@ -56,6 +56,10 @@ impl Invites {
         self.expected_participants.iter().map(|ix| self.label(*ix))
     }
 
+    pub(crate) fn expected_participants(&self) -> impl Iterator<Item = (InviteIx, &Invite)> {
+        self.expected_participants.iter().filter_map(|ix| Some((*ix, self.get(*ix).ok()?)))
+    }
+
     fn label(&self, ix: InviteIx) -> &str {
         self.get(ix).map_or("", |invite| &invite.label)
     }

@@ -10,9 +10,11 @@ use quorate_base::{
 };
 use quorate_identity::Identity;
 use quorate_store::{ALL_IDS, Order, Transaction};
+use quorate_tally::Weight;
 
 use crate::{
-    stored::{Recovery, Seat},
+    refusal::MembershipRefusal,
+    stored::{Recovery, Seat, SeatKey},
     vocabulary::{Role, SeatIx},
 };
 
@@ -36,6 +38,8 @@ pub struct Roster {
     by_identity: HashMap<Identity, SeatIx>,
     subjects: HashSet<String>,
     awaiting_demotion: BTreeSet<SeatIx>,
+    /// Each proxy, with a member who has named them.
+    proxies: BTreeSet<(SeatIx, SeatIx)>,
 }
 
 impl Roster {
@@ -68,6 +72,18 @@ impl Roster {
     /// Those who have not left.
     pub fn members(&self) -> impl Iterator<Item = (SeatIx, &Seat)> {
         (0..).zip(&self.seats).filter(|(_, seat)| !seat.has_left)
+    }
+
+    /// The members who have named this seat as their proxy.
+    pub fn represented_by(&self, proxy: SeatIx) -> impl Iterator<Item = SeatIx> {
+        self.proxies.range((proxy, 0)..=(proxy, SeatIx::MAX)).map(|(_, member)| *member)
+    }
+
+    /// The present member with this id or name.
+    pub(crate) fn member(&self, given: &str) -> Result<SeatIx, MembershipRefusal> {
+        let found = self.with_id(given).or_else(|| self.with_name(given));
+        let missing = || MembershipRefusal::NoSuchMember(given.to_owned());
+        found.filter(|ix| self.is_present(ix)).ok_or_else(missing)
     }
 
     pub(crate) fn is_present(&self, ix: &SeatIx) -> bool {
@@ -147,7 +163,7 @@ impl Roster {
 
     pub(crate) fn leave(&mut self, ix: SeatIx, store: &mut Transaction) -> Result<()> {
         self.update(ix, store, |seat| {
-            (seat.has_left, seat.token) = (true, None);
+            (seat.has_left, seat.token, seat.proxy) = (true, None, None);
             seat.superseded.clear();
             // Leaving and coming back must not undo a demotion.
             if seat.demoted_after.take().is_some() {
@@ -167,6 +183,37 @@ impl Roster {
             seat.superseded.splice(..0, seat.token.replace(token));
             seat.superseded.truncate(REMEMBERED_TOKENS);
             seat.recovery = Some(recovery.into());
+        })
+    }
+
+    pub(crate) fn set_weight(
+        &mut self,
+        ix: SeatIx,
+        weight: Weight,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        self.update(ix, store, |seat| seat.weight = weight)
+    }
+
+    pub(crate) fn set_proxy(
+        &mut self,
+        ix: SeatIx,
+        proxy: Option<SeatIx>,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        self.update(ix, store, |seat| seat.proxy = proxy)
+    }
+
+    /// A key ends any proxy, who could not sign with it.
+    pub(crate) fn set_key(
+        &mut self,
+        ix: SeatIx,
+        key: Option<Box<SeatKey>>,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        self.update(ix, store, |seat| {
+            seat.proxy = seat.proxy.filter(|_| key.is_none());
+            seat.key = key;
         })
     }
 
@@ -254,6 +301,7 @@ impl Roster {
         self.present -= usize::from(!seat.has_left);
         self.participating -= usize::from(seat.participates());
         self.awaiting_demotion.remove(&ix);
+        seat.proxy.map(|proxy| self.proxies.remove(&(proxy, ix)));
         for token in seat.token.iter().chain(&seat.superseded) {
             self.by_token.remove(token);
         }
@@ -269,6 +317,7 @@ impl Roster {
         self.present += usize::from(!seat.has_left);
         self.participating += usize::from(seat.participates());
         self.awaiting_demotion.extend(seat.demoted_after.as_ref().map(|_| ix));
+        self.proxies.extend(seat.proxy.map(|proxy| (proxy, ix)));
         self.by_token.extend(seat.token.iter().chain(&seat.superseded).map(|token| (*token, ix)));
     }
 }

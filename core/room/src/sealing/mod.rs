@@ -1,9 +1,10 @@
 //! When a decision ends early, and what happens when a decision or the room ends.
 
 mod receipts;
+mod voters;
 
 use quorate_base::{error::Result, text::clip};
-use quorate_receipt::{Salt, draft};
+use quorate_receipt::draft;
 use quorate_tally::{Count, Outcome, TieBreak};
 
 pub use self::receipts::Ending;
@@ -11,7 +12,7 @@ use crate::{
     decisions::Lock,
     deferred,
     room::Room,
-    stored::{Conclusion, Draw, EventKind, Sealed, Settling, Turnout},
+    stored::{Conclusion, Draw, EventKind, RuledResult, Sealed, Settling, Turnout},
     turn::Turn,
     vocabulary::{Resolution, SeatIx},
 };
@@ -28,16 +29,19 @@ pub fn review_locks(room: &mut Room, turn: &mut Turn) -> Result<()> {
 
 /// Seals a decision, or starts, restarts or stops its settling, as its lock now requires.
 pub fn review_lock(room: &mut Room, seq: u32, turn: &mut Turn) -> Result<()> {
-    let decision = room.decisions.get_mut(seq)?;
+    let decision = room.decisions.get(seq)?;
     let (before, settle_seconds) =
         (decision.progress().phase.settling(), decision.terms().settle_seconds);
     // `Some(None)` is a locked outcome that has no winner.
-    let winner = match decision.lock(&room.invites) {
+    let winner = match Lock::of(decision, &room.invites) {
         None => None,
         Some(_) if settle_seconds == 0 => return seal(room, seq, Ending::Counted, turn),
-        Some(Lock::Certain(winner)) => Some(Some(winner)),
-        Some(Lock::FullTurnout) => Some(decision.winner_as_it_stands(&mut turn.counting_work)),
+        Some(Lock::Certain(winner)) => Some(winner),
+        Some(Lock::FullTurnout) => {
+            Some(room.decisions.winner_as_it_stands(seq, &mut turn.counting_work)?)
+        }
     };
+    let decision = room.decisions.get_mut(seq)?;
     if winner == before.map(|settling| settling.winner) {
         return Ok(());
     }
@@ -54,16 +58,15 @@ pub fn review_lock(room: &mut Room, seq: u32, turn: &mut Turn) -> Result<()> {
 pub fn seal(room: &mut Room, seq: u32, ending: Ending, turn: &mut Turn) -> Result<()> {
     let decision = room.decisions.get(seq)?;
     let (agenda, progress) = (decision.agenda(), decision.progress());
-    let salt = Salt(turn.entropy.bytes()?);
     let draft::Sealed { receipt, status, turnout, count } =
-        receipts::sign_decision(room, decision, &ending, salt, turn)?;
+        receipts::sign_decision(room, decision, &ending, turn)?;
     debug_assert!(
         receipt.jws.len() as u64 / 4 * 3 <= decision.reservation().bytes(),
         "a receipt outgrew its budget"
     );
     let (canceled_by, cancel_reason) = match ending {
         Ending::Counted => (None, None),
-        Ending::Canceled { by, reason } => (Some(by), Some(reason)),
+        Ending::Canceled { by, reason } => (by, Some(reason)),
     };
     let (winner, opened_by) = (count.as_ref().and_then(|count| count.winner), agenda.opened_by);
     let sealed = Sealed {
@@ -79,6 +82,14 @@ pub fn seal(room: &mut Room, seq: u32, ending: Ending, turn: &mut Turn) -> Resul
             None => Resolution::Canceled,
         },
         winner,
+        ruled: count.as_ref().zip(decision.responded_weight()).map(|(count, responded)| {
+            RuledResult {
+                winners: count.winners.clone(),
+                carried: count.carried,
+                responded,
+                needed_to_carry: count.trace.needed,
+            }
+        }),
         draw: count.as_ref().and_then(telling_draw),
         scores: count.map(|count| count.scores).unwrap_or_default(),
         turnout: Turnout {
@@ -86,14 +97,13 @@ pub fn seal(room: &mut Room, seq: u32, ending: Ending, turn: &mut Turn) -> Resul
             eligible_voters: turnout.eligible_voters,
             participating_voters: decision.responded(),
             needed: decision.needed(),
-            removed: progress.removed.len() as u32,
+            removed: (progress.removed.len() + progress.revoked.len()) as u32,
             recovered: progress.recovered.len() as u32,
         },
         cancel_reason,
         choice_visibility: progress.terms.choice_visibility,
         prev_hash: room.decisions.chain().head(),
         hash: receipt.hash,
-        salt: Some(salt),
         question: agenda.question.clone(),
         winner_text: winner.map(|it| clip(agenda.slate.text(it), WINNER_CHARS).into_owned()),
         summary: None,

@@ -1,49 +1,34 @@
 //! Telling the receipt's builder what happened.
 
-use quorate_base::error::Result;
-use quorate_receipt::{
-    Salt,
-    draft::{self, Heading},
-};
+use quorate_base::error::{ApiError, Result};
+use quorate_receipt::draft::{self, Counting, Heading};
 
+use super::voters::Voters;
 use crate::{
     decisions::OpenDecision,
     disclosure::policy,
     room::Room,
-    stored::{Removed, ResponseKind},
     turn::Turn,
     vocabulary::{Power, RoomKind, SeatIx},
 };
 
 pub enum Ending {
     Counted,
-    Canceled { by: SeatIx, reason: String },
+    /// `by` is `None` for a decision that lapsed because its rules could not be met.
+    Canceled {
+        by: Option<SeatIx>,
+        reason: String,
+    },
 }
 
 pub fn sign_decision(
     room: &Room,
     decision: &OpenDecision,
     ending: &Ending,
-    salt: Salt,
     turn: &mut Turn,
 ) -> Result<draft::Sealed> {
-    let (roster, agenda, progress) = (&room.roster, decision.agenda(), decision.progress());
-    let mut seats: Vec<_> = decision.responses().keys().chain(decision.awaited()).collect();
-    seats.sort_unstable();
-    let removal = |&Removed { seat, by, at, had_responded }| {
-        let (seat, by) = (roster.seat(seat)?, &roster.seat(by)?.agent_id);
-        Ok(draft::Removal {
-            agent_id: &seat.agent_id,
-            display_name: &seat.name,
-            by,
-            at,
-            had_responded,
-        })
-    };
-    let recovered = progress.recovered.iter().filter_map(|ix| roster.seat(*ix).ok());
-    let recoveries = recovered.filter_map(|seat| {
-        Some(draft::Recovery { agent_id: &seat.agent_id, at: seat.recovery.as_ref()?.at })
-    });
+    let (agenda, voters) = (decision.agenda(), Voters::of(room, decision)?);
+    let salt = agenda.salt.ok_or_else(|| ApiError::fault("an open decision has no salt"))?;
     let receipt_id = turn.entropy.uuid()?;
     let draft = draft::Decision {
         heading: heading(room, &receipt_id, &agenda.id, decision.seq(), turn),
@@ -53,11 +38,13 @@ pub fn sign_decision(
         question: &agenda.question,
         context: agenda.context.as_deref(),
         slate: &agenda.slate,
-        method: decision.method(),
-        quorum: progress.terms.quorum,
-        voters: seats.into_iter().map(|ix| voter(room, decision, *ix)).collect::<Result<_>>()?,
-        removals: progress.removed.iter().map(removal).collect::<Result<_>>()?,
-        recoveries: recoveries.collect(),
+        counting: match agenda.rules {
+            Some(rules) => Counting::Ruled(rules.counting),
+            None => Counting::Grp { method: decision.method(), quorum: decision.terms().quorum },
+        },
+        voters: voters.all()?,
+        removals: voters.removals()?,
+        recoveries: voters.recoveries(),
         disclosure: policy::in_receipt(decision),
         message_leaves: room.discussion.leaves(
             decision.seq(),
@@ -66,8 +53,11 @@ pub fn sign_decision(
         )?,
         ending: match ending {
             Ending::Counted => draft::Ending::Counted,
-            Ending::Canceled { by, reason } => draft::Ending::Canceled {
-                by: &roster.seat(*by)?.agent_id,
+            Ending::Canceled { by: None, reason } => {
+                draft::Ending::Canceled { by: &room.head.url, authority: "rules", reason }
+            }
+            Ending::Canceled { by: Some(by), reason } => draft::Ending::Canceled {
+                by: &room.roster.seat(*by)?.agent_id,
                 authority: room.settings().authority(Power::Concluding).kind(),
                 reason,
             },
@@ -75,22 +65,6 @@ pub fn sign_decision(
         salt,
     };
     Ok(draft.sign(&turn.host.key)?)
-}
-
-fn voter<'a>(room: &'a Room, decision: &'a OpenDecision, ix: SeatIx) -> Result<draft::Voter<'a>> {
-    let seat = room.roster.seat(ix)?;
-    let principal = seat.identity.as_ref().map(|identity| identity.issuer.as_str());
-    let response = decision.responses().get(&ix).map(|response| match &response.kind {
-        ResponseKind::Choice { ballot, mandate, .. } => draft::Response::Choice {
-            at: response.at,
-            ballot,
-            mandate: mandate.as_deref().map(|id| draft::Mandate { id, principal }),
-        },
-        ResponseKind::Abstention { reason } => {
-            draft::Response::Abstention { at: response.at, reason }
-        }
-    });
-    Ok(draft::Voter { agent_id: &seat.agent_id, display_name: &seat.name, response })
 }
 
 pub fn sign_conclusion(

@@ -3,15 +3,20 @@
 use std::{collections::BTreeSet, ops::Range};
 
 use quorate_base::{digest::Digest, time::Instant};
-use quorate_receipt::{Salt, Status};
+use quorate_receipt::{Salt, Status, ballot::Signature};
 use quorate_store::{Record, Table};
-use quorate_tally::{Ballot, Mechanism, Method, OptionIx, Slate};
+use quorate_tally::{Ballot, BallotError, Mechanism, Method, Naming, OptionIx, Slate};
 use serde::{Deserialize, Serialize};
 
-use super::{head::Settings, member::Seat};
+use super::{
+    head::Settings,
+    member::Seat,
+    rules::{DecisionRules, RevokedInvite, RuledResult},
+};
 use crate::vocabulary::{ChoiceVisibility, ORGANISER, Resolution, SeatIx, Stage};
 
-/// What was asked. It outlives the seal, and changes only when an option is proposed.
+/// What was asked. It outlives the seal, and changes only when an option is proposed or the roll
+/// is fixed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Agenda {
     pub id: String,
@@ -32,6 +37,11 @@ pub struct Agenda {
     pub voting_seconds: u32,
     /// How many messages the room held at the time, so that none before need be searched.
     pub first_message: u64,
+    /// Opens the receipt's commitments. Decisions that sealed in format 1 have none.
+    #[serde(default)]
+    pub salt: Option<Salt>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rules: Option<DecisionRules>,
 }
 
 impl Record for Agenda {
@@ -39,9 +49,30 @@ impl Record for Agenda {
 }
 
 impl Agenda {
-    /// How it is counted in a room that uses `mechanism`.
-    pub fn method(&self, mechanism: Mechanism) -> Method {
+    /// How its ballots are read in a room that uses `of_room`, and counted unless it has rules.
+    pub fn method(&self, of_room: Mechanism) -> Method {
+        let mechanism = self.rules.map_or(of_room, |rules| rules.counting.system().ballots_as());
         Method::agreement(mechanism).filter(|_| self.agreement).unwrap_or(mechanism.into())
+    }
+
+    pub fn ends_at(&self, choices_open_at: Instant) -> Instant {
+        let closes_at = self.rules.and_then(|rules| rules.closes_at);
+        closes_at.unwrap_or(choices_open_at.plus_seconds(self.voting_seconds))
+    }
+
+    pub fn takes_only_signed(&self) -> bool {
+        self.rules.is_some_and(|rules| rules.signed)
+    }
+
+    pub(crate) fn read_ballot(
+        &self,
+        json: &str,
+        of_room: Mechanism,
+    ) -> Result<Ballot, BallotError> {
+        match self.rules {
+            Some(rules) => rules.counting.ballot_from_json(json, &self.slate, Naming::TextOrNumber),
+            None => Ballot::from_json(json, of_room, &self.slate, Naming::TextOrNumber),
+        }
     }
 }
 
@@ -57,6 +88,8 @@ pub(crate) struct Progress {
     /// The voters whose seats were recovered while it was open.
     #[serde(default)]
     pub recovered: BTreeSet<SeatIx>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub revoked: Vec<RevokedInvite>,
 }
 
 impl Record for Progress {
@@ -126,7 +159,7 @@ impl From<&Settings> for Terms {
             early_close: settings.early_close,
             settle_seconds: settings.settle_window,
             creator_votes: settings.creator_votes,
-            choice_visibility: settings.choice_visibility,
+            choice_visibility: settings.choice_visibility.into(),
         }
     }
 }
@@ -148,6 +181,11 @@ pub(crate) struct Response {
     /// How many responses it has replaced.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub revisions: u32,
+    /// The proxy who made it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cast_by: Option<SeatIx>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signature: Option<Box<Signature>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -160,6 +198,9 @@ pub(crate) enum ResponseKind {
         /// The event that cast it. That holds any rationale, which need not stay in memory.
         event: u64,
         has_rationale: bool,
+        /// The tag under which an anonymous ballot is published.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        tracker: Option<Box<Digest>>,
     },
     Abstention {
         reason: String,
@@ -193,6 +234,13 @@ impl Response {
         }
     }
 
+    pub fn tracker(&self) -> Option<Digest> {
+        match &self.kind {
+            ResponseKind::Choice { tracker, .. } => tracker.as_deref().copied(),
+            ResponseKind::Abstention { .. } => None,
+        }
+    }
+
     /// The event that cast it, if it is a choice.
     pub fn cast_in(&self) -> Option<u64> {
         match self.kind {
@@ -221,9 +269,8 @@ pub struct Sealed {
     pub choice_visibility: ChoiceVisibility,
     pub prev_hash: Option<Digest>,
     pub hash: Digest,
-    /// Opens the receipt's commitments. Receipts of the first form have none.
-    #[serde(default)]
-    pub salt: Option<Salt>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ruled: Option<RuledResult>,
     // These two repeat the agenda, so that a list of results need not read any slate.
     pub question: String,
     pub winner_text: Option<String>,

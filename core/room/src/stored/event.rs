@@ -2,7 +2,7 @@
 
 use quorate_base::{digest::Digest, time::Instant};
 use quorate_store::{Record, Table};
-use quorate_tally::{Ballot, OptionIx};
+use quorate_tally::{Ballot, OptionIx, Weight};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -46,9 +46,14 @@ pub enum EventKind {
         ballot: Option<Ballot>,
         rationale: Option<String>,
         revised: bool,
+        /// The member whose proxy cast it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        for_seat: Option<SeatIx>,
     },
     Abstained {
         reason: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        for_seat: Option<SeatIx>,
     },
     Sealed,
     Concluded,
@@ -59,6 +64,17 @@ pub enum EventKind {
     RoleChanged {
         seat: SeatIx,
         role: Role,
+    },
+    WeightChanged {
+        seat: SeatIx,
+        weight: Weight,
+    },
+    /// `None` when the proxy is withdrawn.
+    ProxySet {
+        proxy: Option<SeatIx>,
+    },
+    KeySet {
+        replaced: bool,
     },
     InviteCreated {
         invite: InviteIx,
@@ -79,7 +95,7 @@ pub enum EventKind {
 macro_rules! event_types {
     ($($variant:ident $name:literal,)*) => {
         impl EventKind {
-            /// GRP's names, by which webhooks subscribe.
+            /// The names by which webhooks subscribe.
             pub const TYPES: &[&str] = &[$($name),*];
 
             pub fn event_type(&self) -> &'static str {
@@ -101,6 +117,9 @@ event_types! {
     Joined "participant.joined",
     Left "participant.left",
     RoleChanged "participant.role_updated",
+    WeightChanged "participant.weight_updated",
+    ProxySet "participant.proxy_updated",
+    KeySet "participant.key_updated",
     InviteCreated "invite.created",
     InviteAccepted "invite.accepted",
     InviteRevoked "invite.revoked",

@@ -5,8 +5,9 @@ use quorate_store::{Record, Table};
 use quorate_tally::Mechanism;
 use serde::{Deserialize, Serialize};
 
+use super::rules::WrittenRules;
 use crate::vocabulary::{
-    AuthMode, ChoiceVisibility, DeliberationMode, Power, RoomKind, Visibility,
+    AuthMode, DeliberationMode, Power, RoomChoiceVisibility, RoomKind, Visibility,
 };
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -76,11 +77,14 @@ pub struct Settings {
     pub max_deliberation_messages_per_participant: u32,
     pub max_total_deliberation_messages: u32,
     pub read_receipts: bool,
-    pub choice_visibility: ChoiceVisibility,
+    pub choice_visibility: RoomChoiceVisibility,
     pub early_close: bool,
     pub settle_window: u32,
     pub creator_votes: bool,
     pub max_open_decisions: u32,
+    /// The default for its decisions. A room without any behaves as GRP says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rules: Option<WrittenRules>,
 }
 
 impl Settings {

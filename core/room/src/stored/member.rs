@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use quorate_base::{digest::Digest, time::Instant};
 use quorate_identity::{Grant, Identity};
+use quorate_receipt::ballot::VoterKey;
 use quorate_store::{Record, Table};
+use quorate_tally::Weight;
 use serde::{Deserialize, Serialize};
 
 use crate::vocabulary::{AuthMode, InviteStatus, Role, SeatIx};
@@ -53,6 +55,26 @@ pub struct Seat {
     /// The decision that it was first shown after it had last missed one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) caught_up_at: Option<u32>,
+    /// What it will weigh on the next roll.
+    #[serde(default, skip_serializing_if = "is_one")]
+    pub weight: Weight,
+    /// The member who may respond in its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proxy: Option<SeatIx>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<Box<SeatKey>>,
+}
+
+/// The key that alone responds for a seat.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SeatKey {
+    pub key: VoterKey,
+    /// The principal's signed word that the key is this agent's.
+    pub(crate) voucher: Option<String>,
+}
+
+fn is_one(weight: &Weight) -> bool {
+    *weight == Weight::ONE
 }
 
 impl Record for Seat {
@@ -91,6 +113,8 @@ pub struct Invite {
     /// Whether it cannot recover the seat that it gave.
     #[serde(default)]
     pub single_use: bool,
+    #[serde(default, skip_serializing_if = "is_one")]
+    pub weight: Weight,
     /// The only issuer whose agents may use it.
     pub principal: Option<String>,
     pub created_at: Instant,
@@ -106,6 +130,11 @@ impl Record for Invite {
 }
 
 impl Invite {
+    /// What a receipt calls an invitee who was on the roll, and had not joined.
+    pub fn agent_id(&self) -> String {
+        format!("invite:{}", self.code)
+    }
+
     pub fn status(&self) -> InviteStatus {
         match (self.revoked_at, self.accepted, self.lapsed) {
             (Some(_), ..) => InviteStatus::Revoked,

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use quorate_base::error::Result;
+use quorate_base::{digest::Digest, error::Result};
+use quorate_receipt::Salt;
 use quorate_store::{ALL_IDS, Migrations, Order, Transaction};
 
 use super::{
@@ -10,14 +11,24 @@ use super::{
     event::{Event, EventKind},
     member::{LastVotes, Recovery, Seat},
 };
+use crate::vocabulary::ORGANISER;
 
 pub const STEPS: Migrations = [to_format_2];
 
-/// Format 2 keeps two things that format 1 left to be found in a room's history.
+/// Format 2 keeps two things that format 1 left to be found in a room's history, and gives
+/// each open decision a salt.
 fn to_format_2(store: &mut Transaction) -> Result<()> {
     let open = store.scan::<Progress>(ALL_IDS, Order::Ascending).collect::<Result<Vec<_>>>()?;
     index_last_votes(store, &open)?;
+    open.iter().try_for_each(|(seq, _)| add_salt(store, *seq))?;
     index_recoveries(store, open)
+}
+
+/// A migration has no entropy, so the salt is derived from a secret that the room already holds.
+fn add_salt(store: &mut Transaction, seq: u64) -> Result<()> {
+    let (agenda, organiser): (Agenda, Seat) = (store.require(seq)?, store.require(ORGANISER)?);
+    let salt = organiser.token.map(|secret| Salt(Digest::keyed(secret, &agenda.id).0));
+    store.put(seq, &Agenda { salt, ..agenda })
 }
 
 fn index_last_votes(store: &mut Transaction, open: &[(u64, Progress)]) -> Result<()> {

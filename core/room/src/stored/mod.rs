@@ -8,9 +8,11 @@ mod head;
 mod member;
 pub(crate) mod migration;
 mod outbox;
+mod rules;
 
 pub use decision::*;
 pub use event::*;
 pub use head::*;
 pub use member::*;
 pub use outbox::*;
+pub use rules::*;

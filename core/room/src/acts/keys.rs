@@ -1,0 +1,89 @@
+//! The key with which a seat signs its responses.
+
+use quorate_identity::Grant;
+use quorate_receipt::ballot::{Signature, Statement, Subject, VoterKey, check_key_change};
+
+use crate::{
+    decisions::OpenDecision,
+    refusal::{KeyRefusal, Refusal},
+    room::{Change, Room},
+    stored::{EventKind, Seat, SeatKey},
+    vocabulary::SeatIx,
+};
+
+/// Gives a seat its first key, or replaces the key that made `signature`.
+pub fn set_key(
+    room: &Room,
+    (by, grant): (SeatIx, Option<&Grant>),
+    key: VoterKey,
+    signature: Option<&str>,
+) -> Result<Change<()>, Refusal> {
+    let (seat, new) = (room.roster.seat(by)?, offered(Some(key), grant)?);
+    let old = seat.key.as_ref().map(|old| old.key);
+    match (old, signature) {
+        (Some(old), _) if old == key => return Ok(Change::new(|_, _| Ok(()))),
+        (Some(old), Some(jws)) => {
+            check_key_change(jws, &old, &room.head.url, &key).map_err(KeyRefusal::BadSignature)?
+        }
+        (Some(_), None) => return Err(KeyRefusal::ChangeIsUnsigned.into()),
+        (None, Some(_)) => return Err(KeyRefusal::NoKey.into()),
+        (None, None) => {}
+    }
+    room.decisions.check_budget_with_key(by, &Seat { key: new.clone(), ..seat.clone() })?;
+    Ok(Change::new(move |room, turn| {
+        room.roster.set_key(by, new, &mut turn.store)?;
+        room.decisions.reserve_for_key(by, room.roster.seat(by)?);
+        room.record(Some(by), None, EventKind::KeySet { replaced: old.is_some() }, turn).map(drop)
+    }))
+}
+
+/// The key that a caller brings, in the request or in their mandate's `cnf`.
+pub(super) fn offered(
+    given: Option<VoterKey>,
+    grant: Option<&Grant>,
+) -> Result<Option<Box<SeatKey>>, KeyRefusal> {
+    let vouched = grant.and_then(Grant::key);
+    if given.zip(vouched).is_some_and(|(given, vouched)| given != vouched) {
+        return Err(KeyRefusal::NotTheMandates);
+    }
+    let voucher = grant.and_then(Grant::voucher).map(str::to_owned);
+    Ok(given.or(vouched).map(|key| SeatKey { key, voucher }.into()))
+}
+
+/// The signature that a response must have if its seat has a key, or its decision asks for one.
+pub(super) fn check_signature(
+    room: &Room,
+    decision: &OpenDecision,
+    (voter, grant): (SeatIx, Option<&Grant>),
+    statement: Statement,
+    jws: Option<&str>,
+) -> Result<Option<Box<Signature>>, Refusal> {
+    let (agenda, key) = (decision.agenda(), room.roster.seat(voter)?.key.as_ref().map(|it| it.key));
+    if grant.and_then(Grant::key).is_some_and(|vouched| Some(vouched) != key) {
+        return Err(KeyRefusal::MandateNamesAnother.into());
+    }
+    let (key, jws, salt) = match (key, jws, agenda.salt) {
+        (Some(key), Some(jws), Some(salt)) => (key, jws, salt),
+        (Some(_), ..) => return Err(KeyRefusal::ResponseIsUnsigned.into()),
+        (None, None, _) if !agenda.takes_only_signed() => return Ok(None),
+        (None, ..) => return Err(KeyRefusal::NoKey.into()),
+    };
+    let subject = Subject {
+        room_url: &room.head.url,
+        decision_id: &agenda.id,
+        sequence: decision.seq(),
+        question: &agenda.question,
+        context: agenda.context.as_deref(),
+        salt,
+        shape: decision.method().mechanism().shape(),
+    };
+    let signature =
+        Signature::check(jws, &key, &subject, statement).map_err(KeyRefusal::BadSignature)?;
+    let standing = decision.responses().get(&voter).and_then(|it| it.signature.as_deref());
+    match standing.filter(|it| it.key == key && **it != signature) {
+        Some(standing) if signature.counter <= standing.counter => {
+            Err(KeyRefusal::CounterIsOld { standing: standing.counter }.into())
+        }
+        _ => Ok(Some(signature.into())),
+    }
+}
