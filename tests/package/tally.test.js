@@ -69,6 +69,23 @@ test("repeated voters are found among ids that end alike", () => {
   assert.deepEqual(trace.duplicate_voter_ids, ids.slice(100));
 });
 
+test("one repeated voter is found, whatever the ids look like", () => {
+  const styles = [
+    (n) => `voter-${n}`,
+    (n) => `voter${n}@club.example`,
+    (n) => `chair@branch${n}.example`,
+    (n) => `did:web:${n}.club.example`,
+    (n) => (n % 2 ? "x".repeat(n) : `${n}@`),
+  ];
+  for (const idOf of styles) {
+    const votes = Array.from({ length: 2000 }, (_, n) => ({ voter_id: idOf(n), choice: "a" }));
+    const repeated = (votes) =>
+      tally(of("plurality", [], { votes, eligible_voters: 2000 })).trace.duplicate_voter_ids;
+    assert.deepEqual(repeated(votes), []);
+    for (const n of [0, 777, 1999]) assert.deepEqual(repeated([...votes, votes[n]]), [idOf(n)]);
+  }
+});
+
 test("options may be named like the properties of every object", () => {
   const options = ["__proto__", "constructor"];
   const result = tally(of("score_vote", [JSON.parse('{"__proto__": 2}')], { options }));

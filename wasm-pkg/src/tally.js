@@ -3,6 +3,7 @@
 
 import * as wasm from "../dist/quorate.js";
 import { isObject, json } from "./boundary.js";
+import { findRevotes } from "./revotes.js";
 
 /** @import { TallyResult, TallySettings } from "../dist/quorate.js" */
 
@@ -37,48 +38,21 @@ export function tally(election) {
   const { votes, ...settings } = election;
   if (!Array.isArray(settings.options)) throw new TypeError("options: expected an array");
   if (!Array.isArray(votes)) throw new TypeError("votes: expected an array");
-  const revotes = findRevotes(votes);
-  const { words, amounts, unknown_names } = pack(votes, settings.options);
-  const exceptions = JSON.stringify({ revotes, unknown_names });
-  return JSON.parse(
-    wasm.tally(json("election", settings), words, amounts, weightsOf(votes), exceptions),
-  );
-}
-
-/** @param {readonly Vote[]} votes */
-function findRevotes(votes) {
-  const voters = new Set();
-  for (let position = 0; position < votes.length; position++) {
-    voters.add(voterOf(votes[position], position));
-  }
-  if (voters.size === votes.length) return [];
-  const latest = new Map();
-  return votes.flatMap(({ voter_id }, position) => {
-    const previous = latest.get(voter_id);
-    latest.set(voter_id, position);
-    return previous === undefined ? [] : [{ voter_id, previous }];
-  });
+  const { words, amounts, weights, unknown_names } = pack(votes, settings.options);
+  const exceptions = JSON.stringify({ revotes: findRevotes(votes), unknown_names });
+  return JSON.parse(wasm.tally(json("election", settings), words, amounts, weights, exceptions));
 }
 
 /**
  * @param {Vote} vote
  * @param {number} position
  */
-function voterOf(vote, position) {
+function checked(vote, position) {
   if (typeof vote?.voter_id !== "string") {
     throw new TypeError(`votes[${position}].voter_id: expected a string`);
   }
   if (vote.choice === undefined) throw new TypeError(`votes[${position}].choice: missing`);
-  return vote.voter_id;
-}
-
-/**
- * One for each vote, or none if no vote has one.
- * @param {readonly Vote[]} votes
- */
-function weightsOf(votes) {
-  if (votes.every((vote) => vote.weight === undefined)) return new Float64Array(0);
-  return Float64Array.from(votes, (vote) => numberOrNaN(vote.weight ?? 1));
+  return vote;
 }
 
 /** @param {unknown} value */
@@ -93,6 +67,8 @@ function numberOrNaN(value) {
 function pack(votes, options) {
   const indices = new Map(options.map((option, index) => [option, index]));
   let { words, amounts } = scratch;
+  // One for each vote, or none if no vote has one.
+  let weights = new Float64Array(0);
   let wordsUsed = 0;
   let amountsUsed = 0;
   /** @type {unknown[]} The names on the present ballot that are not options. */
@@ -100,7 +76,11 @@ function pack(votes, options) {
   /** @type {string[]} */
   const unknown_names = [];
   for (let position = 0; position < votes.length; position++) {
-    const { choice } = votes[position];
+    const { choice, weight } = checked(votes[position], position);
+    if (weight !== undefined) {
+      if (weights.length === 0) weights = new Float64Array(votes.length).fill(1);
+      weights[position] = numberOrNaN(weight ?? 1);
+    }
     if (words.length < wordsUsed + 2 + LONGEST) words = withRoom(words, wordsUsed + 2 + LONGEST);
     const head = wordsUsed;
     const firstAmount = amountsUsed;
@@ -143,6 +123,7 @@ function pack(votes, options) {
   return {
     words: words.subarray(0, wordsUsed),
     amounts: amounts.subarray(0, amountsUsed),
+    weights,
     unknown_names,
   };
 }
