@@ -15,17 +15,14 @@ const FEATURES = [
   "simd",
 ].map((feature) => `--enable-${feature}`);
 
-const SHRINKING_ROUND = ["--gufa", "-Oz", "--flatten", "--rereloop", "-Oz", "-Oz"];
-
 // Smallest once gzipped: similar functions stand together, and are not inlined into their callers.
+// Further rounds would take four times as long, to save one part in a hundred.
 const SMALLEST = [
   "--strip-producers",
   "--strip-target-features",
   // The lowest addresses are the far end of Rust's stack.
   "--low-memory-unused",
   "-Oz",
-  ...SHRINKING_ROUND,
-  ...SHRINKING_ROUND,
   "--one-caller-inline-max-function-size=20",
   "--reorder-functions-by-name",
 ];
@@ -38,9 +35,10 @@ const SIMD = "-Ctarget-feature=+simd128";
  * @param {string} crate
  * @param {string} dist The folder to write to.
  * @param {string} name Of its files there.
+ * @param {string[]} [cargoFlags]
  */
-export async function buildModule(crate, dist, name) {
-  const compiled = await compileWasm(crate, "browser", rustcFlags(SIMD));
+export async function buildModule(crate, dist, name, cargoFlags) {
+  const compiled = await compileWasm(crate, "browser", rustcFlags(SIMD), cargoFlags);
   const bindgen = await wasmBindgen();
   const optimizer = wasmOpt();
   const module = join(dist, `${name}_bg.wasm`);

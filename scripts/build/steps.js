@@ -29,11 +29,12 @@ export function rustcFlags(...flags) {
  * @param {string} crate
  * @param {string} profile
  * @param {NodeJS.ProcessEnv} [env]
+ * @param {string[]} [flags] For cargo.
  */
-export async function compileWasm(crate, profile, env) {
+export async function compileWasm(crate, profile, env, flags = []) {
   const what = ["--lib", "--package", crate, "--profile", profile, "--target", WASM_TARGET];
   const format = "--message-format=json-render-diagnostics";
-  const report = await run("cargo", ["build", ...what, format], { env, stdout: "pipe" });
+  const report = await run("cargo", ["build", ...what, ...flags, format], { env, stdout: "pipe" });
   const module = report
     .split("\n")
     .filter((line) => line.startsWith("{"))

@@ -21,7 +21,8 @@ const SCRIPTS = {
  */
 export async function buildWww() {
   progress("Building the pages");
-  await buildModule("quorate-wasm-page", bindings, "quorate");
+  const smallest = ["--config", join(root, "wasm-pkg", "page", "profile.toml")];
+  await buildModule("quorate-wasm-page", bindings, "quorate", smallest);
   const files = new Map((await bundle()).map(({ path, contents }) => [basename(path), contents]));
   files.set("quorate_bg.wasm", readFileSync(join(bindings, "quorate_bg.wasm")));
   for (const name of existsSync(pkg) ? readdirSync(pkg) : []) {

@@ -1,8 +1,8 @@
 //! How values cross between JavaScript and Rust. An error names the field at fault.
 //!
-//! Keys, proofs and the log's report cross as JavaScript values, through `serde-wasm-bindgen`. The
-//! rest cross as JSON text, because that library would lose something: it drops the tally of an
-//! option named `__proto__`, and never sees a misspelt field of a struct.
+//! Keys and the log's report cross as JavaScript values, through `serde-wasm-bindgen`. The rest
+//! cross as JSON text, because that library would lose something: it drops the tally of an option
+//! named `__proto__`, never sees a misspelt field of a struct, and is slow on a proof's many strings.
 
 use std::fmt::Display;
 

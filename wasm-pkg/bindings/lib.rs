@@ -3,6 +3,7 @@
 //! The modules in `src/` wrap these functions, and are their only callers. The pages load a
 //! smaller module, built from those files that `page/lib.rs` lists.
 
+mod allocator;
 mod boundary;
 mod issuer;
 mod log;

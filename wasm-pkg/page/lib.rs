@@ -1,6 +1,8 @@
 //! The part of the npm package's bindings that verifies. Every visitor to a page downloads this
 //! module, so it leaves out whatever counts an election, signs or issues.
 
+#[path = "../bindings/allocator.rs"]
+mod allocator;
 #[path = "../bindings/boundary.rs"]
 mod boundary;
 #[path = "../bindings/log.rs"]

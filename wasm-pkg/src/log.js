@@ -76,7 +76,7 @@ export function verifyLog(receiptHashes, proofs, jwks, earlier = {}) {
   });
   const { checkpoint, consistency } = proofs;
   const answers = { checkpoint, receipts, consistency: consistency?.hashes ?? [] };
-  return wasm.verifyLog(answers, keysOf(jwks), checkpointIn(earlier)?.note);
+  return wasm.verifyLog(JSON.stringify(answers), keysOf(jwks), checkpointIn(earlier)?.note);
 }
 
 /**

@@ -4,17 +4,12 @@
 //! Credits add up to whole multiples of √1, √2, √3, √5, √6 and √7, and two such sums are equal
 //! only when all their multiples are.
 
-use num_bigint::BigUint;
-
 use crate::{
     ballot::{Ballot, Marks},
+    decimal::Decimal,
     mechanism::Shape,
     order::descending,
 };
-
-/// Totals are compared to this many decimal places. No `f64` is written with more, and two unequal
-/// sums of those roots, with multiples below 10¹⁵, differ within the first 250.
-const PLACES: u32 = 340;
 
 /// What a total counts multiples of.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,22 +42,20 @@ impl Unit {
         }
     }
 
-    /// The unit's value times ten to the power of [`PLACES`].
-    fn scaled(self) -> BigUint {
-        let ten = BigUint::from(10_u32);
+    fn value(self) -> Decimal {
         match self {
-            Self::Decimal(places) => ten.pow(PLACES.saturating_sub(places)),
-            Self::Root(number) => (ten.pow(2 * PLACES) * number).sqrt(),
+            Self::Decimal(places) => Decimal::last_place(places),
+            Self::Root(number) => Decimal::root(number),
         }
     }
 }
 
-/// The exact totals of `options`, scaled like [`Unit::scaled`], from ballots and their weights.
+/// The exact totals of `options`, from ballots and their weights.
 fn totals(
     options: &[usize],
     shape: Shape,
     ballots: &mut dyn Iterator<Item = (&Ballot, u32)>,
-) -> Vec<BigUint> {
+) -> Vec<Decimal> {
     let mut places = vec![None; options.iter().max().map_or(0, |last| last + 1)];
     for (place, option) in options.iter().enumerate() {
         places.get_mut(*option).into_iter().for_each(|slot| *slot = Some(place));
@@ -84,10 +77,10 @@ fn totals(
             }
         }
     }
-    let mut totals = vec![BigUint::ZERO; options.len()];
+    let mut totals = vec![Decimal::ZERO; options.len()];
     for (unit, sums) in multiples {
-        let unit = unit.scaled();
-        totals.iter_mut().zip(sums).for_each(|(total, times)| *total += &unit * times);
+        let unit = unit.value();
+        totals.iter_mut().zip(sums).for_each(|(total, times)| total.add_multiple(&unit, times));
     }
     totals
 }
@@ -101,14 +94,14 @@ fn amounts(ballot: &Ballot) -> &[(u16, f64)] {
 
 /// The nearest `f64` to each total, lowered by a last digit where that is needed to keep unequal
 /// totals apart. The numbers alone then tell who leads and who ties.
-fn rounded(totals: &[BigUint]) -> Vec<f64> {
+fn rounded(totals: &[Decimal]) -> Vec<f64> {
     let mut rounded = vec![0.0; totals.len()];
-    let mut above: Option<(&BigUint, f64)> = None;
+    let mut above: Option<(&Decimal, f64)> = None;
     for place in descending(totals.len(), &|a, b| totals.get(a).cmp(&totals.get(b))) {
         let (Some(total), Some(slot)) = (totals.get(place), rounded.get_mut(place)) else {
             continue;
         };
-        let nearest = || serde_json::from_str(&format!("{total}e-{PLACES}")).unwrap_or(0.0_f64);
+        let nearest = || serde_json::from_str(&total.to_string()).unwrap_or(0.0_f64);
         *slot = match above {
             Some((higher, number)) if higher == total => number,
             Some((_, number)) => nearest().min(number.next_down()).max(0.0),

@@ -9,6 +9,7 @@
 mod ballot;
 mod choice;
 mod count;
+mod decimal;
 mod exact;
 mod lock;
 mod mechanism;
