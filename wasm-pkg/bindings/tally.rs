@@ -40,8 +40,8 @@ pub fn tally(
     };
     let weights = weights.iter().enumerate().map(weight).collect::<Result<Vec<_>, _>>()?;
     let mechanism = settings.mechanism.ballots_as();
-    let mut votes = Votes { mechanism, words, amounts, unknown_names: unknown_names.into_iter() };
-    result(&settings.tally(&mut votes, &weights, revotes)?)
+    let votes = Votes { mechanism, words, amounts, unknown_names: unknown_names.into_iter() };
+    result(&settings.tally(votes, &weights, revotes)?)
 }
 
 struct Votes<'a> {

@@ -92,6 +92,7 @@ impl Named {
 }
 
 impl Ballot {
+    #[inline]
     pub fn check(
         mut marks: Marks,
         mechanism: Mechanism,

@@ -127,7 +127,7 @@ impl TallySettings {
     /// when it does not count itself.
     pub fn tally(
         &self,
-        votes: &mut dyn Iterator<Item = Result<Marks, BallotError>>,
+        votes: impl Iterator<Item = Result<Marks, BallotError>>,
         weights: &[Weight],
         revotes: Vec<Revote>,
     ) -> Result<TallyResult, TallyError> {

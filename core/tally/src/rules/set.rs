@@ -248,6 +248,7 @@ impl Rules {
     }
 
     /// [`Ballot::check`] under these rules, for marks that may have been unreadable.
+    #[inline]
     pub fn ballot(
         &self,
         marks: Result<Marks, BallotError>,
@@ -256,6 +257,7 @@ impl Rules {
         self.admit(marks.and_then(|marks| Ballot::check(marks, self.system.ballots_as(), slate)))
     }
 
+    #[inline]
     fn admit(&self, ballot: Result<Ballot, BallotError>) -> Result<Ballot, BallotError> {
         match (ballot, self.max_choices) {
             (Ok(ballot), Some(most)) if ballot.listed().len() > usize::from(most) => {
