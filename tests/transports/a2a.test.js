@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { after, before, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { ListTasksRequest, SendMessageRequest, TaskState } from "@a2a-js/sdk";
 import { ClientFactory } from "@a2a-js/sdk/client";
 import {
@@ -181,7 +182,7 @@ test("a stream ends with its caller's access, and before its subrequests run out
   let votes = 0;
   do await chair.choose(LUNCH.options[votes++ % 2]);
   while (!(await busy.next()).done);
-  assert.ok(votes > 10 && votes < 25, `${votes} votes`);
+  assert.ok(votes > 35 && votes < 50, `${votes} votes`);
 });
 
 test("each of several decisions is a task with its own receipt, whatever the order of sealing", async () => {
@@ -211,8 +212,8 @@ test("each of several decisions is a task with its own receipt, whatever the ord
   }
 });
 
-test("a receipt far from its place in the chain is pointed to, rather than searched for", async () => {
-  const config = { type: "persistent", max_open_decisions: 2 };
+test("a receipt is found however far from its number it sealed, and a huge one is pointed to", async () => {
+  const config = { type: "persistent", max_open_decisions: 2, early_close: true };
   const chair = await createRoom(host, { ...LUNCH, config });
   for (let decision = 2; decision <= 102; decision++) {
     await chair.post("/ask", LUNCH);
@@ -220,20 +221,98 @@ test("a receipt far from its place in the chain is pointed to, rather than searc
   }
   const task = await client.cancelTask({ id: chair.slug }, as(chair.token));
   assert.equal(task.id, `${chair.slug}.1`);
-  const url = { $case: "url", value: `${chair.url}/outcome` };
-  assert.deepEqual(task.artifacts[0].parts[0].content, url);
+  assert.equal(receiptOf(task), (await chair.get("/outcome")).decisions.at(-1).receipt_jws);
+
+  const voters = await inParallel(12, 1, () => chair.admit({}));
+  await chair.post("/ask", { question: "Which?", options: ["a".repeat(480_000), "b"] });
+  await chair.patch("/settings", { settings: { quorum: 12 } });
+  for (const voter of voters) await voter.choose(1);
+  const huge = await client.getTask({ id: chair.slug }, as(chair.token));
+  const url = `${chair.url}/decisions/103/receipt`;
+  assert.deepEqual(huge.artifacts[0].parts[0].content, { $case: "url", value: url });
+  assert.ok((await ok(send(url, { token: chair.token }))).receipt_jws.length > 8 << 20);
 });
 
-test("a blocking send that runs out of time returns the task as it stands", async (t) => {
+test("tasks are listed by their last update, and filtered by state and time", async () => {
+  const config = { type: "persistent", max_open_decisions: 5, early_close: true };
+  const chair = await createRoom(host, { config });
+  const planner = await chair.admit("Planner");
+  const later = async (path, body, member = chair) => {
+    await sleep(3);
+    await member.post(path, body);
+  };
+  for (let n = 1; n <= 5; n++) await later("/ask", LUNCH);
+  await later("/cancel", { decision: 4, reason: "Asked already" });
+  await later("/choose", { decision: 2, choice: 1 });
+  await later("/choose", { decision: 1, choice: 1 });
+  await later("/choose", { decision: 1, choice: 1 }, planner);
+
+  const list = async (params) => {
+    const headers = { "a2a-version": "1.0", authorization: `Bearer ${chair.token}` };
+    return (await ok(rpc("ListTasks", { contextId: chair.slug, ...params }, headers))).result;
+  };
+  const numbers = async (params) => {
+    const [found, totals] = [[], new Set()];
+    let pageToken = "";
+    do {
+      const page = await list({ ...params, pageSize: 2, pageToken });
+      found.push(...page.tasks.map((task) => task.metadata["grp:decision"].seq));
+      totals.add(page.totalSize);
+      pageToken = page.nextPageToken;
+    } while (pageToken);
+    assert.deepEqual([...totals], [found.length]);
+    return found;
+  };
+  assert.deepEqual(await numbers(), [1, 2, 4, 5, 3]);
+  const states = {
+    COMPLETED: [1],
+    WORKING: [2],
+    CANCELED: [4],
+    INPUT_REQUIRED: [5, 3],
+    FAILED: [],
+  };
+  for (const [state, expected] of Object.entries(states)) {
+    assert.deepEqual(await numbers({ status: `TASK_STATE_${state}` }), expected, state);
+  }
+  const { tasks } = await list();
+  assert.ok(tasks.every((task) => !("artifacts" in task)));
+  for (const [n, { status }] of tasks.entries()) {
+    const expected = [1, 2, 4, 5, 3].slice(0, n + 1);
+    assert.deepEqual(await numbers({ statusTimestampAfter: status.timestamp }), expected);
+  }
+  const withReceipts = await list({ includeArtifacts: true, pageSize: 2 });
+  const { receipt_jws } = await chair.get("/decisions/1/receipt");
+  assert.deepEqual(
+    withReceipts.tasks.map((task) => task.artifacts.map((it) => it.parts[0].text)),
+    [[receipt_jws], []],
+  );
+});
+
+test("a blocking send outlasts the room's streams, and never returns a working task", async (t) => {
   const own = await startHost({ env: { QUORATE_STREAM_SECONDS: "1" } });
   t.after(() => own.stop());
-  const chair = await createRoom(own, LUNCH);
-  const message = request([act("choose", { choice: "Soup" })], {
-    contextId: chair.slug,
-    wait: true,
-  });
   const ownClient = await new ClientFactory().createFromUrl(own.url);
-  assert.equal((await ownClient.sendMessage(message, as(chair.token))).status.state, WORKING);
+  const block = async (config) => {
+    const chair = await createRoom(own, { ...LUNCH, config });
+    const planner = await chair.admit("Planner");
+    const message = request([act("choose", { choice: 1 })], { contextId: chair.slug, wait: true });
+    return { planner, reply: ownClient.sendMessage(message, as(chair.token)) };
+  };
+  const patient = await block(EARLY.config);
+  await sleep(2500);
+  await patient.planner.choose("Soup");
+  assert.equal((await patient.reply).status.state, COMPLETED);
+
+  // Each proposal makes the request read its task again, until it has no subrequests left.
+  const busy = await block({});
+  let isWaiting = true;
+  const refusal = assert.rejects(busy.reply, /has acted, but its task is still working/);
+  refusal.finally(() => (isWaiting = false)).catch(() => {});
+  for (let n = 0; isWaiting; n++) {
+    await busy.planner.post("/options", { option: `Dish ${n}` });
+    await sleep(30);
+  }
+  await refusal;
 });
 
 test("any operation runs, and a room with no decision answers with a message", async () => {
@@ -300,6 +379,20 @@ test("each task has its own decision's rules", async () => {
   assert.deepEqual(open, ["never", "live"]);
 });
 
+test("a ruled decision's task states its rules, its winners and whether it carried", async () => {
+  const rules = { motion: { at_least: "2/3", of: "roll" } };
+  const created = await say(undefined, [
+    act("create_room", { config: { rules, early_close: true } }),
+  ]);
+  const [{ contextId }, token] = [created, created.metadata["grp:creator_token"]];
+  const asked = await say(token, [act("ask", LUNCH)], { contextId });
+  assert.match(asked.metadata["grp:decision"].rules, /2\/3/);
+  const task = await say(token, [act("choose", { choice: "Soup" })], { contextId, wait: true });
+  const { winners, carried } = task.metadata["grp:decision"];
+  assert.deepEqual([task.status.state, winners, carried], [COMPLETED, ["Soup"], true]);
+  assert.match(task.status.message.parts[0].content.value, /the motion was carried/);
+});
+
 test("a mandate works in a header or in metadata, within its scope", async () => {
   const chair = await createRoom(host, { ...EARLY, config: { auth: "mandate_required" } });
   const parts = [act("join_room"), act("choose", { choice: "Soup" })];
@@ -351,6 +444,17 @@ test("a token that was given out arrives even if a later part is refused", async
   const token = info["grp:join_token"];
   const { result } = await ok(send(`${host.url}/a2a?A2A-Version=1.0`, { body, token }));
   assert.equal(result.task.status.message.parts[1].data.cast_choice, "Salad");
+  const creation = { messageId: "1", parts: [act("create_room", { config: { quorum: "2.0" } })] };
+  const text = JSON.stringify({
+    jsonrpc: "2.0",
+    id: 1,
+    method: "SendMessage",
+    params: { message: creation },
+  });
+  const created = await ok(
+    send(`${host.url}/a2a?A2A-Version=1.0`, { body: text.replace('"2.0"}', "2.0}") }),
+  );
+  assert.equal(created.result.message.parts[1].data.config.quorum, 2);
 });
 
 test("the binding's tasks/send and tasks/get reach the same room and receipt", async () => {
@@ -440,7 +544,8 @@ test("refusals use A2A's codes, and name their cause", async () => {
     ["SendMessage", message([act("embed")]), -32602, /unknown operation/],
     ["SendMessage", message([...hello, act("join_room")]), -32602, /only once/],
     ["ListTasks", { contextId: chair.slug, pageToken: "x" }, -32602, /pageToken/],
-    ["ListTasks", { includeArtifacts: true }, -32004, /GetTask/],
+    ["ListTasks", { status: "done" }, -32602, /is no state/],
+    ["ListTasks", { statusTimestampAfter: "today" }, -32602, /^statusTimestampAfter: /],
     ["CreateTaskPushNotificationConfig", {}, -32003, /register_webhook/],
     ["GetExtendedAgentCard", {}, -32004, /extended card/],
   ];

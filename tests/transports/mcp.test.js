@@ -10,10 +10,10 @@ import { startHost } from "../support/host.js";
 import { connectMcp, REVISIONS } from "../support/mcp.js";
 
 const PARTICIPANT = `join_room read_room discuss propose choose abstain wait outcome ask
-  start_choosing cancel_decision close_room leave_room end_recovery`.split(/\s+/);
+  start_choosing cancel_decision close_room leave_room end_recovery set_proxy`.split(/\s+/);
 const HOST_ONLY = `create_room list_rooms list_decisions wait_outcome list_events invite_to_room
   list_invites revoke_invite update_member_role update_room_settings register_webhook list_webhooks
-  unregister_webhook delete_room`.split(/\s+/);
+  unregister_webhook delete_room set_key`.split(/\s+/);
 const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"], config: { early_close: true } };
 
 let host;
@@ -187,7 +187,7 @@ test("an empty string leaves out an optional argument, unless that would loosen 
   const strict = {
     create_room: ["password"],
     ask: ["agreement", "eligible", "eligible_participant_ids"],
-    invite_to_room: ["binding", "expected", "expires_at", "role"],
+    invite_to_room: ["binding", "expected", "expires_at", "role", "single_use"],
   };
   const mcp = await connectMcp(`${host.url}/mcp/host`);
   t.after(mcp.close);

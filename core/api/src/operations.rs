@@ -373,6 +373,11 @@ operations! {
         by Organiser, granted Close; tool for Host
     }
 
+    /// List decisions with the most recently updated first, as A2A lists tasks.
+    Updates(requests::Updates) -> views::Updates<'a> {
+        "list_updates", Get, Reads, by Reader
+    }
+
     /// The state that the room's page embeds.
     Embed(Nothing) -> views::Embed<'a> {
         "embed", Get, Reads, by Anyone

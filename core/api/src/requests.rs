@@ -233,6 +233,18 @@ requests! {
         pub wait: Option<f64>,
     }
 
+    #[derive(Clone, Serialize)]
+    pub struct Updates {
+        pub limit: Option<Bounded<1, 100>>,
+        /// The `next` of the previous page.
+        pub before: Option<Place>,
+        /// Only decisions that were updated at this time or later.
+        pub since: Option<Iso>,
+        pub state: Option<DecisionState>,
+        #[serde(default)]
+        pub receipts: bool,
+    }
+
     pub struct ListEvents {
         /// Return events after this seq.
         pub since_seq: Option<u64>,
@@ -301,6 +313,22 @@ requests! {
 pub enum Include {
     Full,
 }
+
+/// Where a decision stands for one reader.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DecisionState {
+    /// Open, and the reader owes nothing.
+    Working,
+    /// The reader owes a choice.
+    InputRequired,
+    /// Sealed, with or without a winner.
+    Completed,
+    Canceled,
+}
+
+/// A decision's place in the order of updates: the time in milliseconds, and a rank within it.
+pub type Place = (i64, u64);
 
 /// Who may use an invite: anyone who holds its `token`, or only an agent with a mandate from the
 /// `principal` named in `value`.

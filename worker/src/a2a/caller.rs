@@ -1,18 +1,17 @@
 //! One A2A request's calls to its room.
 
-use std::{ops::Range, rc::Rc};
+use std::rc::Rc;
 
 use quorate_core::{
     api::{
-        HttpRequest, Op,
-        a2a::{Decision, ENDPOINT_PATH, Overview, Receipt, RpcError, Session, Step, Task},
+        HttpRequest,
+        a2a::{ENDPOINT_PATH, Receipt, RpcError, Session, SignedReceipt, Step, Task},
         rest,
     },
     error::{ApiError, Code},
     site::Site,
 };
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 use web_sys::{Request, Response};
 
 use crate::{
@@ -30,11 +29,8 @@ use crate::{
 const MAX_REPLY_BYTES: usize = 8 << 20;
 /// The free plan's 50 subrequests, less those for a rate limit and a creation's retry.
 const SUBREQUESTS: u32 = 48;
-/// The most that reading a task takes: the view, its decision, and the search for its receipt.
-const CALLS_PER_READ: u32 = 7;
-
-/// A task, with the room as it stood just before the task was read.
-pub type Found = (Task, Overview);
+/// The most that reading a task takes: its decision and its receipt, and a stream to follow it.
+const CALLS_PER_READ: u32 = 3;
 
 /// Owns what a [`Gateway`] borrows, because a stream outlives the request's handler.
 pub struct Caller {
@@ -71,53 +67,35 @@ impl Caller {
         Ok(())
     }
 
-    pub async fn overview(&mut self) -> Result<Overview, RpcError> {
-        self.call_bounded(Step::new(Op::Read, Value::Null)).await
-    }
-
-    /// `None` if the session names no decision and the room has had none.
-    pub async fn find_task(&mut self) -> Result<Option<Found>, RpcError> {
-        let room = self.overview().await?;
-        let Some(seq) = self.session.settle_on(room.current()) else { return Ok(None) };
-        let page = self.call_bounded(Decision::request(seq, 1)).await?;
-        let decision = Decision::all_in(page)?.pop().ok_or_else(Task::not_found)?;
-        let mut task = Task::new(self.session.slug(), decision, &room);
-        if !task.decision.is_open() {
-            task.receipt = Some(self.receipt(&task.decision).await?);
+    /// `None` if the room has no such decision.
+    pub async fn find_task(&mut self) -> Result<Option<Task>, RpcError> {
+        let mut task: Task = match self.call_bounded(Task::request(self.session.seq())).await {
+            Err(error) if error.has_code(Code::DecisionNotFound) => return Ok(None),
+            found => found?,
+        };
+        self.session.settle_on(&task);
+        if !task.is_open() {
+            task.receipt = Some(self.receipt(&task).await?);
         }
-        Ok(Some((task, room)))
+        Ok(Some(task))
     }
 
-    pub async fn existing_task(&mut self) -> Result<Found, RpcError> {
+    pub async fn existing_task(&mut self) -> Result<Task, RpcError> {
         self.find_task().await?.ok_or_else(Task::not_found)
     }
 
-    /// Without their receipts.
-    pub async fn tasks(
-        &mut self,
-        seqs: Range<u32>,
-        room: &Overview,
-    ) -> Result<Vec<Task>, RpcError> {
-        if seqs.is_empty() {
-            return Ok(Vec::new());
-        }
-        let page = self.call(Decision::request(seqs.start, seqs.len())).await?;
-        let decisions = Decision::all_in(page)?;
-        Ok(decisions.into_iter().map(|it| Task::new(self.session.slug(), it, room)).collect())
-    }
-
-    async fn receipt(&mut self, decision: &Decision) -> Result<Receipt, RpcError> {
-        for request in decision.receipt_requests() {
-            let Some(page) = json_of(&self.open(request).await?).await? else { break };
-            if let Some(receipt) = decision.receipt_in(page) {
-                return Ok(receipt);
+    async fn receipt(&mut self, task: &Task) -> Result<Receipt, RpcError> {
+        Ok(match json_of(&self.open(task.receipt_request()).await?).await? {
+            Some(SignedReceipt { receipt_jws }) => Receipt::Signed(receipt_jws),
+            None => {
+                let (slug, seq) = (self.session.slug(), task.seq());
+                let path = format!("{}/{slug}/decisions/{seq}/receipt", rest::BASE_PATH);
+                Receipt::Elsewhere(self.site.url(&path))
             }
-        }
-        let path = format!("{}/{}/outcome", rest::BASE_PATH, self.session.slug());
-        Ok(Receipt::Elsewhere(self.site.url(&path)))
+        })
     }
 
-    pub async fn call(&mut self, step: Step) -> Result<Value, RpcError> {
+    pub async fn call<T: DeserializeOwned>(&mut self, step: Step) -> Result<T, RpcError> {
         if step.op.mutates() {
             return self.call_bounded(step).await;
         }
@@ -160,7 +138,7 @@ impl Caller {
 }
 
 /// `None` if it is too large.
-async fn json_of(response: &Response) -> Result<Option<Value>, ApiError> {
+async fn json_of<T: DeserializeOwned>(response: &Response) -> Result<Option<T>, ApiError> {
     let bytes = read_up_to(response.body(), MAX_REPLY_BYTES).await.map_err(fault)?;
     Ok(bytes.map(|bytes| serde_json::from_slice(&bytes)).transpose()?)
 }

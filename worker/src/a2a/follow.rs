@@ -1,60 +1,57 @@
 //! Following a task through its room's event stream, which costs one subrequest however long it
 //! runs, and which rechecks the caller's access before each event.
 
-use futures_util::{
-    StreamExt,
-    future::{Either, select},
-};
+use futures_util::StreamExt;
 use js_sys::Uint8Array;
 use quorate_core::{
     api::{
         Op,
-        a2a::{EventReader, Overview, RoomEvent, RpcError, Step, Task},
+        a2a::{EventReader, RoomEvent, RpcError, Step, Task},
     },
     error::ApiError,
-    time::Instant,
 };
 use serde_json::{Value, json};
 use wasm_bindgen::JsCast;
 use wasm_streams::{ReadableStream, readable::IntoStream};
 
 use super::Caller;
-use crate::platform::{self, fault};
+use crate::platform::fault;
 
 pub struct Follower {
     pub task: Task,
     /// The task as last read, while its seal has outrun the events that lead to it.
     ahead: Option<Task>,
-    /// The room's last event before the task was first read.
+    /// The last event that has been taken into account.
     since: u64,
-    until: Option<Instant>,
     /// Dropping it cancels the room's stream.
     chunks: Option<IntoStream<'static>>,
     reader: EventReader,
 }
 
 impl Follower {
-    pub fn new(task: Task, room: &Overview, until: Option<Instant>) -> Self {
-        let since = room.current_through;
-        Self { task, ahead: None, since, until, chunks: None, reader: EventReader::default() }
+    pub fn new(task: Task) -> Self {
+        let since = task.current_through;
+        Self { task, ahead: None, since, chunks: None, reader: EventReader::default() }
     }
 
-    /// The next updates, which may be none. `None` once the task has ended, or when time or
-    /// subrequests have run out; a client then subscribes again.
+    /// The next updates, which may be none. `None` once the task or the room's stream has ended, or
+    /// when subrequests have run out. Asking again opens a new stream where the last one ended.
     pub async fn next(&mut self, caller: &mut Caller) -> Result<Option<Vec<Value>>, RpcError> {
-        if !self.task.decision.is_open() || (self.ahead.is_none() && !caller.can_read_again()) {
+        if !self.task.is_open() || (self.ahead.is_none() && !caller.can_read_again()) {
             return Ok(None);
         }
         let Some(events) = self.next_events(caller).await? else {
+            (self.chunks, self.reader) = (None, EventReader::default());
             return Ok(self.ahead.take().map(|task| self.move_to(task)));
         };
+        self.since = events.last().and_then(RoomEvent::seq).unwrap_or(self.since);
         let own = events.iter().filter(|event| event.is_about(&self.task));
         let mut updates: Vec<_> = own.map(|it| self.task.status_update(Some(it))).collect();
         if self.ahead.is_none() && events.iter().any(|event| event.may_change(&self.task)) {
-            self.ahead = Some(caller.existing_task().await?.0);
+            self.ahead = Some(caller.existing_task().await?);
         }
         let has_sealed = events.iter().any(|event| event.seals(&self.task));
-        if let Some(task) = self.ahead.take_if(|task| task.decision.is_open() || has_sealed) {
+        if let Some(task) = self.ahead.take_if(|task| task.is_open() || has_sealed) {
             updates.extend(self.move_to(task));
         }
         Ok(Some(updates))
@@ -82,13 +79,7 @@ impl Follower {
                 closed.insert(chunks.map_err(|(error, _)| fault(error.into()))?)
             }
         };
-        let chunk = match self.until {
-            None => chunks.next().await,
-            Some(until) => match select(chunks.next(), platform::sleep_until(until)).await {
-                Either::Left((chunk, _)) if platform::now() < until => chunk,
-                _ => None,
-            },
-        };
+        let chunk = chunks.next().await;
         // A stream that breaks, as on a deploy, has only ended early.
         let bytes = chunk.and_then(Result::ok).map(|it| it.unchecked_into::<Uint8Array>().to_vec());
         Ok(bytes.map(|bytes| self.reader.read(&bytes)))

@@ -3,13 +3,13 @@
 mod caller;
 mod follow;
 
-use caller::{Caller, Found};
+use caller::Caller;
 use follow::Follower;
-use futures_util::{StreamExt, stream};
+use futures_util::{Stream, StreamExt, stream};
 use quorate_core::{
     api::{
-        MAX_WAIT_SECONDS, MediaType,
-        a2a::{self, Listing, Method, Overview, Plan, Responder, RpcError, State, Step, Task},
+        MediaType,
+        a2a::{self, Listed, Method, Plan, Responder, RpcError, State, Step, Task},
     },
     error::Result,
     ids::Entropy,
@@ -25,10 +25,13 @@ use crate::{
     },
 };
 
-/// The result of a method: at once, or as the first event of a stream.
+/// The result of a method.
 enum Reply {
     Whole(Value),
-    Stream(Value, Option<Box<Follower>>),
+    /// The first event of a stream, and the task whose updates follow.
+    Stream(Value, Option<Follower>),
+    /// The task, once it has ended or needs the caller.
+    Blocked(Follower),
 }
 
 pub async fn serve(gateway: &Gateway<'_>) -> Result<Outgoing> {
@@ -44,32 +47,21 @@ pub async fn serve(gateway: &Gateway<'_>) -> Result<Outgoing> {
         responder,
         message_id: SystemEntropy.uuid()?,
     };
-    let reply = request.run(method).await;
-    let Request { caller, responder, .. } = request;
-    let (first, follower) = match reply {
-        Ok(Reply::Whole(result)) => return Ok(responder.success(result).into()),
-        Ok(Reply::Stream(first, follower)) => (responder.frame(Ok(first)), follower),
+    let (head, chunks) = match request.run(method).await {
+        Ok(Reply::Whole(result)) => return Ok(request.responder.success(result).into()),
+        Ok(Reply::Stream(first, follower)) => (
+            request.responder.head(MediaType::EventStream),
+            request.frames(first, follower).left_stream(),
+        ),
+        Ok(Reply::Blocked(follower)) => {
+            (request.responder.head(MediaType::Json), request.block(follower).right_stream())
+        }
         Err(error) => {
-            let refusal = responder.failure(&caller.session.annotate(error));
+            let refusal = request.responder.failure(&request.caller.session.annotate(error));
             return Ok(refusal.with_challenge(gateway.site).into());
         }
     };
-    let rest =
-        stream::unfold((follower, caller, responder), async |(follower, mut caller, responder)| {
-            let mut follower = follower?;
-            let (frames, follower) = match follower.next(&mut caller).await.transpose()? {
-                // A comment shows that the connection is alive, and finds out if the client has gone.
-                Ok(updates) if updates.is_empty() => (": waiting\n\n".to_owned(), Some(follower)),
-                Ok(updates) => (
-                    updates.into_iter().map(|it| responder.frame(Ok(it))).collect(),
-                    Some(follower),
-                ),
-                Err(error) => (responder.frame(Err(error)), None),
-            };
-            Some((frames, (follower, caller, responder)))
-        });
-    let frames = stream::iter([first]).chain(rest).map(Ok);
-    let response = http::respond_streaming(MediaType::EventStream, frames, gateway.request_id);
+    let response = http::respond_with(&http::streamed(chunks.map(Ok)), &head, gateway.request_id);
     response.map(Outgoing::Ready).map_err(platform::fault)
 }
 
@@ -83,36 +75,40 @@ struct Request {
 impl Request {
     async fn run(&mut self, method: Method) -> Result<Reply, RpcError> {
         Ok(match method {
-            Method::Send(plan) => {
-                let blocks = plan.blocks;
-                let mut found = self.send(plan).await?;
-                if let Some((task, room)) =
-                    found.take_if(|(task, _)| blocks && task.state == State::Working)
-                {
-                    found = Some((self.block(task, &room).await, room));
+            Method::Send(plan) => match (plan.blocks, self.send(plan).await?) {
+                (true, Some(task)) if task.state() == State::Working => {
+                    Reply::Blocked(Follower::new(task))
                 }
-                Reply::Whole(self.sent(found.as_ref()))
-            }
+                (_, task) => Reply::Whole(self.sent(task.as_ref())),
+            },
             Method::SendStreaming(plan) => {
-                let found = self.send(plan).await?;
-                self.stream(found)
+                let task = self.send(plan).await?;
+                Reply::Stream(self.sent(task.as_ref()), task.map(Follower::new))
             }
             Method::Subscribe => {
-                let found = self.caller.existing_task().await?;
-                found.0.check_open()?;
-                self.stream(Some(found))
+                let task = self.caller.existing_task().await?;
+                task.check_open()?;
+                Reply::Stream(self.sent(Some(&task)), Some(Follower::new(task)))
             }
             Method::Get => {
-                let found = self.caller.existing_task().await?;
-                Reply::Whole(self.show(&found))
+                let task = self.caller.existing_task().await?;
+                Reply::Whole(self.show(&task))
             }
-            Method::Cancel(step) => Reply::Whole(self.cancel(step).await?),
-            Method::List(listing) => Reply::Whole(self.list(&listing).await?),
+            Method::Cancel(step) => {
+                self.caller.existing_task().await?.check_cancelable()?;
+                self.caller.perform(step).await?;
+                let task = self.caller.existing_task().await?;
+                Reply::Whole(self.show(&task))
+            }
+            Method::List(listing) => Reply::Whole(listing.page(&match listing.request() {
+                Some(step) => self.caller.call(step).await?,
+                None => Listed::default(),
+            })),
         })
     }
 
     /// `None` if there is then no decision that the caller can see.
-    async fn send(&mut self, plan: Plan) -> Result<Option<Found>, RpcError> {
+    async fn send(&mut self, plan: Plan) -> Result<Option<Task>, RpcError> {
         let mut must_be_open = plan.continues_task;
         let mut proof = plan.proof_of_resending();
         for step in plan.steps {
@@ -125,58 +121,66 @@ impl Request {
         match self.caller.find_task().await {
             // The acts stand, and their replies must arrive, even if the room is now out of reach.
             Err(_) if self.caller.session.has_acted() => Ok(None),
+            Ok(None) if self.caller.session.seq().is_some() && !self.caller.session.has_acted() => {
+                Err(Task::not_found())
+            }
             found => found,
         }
     }
 
     /// A message that has acted gets its replies again, even if the task has ended since.
     async fn check_open_or_resent(&mut self, proof: Option<Step>) -> Result<(), RpcError> {
-        match (self.caller.existing_task().await?.0.check_open(), proof) {
-            (Err(ended), Some(step)) => self.caller.call(step).await.map(drop).or(Err(ended)),
+        match (self.caller.existing_task().await?.check_open(), proof) {
+            (Err(ended), Some(step)) => {
+                self.caller.call::<Value>(step).await.map(drop).or(Err(ended))
+            }
             (checked, _) => checked,
         }
     }
 
-    /// Until the task ends or needs the caller, for as long as a long-poll may last. A failure
-    /// only ends the wait, because the message has already acted.
-    async fn block(&mut self, task: Task, room: &Overview) -> Task {
-        let until = platform::now().plus_seconds(MAX_WAIT_SECONDS);
-        let mut follower = Follower::new(task, room, Some(until));
-        while follower.task.state == State::Working
-            && matches!(follower.next(&mut self.caller).await, Ok(Some(_)))
-        {}
-        follower.task
+    fn frames(self, first: Value, follower: Option<Follower>) -> impl Stream<Item = String> {
+        let first = self.responder.frame(Ok(first));
+        let rest = stream::unfold((self, follower), async |(mut request, follower)| {
+            let (mut follower, responder) = (follower?, &request.responder);
+            let (frames, follower) = match follower.next(&mut request.caller).await.transpose()? {
+                // A comment shows that the connection is alive, and finds out if the client has gone.
+                Ok(updates) if updates.is_empty() => (": waiting\n\n".to_owned(), Some(follower)),
+                Ok(updates) => (
+                    updates.into_iter().map(|it| responder.frame(Ok(it))).collect(),
+                    Some(follower),
+                ),
+                Err(error) => (responder.frame(Err(error)), None),
+            };
+            Some((frames, (request, follower)))
+        });
+        stream::iter([first]).chain(rest)
     }
 
-    fn stream(&self, found: Option<Found>) -> Reply {
-        let first = self.sent(found.as_ref());
-        Reply::Stream(first, found.map(|(task, room)| Follower::new(task, &room, None).into()))
+    /// A decision can take longer than a client or a proxy waits for a byte, so the response is
+    /// preceded by spaces, which JSON ignores.
+    fn block(self, follower: Follower) -> impl Stream<Item = String> {
+        stream::unfold(Some((self, follower)), async |waiting| {
+            let (mut request, mut follower) = waiting?;
+            let result = match follower.next(&mut request.caller).await {
+                Err(error) => Err(error),
+                _ if follower.task.state() != State::Working => {
+                    Ok(request.sent(Some(&follower.task)))
+                }
+                Ok(None) if !request.caller.can_read_again() => Err(follower.task.still_working()),
+                Ok(_) => return Some((" ".to_owned(), Some((request, follower)))),
+            };
+            let result = result.map_err(|error| request.caller.session.annotate(error));
+            Some((request.responder.body(result), None))
+        })
     }
 
-    async fn cancel(&mut self, step: Step) -> Result<Value, RpcError> {
-        self.caller.existing_task().await?.0.check_cancelable()?;
-        self.caller.perform(step).await?;
-        let found = self.caller.existing_task().await?;
-        Ok(self.show(&found))
+    fn show(&self, task: &Task) -> Value {
+        self.responder.task(task, &self.caller.session, &self.message_id)
     }
 
-    /// There is no index across rooms, so a listing that names none is empty.
-    async fn list(&mut self, listing: &Listing) -> Result<Value, RpcError> {
-        if self.caller.session.task.is_none() {
-            return Ok(listing.page(&[], 0));
-        }
-        let room = self.caller.overview().await?;
-        let total = room.decision_count();
-        Ok(listing.page(&self.caller.tasks(listing.numbers(total), &room).await?, total))
-    }
-
-    fn show(&self, (task, room): &Found) -> Value {
-        self.responder.task(task, room, &self.caller.session, &self.message_id)
-    }
-
-    fn sent(&self, found: Option<&Found>) -> Value {
-        match found {
-            Some(found) => self.responder.sent_task(self.show(found)),
+    fn sent(&self, task: Option<&Task>) -> Value {
+        match task {
+            Some(task) => self.responder.sent_task(self.show(task)),
             None => self.responder.sent_message(&self.caller.session, &self.message_id),
         }
     }

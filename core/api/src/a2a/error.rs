@@ -79,6 +79,10 @@ impl RpcError {
         hint.into_iter().fold(error, |error, hint| error.with("grp:hint", hint))
     }
 
+    pub fn has_code(&self, code: Code) -> bool {
+        self.info.get("grp:code").is_some_and(|own| own == code.name())
+    }
+
     pub fn retry_after(self, seconds: Option<impl ToString>) -> Self {
         seconds.into_iter().fold(self, |error, it| error.with(RETRY_AFTER, it.to_string()))
     }
@@ -87,7 +91,7 @@ impl RpcError {
         Self { status, ..self }
     }
 
-    fn with(mut self, name: &str, value: String) -> Self {
+    pub(super) fn with(mut self, name: &str, value: String) -> Self {
         self.info.insert(name.to_owned(), value.into());
         self
     }

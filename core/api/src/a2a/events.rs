@@ -25,6 +25,10 @@ impl EventReader {
 pub struct RoomEvent(pub(super) Value);
 
 impl RoomEvent {
+    pub fn seq(&self) -> Option<u64> {
+        self.0.get("seq")?.as_u64()
+    }
+
     pub fn is_about(&self, task: &Task) -> bool {
         self.0.get("decision_id") == task.decision.row.get("id")
     }

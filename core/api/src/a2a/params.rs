@@ -1,6 +1,6 @@
 //! What every method's `params` have in common.
 
-use quorate_base::fields::bad_field;
+use quorate_base::fields::parse_json;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
@@ -38,21 +38,6 @@ pub(super) enum Role {
     Participant,
 }
 
-pub(super) fn parse<T: DeserializeOwned>(mut params: Value) -> Result<T, RpcError> {
-    restore_integers(&mut params);
-    Ok(serde_path_to_error::deserialize(params).map_err(|error| bad_field("", &error))?)
-}
-
-/// Protobuf holds every number in a data part as a double, so some clients write 2 as `2.0`.
-/// The parser has already limited the depth.
-fn restore_integers(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(restore_integers),
-        Value::Object(members) => members.values_mut().for_each(restore_integers),
-        _ => {
-            if let Some(whole) = value.as_f64().filter(|it| f64::from(*it as u32) == *it) {
-                *value = (whole as u32).into();
-            }
-        }
-    }
+pub(super) fn parse<T: DeserializeOwned>(params: Value) -> Result<T, RpcError> {
+    Ok(parse_json(&params.to_string())?)
 }

@@ -1,12 +1,13 @@
 //! Reading one request: its version, its method and the method's params.
 
-use quorate_base::{fields::Bounded, text::quote};
+use quorate_base::text::quote;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{
     Listing, Plan, Responder, RpcError, Session, Step, TaskId,
     error::{Kind, no_push_notifications},
+    listing::ListParams,
     message::SendParams,
     params::{Metadata, parse},
     wire::Edition,
@@ -17,7 +18,6 @@ use crate::{
 };
 
 pub(super) const A2A_VERSION: &str = "1.0";
-const DEFAULT_PAGE_SIZE: u32 = 50;
 
 pub enum Method {
     Send(Plan),
@@ -86,20 +86,6 @@ struct TaskParams {
     metadata: Metadata,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ListParams {
-    #[serde(default)]
-    context_id: String,
-    page_size: Option<Bounded<1, 100>>,
-    #[serde(default)]
-    page_token: String,
-    status: Option<String>,
-    status_timestamp_after: Option<String>,
-    #[serde(default)]
-    include_artifacts: bool,
-}
-
 fn read_method(
     request: &HttpRequest,
     edition: Edition,
@@ -125,7 +111,10 @@ fn read_method(
             let reason = metadata.reason.as_deref().unwrap_or("Canceled over A2A");
             Method::Cancel(Step::new(Op::Cancel, json!({ "reason": reason })))
         }),
-        "ListTasks" => read_listing(request, parse(params)?),
+        "ListTasks" => {
+            let (room, listing) = parse::<ListParams>(params)?.read()?;
+            Ok((Session::new(request, &Metadata::default(), room, None), Method::List(listing)))
+        }
         "GetExtendedAgentCard" => Err(Kind::Unsupported.because("there is no extended card")),
         "CreateTaskPushNotificationConfig"
         | "GetTaskPushNotificationConfig"
@@ -133,20 +122,4 @@ fn read_method(
         | "DeleteTaskPushNotificationConfig" => Err(no_push_notifications()),
         _ => Err(Kind::MethodNotFound.because(format!("unknown method {}", quote(method)))),
     }
-}
-
-fn read_listing(request: &HttpRequest, params: ListParams) -> Result<(Session, Method), RpcError> {
-    let filters_state = params.status.is_some_and(|state| state != "TASK_STATE_UNSPECIFIED");
-    if filters_state || params.status_timestamp_after.is_some() || params.include_artifacts {
-        let why = "tasks are listed by contextId alone, and GetTask returns their artifacts";
-        return Err(Kind::Unsupported.because(why));
-    }
-    let given = |text: String| Some(text).filter(|text| !text.is_empty());
-    let from = given(params.page_token).map(|token| token.parse()).transpose();
-    let from =
-        from.map_err(|_| Kind::InvalidParams.because("pageToken: not one from this host"))?;
-    let room = given(params.context_id).map(|id| TaskId::parse(&id)).transpose()?;
-    let size = params.page_size.map_or(DEFAULT_PAGE_SIZE, Bounded::get);
-    let session = Session::new(request, &Metadata::default(), room, None);
-    Ok((session, Method::List(Listing { size, from })))
 }

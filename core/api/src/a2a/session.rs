@@ -3,7 +3,7 @@
 use quorate_base::{error::Result, ids::TOKEN_PREFIX};
 use serde_json::{Map, Value};
 
-use super::{RpcError, Step, TaskId, params::Metadata};
+use super::{RpcError, Step, Task, TaskId, params::Metadata};
 use crate::{Credentials, Draft, HttpRequest, Op, mcp, rest};
 
 pub struct Session {
@@ -49,11 +49,14 @@ impl Session {
         self.task.as_ref().map_or("", |task| &task.slug)
     }
 
-    /// The number of the task's decision, which is `current` from now on if none was named.
-    pub fn settle_on(&mut self, current: Option<u32>) -> Option<u32> {
-        let task = self.task.as_mut()?;
-        task.seq = task.seq.or(current);
-        task.seq
+    /// The number of the task's decision, if one was named or has been read.
+    pub fn seq(&self) -> Option<u32> {
+        self.task.as_ref()?.seq
+    }
+
+    /// Keeps to this task from now on, also once it is no longer the room's current one.
+    pub fn settle_on(&mut self, found: &Task) {
+        self.task.iter_mut().for_each(|task| task.seq = Some(found.seq()));
     }
 
     pub fn draft(&self, step: Step) -> Result<Draft> {

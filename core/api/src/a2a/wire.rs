@@ -2,11 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    Overview, Receipt, RoomEvent, RpcError, Session, State, Task, TaskId, error::RETRY_AFTER,
-};
+use super::{Receipt, RoomEvent, RpcError, Session, State, Task, error::RETRY_AFTER};
 use crate::{
-    Header, HttpRequest, HttpResponse,
+    Header, HttpRequest, HttpResponse, MediaType,
     jsonrpc::{self, Id},
 };
 
@@ -26,7 +24,7 @@ impl Edition {
         id.filter(|_| self == Self::Draft)
     }
 
-    fn state(self, state: State) -> &'static str {
+    pub(super) fn state(self, state: State) -> &'static str {
         match (self, state) {
             (Self::Current, State::Working) => "TASK_STATE_WORKING",
             (Self::Current, State::InputRequired) => "TASK_STATE_INPUT_REQUIRED",
@@ -46,8 +44,8 @@ impl Edition {
 }
 
 impl Task {
-    fn id(&self) -> String {
-        TaskId { slug: self.slug.clone(), seq: Some(self.decision.seq()) }.to_string()
+    pub(super) fn status(&self) -> Value {
+        json!({ "state": Edition::Current.state(self.state()), "timestamp": self.updated_at })
     }
 
     /// With the event that it reports, or else with the decision as it now stands.
@@ -55,7 +53,7 @@ impl Task {
         json!({ "statusUpdate": {
             "taskId": self.id(),
             "contextId": self.slug,
-            "status": { "state": Edition::Current.state(self.state) },
+            "status": self.status(),
             "metadata": match event {
                 Some(RoomEvent(event)) => json!({ "grp:event": event }),
                 None => json!({ "grp:decision": self.decision.row }),
@@ -73,7 +71,7 @@ impl Task {
     }
 
     /// The receipt travels as text, which no client re-encodes.
-    fn artifact(&self, edition: Edition) -> Option<Value> {
+    pub(super) fn artifact(&self, edition: Edition) -> Option<Value> {
         let (kind, content, media_type) = match self.receipt.as_ref()? {
             Receipt::Signed(jws) => ("text", jws, RECEIPT_TYPE),
             Receipt::Elsewhere(url) => ("url", url, "application/json"),
@@ -122,13 +120,21 @@ impl Responder {
         }
     }
 
-    /// One server-sent event.
-    pub fn frame(&self, result: Result<Value, RpcError>) -> String {
-        let response = match result {
+    /// The status and headers of a response whose body follows later.
+    pub fn head(&self, media_type: MediaType) -> HttpResponse {
+        self.with_extension(HttpResponse::new(200, media_type, ""))
+    }
+
+    pub fn body(&self, result: Result<Value, RpcError>) -> String {
+        match result {
             Ok(result) => jsonrpc::success(&self.id, result),
             Err(error) => jsonrpc::failure(&self.id, &error.to_jsonrpc()),
-        };
-        format!("data: {response}\n\n")
+        }
+    }
+
+    /// One server-sent event.
+    pub fn frame(&self, result: Result<Value, RpcError>) -> String {
+        format!("data: {}\n\n", self.body(result))
     }
 
     fn with_extension(&self, response: HttpResponse) -> HttpResponse {
@@ -139,7 +145,7 @@ impl Responder {
     }
 
     /// `message_id` names the status message.
-    pub fn task(&self, task: &Task, room: &Overview, session: &Session, message_id: &str) -> Value {
+    pub fn task(&self, task: &Task, session: &Session, message_id: &str) -> Value {
         let id = match self.edition {
             Edition::Current => task.id(),
             Edition::Draft => session.alias.clone().unwrap_or_else(|| task.slug.clone()),
@@ -147,13 +153,13 @@ impl Responder {
         let mut metadata = session.issued.clone();
         metadata.insert("grp:decision_id".into(), task.id().into());
         metadata.insert("grp:decision".into(), task.decision.row.clone());
-        metadata.insert("grp:rules".into(), task.rules(room));
+        metadata.insert("grp:rules".into(), task.rules.clone());
         json!({
             "id": id,
             "contextId": task.slug,
             "status": {
-                "state": self.edition.state(task.state),
-                "timestamp": task.sealed_at(),
+                "state": self.edition.state(task.state()),
+                "timestamp": task.updated_at,
                 "message": self.message(task.headline(), session, message_id),
             },
             "artifacts": Vec::from_iter(task.artifact(self.edition)),
@@ -190,40 +196,6 @@ impl Responder {
             "role": if self.edition == Edition::Current { "ROLE_AGENT" } else { "agent" },
             "parts": parts,
             "metadata": session.issued,
-        })
-    }
-}
-
-/// A page of a room's tasks, newest first.
-pub struct Listing {
-    pub size: u32,
-    /// The newest decision to list; by default the room's.
-    pub from: Option<u32>,
-}
-
-impl Listing {
-    /// The numbers of the decisions on the page, out of `total`.
-    pub fn numbers(&self, total: u32) -> std::ops::Range<u32> {
-        let newest = self.from.map_or(total, |from| from.min(total));
-        newest.saturating_sub(self.size) + 1..newest + 1
-    }
-
-    /// `tasks` are oldest first.
-    pub fn page(&self, tasks: &[Task], total: u32) -> Value {
-        let show = |task: &Task| {
-            json!({
-                "id": task.id(),
-                "contextId": task.slug,
-                "status": { "state": Edition::Current.state(task.state), "timestamp": task.sealed_at() },
-                "metadata": { "grp:decision": task.decision.row },
-            })
-        };
-        let older = Some(self.numbers(total).start - 1).filter(|seq| *seq > 0);
-        json!({
-            "tasks": tasks.iter().rev().map(show).collect::<Vec<_>>(),
-            "nextPageToken": older.map(|seq| seq.to_string()).unwrap_or_default(),
-            "pageSize": self.size,
-            "totalSize": total,
         })
     }
 }

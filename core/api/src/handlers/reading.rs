@@ -14,9 +14,9 @@ use crate::{
     operations::{Handle, Operation, ReplyTo, op},
     present::{
         agent_view::{self, SharedParts},
-        decisions::{self, Detail},
         embed, events, full_state, history,
         source::Source,
+        updates,
     },
     replies::{Events, Woken},
     reply::{Feed, LongPoll, Reply},
@@ -24,7 +24,7 @@ use crate::{
         self, ListEvents, MAX_WAIT_SECONDS, NextAction, Nothing, Page, Read, StreamEvents,
         WaitOutcome,
     },
-    views::{OneDecision, OneReceipt, RoomRead},
+    views::{OneReceipt, RoomRead},
 };
 
 const DEFAULT_WAIT_SECONDS: f64 = 25.0;
@@ -114,19 +114,13 @@ impl Handle<op::Decision, Reply> for Context<'_, '_> {
         let seq = self.named_decision()?;
         self.note_shown(seq)?;
         let presenter = self.presenter();
-        let (decision, open) =
-            (presenter.reader.decision(seq)?, self.room.decisions().find_open(seq));
-        let of_room = self.room.settings().mechanism.into();
-        self.reply(&OneDecision {
-            slug: presenter.slug(),
-            room_url: &self.room.head().url,
-            mechanism: decision.agenda.rules.map_or(of_room, |rules| rules.counting.system()),
-            salt: decision.agenda.salt.map(quorate_receipt::Salt::to_hex),
-            decision: decisions::summary(&presenter, &decision, Detail::Full),
-            rules: decisions::rules(&presenter, Some(&decision)),
-            needs_you: open.is_some_and(|open| agent_view::needs_viewer(&presenter, open)),
-            current_through: self.room.last_seq(),
-        })
+        self.reply(&updates::one_decision(&presenter, &presenter.reader.decision(seq)?)?)
+    }
+}
+
+impl Handle<op::Updates, Reply> for Context<'_, '_> {
+    fn handle(&mut self, request: requests::Updates) -> Handled<op::Updates> {
+        self.stream(&updates::updates(&self.presenter(), &request)?)
     }
 }
 

@@ -23,7 +23,7 @@ pub(crate) type ToolArguments<'a> = BTreeMap<String, &'a RawValue>;
 /// The optional arguments for which `""` means the same as leaving them out. For any other it is
 /// refused, because the default would admit more people or count votes differently than the caller
 /// may have meant: a new room's `password`, `eligible`, `agreement`, an invite's `role`, `expected`,
-/// `binding` and `expires_at`, and each setting.
+/// `single_use`, `binding` and `expires_at`, and each setting.
 const DROPPED_WHEN_EMPTY: &[&str] = &[
     "about",
     "after",

@@ -86,5 +86,5 @@ pub fn list_rooms_reply(reads: impl Iterator<Item = (String, Value)>) -> String 
             KEPT.iter().filter_map(|name| Some(((*name).to_owned(), read.get(name)?.clone())));
         kept.chain([("slug".to_owned(), slug.into())]).collect::<Map<_, _>>()
     };
-    json!({ "rooms": reads.map(summarise).collect::<Vec<_>>() }).to_string()
+    json!({ "ok": true, "rooms": reads.map(summarise).collect::<Vec<_>>() }).to_string()
 }

@@ -16,6 +16,7 @@ use super::{
     history, members,
     presenter::Presenter,
     source::{SeatList, Source},
+    updates,
 };
 use crate::{
     grp_cli,
@@ -102,6 +103,11 @@ impl Filler {
                     ))?,
                 }
                 Some(Source::Decisions { seqs, snapshots })
+            }
+            Source::Updates { mut seqs, receipts } => {
+                let Some(seq) = seqs.pop() else { return Ok(None) };
+                out.item(&updates::row(presenter, &reader.decision(seq)?, receipts)?)?;
+                Some(Source::Updates { seqs, receipts })
             }
             Source::Chain(mut places) => {
                 let Some(place) = places.next() else { return Ok(None) };

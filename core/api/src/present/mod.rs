@@ -14,3 +14,4 @@ pub mod presenter;
 pub mod refusals;
 pub mod rules;
 pub mod source;
+pub mod updates;

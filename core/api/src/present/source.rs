@@ -27,6 +27,11 @@ pub enum Source {
         seqs: Range<u32>,
         snapshots: Vec<(u32, Box<RawValue>)>,
     },
+    /// These decisions, from the last to the first.
+    Updates {
+        seqs: Vec<u32>,
+        receipts: bool,
+    },
     /// Sealed decisions by their place in the chain, each with its receipt.
     Chain(Range<u32>),
     /// A JWS, from one of its stored parts on.

@@ -135,6 +135,8 @@ wire_types! {
         pub rules: Rules,
         /// Whether it is waiting on you.
         pub needs_you: bool,
+        /// When it opened, choices opened, you responded or it sealed, whichever was last.
+        pub updated_at: Iso,
         /// The seq of the room's newest event.
         pub current_through: u64,
     }

@@ -7,6 +7,7 @@ mod embed;
 mod history;
 mod member;
 mod state;
+mod updates;
 
 pub use agent::*;
 pub use changes::*;
@@ -15,6 +16,7 @@ pub use embed::*;
 pub use history::*;
 pub use member::*;
 pub use state::*;
+pub use updates::*;
 
 crate::wire::wire_types! {
     #[serde(untagged)]

@@ -13,7 +13,7 @@ use super::{decision::DecisionView, policy::Shown};
 use crate::{
     discussion::{Discussion, Post},
     room::Room,
-    stored::{Event, EventKind, LastVotes, Link, Response, ResponseKind},
+    stored::{Event, EventKind, LastVotes, Link, Response, ResponseKind, Sealed},
     turn::Turn,
     vocabulary::SeatIx,
 };
@@ -83,6 +83,13 @@ impl<'a> Reader<'a> {
     pub fn sealed_at(&self, position: u32) -> Result<DecisionView> {
         let link: Link = self.store.require(position)?;
         self.decision(link.decision.ok_or_else(|| ApiError::fault("a link is not a decision's"))?)
+    }
+
+    /// Like [`Self::sealed_at`], without reading the decision's options.
+    pub fn result_at(&self, position: u32) -> Result<Sealed> {
+        let link: Link = self.store.require(position)?;
+        self.store
+            .require(link.decision.ok_or_else(|| ApiError::fault("a link is not a decision's"))?)
     }
 
     /// One stored part of the receipt with this sequence number, and whether another follows.

@@ -1,0 +1,110 @@
+//! `ListTasks`: a page of one room's tasks, the most recently updated first.
+
+use quorate_base::{fields::Bounded, text::quote, time::Iso};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{RpcError, State, Step, Task, TaskId, error::Kind, wire::Edition};
+use crate::{
+    Op,
+    present::updates::DEFAULT_PAGE_SIZE,
+    requests::{Place, Updates},
+};
+
+/// A2A's states that no task of a room is ever in.
+const UNUSED_STATES: [&str; 4] = [
+    "TASK_STATE_SUBMITTED",
+    "TASK_STATE_FAILED",
+    "TASK_STATE_REJECTED",
+    "TASK_STATE_AUTH_REQUIRED",
+];
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ListParams {
+    #[serde(default)]
+    context_id: String,
+    page_size: Option<Bounded<1, 100>>,
+    #[serde(default)]
+    page_token: String,
+    status: Option<String>,
+    status_timestamp_after: Option<Iso>,
+    #[serde(default)]
+    include_artifacts: bool,
+}
+
+pub struct Listing {
+    request: Updates,
+    /// There is no index across rooms, so nothing matches a listing that names none.
+    can_match: bool,
+}
+
+/// It is read from the reply to [`Listing::request`].
+#[derive(Default, Deserialize)]
+pub struct Listed {
+    decisions: Vec<Task>,
+    total: u32,
+    next: Option<Place>,
+}
+
+impl ListParams {
+    pub(super) fn read(self) -> Result<(Option<TaskId>, Listing), RpcError> {
+        let given = |text: String| Some(text).filter(|text| !text.is_empty());
+        let room = given(self.context_id).map(|id| TaskId::parse(&id)).transpose()?;
+        let status = self.status.filter(|status| status != "TASK_STATE_UNSPECIFIED");
+        let is_unused = status.as_deref().is_some_and(|status| UNUSED_STATES.contains(&status));
+        let request = Updates {
+            limit: self.page_size,
+            before: given(self.page_token).map(|token| place_in(&token)).transpose()?,
+            since: self.status_timestamp_after,
+            state: status.filter(|_| !is_unused).map(|name| state_named(&name)).transpose()?,
+            receipts: self.include_artifacts,
+        };
+        let can_match = room.is_some() && !is_unused;
+        Ok((room, Listing { request, can_match }))
+    }
+}
+
+fn state_named(name: &str) -> Result<State, RpcError> {
+    let all = [State::Working, State::InputRequired, State::Completed, State::Canceled];
+    let unknown = || Kind::InvalidParams.because(format!("status: {} is no state", quote(name)));
+    all.into_iter().find(|state| Edition::Current.state(*state) == name).ok_or_else(unknown)
+}
+
+fn place_in(token: &str) -> Result<Place, RpcError> {
+    let read = |(time, rank): (&str, &str)| time.parse().ok().zip(rank.parse().ok());
+    let place = token.split_once('.').and_then(read);
+    place.ok_or_else(|| Kind::InvalidParams.because("pageToken: not one from this host"))
+}
+
+impl Listing {
+    /// `None` if the page is empty whatever any room holds.
+    pub fn request(&self) -> Option<Step> {
+        self.can_match.then(|| Step::new(Op::Updates, json!(self.request)))
+    }
+
+    pub fn page(&self, listed: &Listed) -> Value {
+        let show = |task: &Task| {
+            let mut shown = json!({
+                "id": task.id(),
+                "contextId": task.slug,
+                "status": task.status(),
+                "metadata": { "grp:decision": task.decision.row, "grp:rules": task.rules },
+            });
+            if let Some(members) = shown.as_object_mut().filter(|_| self.request.receipts) {
+                members.insert(
+                    "artifacts".into(),
+                    task.artifact(Edition::Current).into_iter().collect(),
+                );
+            }
+            shown
+        };
+        let token = listed.next.map(|(time, rank)| format!("{time}.{rank}"));
+        json!({
+            "tasks": listed.decisions.iter().map(show).collect::<Vec<_>>(),
+            "nextPageToken": token.unwrap_or_default(),
+            "pageSize": self.request.limit.map_or(DEFAULT_PAGE_SIZE, Bounded::get),
+            "totalSize": listed.total,
+        })
+    }
+}
