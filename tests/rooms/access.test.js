@@ -1,7 +1,7 @@
 // Every operation, by every kind of caller, in every visibility, on each transport.
 
 import assert from "node:assert/strict";
-import { randomUUID } from "node:crypto";
+import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { after, before, test } from "node:test";
 import { createRoom, inParallel, ok, send } from "../support/client.js";
 import { startHost } from "../support/host.js";
@@ -10,6 +10,7 @@ import { connectMcp, REVISIONS } from "../support/mcp.js";
 import { overRest, restOperations } from "../support/operations.js";
 
 const PASSWORD = "correct horse battery";
+const KEY = generateKeyPairSync("ed25519").publicKey.export({ format: "jwk" });
 const CALLERS = [
   "stranger",
   "password",
@@ -55,6 +56,8 @@ const operations = ({ slug, code, webhook_id }) => [
   ["choose", "participant", { choice: "Soup", decision: 2 }],
   ["abstain", "participant", { reason: "Not hungry.", decision: 2 }],
   ["start_choosing", "participant"],
+  ["set_key", "participant", { key: KEY }],
+  ["set_proxy", "rules", { to: null }],
   ["invite_to_room", "organiser", { label: "Another" }],
   ["list_invites", "organiser"],
   ["end_recovery", "invitee"],
@@ -84,6 +87,8 @@ function expected(needs, caller, visibility) {
       : "room.join_required";
   }
   if (needs === "invitee") return caller === "organiser" ? "invite.invalid" : "ok";
+  // These rooms have no rules, which only a participant gets far enough to be told.
+  if (needs === "rules") return caller === "observer" ? "authority.denied" : "input.invalid";
   if (needs === "leaver") return caller === "organiser" ? "authority.denied" : "ok";
   const rank = { reader: 0, member: 0, observer: 0, participant: 1, organiser: 2 };
   return rank[caller] >= rank[needs] ? "ok" : "authority.denied";

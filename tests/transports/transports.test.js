@@ -1,6 +1,7 @@
 // One scenario that uses every operation, played over each transport.
 
 import assert from "node:assert/strict";
+import { generateKeyPairSync } from "node:crypto";
 import { after, before, test } from "node:test";
 import Ajv from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
@@ -9,6 +10,8 @@ import { startHost } from "../support/host.js";
 import { startServer } from "../support/loopback.js";
 import { connectMcp, REVISIONS } from "../support/mcp.js";
 import { overRest, restOperations } from "../support/operations.js";
+
+const KEY = generateKeyPairSync("ed25519").publicKey.export({ format: "jwk" });
 
 let host;
 let receiver;
@@ -99,7 +102,22 @@ async function play(attempt) {
     await call("read_room", { ...chair, ...read });
   await call("outcome", chair);
   const { events } = await call("list_events", { ...chair, since_seq: 0 });
-  return { chair, guest, record: alike({ events, errors }, slug) };
+  const underRules = await playUnderRules(call);
+  return { chair, guest, record: alike({ events, underRules, errors }, slug) };
+}
+
+/** The operations that need a room with rules. Resolves to that room's events. */
+async function playUnderRules(call) {
+  const { slug, creator_token: token } = await call("create_room", { config: { rules: {} } });
+  const { participant_token } = await call("join_room", { slug, display_name: "Absent" });
+  await call("set_proxy", { slug, token: participant_token, to: "creator" });
+  await call("set_key", { slug, token, key: KEY });
+  const { events } = await call("list_events", { slug, token, since_seq: 0 });
+  assert.deepEqual(
+    events.slice(-2).map((event) => event.event_type),
+    ["participant.proxy_updated", "participant.key_updated"],
+  );
+  return events;
 }
 
 function alike(value, slug) {
