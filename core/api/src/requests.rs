@@ -20,6 +20,8 @@ use crate::{config::RoomConfig, rules_config::RulesConfig};
 pub const MAX_WAIT_SECONDS: u32 = 50;
 /// Room for the largest slate, even from a client that escapes every character.
 pub const MAX_BODY_BYTES: usize = 4 << 20;
+/// How many updates a page holds when no `limit` is given.
+pub(crate) const UPDATES_PER_PAGE: u32 = 50;
 
 pub type Name = Text<1, 100>;
 pub type Question = Text<3, 500>;

@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 use super::{RpcError, State, Step, Task, TaskId, error::Kind, wire::Edition};
 use crate::{
     Op,
-    present::updates::DEFAULT_PAGE_SIZE,
-    requests::{Place, Updates},
+    requests::{Place, UPDATES_PER_PAGE, Updates},
 };
 
 /// A2A's states that no task of a room is ever in.
@@ -103,7 +102,7 @@ impl Listing {
         json!({
             "tasks": listed.decisions.iter().map(show).collect::<Vec<_>>(),
             "nextPageToken": token.unwrap_or_default(),
-            "pageSize": self.request.limit.map_or(DEFAULT_PAGE_SIZE, Bounded::get),
+            "pageSize": self.request.limit.map_or(UPDATES_PER_PAGE, Bounded::get),
             "totalSize": listed.total,
         })
     }

@@ -24,7 +24,6 @@ use crate::{
     views::{OneDecision, Updated, Updates},
 };
 
-pub const DEFAULT_PAGE_SIZE: u32 = 50;
 /// Telling completed decisions from canceled ones means reading each.
 const MOST_FILTERED: usize = 1_000;
 /// Within one millisecond, open decisions rank above every place in the chain.
@@ -79,7 +78,7 @@ pub fn row<'a>(
 type Entry = (Place, u32);
 
 pub fn updates<'a>(presenter: &Presenter<'a>, request: &requests::Updates) -> Result<Updates<'a>> {
-    let limit = request.limit.map_or(DEFAULT_PAGE_SIZE, |it| it.get()) as usize;
+    let limit = request.limit.map_or(requests::UPDATES_PER_PAGE, |it| it.get()) as usize;
     let since = (request.since.map_or(i64::MIN, |it| it.0.0), 0);
     let wanted = since..request.before.unwrap_or((i64::MAX, 0));
 
