@@ -8,6 +8,7 @@ use quorate_core::{
 use serde_json::{Value, json};
 
 use crate::{
+    rules::public_key,
     support::{Caller, Dice, grant, merged},
     world::World,
 };
@@ -30,6 +31,8 @@ const WEIGHTED_OPS: &[(usize, Op)] = &[
     (5, Op::RevokeInvite),
     (3, Op::Leave),
     (1, Op::EndRecovery),
+    (8, Op::SetProxy),
+    (1, Op::SetKey),
     (3, Op::Cancel),
     (3, Op::RegisterWebhook),
     (1, Op::UnregisterWebhook),
@@ -78,8 +81,9 @@ pub fn creation(dice: &mut Dice) -> Value {
     // Agreement decisions need this one.
     let mechanism =
         if dice.percent(20) { Mechanism::SimpleMajority } else { dice.pick(&Mechanism::ALL) };
-    let config =
-        merged(settings(dice, 80), json!({ "visibility": visibility, "mechanism": mechanism }));
+    let rules = dice.percent(40).then(|| json!({ "quorum": dice.percent(30).then_some("1/3") }));
+    let fixed = json!({ "visibility": visibility, "mechanism": mechanism, "rules": rules });
+    let config = merged(settings(dice, 80), fixed);
     json!({ "config": config, "password": (visibility == "private").then_some(PASSWORD) })
 }
 
@@ -102,7 +106,10 @@ impl World {
     pub fn random_act(&mut self) -> Act {
         let op = self.random_op();
         let caller = self.random_caller(op);
-        Act { caller, op, arguments: self.random_arguments(op) }
+        let mut act = Act { caller, op, arguments: self.random_arguments(op) };
+        self.add_rules(&mut act);
+        self.add_signature(&mut act);
+        act
     }
 
     fn random_op(&mut self) -> Op {
@@ -153,9 +160,11 @@ impl World {
         let invite = (!model.invites.is_empty()).then(|| dice.pick(&model.invites));
         match op {
             // Only a choice that names its decision can say in its rationale which that is.
-            Op::Choose if dice.percent(15) => json!({ "choice": ballot(dice, model.mechanism()) }),
+            Op::Choose if dice.percent(15) => {
+                json!({ "choice": ballot(dice, model.mechanism_of(open.first().copied().unwrap_or(0))) })
+            }
             Op::Choose => json!({
-                "choice": ballot(dice, model.mechanism()),
+                "choice": ballot(dice, model.mechanism_of(seq)),
                 "rationale": crate::secrecy::rationale(seq),
                 "decision": seq,
             }),
@@ -185,6 +194,8 @@ impl World {
             Op::SetRole => {
                 json!({ "target": member, "role": dice.pick(&["participant", "participant", "observer"]) })
             }
+            Op::SetProxy => json!({ "to": dice.percent(85).then_some(member) }),
+            Op::SetKey => json!({ "key": public_key() }),
             Op::CreateInvite => json!({
                 "label": dice.pick(&NAMES),
                 "role": dice.pick(&["participant", "participant", "observer"]),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use quorate_core::api::Op;
+use quorate_core::{api::Op, tally::Shape};
 use serde_json::{Value, json};
 
 use crate::{
@@ -34,7 +34,9 @@ impl World {
             self.census.count("sealed out of order");
         }
         for (row, claims) in items(&export["decisions"]).iter().zip(&chain) {
-            let decision = &self.model.decisions[&number(&row["seq"])];
+            let decision = &self.model.decisions[&number(&row["seq"])].clone();
+            let has_rules = decision.summary["rules"].is_string();
+            has_rules.then(|| self.check_roll(decision, &claims["grp"]));
             let announced = decision.completion.as_ref().map(|it| &it["receipt_hash"]);
             assert_eq!(
                 announced,
@@ -43,7 +45,11 @@ impl World {
             );
             self.check_responses(decision, &claims["grp"]);
             if self.check_timing(decision, claims) {
-                self.census.count("sealed early");
+                self.census.count(if has_rules {
+                    "sealed early under rules"
+                } else {
+                    "sealed early"
+                });
             }
             self.census.count(format!("sealed {}", text(&row["status"])));
         }
@@ -55,7 +61,9 @@ impl World {
     fn check_responses(&self, decision: &Decision, grp: &Value) {
         let agent = |id: &String| {
             let own = format!("participant:{id}");
-            let is_listed = items(&grp["electorate"]).contains(&json!(own));
+            let listed =
+                grp.get("roll").map_or(grp["electorate"].clone(), |it| column(it, "agent_id"));
+            let is_listed = items(&listed).contains(&json!(own));
             self.model.subjects.get(id).filter(|_| !is_listed).cloned().unwrap_or(own)
         };
         let acknowledged = |kind: &str| {
@@ -75,11 +83,21 @@ impl World {
             choices.len(),
             "durability: turnout"
         );
-        if !self.model.hides(number(&grp["sequence"])) {
-            let is_single = grp["mechanism"]["parameters"]["ballot_mode"] == "single_choice";
-            let read = |choice: &Value| {
-                if is_single { choice.clone() } else { serde_json::from_str(text(choice)).unwrap() }
-            };
+        let seq = number(&grp["sequence"]);
+        let is_single = self.model.mechanism_of(seq).shape() == Shape::Single;
+        let read = |choice: &Value| {
+            if is_single { choice.clone() } else { serde_json::from_str(text(choice)).unwrap() }
+        };
+        if self.model.is_anonymous(seq) {
+            let cast = decision.responses.values().map(|it| it["choice"].clone());
+            let published = items(&grp["ballots"]).iter().map(|it| read(&it["choice"]));
+            assert_eq!(
+                sorted(published),
+                sorted(cast.filter(|it| !it.is_null())),
+                "durability: ballots"
+            );
+        }
+        if !self.model.hides(seq) {
             let votes =
                 items(&grp["votes"]).iter().map(|it| json!([it["agent_id"], read(&it["choice"])]));
             assert_eq!(sorted(votes), choices, "durability: votes");
@@ -102,6 +120,12 @@ impl World {
         let is_explicit = decision.summary["eligible_participant_ids"].is_array();
         let is_complete = outcome["diagnostics"]["eligible_voters"] == responses;
         assert_eq!(rules["early_close"], true, "timing: sealed early without early_close");
+        if decision.summary["rules"].is_string() {
+            let is_decided = outcome["status"] == "completed" || outcome["carried"] == false;
+            assert_eq!(outcome["quorum_met"], true, "timing: sealed early below quorum");
+            assert!(is_complete || is_decided, "timing: sealed early undecided");
+            return true;
+        }
         assert!(
             responses >= rules["quorum"].as_u64().unwrap_or(1),
             "timing: sealed early below quorum"

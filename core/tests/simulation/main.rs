@@ -8,6 +8,7 @@
 mod acts;
 mod audit;
 mod model;
+mod rules;
 mod secrecy;
 #[path = "../support/mod.rs"]
 mod support;
@@ -19,7 +20,7 @@ use quorate_core::api::Op;
 use world::World;
 
 const ACTS_PER_ROOM: u64 = 125;
-const QUICK_RUN: u64 = 20_000;
+const QUICK_RUN: u64 = 30_000;
 
 /// How often each notable thing has happened.
 #[derive(Default)]
@@ -81,6 +82,17 @@ fn every_check_holds_in_random_rooms() {
         "refused a stale response",
         "kept a hidden ballot from its seat's new holder",
         "delivered",
+        "accepted a signed response",
+        "sealed a proxy's response",
+        "sealed unequal weights",
+        "sealed with an invitee on the roll",
+        "sealed anonymous ballots",
+        "sealed early under rules",
+        "compared anonymous choices",
+        "carried a motion",
+        "lost a motion",
+        "filled two seats by STV",
+        "lapsed",
     ];
     for expected in
         accepted.map(|op| format!("accepted {op:?}")).chain(situations.map(String::from))

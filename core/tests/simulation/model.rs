@@ -5,25 +5,27 @@ use std::collections::{BTreeMap, BTreeSet};
 use quorate_core::{
     api::Op,
     error::{ApiError, Code},
-    tally::Mechanism,
+    tally::{Mechanism, System},
     time::{Instant, Iso},
 };
 use serde_json::{Value, json};
 
 use crate::{
     acts::Act,
-    support::{Caller, number, text},
+    support::{Caller, merged, number, text},
 };
 
 pub fn instant(iso: &Value) -> Instant {
     serde_json::from_value::<Iso>(iso.clone()).unwrap().0
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Decision {
+    /// The one that its own rules name or imply.
+    pub mechanism: Option<Mechanism>,
     pub summary: Value,
     pub ends_at: Instant,
-    /// The room's settings at the first response.
+    /// The room's settings at the first response or, under rules, when it was asked.
     pub rules: Option<Value>,
     /// The last acknowledged response of each seat that has not been removed, by participant id.
     pub responses: BTreeMap<String, Value>,
@@ -62,6 +64,9 @@ pub struct Model {
     pub former_members: Vec<Caller>,
     /// The subject of each seat that a mandate has held, by participant id.
     pub subjects: BTreeMap<String, String>,
+    /// The proxy of each member who has one, and the members who hold a key, by participant id.
+    pub proxies: BTreeMap<String, String>,
+    pub keyed: BTreeSet<String>,
     pub invites: Vec<Invite>,
     pub webhooks: Vec<Webhook>,
     pub decisions: BTreeMap<u64, Decision>,
@@ -86,6 +91,11 @@ impl Model {
 
     pub fn mechanism(&self) -> Mechanism {
         serde_json::from_value(self.config["mechanism"].clone()).unwrap()
+    }
+
+    /// The mechanism whose ballots a decision takes.
+    pub fn mechanism_of(&self, seq: u64) -> Mechanism {
+        self.decisions.get(&seq).and_then(|it| it.mechanism).unwrap_or_else(|| self.mechanism())
     }
 
     pub fn open(&self) -> Vec<u64> {
@@ -130,7 +140,10 @@ impl Model {
             Code::MandateNotAccepted,
         ];
         assert!(
-            !(*op == Op::Choose && has_responded && shuts_out.contains(&refusal.code)),
+            !(*op == Op::Choose
+                && arguments["for"].is_null()
+                && has_responded
+                && shuts_out.contains(&refusal.code)),
             "rights: a voter was shut out: {refusal}"
         );
     }
@@ -152,28 +165,55 @@ impl Model {
                 let summary = reply["decision"].clone();
                 let (seq, ends_at) = (number(&summary["seq"]), instant(&summary["voting_ends_at"]));
                 assert_eq!(seq as usize, self.decisions.len() + 1, "durability: decision numbers");
-                self.decisions.insert(seq, Decision { summary, ends_at, ..Decision::default() });
+                let own = &arguments["rules"];
+                let system = serde_json::from_value::<System>(own["mechanism"].clone()).ok();
+                let implied = own["motion"].is_object().then_some(Mechanism::SimpleMajority);
+                let mechanism = system.map(System::ballots_as).or(implied);
+                let visibility = json!({ "choice_visibility": summary["choice_visibility"] });
+                let rules =
+                    summary["rules"].is_string().then(|| merged(self.config.clone(), visibility));
+                let decision =
+                    Decision { summary, ends_at, mechanism, rules, ..Decision::default() };
+                self.decisions.insert(seq, decision);
             }
             Op::Choose | Op::Abstain => {
-                let config = self.config.clone();
+                let (config, voter) =
+                    (self.config.clone(), arguments["for"].as_str().unwrap_or(&caller.id));
+                let by_proxy = voter != caller.id;
+                assert!(
+                    !by_proxy || self.proxies.get(voter) == Some(&caller.id),
+                    "rights: a stranger responded for a member"
+                );
+                assert_eq!(
+                    self.keyed.contains(voter),
+                    arguments["signature"].is_string(),
+                    "rights: a seat's key was bypassed"
+                );
                 let decision = self.decision(&reply["decision"]);
                 assert!(
                     decision.completion.is_none(),
                     "seals once: a response came after the seal"
                 );
                 assert!(
-                    !decision.locked.contains(&caller.id),
+                    !decision.locked.contains(voter),
                     "rights: a hidden ballot was replaced after a recovery"
                 );
+                let was_own =
+                    decision.responses.get(voter).is_some_and(|it| it["by_proxy"] == false);
+                assert!(!(by_proxy && was_own), "rights: a proxy replaced a member's own response");
                 assert_eq!(reply["question"], decision.summary["question"]);
                 decision.rules.get_or_insert(config);
-                let response = json!({ "choice": reply["cast_choice"], "reason": reply["reason"] });
-                decision.responses.insert(caller.id.clone(), response);
+                let response = json!({ "choice": reply["cast_choice"], "reason": reply["reason"], "by_proxy": by_proxy });
+                decision.responses.insert(voter.into(), response);
             }
             Op::Join => {
                 let member = caller.seated(reply);
                 if member.grant.is_none() {
                     self.lock_hidden_ballots(&member.id);
+                }
+                // A recovery comes with a new token, and drops the key.
+                if reply["participant_token"].is_string() {
+                    self.keyed.remove(&member.id);
                 }
                 self.unseat(&member.id);
                 self.subjects.extend(
@@ -184,7 +224,17 @@ impl Model {
                 );
                 self.members.push(member);
             }
-            Op::Leave => self.unseat(&caller.id),
+            Op::Leave => {
+                self.proxies.remove(&caller.id);
+                self.unseat(&caller.id);
+            }
+            Op::SetProxy | Op::SetKey => {
+                let member = &reply["participant"];
+                self.proxies.remove(&caller.id);
+                self.proxies
+                    .extend(member["proxy"].as_str().map(|it| (caller.id.clone(), it.into())));
+                self.keyed.extend(member["key"].is_object().then(|| caller.id.clone()));
+            }
             Op::UpdateSettings => self.config = reply["config"].clone(),
             Op::CreateInvite => self.invites.push(Invite {
                 token: text(&reply["invite_token"]).into(),

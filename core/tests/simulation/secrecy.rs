@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::{
     acts::ballot,
     model::Model,
-    support::{items, payload_of, text},
+    support::{items, number, payload_of, text},
     world::{World, survey},
 };
 
@@ -18,6 +18,10 @@ pub fn rationale(seq: u64) -> String {
 }
 
 impl Model {
+    pub fn is_anonymous(&self, seq: u64) -> bool {
+        self.decisions[&seq].summary["choice_visibility"] == "anonymous"
+    }
+
     pub fn hides(&self, seq: u64) -> bool {
         let Some(decision) = self.decisions.get(&seq) else { return false };
         let is_decided = decision.completion.as_ref().is_some_and(|it| it["status"] != "canceled");
@@ -68,7 +72,22 @@ pub fn inspect(shown: &Value, model: &Model) {
                 let claims: Value =
                     serde_json::from_slice(&payload_of(text(&shown["receipt_jws"]))).unwrap();
                 assert!(items(&claims["grp"]["votes"]).is_empty(), "secrecy: {claims}");
-                lacks(&claims["grp"]["outcome"]["trace"], &["rounds", "pairwise"]);
+                match claims["grp"]["ballots"].as_array() {
+                    None => {
+                        lacks(&claims["grp"]["outcome"]["trace"], &["rounds", "pairwise", "stages"])
+                    }
+                    Some(ballots) => {
+                        assert!(model.is_anonymous(number(&shown["seq"])), "secrecy: {claims}");
+                        assert!(
+                            ballots.is_sorted_by_key(|it| text(&it["tag"])),
+                            "secrecy: the order tells"
+                        );
+                        assert!(
+                            ballots.iter().all(|it| it.as_object().unwrap().len() == 2),
+                            "secrecy: {claims}"
+                        );
+                    }
+                }
             }
             members.values().for_each(|value| inspect(value, model));
         }
@@ -87,7 +106,7 @@ impl World {
         let since = self.model.events.len();
         let [first, second] = ["one reason", "another"].map(|rationale| {
             let mut copy = self.room.reloaded();
-            let choice = json!({ "choice": ballot(&mut self.dice, self.model.mechanism()), "rationale": rationale, "decision": seq });
+            let choice = json!({ "choice": ballot(&mut self.dice, self.model.mechanism_of(seq)), "rationale": rationale, "decision": seq });
             let reply = copy.call(&voter, Op::Choose, choice).ok().filter(|it| it["status"] == "voting")?;
             let mut shown = vec![json!(copy.drive(|server, _| server.take_wakeups()).may_wake)];
             for viewer in &self.model.members {
@@ -104,6 +123,9 @@ impl World {
                 .zip(&second)
                 .for_each(|(a, b)| assert_eq!(a, b, "secrecy: a read depends on a hidden choice"));
             self.census.count("compared hidden choices");
+            if self.model.is_anonymous(seq) {
+                self.census.count("compared anonymous choices");
+            }
             if self.model.decisions[&seq].summary["agreement"] == true {
                 self.census.count("compared a hidden agreement");
             }

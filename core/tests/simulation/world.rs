@@ -104,6 +104,9 @@ impl World {
     fn learn(&mut self, act: &Act, result: &Result<Value>) {
         if let Ok(reply) = result {
             self.census.count(format!("accepted {:?}", act.op));
+            if act.arguments["signature"].is_string() {
+                self.census.count("accepted a signed response");
+            }
             if reply["settling"].is_object() {
                 self.census.count("settling");
             }
