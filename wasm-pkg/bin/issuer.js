@@ -2,7 +2,7 @@
 
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, resolve, sep } from "node:path";
-import { createKey, issueMandate, publishKey, readText, revokeMandate } from "../src/node.js";
+import { createKey, issueMandate, publicKey, publishKey, readKeys, readText, revokeMandate } from "../src/node.js";
 import { print, printJson, readFile, readJson, UsageError } from "./terminal.js";
 
 /** @import { Command } from "./terminal.js" */
@@ -46,6 +46,7 @@ export const mandate = {
   --valid-for TIME  like 90m, 12h or 30d; default 1d
   --weight-cap N    default 1; a full quadratic ballot needs 9
   --rate N/TIME     at most N acts in that time, like 100/1h
+  --agent-key FILE  the public key with which the agent must sign its responses
   --key FILE        default ${KEY.default}
   --json            print {mandate, jti, expires_at}`,
   options: {
@@ -56,6 +57,7 @@ export const mandate = {
     "valid-for": { type: "string" },
     "weight-cap": { type: "string" },
     rate: { type: "string" },
+    "agent-key": { type: "string" },
     key: KEY,
     json: { type: "boolean" },
   },
@@ -70,6 +72,7 @@ export const mandate = {
       valid_for_seconds: flags["valid-for"] && seconds("--valid-for", flags["valid-for"]),
       weight_cap: flags["weight-cap"] && Number(flags["weight-cap"]),
       rate_caps: flags.rate && rateCaps(flags.rate),
+      agent_key: flags["agent-key"] === undefined ? undefined : onlyKeyIn(flags["agent-key"]),
     });
     if (flags.json) return printJson(issued);
     print([issued.mandate]);
@@ -123,6 +126,13 @@ function isPublishedWith(document, path) {
   const holdsPath = (/** @type {string} */ it) =>
     it !== resolve() && resolve(path).startsWith(it + sep);
   return resolve(path) === resolve(document) || published.some(holdsPath);
+}
+
+/** @param {string} file Holds a JWK, or a set of one. */
+function onlyKeyIn(file) {
+  const { keys } = readKeys(readFile(file));
+  if (keys.length !== 1) throw new Error(`${file} holds ${keys.length} keys; expected the agent's alone`);
+  return publicKey(keys[0]);
 }
 
 /** @param {string[]} values */

@@ -5,8 +5,10 @@
 
 mod allocator;
 mod boundary;
+mod gate;
 mod issuer;
 mod log;
+mod sign;
 mod tally;
 mod text;
 mod verify;

@@ -42,3 +42,8 @@ pub fn read_receipt(jws: &[u8]) -> Result<String, JsError> {
 pub fn issuer_of(jws: &[u8]) -> Option<String> {
     verify::issuer_of(str::from_utf8(jws).ok()?)
 }
+
+#[wasm_bindgen(js_name = trackerTag)]
+pub fn tracker_tag(decision_id: &str, tracker: &str) -> String {
+    quorate_receipt::tracker_tag(decision_id, tracker).to_string()
+}

@@ -8,7 +8,7 @@
 
 use std::borrow::Cow;
 
-use quorate_tally::{Parameters, Weight};
+use quorate_tally::{Mechanism, Parameters, Shape, Weight};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -84,6 +84,12 @@ pub struct Grp<'a> {
     pub room_id: String,
     /// The decision's number in its room, which need not be its place in the chain.
     pub sequence: u32,
+    /// The voters' own signatures on the responses that are shown.
+    #[serde(default, borrow, skip_serializing_if = "Vec::is_empty")]
+    pub signatures: Vec<SignedResponse<'a>>,
+    /// Whether the decision took only signed responses.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub signed_only: bool,
     #[serde(borrow)]
     pub votes: Vec<Vote<'a>>,
     pub windows: Windows,
@@ -121,9 +127,27 @@ impl Grp<'_> {
             roll: None,
             room_id: String::new(),
             sequence: 0,
+            signatures: Vec::new(),
+            signed_only: false,
             votes: Vec::new(),
             windows: Windows::default(),
         }
+    }
+
+    /// Whether ballots were cast that it shows neither with their voters nor without.
+    pub(crate) fn hides_ballots(&self) -> bool {
+        self.votes.is_empty() && self.ballots.is_none() && self.outcome.diagnostics.cast_votes > 0
+    }
+
+    /// Its mechanism, if that is one of GRP's.
+    pub(crate) fn grp_mechanism(&self) -> Option<Mechanism> {
+        Mechanism::ALL.into_iter().find(|known| known.to_string() == self.mechanism.kind)
+    }
+
+    /// The shape of its ballots, if its mechanism is known.
+    pub(crate) fn shape(&self) -> Option<Shape> {
+        let ruled = self.mechanism.parameters.rules.map(|rules| rules.system().shape());
+        ruled.or_else(|| self.grp_mechanism().map(Mechanism::shape))
     }
 
     /// The `agent_id` of everyone who could respond, if the receipt lists them.
@@ -147,6 +171,7 @@ pub struct Commitments {
 
 /// One voter. Only a receipt with rules says more than who they are.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct RollEntry<'a> {
     #[serde(borrow)]
     pub agent_id: AgentId<'a>,
@@ -157,7 +182,24 @@ pub struct RollEntry<'a> {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub responded: Option<bool>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", tsify(type = "number"))]
     pub weight: Option<Weight>,
+}
+
+/// With the receipt's other claims, this is all that it takes to rebuild a voter's JWS.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct SignedResponse<'a> {
+    #[serde(borrow)]
+    pub agent_id: AgentId<'a>,
+    pub counter: u64,
+    /// The `x` of the voter's Ed25519 key.
+    pub key: String,
+    /// The JWS's last segment.
+    pub signature: String,
+    /// A JWS by the agent's principal that names the key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub voucher: Option<String>,
 }
 
 /// An agent's DID or URN, or `participant:<id>`.

@@ -20,7 +20,7 @@ pub mod verify;
 pub use anonymous::{AnonymousBallot, tracker_tag};
 pub use claims::{
     Abstention, Claims, Commitments, DecisionKind, Grp, RECEIPT_TYPE, Recovery, Removal, RollEntry,
-    SignedMechanism, Vote, Windows,
+    SignedMechanism, SignedResponse, Vote, Windows,
 };
 pub use commitment::Salt;
 pub use deliberation::{deliberation_root, message_leaf};

@@ -45,7 +45,8 @@ pub fn verified_chain(outcome: &Value) -> Vec<Value> {
     let report = verify_outcome(&record, &keys(), Some(&format!("{ORIGIN}/r/{SLUG}")));
     assert!(report.ok, "replay: {:?}", report.reasons);
     for (receipt, claims) in report.receipts.iter().zip(&chain) {
-        let shows_ballots = !items(&claims["grp"]["votes"]).is_empty();
+        let shows_ballots =
+            !items(&claims["grp"]["votes"]).is_empty() || claims["grp"]["ballots"].is_array();
         assert!(
             !shows_ballots || receipt.replay == Verdict::Verified,
             "replay: {:?}",

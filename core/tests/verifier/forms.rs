@@ -30,6 +30,8 @@ fn drafted(mechanism: Mechanism, choices: Value, adjust: impl Fn(&mut Decision))
         response: Some(Response::Choice { at: NOW, ballot, mandate: None, tracker: None }),
         weight: Default::default(),
         cast_by: None,
+        signature: None,
+        voucher: None,
     });
     let mut decision = Decision {
         heading: Heading {
@@ -47,6 +49,7 @@ fn drafted(mechanism: Mechanism, choices: Value, adjust: impl Fn(&mut Decision))
         question: "Where?",
         context: Some("Budget: 40"),
         slate: &slate,
+        only_signed: false,
         counting: Counting::Grp { method: mechanism.into(), quorum: None },
         voters: voters.collect(),
         removals: vec![Removal {

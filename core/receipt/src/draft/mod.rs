@@ -5,6 +5,7 @@
 //! one that was signed. Text is borrowed until it is written into the JWS, the one large allocation.
 
 mod ruled;
+mod signed;
 
 use std::borrow::Cow;
 
@@ -14,6 +15,7 @@ use quorate_tally::{
 };
 
 use crate::{
+    ballot::Signature,
     claims::{
         self, Claims, Commitments, DecisionKind, Grp, RECEIPT_TYPE, RollEntry, SignedMechanism,
         Windows,
@@ -54,6 +56,8 @@ pub struct Decision<'a> {
     pub context: Option<&'a str>,
     pub slate: &'a Slate,
     pub counting: Counting,
+    /// Whether it took only signed responses.
+    pub only_signed: bool,
     /// Everyone who could respond, in order of joining. Under rules this is the fixed roll, which
     /// may hold an invitee who never joined, or a member who left.
     pub voters: Vec<Voter<'a>>,
@@ -85,6 +89,10 @@ pub struct Voter<'a> {
     pub response: Option<Response<'a>>,
     /// Under rules: the `agent_id` of the proxy who made the response.
     pub cast_by: Option<&'a str>,
+    /// It is published only with the response itself, since it would give a hidden one away.
+    pub signature: Option<&'a Signature>,
+    /// A principal's JWS that names the seat's key.
+    pub voucher: Option<&'a str>,
 }
 
 pub enum Response<'a> {
@@ -254,6 +262,7 @@ impl<'a> Decision<'a> {
             },
             recovered: recovered.collect(),
             removed: removed.collect(),
+            signed_only: self.only_signed,
             windows: windows(self.opened_at, self.choices_opened_at.min(ended_at), ended_at),
             ..self.heading.claims(mechanism)
         })
@@ -333,8 +342,9 @@ impl<'a> Decision<'a> {
                     let (declared_at, reason) = (iso(at), reason.into());
                     grp.abstentions.push(claims::Abstention { agent_id, declared_at, reason });
                 }
-                Some(Response::Choice { .. }) | None => {}
+                Some(Response::Choice { .. }) | None => continue,
             }
+            grp.signatures.extend(voter.signed_response());
         }
         Ok(())
     }

@@ -13,6 +13,9 @@ pub enum Verdict {
     Failed,
 }
 
+pub(super) const HIDDEN: &str =
+    "the room hides its ballots, so the tallies rest on the host's word";
+
 /// Why a check did not verify.
 pub(super) enum Doubt {
     Unavailable(String),

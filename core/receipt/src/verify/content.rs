@@ -1,18 +1,17 @@
 //! What a receipt says, in the form that a reader wants.
 
-use std::mem;
+use std::{borrow::Cow, mem};
 
 use quorate_tally::{Outcome, Parameters, Shape, Tallies, Trace};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::{
-    payload::{Form, Payload},
-    recount::known_mechanism,
-};
+use super::payload::{Form, Payload};
 use crate::{
+    anonymous::AnonymousBallot,
     claims::{
-        Abstention, Claims, Commitments, DecisionKind, Grp, Recovery, Removal, Vote, Windows,
+        Abstention, Claims, Commitments, DecisionKind, Grp, Recovery, Removal, RollEntry,
+        SignedResponse, Vote, Windows,
     },
     outcome::{Diagnostics, Status},
 };
@@ -31,12 +30,20 @@ pub struct ReceiptContent {
     /// The decision's number in its room.
     pub sequence: u32,
     pub prev_hash: Option<String>,
-    /// Another host may name a mechanism that this package lacks.
+    /// Under rules, the one that they name. Another host may name one that this package lacks.
     pub mechanism: String,
+    /// A group's own rules, in a sentence.
+    pub rules: Option<String>,
+    /// Whether it took only signed responses.
+    pub signed_only: bool,
     /// The question, the options, and the settings of the count.
     pub parameters: Parameters,
     pub status: Status,
     pub winner: Option<String>,
+    /// In order of election. Only rules can give more than one.
+    pub winners: Vec<String>,
+    /// Null unless it was a motion that was counted.
+    pub carried: Option<bool>,
     pub mechanism_outcome: Option<Outcome>,
     pub quorum_met: Option<bool>,
     pub tallies: Tallies,
@@ -46,8 +53,8 @@ pub struct ReceiptContent {
     /// How many could respond; null when the receipt does not list them. Unlike
     /// `turnout.eligible_voters`, this is never raised to the quorum.
     pub voters: Option<u32>,
-    /// How many responses a result needed; null when no quorum is signed.
-    pub quorum: Option<u32>,
+    /// How many responses a result needed, by weight under rules; null when no quorum is signed.
+    pub quorum: Option<u64>,
     /// Seats that were recovered with their invite while the decision was open.
     pub recovered: Vec<Recovery<'static>>,
     /// Voters who were demoted or left while the decision was open.
@@ -62,6 +69,8 @@ pub struct ReceiptContent {
     pub closing_statement: Option<String>,
     #[serde(skip)]
     pub(super) form: Form,
+    #[serde(skip)]
+    pub(super) shape: Shape,
     #[serde(skip)]
     pub(super) commitments: Option<Commitments>,
 }
@@ -96,6 +105,20 @@ pub struct FullReceipt {
     pub abstentions: Vec<Abstention<'static>>,
     /// Everyone who could respond; null when the receipt does not list them.
     pub electorate: Option<Vec<String>>,
+    /// Under rules: the same voters, with their weights, who responded, and through whom.
+    pub roll: Option<Vec<RollEntry<'static>>>,
+    /// The ballots of an anonymous decision.
+    pub ballots: Option<Vec<PublishedBallot>>,
+    pub signatures: Vec<SignedResponse<'static>>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct PublishedBallot {
+    #[cfg_attr(feature = "typescript", tsify(type = "string | string[] | Record<string, number>"))]
+    pub choice: Box<RawValue>,
+    /// The hash of its voter's tracker.
+    pub tag: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -116,7 +139,15 @@ pub struct CastVote {
 impl From<Payload<'_>> for ReceiptContent {
     fn from(Payload { claims: Claims { grp, iat, iss, .. }, unread, form }: Payload) -> Self {
         let voters = grp.voters().filter(|_| form.is_quorate()).map(|it| it.len() as u32);
-        let quorum = responses_needed(&grp);
+        let (rules, shape) = (grp.mechanism.parameters.rules, grp.shape().unwrap_or(Shape::Single));
+        let ruled_quorum = rules
+            .zip(grp.mechanism.parameters.roll_weight)
+            .map(|(rules, roll)| rules.responses_needed(roll));
+        let quorum = ruled_quorum.or(responses_needed(&grp).map(u64::from));
+        let winners = grp
+            .outcome
+            .winners
+            .unwrap_or_else(|| grp.outcome.winning_option.iter().cloned().collect());
         let recovered = grp.recovered.into_iter().map(|recovery| Recovery {
             agent_id: recovery.agent_id.into_owned().into(),
             at: recovery.at,
@@ -135,10 +166,14 @@ impl From<Payload<'_>> for ReceiptContent {
             decision_kind: grp.decision_kind,
             sequence: grp.sequence,
             prev_hash: grp.prev_hash,
-            mechanism: grp.mechanism.kind,
+            mechanism: rules.map_or(grp.mechanism.kind, |rules| rules.system().to_string()),
+            rules: rules.map(|rules| rules.to_string()),
+            signed_only: grp.signed_only,
             parameters: grp.mechanism.parameters,
             status: grp.outcome.status,
             winner: grp.outcome.winning_option,
+            winners,
+            carried: grp.outcome.carried,
             mechanism_outcome: grp.outcome.mechanism_outcome,
             quorum_met: grp.outcome.quorum_met,
             tallies: grp.outcome.tallies,
@@ -157,6 +192,7 @@ impl From<Payload<'_>> for ReceiptContent {
             concluded_by: grp.concluded_by,
             closing_statement: grp.closing_statement.flatten(),
             form,
+            shape,
             commitments: grp.commitments.filter(|_| form == Form::Second),
         }
     }
@@ -173,14 +209,36 @@ fn responses_needed(grp: &Grp) -> Option<u32> {
 impl From<Payload<'_>> for FullReceipt {
     fn from(mut payload: Payload) -> Self {
         let grp = &mut payload.claims.grp;
-        let shape = known_mechanism(&grp.mechanism.kind).map_or(Shape::Single, |it| it.shape());
+        let shape = grp.shape().unwrap_or(Shape::Single);
         let votes = mem::take(&mut grp.votes).into_iter().map(|vote| CastVote::new(vote, shape));
         let abstentions = mem::take(&mut grp.abstentions).into_iter().map(|it| Abstention {
             agent_id: it.agent_id.into_owned().into(),
             declared_at: it.declared_at,
             reason: it.reason.into_owned().into(),
         });
+        let entry = |it: &RollEntry| RollEntry {
+            agent_id: it.agent_id.to_string().into(),
+            cast_by: it.cast_by.as_ref().map(|proxy| proxy.to_string().into()),
+            responded: it.responded,
+            weight: it.weight,
+        };
+        let roll = grp.roll.as_ref().filter(|_| grp.mechanism.parameters.rules.is_some());
+        let roll = roll.map(|roll| roll.iter().map(entry).collect());
+        let published = |it: AnonymousBallot| PublishedBallot {
+            choice: shaped(it.choice, shape),
+            tag: it.tag.map(|tag| tag.to_string()),
+        };
+        let signatures = mem::take(&mut grp.signatures).into_iter().map(|it| SignedResponse {
+            agent_id: it.agent_id.into_owned().into(),
+            counter: it.counter,
+            key: it.key,
+            signature: it.signature,
+            voucher: it.voucher,
+        });
         Self {
+            roll,
+            ballots: grp.ballots.take().map(|ballots| ballots.into_iter().map(published).collect()),
+            signatures: signatures.collect(),
             votes: votes.collect(),
             abstentions: abstentions.collect(),
             electorate: grp.voters().map(|ids| ids.into_iter().map(Into::into).collect()),
@@ -191,25 +249,27 @@ impl From<Payload<'_>> for FullReceipt {
 
 impl CastVote {
     fn new(vote: Vote, shape: Shape) -> Self {
-        // A choice that is not of its mechanism's shape stays the text that was signed.
-        let has_shape = match shape {
-            Shape::Single => false,
-            Shape::Approvals | Shape::Ranking => {
-                serde_json::from_str::<Vec<String>>(&vote.choice).is_ok()
-            }
-            Shape::Scores | Shape::Credits => serde_json::from_str::<Tallies>(&vote.choice).is_ok(),
-        };
-        let choice = match has_shape {
-            true => RawValue::from_string(vote.choice.into()),
-            false => serde_json::value::to_raw_value(&vote.choice),
-        };
         Self {
             agent_id: vote.agent_id.into(),
-            choice: choice.unwrap_or_default(),
+            choice: shaped(vote.choice, shape),
             weight: vote.weight,
             cast_at: vote.cast_at.into(),
             mandate_ref: vote.mandate_ref.map(Into::into),
             principal: vote.principal.map(Into::into),
         }
     }
+}
+
+/// A choice that is not of its mechanism's shape stays the text that was signed.
+fn shaped(choice: Cow<str>, shape: Shape) -> Box<RawValue> {
+    let has_shape = match shape {
+        Shape::Single => false,
+        Shape::Approvals | Shape::Ranking => serde_json::from_str::<Vec<String>>(&choice).is_ok(),
+        Shape::Scores | Shape::Credits => serde_json::from_str::<Tallies>(&choice).is_ok(),
+    };
+    let json = match has_shape {
+        true => RawValue::from_string(choice.into()),
+        false => serde_json::value::to_raw_value(&choice),
+    };
+    json.unwrap_or_default()
 }

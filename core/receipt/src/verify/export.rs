@@ -60,8 +60,9 @@ impl<'a> Names<'a> {
     /// `None` for a record that lists no members.
     pub fn shown_in(record: &'a OutcomeRecord) -> Result<Option<Self>, Doubt> {
         let lists = [&record.participants, &record.former_participants];
+        let invitees = record.invites.iter().flatten();
         let mut names = HashMap::new();
-        for member in lists.into_iter().flatten().flatten() {
+        for member in lists.into_iter().flatten().flatten().chain(invitees) {
             let id = member.agent_id.as_deref().unwrap_or_default();
             if names.insert(id, member.display_name.as_deref().unwrap_or_default()).is_some() {
                 return failed(format!("the record lists the member {} twice", quote(id)));

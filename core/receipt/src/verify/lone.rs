@@ -47,10 +47,12 @@ pub fn verify_lone_receipt(
         signature: receipt.signature,
         chain,
         replay: receipt.replay,
+        voters: receipt.voters,
         reasons: OutcomeReasons {
             signature: receipt.reasons.signature.clone(),
             chain: chain_reason,
             replay: receipt.reasons.replay.clone(),
+            voters: receipt.reasons.voters.clone(),
         },
         concluded: false,
         room: content.map(|it| it.room.clone()),

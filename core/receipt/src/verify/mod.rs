@@ -1,4 +1,4 @@
-//! Checking receipts, from this host or any other: signature, recount and chain.
+//! Checking receipts, from this host or any other: signature, recount, chain and voters.
 //!
 //! Each check ends in a [`Verdict`] with a reason. `Failed` means that the evidence contradicts
 //! itself; whatever this verifier merely cannot judge, such as a later form, is `Unavailable`.
@@ -8,6 +8,7 @@ mod chain;
 mod check;
 mod content;
 mod export;
+mod gate;
 mod log;
 mod lone;
 mod outcome;
@@ -16,11 +17,14 @@ mod receipt;
 mod record;
 mod recount;
 mod room_url;
+mod ruled;
 mod shown;
 mod unchecked;
+mod voters;
 
 pub use check::Verdict;
-pub use content::{CastVote, FullReceipt, ReceiptContent};
+pub use content::{CastVote, FullReceipt, PublishedBallot, ReceiptContent};
+pub use gate::{Asked, Gate, GateBallot, GateFailure, GatePart, GateReport, check_gate};
 pub use log::{LogProofs, LogReasons, LogReport, LoggedReceipt, verify_log};
 pub use lone::verify_lone_receipt;
 pub use outcome::{OutcomeReasons, OutcomeReport, verify_outcome};

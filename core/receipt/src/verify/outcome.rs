@@ -21,7 +21,7 @@ const MAX_BAD_SIGNATURES: usize = 1_000;
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct OutcomeReport {
-    /// Every signature and the chain are verified, and no recount failed.
+    /// Every signature and the chain are verified, and no other check failed.
     pub ok: bool,
     /// The worst among the receipts.
     pub signature: Verdict,
@@ -29,6 +29,8 @@ pub struct OutcomeReport {
     pub chain: Verdict,
     /// The worst among the decisions' receipts. A conclusion has nothing to recount.
     pub replay: Verdict,
+    /// Likewise, of the voters' own signatures.
+    pub voters: Verdict,
     pub reasons: OutcomeReasons,
     /// Whether a verified chain ends in a conclusion. If not, its end could have been cut off.
     pub concluded: bool,
@@ -50,6 +52,7 @@ pub struct OutcomeReasons {
     pub signature: String,
     pub chain: String,
     pub replay: String,
+    pub voters: String,
 }
 
 const NOTHING_SIGNED: &str = "the record holds no signed receipt";
@@ -69,7 +72,13 @@ pub fn verify_outcome(record: &OutcomeRecord, keys: &KeySet, room: Option<&str>)
         Verdict::Failed => unavailable("a chain needs every signature to be verified"),
         Verdict::Unavailable => unavailable(NOTHING_SIGNED),
     });
-    let (recount, recount_reason) = recounts(&receipts);
+    let (recount, recount_reason) =
+        worst(&receipts, |it| (it.replay, &it.reasons.replay), "recounted to the signed result");
+    let (voters, voters_reason) = worst(
+        &receipts,
+        |it| (it.voters, &it.reasons.voters),
+        "with every response signed by its voter's own key",
+    );
     let ok = chain == Verdict::Verified && receipts.iter().all(|receipt| receipt.ok);
     let order: Vec<usize> = match sealed.is_empty() {
         true => (0..receipts.len()).collect(),
@@ -82,10 +91,12 @@ pub fn verify_outcome(record: &OutcomeRecord, keys: &KeySet, room: Option<&str>)
         signature,
         chain,
         replay: recount,
+        voters,
         reasons: OutcomeReasons {
             signature: signature_reason,
             chain: chain_reason,
             replay: recount_reason,
+            voters: voters_reason,
         },
         concluded: chain == Verdict::Verified && links.iter().any(Link::is_conclusion),
         room: links.first().map(|link| link.content.room.clone()),
@@ -150,21 +161,26 @@ fn signatures(receipts: &[ReceiptReport]) -> Check {
     }
 }
 
-fn recounts(receipts: &[ReceiptReport]) -> (Verdict, String) {
+/// The worst of one check among the decisions' receipts. `verified` says what holds if none is worse.
+fn worst(
+    receipts: &[ReceiptReport],
+    check: fn(&ReceiptReport) -> (Verdict, &str),
+    verified: &str,
+) -> (Verdict, String) {
     let is_plain_conclusion = |receipt: &ReceiptReport| {
         receipt.ok && receipt.content.as_ref().is_some_and(ReceiptContent::is_conclusion)
     };
     let decisions = (1..).zip(receipts).filter(|(_, receipt)| !is_plain_conclusion(receipt));
-    let Some(worst) = decisions.clone().map(|(_, receipt)| receipt.replay).max() else {
+    let Some(worst) = decisions.clone().map(|(_, receipt)| check(receipt).0).max() else {
         return (Verdict::Unavailable, "the record holds no sealed decision".into());
     };
-    let reason = match decisions.clone().find(|(_, receipt)| receipt.replay == worst) {
+    let reason = match decisions.clone().find(|(_, receipt)| check(receipt).0 == worst) {
         Some((place, receipt)) if worst != Verdict::Verified => {
             let name =
                 receipt.content.as_ref().map_or(format!("receipt {place}"), ReceiptContent::name);
-            format!("{name}: {}", receipt.reasons.replay)
+            format!("{name}: {}", check(receipt).1)
         }
-        _ => format!("{} recounted to the signed result", counted(decisions.count(), "decision")),
+        _ => format!("{} {verified}", counted(decisions.count(), "decision")),
     };
     (worst, reason)
 }

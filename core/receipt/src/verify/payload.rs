@@ -63,9 +63,12 @@ impl<'a> Payload<'a> {
     pub fn read(bytes: &'a [u8]) -> Result<Self, ReceiptError> {
         let json = str::from_utf8(bytes).map_err(not_a_receipt)?;
         let unread = match serde_json::from_str::<Claims>(json) {
-            Ok(claims) => {
+            Ok(mut claims) => {
                 is_understood(claims.grp.form, &claims.grp.requires)?;
                 let form = Form::of(claims.grp.form, claims.grp.electorate.is_some());
+                if form != Form::Second {
+                    forget_additions(&mut claims.grp);
+                }
                 return Ok(Self { claims, unread: None, form });
             }
             Err(unread) => explain(unread),
@@ -79,6 +82,13 @@ impl<'a> Payload<'a> {
         let form = Form::of(number, grp.electorate.is_some());
         Ok(Self { claims: essentials.into(), unread: Some(unread), form })
     }
+}
+
+/// Outside Quorate's second form these names mean nothing, or something else.
+fn forget_additions(grp: &mut Grp) {
+    (grp.ballots, grp.mechanism.parameters.rules, grp.signed_only) = (None, None, false);
+    (grp.outcome.winners, grp.outcome.carried) = (None, None);
+    grp.signatures.clear();
 }
 
 /// The issuer that a payload of any form names.

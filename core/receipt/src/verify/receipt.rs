@@ -1,4 +1,4 @@
-//! One receipt: who signed it, and whether its result follows from its ballots.
+//! One receipt: who signed it, whether its result follows from its ballots, and who signed those.
 
 use quorate_base::{digest::Digest, text::quote};
 use serde::Serialize;
@@ -9,6 +9,7 @@ use super::{
     payload::{self, Payload, ReceiptError},
     recount::recount,
     room_url::origin,
+    voters::check_voters,
 };
 use crate::{
     claims::{Grp, RECEIPT_TYPE},
@@ -18,11 +19,13 @@ use crate::{
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct ReceiptReport {
-    /// The signature is verified, the form is known, and the recount did not fail.
+    /// The signature is verified, the form is known, and no other check failed.
     pub ok: bool,
     pub signature: Verdict,
     /// Whether recounting the signed ballots gives the signed result.
     pub replay: Verdict,
+    /// Whether each response was signed by a key of its own, which the receipt lists.
+    pub voters: Verdict,
     pub reasons: ReceiptReasons,
     pub receipt_hash: String,
     /// The key that made the signature; null unless it is verified.
@@ -36,6 +39,7 @@ pub struct ReceiptReport {
 pub struct ReceiptReasons {
     pub signature: String,
     pub replay: String,
+    pub voters: String,
 }
 
 pub fn verify_receipt(jws: &str, keys: &KeySet) -> ReceiptReport {
@@ -51,15 +55,17 @@ pub(super) fn verify_and_inspect(
     let jws = jws.trim_ascii();
     let receipt_hash = Digest::of(jws).prefixed();
     match authenticate(jws, keys, inspect) {
-        Ok((key, content, recount)) => {
-            let (recount, reason) = verdict(recount);
+        Ok((key, content, checks)) => {
+            let [(recount, reason), (voters, voters_reason)] = checks.map(verdict);
             ReceiptReport {
-                ok: content.is_some() && recount != Verdict::Failed,
+                ok: content.is_some() && recount.max(voters) != Verdict::Failed,
                 signature: Verdict::Verified,
                 replay: recount,
+                voters,
                 reasons: ReceiptReasons {
                     signature: format!("signed with the key {}", quote(&key.kid)),
                     replay: reason,
+                    voters: voters_reason,
                 },
                 receipt_hash,
                 key: Some(key.clone()),
@@ -70,9 +76,11 @@ pub(super) fn verify_and_inspect(
             ok: false,
             signature: Verdict::Failed,
             replay: Verdict::Unavailable,
+            voters: Verdict::Unavailable,
             reasons: ReceiptReasons {
                 signature: error.to_string(),
                 replay: "a receipt whose signature fails is not recounted".into(),
+                voters: "a receipt whose signature fails is not examined".into(),
             },
             receipt_hash,
             key: None,
@@ -86,7 +94,7 @@ fn authenticate<'k>(
     jws: &str,
     keys: &'k KeySet,
     inspect: &mut dyn FnMut(&Grp),
-) -> Result<(&'k Jwk, Option<ReceiptContent>, Check), ReceiptError> {
+) -> Result<(&'k Jwk, Option<ReceiptContent>, [Check; 2]), ReceiptError> {
     let jws = Jws::parse(jws)?.of_type(RECEIPT_TYPE)?;
     let key = match keys.find(jws.kid()) {
         Ok(key) => key,
@@ -102,7 +110,9 @@ fn authenticate<'k>(
 
     let bytes = jws.payload()?;
     let payload = match Payload::read(&bytes) {
-        Err(ReceiptError::LaterForm(reason)) => return Ok((key, None, unavailable(reason))),
+        Err(ReceiptError::LaterForm(reason)) => {
+            return Ok((key, None, [unavailable(&reason), unavailable(&reason)]));
+        }
         read => read?,
     };
     // Keys are fetched from the issuer, which therefore speaks only for its own rooms.
@@ -111,8 +121,8 @@ fn authenticate<'k>(
         return Err(ReceiptError::ForeignRoom { issuer: quote(issuer), room: quote(room) });
     }
     inspect(&payload.claims.grp);
-    let recount = recount(&payload);
-    Ok((key, Some(payload.into()), recount))
+    let checks = [recount(&payload), check_voters(&payload.claims.grp)];
+    Ok((key, Some(payload.into()), checks))
 }
 
 /// Decodes a receipt without checking it.

@@ -40,6 +40,9 @@ pub struct OutcomeRecord {
     pub(super) participants: Option<Vec<Member>>,
     #[serde(default, deserialize_with = "optional_list")]
     pub(super) former_participants: Option<Vec<Member>>,
+    /// A roll names those who had not joined by their invites.
+    #[serde(default, deserialize_with = "optional_list")]
+    pub(super) invites: Option<Vec<Member>>,
     #[serde(default, deserialize_with = "optional_list")]
     pub(super) timeline: Option<Vec<TimelineEntry>>,
     #[serde(flatten)]
@@ -56,7 +59,19 @@ pub(super) struct Counted {
     pub quorum_met: Option<bool>,
     pub tie_break: Option<TieBreak>,
     #[serde(flatten)]
+    pub ruled: Ruled,
+    #[serde(flatten)]
     pub others: Others,
+}
+
+/// What is shown of a decision that has rules.
+#[derive(Deserialize)]
+pub(super) struct Ruled {
+    pub rules: Option<String>,
+    pub signed: Option<bool>,
+    pub roll: Option<Tallies>,
+    pub winners: Option<Vec<String>>,
+    pub carried: Option<bool>,
 }
 
 /// What is shown of one decision, or of the conclusion.
@@ -85,12 +100,15 @@ pub struct Row {
     pub(super) prev_hash: Shown<String>,
     pub(super) receipt_hash: Option<String>,
     #[serde(flatten)]
+    pub(super) ruled: Ruled,
+    #[serde(flatten)]
     pub(super) others: Others,
 }
 
 #[derive(Deserialize)]
 pub(super) struct Member {
     pub agent_id: Option<String>,
+    #[serde(alias = "label")]
     pub display_name: Option<String>,
 }
 
@@ -143,6 +161,8 @@ impl Row {
             || matches!(self.resolved_winner, Some(Some(_)))
             || self.tallies.as_ref().is_some_and(|tallies| !tallies.is_empty())
             || self.tie_break.is_some()
+            || self.ruled.winners.is_some()
+            || self.ruled.carried.is_some()
     }
 }
 

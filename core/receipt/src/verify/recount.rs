@@ -6,21 +6,18 @@ use quorate_tally::{
     Arithmetic, Ballot, CREDITS_PER_VOTER, Count, Election, MAX_SCORE, Mechanism, Method,
     Parameters, Shape, Slate,
 };
-use serde::{Deserialize, Serialize, de::value};
+use serde::Serialize;
 
 use super::{
-    check::{Check, Doubt, counted, failed, show, unavailable},
+    check::{Check, Doubt, HIDDEN, counted, failed, show, unavailable},
     payload::{Form, Payload},
+    ruled,
 };
 use crate::{
     claims::{DecisionKind, Grp},
-    form::{EXACT_TIE_BREAK, Feature},
-    outcome::{SignedOutcome, Status},
+    form::{EXACT_TIE_BREAK, Feature, RULED_KIND},
+    outcome::{Diagnostics, SignedOutcome, Status},
 };
-
-pub(super) fn known_mechanism(kind: &str) -> Option<Mechanism> {
-    Mechanism::deserialize(value::StrDeserializer::<value::Error>::new(kind)).ok()
-}
 
 pub(super) fn recount(payload: &Payload) -> Check {
     let grp = &payload.claims.grp;
@@ -32,13 +29,16 @@ pub(super) fn recount(payload: &Payload) -> Check {
     }
     match count_again(payload) {
         // Quorate signs every input, so in its form a spoiled one must not excuse the count.
-        Err(Doubt::Unavailable(reason)) if payload.form.is_quorate() => failed(reason),
-        Err(Doubt::Unavailable(reason)) => winner_is_possible(grp).and(unavailable(reason)),
-        Ok(()) if hides_ballots(grp) => {
-            unavailable("the room hides its ballots, so the tallies rest on the host's word")
+        Err(Doubt::Unavailable(reason)) if payload.form.is_quorate() && reason != HIDDEN => {
+            failed(reason)
         }
+        Err(Doubt::Unavailable(reason)) => winner_is_possible(grp).and(unavailable(reason)),
+        Ok(()) if grp.hides_ballots() => unavailable(HIDDEN),
         checked => checked.map(|()| {
-            format!("recounting {} gives the signed result", counted(grp.votes.len(), "ballot"))
+            format!(
+                "recounting {} gives the signed result",
+                counted(grp.outcome.diagnostics.cast_votes as usize, "ballot")
+            )
         }),
     }
 }
@@ -48,6 +48,15 @@ fn count_again(payload: &Payload) -> Result<(), Doubt> {
     let grp = &payload.claims.grp;
     if let Some(error) = &payload.unread {
         return unavailable(format!("the inputs of the count are in an unknown form: {error}"));
+    }
+    let has_rules = grp.mechanism.kind == RULED_KIND || grp.mechanism.parameters.rules.is_some();
+    if payload.form == Form::Second && has_rules {
+        let participating_voters = Some(turnout(grp, payload.form)?);
+        let turnout = Diagnostics { participating_voters, ..grp.outcome.diagnostics };
+        return compare(grp, &ruled::count_again(grp, turnout)?);
+    }
+    if grp.ballots.is_some() {
+        return failed("it lists anonymous ballots, which only a count under rules has");
     }
     let (method, slate, quorum) = rules(grp, payload.form)?;
     let participating_voters = turnout(grp, payload.form)?;
@@ -78,8 +87,11 @@ fn count_again(payload: &Payload) -> Result<(), Doubt> {
     let ballots = ballots(grp, payload.form, method.mechanism(), &slate)?;
     let ballots: Vec<&Ballot> = ballots.iter().collect();
     election.ballots = &ballots;
-    let is_hidden = hides_ballots(grp);
-    let count = if is_hidden { count_tallies(&grp.outcome, &election)? } else { election.count() };
+    let count = if grp.hides_ballots() {
+        count_tallies(&grp.outcome, &election)?
+    } else {
+        election.count()
+    };
     let recount = SignedOutcome::of(&election, count);
     let turnout_is_signed = grp.outcome.diagnostics.participating_voters.is_some();
     if recount.status == Status::NoQuorum
@@ -88,24 +100,22 @@ fn count_again(payload: &Payload) -> Result<(), Doubt> {
     {
         return unavailable("its ballots alone miss the quorum, and it signs no abstentions");
     }
-    compare(&grp.outcome, &recount, is_hidden)
+    compare(grp, &recount)
 }
 
 fn uncounted(grp: &Grp, what: &str) -> Check {
-    match &grp.outcome.winning_option {
+    let SignedOutcome { winning_option, winners, carried, .. } = &grp.outcome;
+    match winning_option.as_ref().or(winners.iter().flatten().next()) {
+        None if *carried == Some(true) => failed(format!("{what} carries no motion")),
         Some(winner) => failed(format!("{what} has no winner, but it names {}", quote(winner))),
         None => unavailable(format!("{what} records no count")),
     }
 }
 
-fn hides_ballots(grp: &Grp) -> bool {
-    grp.votes.is_empty() && grp.outcome.diagnostics.cast_votes > 0
-}
-
 /// What can be said of a count that cannot be repeated.
 fn winner_is_possible(grp: &Grp) -> Result<(), Doubt> {
     let (tallies, options) = (&grp.outcome.tallies, &grp.mechanism.parameters.options);
-    let is_known = known_mechanism(&grp.mechanism.kind).is_some();
+    let is_known = grp.grp_mechanism().is_some();
     let Some(winner) = grp.outcome.winning_option.as_ref().filter(|_| is_known) else {
         return Ok(());
     };
@@ -147,7 +157,7 @@ fn count_tallies(signed: &SignedOutcome, election: &Election) -> Result<Count, D
 
 fn rules(grp: &Grp, form: Form) -> Result<(Method, Slate, f64), Doubt> {
     let (kind, parameters) = (&grp.mechanism.kind, &grp.mechanism.parameters);
-    let Some(mechanism) = known_mechanism(kind) else {
+    let Some(mechanism) = grp.grp_mechanism() else {
         return unavailable(format!("the mechanism {} is not one of GRP's eight", quote(kind)));
     };
     let Some(method) = parameters.method(mechanism) else {
@@ -195,7 +205,7 @@ fn supported(signed: &Parameters, preset: &Parameters) -> Result<(), Doubt> {
 fn turnout(grp: &Grp, form: Form) -> Result<u32, Doubt> {
     let signed = grp.outcome.diagnostics;
     let (cast, eligible) = (signed.cast_votes, signed.eligible_voters);
-    if !hides_ballots(grp) && grp.votes.len() != cast as usize {
+    if !grp.votes.is_empty() && grp.votes.len() != cast as usize {
         return failed(format!("it lists {} but counts {cast}", counted(grp.votes.len(), "vote")));
     }
     let listed = cast.saturating_add(grp.abstentions.len() as u32);
@@ -257,7 +267,10 @@ fn ballots(
     ballots.collect()
 }
 
-fn compare(signed: &SignedOutcome, recount: &SignedOutcome, is_hidden: bool) -> Result<(), Doubt> {
+fn compare(grp: &Grp, recount: &SignedOutcome) -> Result<(), Doubt> {
+    let (signed, is_hidden) = (&grp.outcome, grp.hides_ballots());
+    same("list of winners", &signed.winners, &recount.winners)?;
+    same("verdict on the motion", &signed.carried, &recount.carried)?;
     same("winner", &signed.winning_option, &recount.winning_option)?;
     let mut options = signed.tallies.keys().chain(recount.tallies.keys());
     if let Some(option) = options.find(|it| signed.tallies.get(*it) != recount.tallies.get(*it)) {

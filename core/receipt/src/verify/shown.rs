@@ -8,7 +8,7 @@ use super::{
     chain::Link,
     check::{Doubt, failed, show, unavailable},
     content::ReceiptContent,
-    record::{Counted, OutcomeRecord, Row, Shown, is_undecided},
+    record::{Counted, OutcomeRecord, Row, Ruled, Shown, is_undecided},
     room_url::slug,
 };
 use crate::{commitment::Salt, outcome::Status};
@@ -97,6 +97,24 @@ impl<'a> Beside<'a> {
         }
     }
 
+    fn ruled(&self, shown: &Ruled) -> Result<(), Doubt> {
+        let signed = self.signed;
+        let (rules, carried) = (shown.rules.clone().map(Some), shown.carried.map(Some));
+        self.same("rules", rules.as_ref(), &signed.rules)?;
+        self.same("signed", shown.signed.as_ref(), &signed.signed_only)?;
+        self.same("winners", shown.winners.as_ref(), &signed.winners)?;
+        self.same("carried", carried.as_ref(), &signed.carried)?;
+        let sizes = [
+            ("voters", signed.voters.map(f64::from)),
+            ("weight", signed.parameters.roll_weight.map(|it| it as f64)),
+        ];
+        sizes.into_iter().try_for_each(|(name, size)| {
+            size.map_or(Ok(()), |size| {
+                self.same("a roll of", shown.roll.as_ref().and_then(|it| it.get(name)), &size)
+            })
+        })
+    }
+
     fn counted(&self, shown: &Counted) -> Result<(), Doubt> {
         let signed = self.signed;
         self.result(None, &shown.winner.clone().map(Some), shown.outcome.as_deref())?;
@@ -106,6 +124,7 @@ impl<'a> Beside<'a> {
             self.same("cast_votes", shown.cast_votes.as_ref(), &turnout.cast_votes)?;
             self.same("eligible_voters", shown.eligible_voters.as_ref(), &turnout.eligible_voters)?;
         }
+        self.ruled(&shown.ruled)?;
         self.traced(None, shown.tie_break.as_ref())
     }
 
@@ -150,6 +169,7 @@ impl Row {
         row.context(&self.context)?;
         row.traced(self.resolved_at.as_ref(), self.tie_break.as_ref())?;
         row.same("tallies", self.tallies.as_ref(), &signed.tallies)?;
+        row.ruled(&self.ruled)?;
         row.same("cancel_reason", self.cancel_reason.as_ref(), &signed.cancel_reason)?;
         row.same("closing_statement", self.closing_statement.as_ref(), &signed.closing_statement)?;
         // Neither a cancellation nor an empty slate is marked as an agreement.

@@ -106,6 +106,9 @@ pub(super) fn unchecked(record: &OutcomeRecord, links: &[Link]) -> Vec<String> {
         let names_are_signed = decisions.clone().all(|it| it.commitments.is_some());
         found.add("participants", if names_are_signed { " (except voters' names)" } else { "" });
     }
+    if record.invites.is_some() {
+        found.add("", "invites");
+    }
     if record.timeline.is_some() {
         found.add("timeline", " (except each result's question, winner and outcome)");
     }

@@ -42,6 +42,7 @@ pub fn sign_decision(
             Some(rules) => Counting::Ruled(rules.counting),
             None => Counting::Grp { method: decision.method(), quorum: decision.terms().quorum },
         },
+        only_signed: agenda.takes_only_signed(),
         voters: voters.all()?,
         removals: voters.removals()?,
         recoveries: voters.recoveries(),

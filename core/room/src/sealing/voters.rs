@@ -38,7 +38,15 @@ impl<'a> Voters<'a> {
         let seated = roll.seats().map(|(ix, weight)| self.seated(ix, weight));
         let invited = roll.invitees().map(|(ix, weight)| {
             let (agent_id, display_name) = self.invitee(ix)?;
-            Ok(draft::Voter { agent_id, display_name, weight, response: None, cast_by: None })
+            Ok(draft::Voter {
+                agent_id,
+                display_name,
+                weight,
+                response: None,
+                cast_by: None,
+                signature: None,
+                voucher: None,
+            })
         });
         seated.chain(invited).collect()
     }
@@ -83,6 +91,8 @@ impl<'a> Voters<'a> {
             weight,
             response: response.map(|response| drafted(response, principal)),
             cast_by: proxy.map(|proxy| proxy.agent_id.as_str()),
+            signature: response.and_then(|response| response.signature.as_deref()),
+            voucher: seat.key.as_ref().and_then(|key| key.voucher.as_deref()),
         })
     }
 }

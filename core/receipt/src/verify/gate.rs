@@ -1,0 +1,229 @@
+//! The gate: whether a room has approved one exact action.
+
+use std::collections::BTreeSet;
+
+use quorate_base::text::quote;
+use quorate_tally::{Shape, Tallies};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    check::{Verdict, counted},
+    content::{CastVote, FullReceipt},
+    outcome::{OutcomeReport, verify_outcome},
+    receipt::read_receipt,
+    record::OutcomeRecord,
+};
+use crate::{ballot::VoterKey, jose::KeySet, outcome::Status};
+
+/// What a script requires before it acts.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Gate {
+    /// Compared byte for byte.
+    pub question: String,
+    pub winner: String,
+    /// How many ballots must be for the winner. With `signers` the default is one.
+    pub at_least: Option<u32>,
+    /// Only ballots that these keys signed count, and each key counts once.
+    pub signers: Option<Vec<VoterKey>>,
+    /// The room's decisions as `/decisions` lists them, since a record names only one that is open.
+    #[serde(default)]
+    pub asked: Vec<Asked>,
+}
+
+#[derive(Deserialize)]
+pub struct Asked {
+    pub seq: u32,
+    pub question: String,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct GateReport {
+    pub passed: bool,
+    /// The first part of the gate that does not hold.
+    pub failure: Option<GateFailure>,
+    /// Whether waiting could change that, because the question has yet to be asked or to seal.
+    pub pending: bool,
+    /// The number of the latest sealed decision with that question.
+    pub decision: Option<u32>,
+    pub ballots_for: u32,
+    pub ballots_needed: u32,
+    /// Empty unless the receipt says who chose what.
+    pub ballots: Vec<GateBallot>,
+    pub record: OutcomeReport,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct GateFailure {
+    pub part: GatePart,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+pub enum GatePart {
+    Record,
+    Question,
+    Winner,
+    Ballots,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct GateBallot {
+    #[serde(flatten)]
+    pub vote: CastVote,
+    /// The `x` of the key that signed it.
+    pub key: Option<String>,
+    /// Whether it is among `ballots_for`.
+    pub counted: bool,
+}
+
+/// With `room`, a room's page or API URL, the receipts must name that room.
+pub fn check_gate(
+    record: &OutcomeRecord,
+    keys: &KeySet,
+    room: Option<&str>,
+    gate: &Gate,
+) -> GateReport {
+    let mut report = GateReport {
+        passed: false,
+        failure: None,
+        pending: false,
+        decision: None,
+        ballots_for: 0,
+        ballots_needed: gate.at_least.unwrap_or(gate.signers.is_some().into()),
+        ballots: Vec::new(),
+        record: verify_outcome(record, keys, room),
+    };
+    report.failure =
+        report.judge(record, gate).err().map(|(part, reason)| GateFailure { part, reason });
+    report.passed = report.failure.is_none();
+    report
+}
+
+impl GateReport {
+    fn judge(&mut self, record: &OutcomeRecord, gate: &Gate) -> Result<(), (GatePart, String)> {
+        let receipt = self.latest_receipt(record, gate)?;
+        let (content, winner) = (&receipt.content, quote(&gate.winner));
+        let (seq, has_won) = (content.sequence, content.winners.contains(&gate.winner));
+        let lost = match (&content.winner, content.status) {
+            (Some(other), _) => format!("{} won decision {seq}, not {winner}", quote(other)),
+            (None, Status::Canceled) => format!("decision {seq} was canceled"),
+            (None, Status::NoQuorum) => format!("decision {seq} had no quorum"),
+            (None, _) => format!("nothing won decision {seq}, so {winner} did not"),
+        };
+        self.decision = Some(seq);
+        self.count_ballots(receipt, gate);
+        if !has_won {
+            return Err((GatePart::Winner, lost));
+        }
+        if self.ballots_for < self.ballots_needed {
+            let ballots = counted(self.ballots_for as usize, "ballot");
+            let whose = if gate.signers.is_some() { " signed by distinct signers" } else { "" };
+            let needed = self.ballots_needed;
+            return Err((
+                GatePart::Ballots,
+                format!(
+                    "decision {seq} shows {ballots} for {winner}{whose}, and the gate needs {needed}"
+                ),
+            ));
+        }
+        Ok(())
+    }
+
+    fn latest_receipt(
+        &mut self,
+        record: &OutcomeRecord,
+        gate: &Gate,
+    ) -> Result<FullReceipt, (GatePart, String)> {
+        let verified = &self.record;
+        if !verified.ok && !verified.receipts.is_empty() {
+            let reasons = &verified.reasons;
+            let reason = match (verified.signature, verified.replay, verified.voters) {
+                (Verdict::Failed, ..) => &reasons.signature,
+                (_, Verdict::Failed, _) => &reasons.replay,
+                (.., Verdict::Failed) => &reasons.voters,
+                _ => &reasons.chain,
+            };
+            return Err((GatePart::Record, reason.clone()));
+        }
+        let listed = verified.receipts.iter().zip(&verified.listed_at);
+        let contents =
+            listed.filter_map(|(receipt, place)| Some((receipt.content.as_ref()?, *place)));
+        let decisions = contents.filter(|(content, _)| !content.is_conclusion());
+        let matching = decisions.clone().filter(|(it, _)| it.parameters.question == gate.question);
+        let latest = matching.map(|(content, place)| (content.sequence, place)).max();
+
+        let sealed: BTreeSet<_> = decisions.map(|(content, _)| content.sequence).collect();
+        let is_later = |seq: u32| !sealed.contains(&seq) && latest.is_none_or(|(it, _)| it < seq);
+        let first_unsealed = (1..).find(|seq| !sealed.contains(seq)).unwrap_or_default();
+        let oldest_open =
+            record.question.as_ref().filter(|_| !record.summarises_a_sealed_decision());
+        let mut open = (oldest_open.map(|question| (first_unsealed, question)).into_iter())
+            .chain(record.agenda.iter().filter_map(|row| row.seq.zip(row.question.as_ref())))
+            .chain(gate.asked.iter().map(|asked| (asked.seq, &asked.question)));
+        let question = quote(&gate.question);
+        let reason = match (open.find(|(seq, it)| **it == gate.question && is_later(*seq)), latest)
+        {
+            (Some((seq, _)), _) => format!("decision {seq} asks {question}, and has not sealed"),
+            (None, None) => format!("no decision asks exactly {question}"),
+            (None, Some((_, place))) => {
+                let jws =
+                    record.rows().filter_map(|row| row.receipt_jws.as_deref()).nth(place as usize);
+                return read_receipt(jws.unwrap_or_default())
+                    .map_err(|it| (GatePart::Record, it.to_string()));
+            }
+        };
+        self.pending = !verified.concluded;
+        Err((GatePart::Question, reason))
+    }
+
+    fn count_ballots(&mut self, receipt: FullReceipt, gate: &Gate) {
+        let FullReceipt { content, votes, signatures, ballots, roll, .. } = receipt;
+        let is_for = |choice: &str| is_for(choice, content.shape, &gate.winner);
+        let key_of: foldhash::HashMap<_, _> =
+            signatures.iter().map(|it| (&*it.agent_id, &*it.key)).collect();
+        let signers: Option<BTreeSet<_>> =
+            gate.signers.as_ref().map(|keys| keys.iter().map(VoterKey::x).collect());
+        let mut counted_keys = BTreeSet::new();
+        for vote in votes {
+            let key = key_of.get(&*vote.agent_id).map(|key| key.to_string());
+            let is_trusted =
+                signers.as_ref().is_none_or(|it| key.as_ref().is_some_and(|key| it.contains(key)));
+            let counted = is_trusted
+                && is_for(vote.choice.get())
+                && key.clone().is_none_or(|key| counted_keys.insert(key));
+            self.ballots_for += u32::from(counted);
+            self.ballots.push(GateBallot { vote, key, counted });
+        }
+        if signers.is_some() || !self.ballots.is_empty() {
+            return;
+        }
+        // Without ballots, a tally is a number of them only where each adds one to it.
+        let weighs_one = roll.iter().flatten().all(|it| it.weight.is_none_or(|it| it.get() == 1));
+        let is_headcount = weighs_one && matches!(content.shape, Shape::Single | Shape::Approvals);
+        self.ballots_for = match ballots {
+            Some(ballots) => ballots.iter().filter(|it| is_for(it.choice.get())).count() as u32,
+            None if is_headcount => content.tallies.get(&gate.winner).map_or(0, |it| *it as u32),
+            None => 0,
+        };
+    }
+}
+
+/// A ballot is for an option that it chooses, approves, ranks first, or scores above all others.
+fn is_for(choice: &str, shape: Shape, option: &str) -> bool {
+    let listed = || serde_json::from_str::<Vec<String>>(choice).unwrap_or_default();
+    match shape {
+        Shape::Single => serde_json::from_str::<String>(choice).is_ok_and(|it| it == option),
+        Shape::Approvals => listed().iter().any(|it| it == option),
+        Shape::Ranking => listed().first().is_some_and(|it| it == option),
+        Shape::Scores | Shape::Credits => {
+            let mut amounts: Tallies = serde_json::from_str(choice).unwrap_or_default();
+            amounts.remove(option).is_some_and(|own| amounts.values().all(|other| *other < own))
+        }
+    }
+}
