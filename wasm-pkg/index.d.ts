@@ -6,6 +6,7 @@ export type {
   DecisionKind,
   Diagnostics,
   FullReceipt,
+  GateReport,
   InvalidBallot,
   IssuedMandate,
   Jwk,
@@ -16,14 +17,17 @@ export type {
   OutcomeReport,
   Parameters,
   PrivateJwk,
+  PublishedBallot,
   RateCaps,
   ReceiptContent,
   ReceiptReport,
   Recovery,
   Removal,
   Revocation,
+  RollEntry,
   Round,
   RuleSet,
+  SignedResponse,
   Status,
   StvStage,
   Tallies,
@@ -36,8 +40,10 @@ export type {
 export * from "./types/api.js";
 export type { RefusalError } from "./types/client/http.js";
 export type { Seat, SeatOptions } from "./types/client/seat.js";
+export type { GateTerms } from "./types/gate.js";
 export type { IssuerDocument } from "./types/issuer.js";
 export type { LogProofs } from "./types/log.js";
 export type { SavedRecord } from "./types/record.js";
+export type { DecisionToSign, VoterKey } from "./types/sign.js";
 export type { Election, Vote } from "./types/tally.js";
 export type { Keys } from "./types/verify.js";

@@ -44,7 +44,8 @@ test("60 members with unequal shares pass a budget, reject a by-law, and get min
   await members[35].setProxy({ to: "Flat 2" });
 
   const [options, closes_at] = [["For", "Against"], soon()];
-  const ask = (question, motion) => secretary.ask(question, { options, rules: { motion, closes_at } });
+  const ask = (question, motion) =>
+    secretary.ask(question, { options, rules: { motion, closes_at } });
   await ask("Adopt the budget?", { more_than: "1/2", of: "ballots" });
   await ask("Amend by-law 7?", { at_least: "3/4", of: "ballots" });
   const votes = [1, 2].flatMap((decision) => [
@@ -57,7 +58,11 @@ test("60 members with unequal shares pass a budget, reject a by-law, and get min
   await secretary.closeRoom();
 
   const record = await secretary.exportRoom();
-  const results = record.decisions.map(({ status, carried, winners }) => [status, carried, winners]);
+  const results = record.decisions.map(({ status, carried, winners }) => [
+    status,
+    carried,
+    winners,
+  ]);
   assert.deepEqual(results, [
     ["completed", true, ["For"]],
     ["rejected", false, []],
@@ -69,7 +74,9 @@ test("60 members with unequal shares pass a budget, reject a by-law, and get min
   assert.match(record.agenda[0].summary, /36\/60 responded/);
 
   await writeFile(join(folder, "large.json"), JSON.stringify(record));
-  const report = await shell("npx quorate minutes large.json > large.html; npx quorate verify large.html");
+  const report = await shell(
+    "npx quorate minutes large.json > large.html; npx quorate verify large.html",
+  );
   assert.match(report, /^OK/m);
   const minutes = await readFile(join(folder, "large.html"), "utf8");
   for (const shown of ["Flat 60", "Amend by-law 7?", record.decisions[1].rules]) {
@@ -89,7 +96,10 @@ test("three of seven are elected by anonymous STV, and each voter finds their ba
     ["F", "D"],
   ];
   const voters = await Promise.all(rankings.map(() => joinRoom(secretary.url)));
-  await secretary.ask("Who joins the board?", { options: [..."ABCDEFG"], rules: { closes_at: soon() } });
+  await secretary.ask("Who joins the board?", {
+    options: [..."ABCDEFG"],
+    rules: { closes_at: soon() },
+  });
   const trackers = await Promise.all(
     voters.map(async (voter, n) => {
       const own = n % 2 === 0 ? { tracker: crypto.randomUUID() } : {};
@@ -101,15 +111,20 @@ test("three of seven are elected by anonymous STV, and each voter finds their ba
   const { ok, receipts, record } = await voters[0].verify();
   assert.deepEqual([ok, receipts[0].replay], [true, "verified"]);
   assert.deepEqual(record.decisions[0].winners, ["A", "B", "D"]);
-  const found = trackers.map((tracker) => findBallot(receipts[0], tracker)?.choice);
+  const found = trackers.map(
+    (tracker) => findBallot(record.decisions[0].receipt_jws, tracker)?.choice,
+  );
   assert.deepEqual(found, rankings);
-  assert.equal(findBallot(receipts[0], "nobody's tracker"), undefined);
+  assert.equal(findBallot(record.decisions[0].receipt_jws, "nobody's tracker"), undefined);
 });
 
 test("the manual's walkthrough runs, and prints what it says", async () => {
   const manual = await readFile(join(root, "docs/annual-meeting.md"), "utf8");
   const blocks = (language) =>
-    [...manual.matchAll(/^```(\w+)\n(.*?)^```/gms)].filter((it) => it[1] === language).map((it) => it[2]).join("");
+    [...manual.matchAll(/^```(\w+)\n(.*?)^```/gms)]
+      .filter((it) => it[1] === language)
+      .map((it) => it[2])
+      .join("");
   await writeFile(join(folder, "meeting.mjs"), blocks("js"));
   const printed = await shell(blocks("sh"));
   assert.ok(printed.startsWith(blocks("text")), printed);

@@ -2,7 +2,15 @@
 
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, resolve, sep } from "node:path";
-import { createKey, issueMandate, publicKey, publishKey, readKeys, readText, revokeMandate } from "../src/node.js";
+import {
+  createKey,
+  issueMandate,
+  publicKey,
+  publishKey,
+  readKeys,
+  readText,
+  revokeMandate,
+} from "../src/node.js";
 import { print, printJson, readFile, readJson, UsageError } from "./terminal.js";
 
 /** @import { Command } from "./terminal.js" */
@@ -131,7 +139,8 @@ function isPublishedWith(document, path) {
 /** @param {string} file Holds a JWK, or a set of one. */
 function onlyKeyIn(file) {
   const { keys } = readKeys(readFile(file));
-  if (keys.length !== 1) throw new Error(`${file} holds ${keys.length} keys; expected the agent's alone`);
+  if (keys.length !== 1)
+    throw new Error(`${file} holds ${keys.length} keys; expected the agent's alone`);
   return publicKey(keys[0]);
 }
 

@@ -2,12 +2,14 @@
 
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
+import { printable } from "../src/printable.js";
 import { keygen, mandate, revoke } from "./issuer.js";
+import { minutes } from "./minutes.js";
 import { tally } from "./tally.js";
-import { printable, UsageError } from "./terminal.js";
+import { UsageError } from "./terminal.js";
 import { verify } from "./verify.js";
 
-const COMMANDS = { verify, tally, keygen, mandate, revoke };
+const COMMANDS = { verify, minutes, tally, keygen, mandate, revoke };
 
 const USAGE = `Verify receipts of the Group Resolution Protocol, count ballots, and issue mandates.
 
@@ -15,7 +17,7 @@ ${Object.values(COMMANDS)
   .map((command) => command.usage)
   .join("\n\n")}
 
-Exit status: 0 on success, 1 when a record does not verify, 2 when the command could not be run.`;
+Exit status: 0 on success, 1 when a record does not verify or its gate fails, 2 when the command could not be run.`;
 
 /** @param {string[]} argv */
 async function main([name = "--help", ...args]) {

@@ -1,5 +1,7 @@
 // A verification report in plain words.
 
+import { explain } from "../src/explain.js";
+
 /** @import { LogReport, OutcomeReport, ReceiptContent, ReceiptReport, Verdict } from "../dist/quorate.js" */
 /** @import { Trust } from "./verify.js" */
 
@@ -28,6 +30,7 @@ export function describe(report, trust, log) {
     `Signature  ${check(report.signature, report.reasons.signature)}`,
     `Chain      ${check(report.chain, report.reasons.chain)}`,
     `Recount    ${check(report.replay, report.reasons.replay)}`,
+    `Voters     ${check(report.voters, report.reasons.voters)}`,
     ...(log ? describeLog(log) : []),
     ...(report.unchecked.length > 0 ? [`Unchecked  ${report.unchecked.join(", ")}`] : []),
     "",
@@ -70,7 +73,7 @@ function describeTrust(receipts, { source, chosen_by, ignored_keys_in_file }) {
  * @param {ReceiptReport} receipt
  * @param {number} index
  */
-function describeReceipt({ content, signature, replay, reasons, receipt_hash }, index) {
+function describeReceipt({ content, signature, replay, voters, reasons, receipt_hash }, index) {
   const hash = `  Receipt    ${receipt_hash}`;
   const recount = `  Recount    ${check(replay, reasons.replay)}`;
   if (!content) {
@@ -83,16 +86,47 @@ function describeReceipt({ content, signature, replay, reasons, receipt_hash }, 
   }
   const { sequence, parameters } = content;
   const title = `Decision ${sequence}${parameters.question ? `: ${quote(parameters.question)}` : ""}`;
-  return [title, ...describeResult(content), recount, hash];
+  const signed = voters === "failed" ? [`  Voters     ${check(voters, reasons.voters)}`] : [];
+  return [title, ...describeResult(content), recount, ...signed, hash];
 }
 
 /** @param {ReceiptContent} content */
-function describeResult(content) {
-  const { winner, status, mechanism, parameters, tallies, turnout, trace } = content;
+function describeRuledCount({
+  rules,
+  status,
+  parameters,
+  winners,
+  carried,
+  tallies,
+  trace,
+  cancel_reason,
+}) {
+  const lines = [`  Rules      ${rules}`];
+  if (!trace)
+    return [...lines, `  Result     ${WITHOUT_WINNER[status]}: ${quote(cancel_reason ?? "")}`];
+  const [result, ...working] = explain({
+    options: (parameters.options ?? []).map(clip),
+    winners: winners.map(clip),
+    carried: carried ?? undefined,
+    quorum_met: status !== "no_quorum",
+    scores: Object.fromEntries(
+      Object.entries(tallies).map(([option, score]) => [clip(option), score]),
+    ),
+    trace,
+  });
+  return [
+    ...lines,
+    `  Result     ${result}`,
+    ...working.filter(Boolean).map((line) => `             ${line}`),
+  ];
+}
+
+/** @param {ReceiptContent} content */
+function describeCount({ winner, status, mechanism, parameters, tallies, trace, cancel_reason }) {
   const result = winner === null ? WITHOUT_WINNER[status] : `${quote(winner)} won`;
   const method = parameters.agreement ? "agreement" : clip(mechanism);
   const lines = [`  Result     ${result} (${method})`];
-  if (content.cancel_reason) lines.push(`  Reason     ${quote(content.cancel_reason)}`);
+  if (cancel_reason) lines.push(`  Reason     ${quote(cancel_reason)}`);
 
   const ranked = Object.entries(tallies).sort(([, a], [, b]) => b - a);
   for (const [place, [option, score]] of ranked.slice(0, MOST_TALLIES).entries()) {
@@ -106,13 +140,23 @@ function describeResult(content) {
   if (trace?.tie_breaks.length) {
     lines.push(`  Ties       ${trace.tie_breaks.length} settled by a draw from the decision's id`);
   }
+  return lines;
+}
+
+/** @param {ReceiptContent} content */
+function describeResult(content) {
+  const { status, turnout, parameters } = content;
+  const lines = content.rules === null ? describeCount(content) : describeRuledCount(content);
   if (turnout && status !== "canceled") {
     const { cast_votes: cast, participating_voters = cast } = turnout;
     const voters = content.voters ?? turnout.eligible_voters;
     const quorum = content.quorum && content.quorum > 1 ? `; the quorum was ${content.quorum}` : "";
     const abstained =
       participating_voters > cast ? `, ${participating_voters - cast} abstained` : "";
-    lines.push(`  Turnout    ${cast} of ${voters} chose${abstained}${quorum}`);
+    const { roll_weight = voters, responded_weight } = parameters;
+    const weighed =
+      roll_weight === voters ? "" : `, with ${responded_weight} of ${roll_weight} votes`;
+    lines.push(`  Turnout    ${cast} of ${voters} chose${abstained}${weighed}${quorum}`);
   }
   for (const { agent_id, by, had_responded } of content.removed) {
     const lost = had_responded ? ", and their response was dropped" : "";

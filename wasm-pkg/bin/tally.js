@@ -3,8 +3,8 @@
 import { createReadStream, readFileSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { countFile, initSync, maxBytes } from "../dist/files.js";
+import { explain } from "../src/explain.js";
 import { parseJson } from "../src/files.js";
-import { explain } from "./explain.js";
 import { print, printJson, UsageError, unreadable } from "./terminal.js";
 
 /** @import { TallyResult } from "../dist/quorate.js" */

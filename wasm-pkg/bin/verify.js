@@ -1,13 +1,11 @@
-// `quorate verify`: finds the record and the keys, and reports.
+// `quorate verify`: checks a record, and perhaps holds it to a gate.
 
-import { buffer } from "node:stream/consumers";
-import { linkIn } from "../src/link.js";
-import * as quorate from "../src/node.js";
+import { verifyRecord } from "../src/node.js";
+import { GATE, gateVerdict, loadThroughGate, termsIn } from "./gate.js";
 import { checkLog } from "./log.js";
 import { describe } from "./report.js";
-import { print, printJson, readFile, UsageError } from "./terminal.js";
-
-/** @import { SavedRecord } from "../src/record.js" */
+import { load, SOURCE } from "./source.js";
+import { print, printJson } from "./terminal.js";
 
 /**
  * @typedef {object} Trust
@@ -18,89 +16,52 @@ import { print, printJson, readFile, UsageError } from "./terminal.js";
 
 /** @type {import("./terminal.js").Command} */
 export const verify = {
-  usage: `quorate verify <room URL | file | -> [--keys FILE] [--log] [--checkpoint FILE] [--json]
+  usage: `quorate verify <room URL | file | -> [--question TEXT --winner OPTION] [--log] [--json]
   Checks signatures and the chain, and recounts the ballots. A file holds a receipt,
-  the body of /outcome, or the output of \`grp outcome --json\`.
-  --keys FILE      trust this JWKS, JWK or grp.json, and fetch no keys from the issuer
+  the body of /outcome, minutes, or the output of \`grp outcome --json\`.
+${GATE.usage}
   --log            also check the issuer's audit log, which is sent each receipt's hash
   --checkpoint FILE  likewise, and that the log extends the checkpoint saved in FILE,
                    which is then brought up to date, or made
   --json           print the whole report as JSON
-  --token TOKEN    for a restricted room; or set QUORATE_TOKEN
-  --password TEXT  likewise; or set QUORATE_PASSWORD
-  --mandate JWS    likewise; or set QUORATE_MANDATE`,
-  operand: "one room URL, one file, or - for standard input",
+${SOURCE.usage}`,
+  operand: SOURCE.operand,
   options: {
-    keys: { type: "string" },
+    ...SOURCE.options,
+    ...GATE.options,
     log: { type: "boolean" },
     checkpoint: { type: "string" },
     json: { type: "boolean" },
-    token: { type: "string" },
-    password: { type: "string" },
-    mandate: { type: "string" },
   },
   async run(flags, source) {
-    const { record, room } = linkIn(source) ? await fromRoom(source, flags) : await saved(source);
-    const { keys, url } =
-      flags.keys === undefined ? await issuersKeys(record, room) : usersKeys(flags.keys);
-    const report = quorate.verifyRecord(record, { keys }, { room });
+    const terms = termsIn(flags);
+    const { record, room, keys, keysFrom, gate } = terms
+      ? await loadThroughGate(source, flags, terms)
+      : { ...(await load(source, flags)), gate: undefined };
+    const report = verifyRecord(record, keys, { room });
     /** @type {Trust} */
     const trust = {
-      source: url,
+      source: keysFrom,
       chosen_by: flags.keys === undefined ? "issuer" : "user",
       ignored_keys_in_file: record.carriesKeys && flags.keys !== source,
     };
     const file = flags.checkpoint;
     const wantsLog = flags.log || file !== undefined;
-    const log = wantsLog ? await checkLog(report, { keys }, { room, file }) : undefined;
+    const log = wantsLog ? await checkLog(report, keys, { room, file }) : undefined;
     const whole = { ...report, ok: report.ok && log?.ok !== false };
+    // The gate sees neither the log, nor the text of minutes, nor what stands beside a lone receipt.
+    if (gate?.passed && !whole.ok) {
+      Object.assign(gate, {
+        passed: false,
+        failure: { part: "record", reason: "it does not verify" },
+      });
+    }
+    const ok = gate?.passed ?? whole.ok;
     const lone = record.kind === "receipt" ? report.receipts[0] : {};
-    if (flags.json) printJson({ ...lone, ...whole, keys: trust, log });
-    else print(describe(whole, trust, log));
-    process.exitCode = whole.ok ? 0 : 1;
+    if (flags.json)
+      printJson({ ...lone, ...whole, keys: trust, log, ...gate, record: undefined, ok });
+    else
+      print([...describe(whole, trust, log), ...(gate && terms ? [gateVerdict(gate, terms)] : [])]);
+    process.exitCode = ok ? 0 : 1;
   },
 };
-
-/**
- * @param {string} source
- * @returns {Promise<{record: SavedRecord, room?: string}>}
- */
-async function saved(source) {
-  const bytes = source === "-" ? await buffer(process.stdin) : readFile(source);
-  return { record: quorate.readRecord(bytes) };
-}
-
-/**
- * @param {string} url
- * @param {Record<string, string | undefined>} flags
- * @returns {Promise<{record: SavedRecord, room?: string}>}
- */
-async function fromRoom(url, flags) {
-  const access = {
-    token: flags.token ?? process.env.QUORATE_TOKEN,
-    password: flags.password ?? process.env.QUORATE_PASSWORD,
-    mandate: flags.mandate ?? process.env.QUORATE_MANDATE,
-  };
-  const { room, outcome } = await quorate.fetchOutcome(url, access).catch((error) => {
-    if (error.status !== 401 && error.status !== 403) throw error;
-    throw new UsageError(`${error.message} (a restricted room needs --token or --password)`);
-  });
-  return { room, record: { kind: "outcome", outcome, carriesKeys: false } };
-}
-
-/**
- * @param {SavedRecord} record
- * @param {string} [room]
- */
-async function issuersKeys(record, room) {
-  const issuer = room ?? quorate.issuerOf(record);
-  if (issuer === undefined) return { keys: [], url: null };
-  return quorate.fetchKeys(issuer).catch((error) => {
-    throw new Error(`${error.message} (to verify offline, give the host's grp.json as --keys)`);
-  });
-}
-
-/** @param {string} path */
-function usersKeys(path) {
-  return { ...quorate.readKeys(readFile(path), path), url: path };
-}

@@ -8,5 +8,6 @@ await init();
 export * from "../src/fetch.js";
 export * from "../src/files.js";
 export * from "../src/log.js";
+export * from "../src/minutes.js";
 export * from "../src/record.js";
 export * from "../src/verify.js";

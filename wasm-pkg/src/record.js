@@ -3,6 +3,7 @@
 import * as wasm from "../dist/quorate.js";
 import { isObject, receiptBytes } from "./boundary.js";
 import { parseJson, unfenced } from "./files.js";
+import { checkMinutes, recordInMinutes } from "./minutes.js";
 import { verifyLoneReceipt, verifyOutcome } from "./verify.js";
 
 /** @import { OutcomeReport } from "../dist/quorate.js" */
@@ -10,10 +11,10 @@ import { verifyLoneReceipt, verifyOutcome } from "./verify.js";
 
 /**
  * One receipt, with any fields `shown` beside it, or a room's record in the form of `/outcome`.
- * `carriesKeys` says that the file also held keys, which prove nothing and are never used.
+ * `minutes` is the text of the file, if the record came inside minutes. `carriesKeys` says that the file also held keys, which prove nothing and are never used.
  * @typedef {(
  *   | {kind: "receipt", jws: string, shown?: Record<string, any>}
- *   | {kind: "outcome", outcome: Record<string, any>}
+ *   | {kind: "outcome", outcome: Record<string, any>, minutes?: string}
  * ) & {carriesKeys: boolean}} SavedRecord
  */
 
@@ -23,7 +24,7 @@ const ROOM_WITHOUT_SCHEME = /^[\w.:-]+\/r\/\w+$/;
 const RECEIPTS_ASKED = 1000;
 
 /**
- * Reads a bare JWS (wrapped or not), the body of `/outcome` or one of its rows, or the output of
+ * Reads a bare JWS (wrapped or not), the body of `/outcome` or one of its rows, minutes, or the output of
  * `grp outcome --json`.
  * @param {string | Uint8Array | ArrayBuffer} file
  * @returns {SavedRecord}
@@ -31,6 +32,8 @@ const RECEIPTS_ASKED = 1000;
 export function readRecord(file) {
   const text = unfenced(file);
   const saved = text.trim();
+  const minuted = recordInMinutes(saved);
+  if (minuted) return { kind: "outcome", outcome: minuted, minutes: saved, carriesKeys: false };
   const value = /^[{["]/.test(saved) ? parseJson(text, "the file") : saved;
   const lists = [value, value?.decisions, value?.agenda, value?.chain?.decisions];
   for (const list of lists) for (const row of Array.isArray(list) ? list : [list]) respellTime(row);
@@ -125,7 +128,11 @@ export function receiptsOf(record) {
  * @returns {OutcomeReport}
  */
 export function verifyRecord(record, jwks, expected = {}) {
-  if (record?.kind === "outcome") return verifyOutcome(record.outcome, jwks, expected);
+  if (record?.kind === "outcome") {
+    const { outcome, minutes } = record;
+    const report = verifyOutcome(outcome, jwks, expected);
+    return minutes === undefined ? report : checkMinutes(report, outcome, minutes);
+  }
   const [jws] = receiptsOf(record);
   // A field may be shown under its name in `/outcome`, or the official CLI's, or both.
   const { winner, outcome, receipt, ...row } = record.shown ?? {};

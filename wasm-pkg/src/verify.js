@@ -1,7 +1,7 @@
 // Checking receipts. Nothing here touches the network.
 
 import * as wasm from "../dist/quorate.js";
-import { isObject, named, receiptBytes } from "./boundary.js";
+import { isObject, named, receiptBytes, text } from "./boundary.js";
 import { linkIn } from "./link.js";
 
 /** @import { FullReceipt, OutcomeReport, ReceiptReport } from "../dist/quorate.js" */
@@ -12,7 +12,7 @@ const OTHER_UNICODE_FORM =
   "saving a file can change how Unicode spells its accents, NFC or NFD; try a fresh copy";
 
 /**
- * Checks a receipt's signature, and recounts its ballots.
+ * Checks a receipt's signature and its voters', and recounts its ballots.
  * @param {string} jws
  * @param {Keys} jwks
  * @returns {ReceiptReport}
@@ -78,7 +78,7 @@ function composed(_key, value) {
 }
 
 /** @param {{room?: string}} expected */
-function roomIn(expected) {
+export function roomIn(expected) {
   const { room } = named(expected, ["room"]);
   if (room !== undefined && typeof room !== "string") throw new TypeError("room: expected a URL");
   return room && (linkIn(room) ?? room).replace(/[?#].*/s, "");
@@ -91,6 +91,17 @@ function roomIn(expected) {
  */
 export function readReceipt(jws) {
   return JSON.parse(wasm.readReceipt(receiptBytes(jws)));
+}
+
+/**
+ * The anonymous ballot that was cast with this tracker; undefined if the receipt has none.
+ * @param {string | FullReceipt} receipt A JWS, or what `readReceipt` made of one.
+ * @param {string} tracker
+ */
+export function findBallot(receipt, tracker) {
+  const { decision_id, ballots } = typeof receipt === "string" ? readReceipt(receipt) : receipt;
+  const tag = wasm.trackerTag(decision_id, text("tracker", tracker));
+  return ballots?.find((ballot) => ballot.tag === tag);
 }
 
 /** @param {Keys} jwks */

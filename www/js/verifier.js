@@ -3,7 +3,7 @@
 import { linkIn } from "../../wasm-pkg/src/link.js";
 import { ask, ready } from "./checker/client.js";
 import { drawChecks, drawTrust, mark, overall } from "./result/checks.js";
-import { recordButton } from "./result/download.js";
+import { minutesButton, recordButton } from "./result/download.js";
 import { drawLogCheck } from "./result/log.js";
 import { receiptList } from "./result/receipts.js";
 import { accessFields, needsAccess } from "./ui/access.js";
@@ -114,7 +114,8 @@ function showReport(checked) {
   const drawHeadline = (logHasFailed = false) => {
     const { verdict, words } = overall(checked, logHasFailed);
     const hint = room && el("p", { class: "hint" }, inline(room, 200));
-    fill(headline, mark(verdict), el("div", {}, el("h2", {}, words), hint), recordButton());
+    const files = [recordButton(), checked.ok && checked.isWholeRecord && minutesButton()];
+    fill(headline, mark(verdict), el("div", {}, el("h2", {}, words), hint), files);
   };
   drawHeadline();
   const summary = el(

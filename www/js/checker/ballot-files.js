@@ -12,7 +12,13 @@ const FORMULA_START = /(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g;
  * @param {FullReceipt} receipt
  * @param {Map<string, string>} names
  */
-export function toCsv({ mechanism, parameters, votes, abstentions }, names) {
+export function toCsv(receipt, names) {
+  const { mechanism, parameters, abstentions, roll } = receipt;
+  const weights = new Map(roll?.map((it) => [it.agent_id, it.weight]));
+  const isWeighted =
+    parameters.roll_weight !== undefined &&
+    parameters.roll_weight !== roll?.length &&
+    !receipt.ballots;
   const { ballot } = describeMechanism(mechanism);
   const columns = ballot === "one" ? ["choice"] : (parameters.options ?? []);
   /** @param {CastVote["choice"]} choice */
@@ -21,11 +27,29 @@ export function toCsv({ mechanism, parameters, votes, abstentions }, names) {
     const marks = marksOf(choice, ballot === "ranking");
     return columns.map((option) => marks.get(option));
   };
-  const voter = (/** @type {string} */ id) => (names.size > 0 ? [id, names.get(id)] : [id]);
+  const voter = (/** @type {string} */ id) => [
+    id,
+    ...(names.size > 0 ? [names.get(id)] : []),
+    ...(isWeighted ? [weights.get(id)] : []),
+  ];
   const blanks = columns.map(() => undefined);
   const rows = [
-    ["voter", ...(names.size > 0 ? ["name"] : []), "time", "response", "reason", ...columns],
-    ...votes.map((it) => [...voter(it.agent_id), it.cast_at, "ballot", "", ...cells(it.choice)]),
+    [
+      "voter",
+      ...(names.size > 0 ? ["name"] : []),
+      ...(isWeighted ? ["weight"] : []),
+      "time",
+      "response",
+      "reason",
+      ...columns,
+    ],
+    ...votesOf(receipt).map((it) => [
+      ...voter(it.agent_id),
+      it.cast_at,
+      "ballot",
+      "",
+      ...cells(it.choice),
+    ]),
     ...abstentions.map((it) => [
       ...voter(it.agent_id),
       it.declared_at,
@@ -39,23 +63,36 @@ export function toCsv({ mechanism, parameters, votes, abstentions }, names) {
 }
 
 /**
- * Rankings for one seat.
+ * Rankings, with their weights.
  * @param {FullReceipt} receipt
  */
-export function toBlt({ parameters: { options = [], question = "" }, votes }) {
+export function toBlt(receipt) {
+  const { options = [], question = "", rules } = receipt.parameters;
+  const votes = votesOf(receipt);
   const numbers = new Map(options.map((option, index) => [option, index + 1]));
   const rankings = votes.map(({ choice }) =>
     [...marksOf(choice, true).keys()].flatMap((option) => numbers.get(option) ?? []),
   );
-  const ballots = rankings.map((ranking) => [1, ...ranking, 0].join(" "));
+  const ballots = rankings.map((ranking, place) => [votes[place].weight, ...ranking, 0].join(" "));
   return [
-    `${options.length} 1`,
+    `${options.length} ${rules?.seats ?? 1}`,
     ...ballots,
     "0",
     ...options.map((option, index) => bltName(option, `Option ${index + 1}`)),
     bltName(question, "Untitled"),
     "",
   ].join("\n");
+}
+
+/**
+ * An anonymous ballot stands under its tag.
+ * @param {FullReceipt} receipt
+ */
+function votesOf({ votes, ballots }) {
+  return (
+    ballots?.map(({ choice, tag }) => ({ agent_id: tag ?? "", cast_at: "", choice, weight: 1 })) ??
+    votes
+  );
 }
 
 /**

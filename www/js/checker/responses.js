@@ -1,6 +1,6 @@
 // The ballots and abstentions of the record that was checked last, within the checker's thread.
 
-import { readReceipt } from "../../../wasm-pkg/page/index.js";
+import { findBallot, readReceipt } from "../../../wasm-pkg/page/index.js";
 import { toBlt, toCsv } from "./ballot-files.js";
 
 /** @import { FullReceipt } from "quorate" */
@@ -25,12 +25,15 @@ export function setNames(byAgentId) {
 }
 
 /**
- * The first ballots and abstentions whose voter's id or name contains `query`.
+ * The first ballots and abstentions whose voter's id or name contains `query`, and the anonymous
+ * ballot whose tracker it is.
  * @param {string} hash
  * @param {string} query
  */
 export function findResponses(hash, query) {
-  const { votes, abstentions } = receiptAt(hash);
+  const receipt = receiptAt(hash);
+  const { votes, abstentions } = receipt;
+  const proxies = new Map(receipt.roll?.map((it) => [it.agent_id, it.cast_by]));
   const wanted = query.trim().toLowerCase();
   /** @param {{agent_id: string}} response */
   const nameOf = ({ agent_id }) => names.get(agent_id)?.toLowerCase() ?? "";
@@ -39,7 +42,15 @@ export function findResponses(hash, query) {
   );
   // "Agent 1" must not be crowded out by "Agent 10" and the like.
   found.sort((a, b) => Number(nameOf(b) === wanted) - Number(nameOf(a) === wanted));
-  return { shown: found.slice(0, MATCHES_SHOWN).map(withName), matches: found.length };
+  const shown = found.slice(0, MATCHES_SHOWN).map((it) => {
+    const proxy = proxies.get(it.agent_id);
+    return { ...withName(it), proxy: proxy && (names.get(proxy) ?? proxy) };
+  });
+  return {
+    shown,
+    matches: found.length,
+    tracked: findBallot(receipt, query) ?? findBallot(receipt, query.trim()),
+  };
 }
 
 /**
@@ -47,9 +58,10 @@ export function findResponses(hash, query) {
  * @param {string} hash
  */
 export function listsOf(hash) {
-  const { votes, abstentions, removed, recovered } = receiptAt(hash);
+  const { votes, ballots, abstentions, removed, recovered } = receiptAt(hash);
   return {
-    ballots: votes.length,
+    ballots: (ballots ?? votes).length,
+    areAnonymous: ballots !== null,
     abstentions: abstentions.map(withName),
     removed: removed.map((it) => ({ ...withName(it), by: names.get(it.by) ?? it.by })),
     recovered: recovered.map(withName),

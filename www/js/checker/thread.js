@@ -12,18 +12,21 @@ import { ballotFile, findResponses, holdReceipts, listsOf, setNames } from "./re
 /**
  * @typedef {object} Report
  * @property {boolean} ok
- * @property {Record<"signature" | "chain" | "replay", {verdict: Verdict, reason: string}>} checks
+ * @property {Record<"signature" | "chain" | "replay" | "voters", {verdict: Verdict, reason: string}>} checks
  * @property {ReceiptReport[]} receipts In the order in which they were sealed.
  * @property {string | null} reach
  * @property {string[]} unchecked
  * @property {string | null} keysFrom Null when the reader supplied the keys, or there are none.
  * @property {boolean} hasKeys
  * @property {boolean} carriesKeys
+ * @property {boolean} isWholeRecord Rather than one receipt.
  */
 /** @typedef {typeof tasks} Tasks */
 
 /** The record that was checked last. @type {SavedRecord} */
 let record;
+/** The keys that it was checked against. @type {Keys} */
+let trusted;
 
 // Fetched now, so that this host's receipts verify with the network cut. A static server has none.
 const ownKeys = await fetchOwnKeys().catch(() => undefined);
@@ -67,6 +70,11 @@ const tasks = {
   listsOf,
   ballotFile,
 
+  minutesFile() {
+    if (record.kind !== "outcome") throw new Error("minutes need a room’s whole record");
+    return new Blob([quorate.writeMinutes(record.outcome, trusted)], { type: "text/html" });
+  },
+
   recordFile() {
     const saved = record.kind === "receipt" ? { receipt_jws: record.jws } : record.outcome;
     return new Blob([JSON.stringify(saved, null, 2), "\n"]);
@@ -82,7 +90,7 @@ const tasks = {
 function check(saved, keys, room) {
   const report = quorate.verifyRecord(saved, keys, { room });
   const signed = quorate.receiptsOf(saved);
-  record = saved;
+  [record, trusted] = [saved, keys];
   holdKeys(keys);
   holdReceipts(
     new Map(report.receipts.map((it, place) => [it.receipt_hash, signed[report.listed_at[place]]])),
@@ -91,13 +99,19 @@ function check(saved, keys, room) {
   const one = (name) => ({ verdict: report[name], reason: report.reasons[name] });
   return {
     ok: report.ok,
-    checks: { signature: one("signature"), chain: one("chain"), replay: one("replay") },
+    checks: {
+      signature: one("signature"),
+      chain: one("chain"),
+      replay: one("replay"),
+      voters: one("voters"),
+    },
     receipts: report.receipts,
     reach: report.reach,
     unchecked: report.unchecked,
     keysFrom: keys.url ?? null,
     hasKeys: keys.keys.length > 0,
     carriesKeys: saved.carriesKeys,
+    isWholeRecord: saved.kind === "outcome",
   };
 }
 

@@ -18,7 +18,7 @@ import { describeMechanism } from "./mechanisms.js";
 export function drawBallots(hash, content) {
   const holder = el("div", { class: "stack responses", "aria-busy": "true" });
   ask("listsOf", hash)
-    .then(({ ballots, abstentions, removed, recovered }) => [
+    .then(({ ballots, areAnonymous, abstentions, removed, recovered }) => [
       listed("Abstentions", abstentions, (it) => expandable(it.reason)),
       listed("Removed while it was open", removed, (it) => [
         "By ",
@@ -30,7 +30,7 @@ export function drawBallots(hash, content) {
         time(it.at),
         ".",
       ]),
-      ballots > 0 && drawFinder(hash, content),
+      ballots > 0 && drawFinder(hash, content, areAnonymous),
     ])
     .catch((error) => el("p", { class: "notice failed" }, sentence(messageOf(error))))
     .then((parts) => fill(holder, parts).removeAttribute("aria-busy"));
@@ -69,21 +69,37 @@ function listed(title, entries, describe) {
 /**
  * @param {string} hash
  * @param {ReceiptContent} content
+ * @param {boolean} areAnonymous
  */
-function drawFinder(hash, { mechanism, sequence }) {
+function drawFinder(hash, { mechanism, sequence }, areAnonymous) {
   const input = el("input", { type: "search", autocomplete: "off", spellcheck: "false" });
   const status = el("p", { class: "hint", role: "status" });
   const results = el("ol", { class: "entries" });
   input.addEventListener("input", async () => {
     const query = input.value;
-    const { shown, matches } = await ask("findResponses", hash, query);
+    const { shown, matches, tracked } = await ask("findResponses", hash, query);
     if (query !== input.value) return;
+    if (areAnonymous) {
+      fill(
+        results,
+        tracked && el("li", {}, el("p", {}, expandable(ballotText(tracked.choice, mechanism)))),
+      );
+      fill(
+        status,
+        query.trim() && (tracked ? "Found your ballot." : "No ballot has this tracker."),
+      );
+      return;
+    }
     const rows = shown.map((it) => {
       const [what, at] =
         "choice" in it
           ? [ballotText(it.choice, mechanism), it.cast_at]
           : [`Abstained: ${it.reason}`, it.declared_at];
-      return el("li", {}, voter(it, time(at)), el("p", {}, expandable(what)));
+      const weight =
+        "weight" in it && it.weight > 1 && `Counted as ${counted(it.weight, "vote")}. `;
+      const notes = [weight, it.proxy && ["Cast by their proxy, ", inline(it.proxy), "."]].flat();
+      const note = notes.some(Boolean) && el("p", { class: "hint" }, notes);
+      return el("li", {}, voter(it, time(at)), el("p", {}, expandable(what)), note);
     });
     const first = matches > shown.length ? `; these are the first ${shown.length}` : "";
     const summary = matches
@@ -102,7 +118,7 @@ function drawFinder(hash, { mechanism, sequence }) {
   const label = el(
     "span",
     { class: "hint" },
-    "Your participant id or, on a room’s page, your name",
+    areAnonymous ? "Your ballot’s tracker" : "Your participant id or, on a room’s page, your name",
   );
   return el(
     "div",

@@ -26,6 +26,12 @@ const CHECKS = {
     unavailable: "Could not be fully recounted",
     failed: "The ballots do not give the signed result",
   },
+  voters: {
+    title: "Voters",
+    verified: "Each response is signed by its voter’s key",
+    unavailable: "Who responded rests on the host’s word",
+    failed: "A response is not what its voter signed",
+  },
 };
 
 /**
@@ -92,9 +98,10 @@ export function drawTrust({ keysFrom, hasKeys, carriesKeys, receipts }) {
 }
 
 /** @param {ReceiptReport} receipt */
-export function receiptBadge({ content, signature, replay }) {
+export function receiptBadge({ content, signature, replay, voters }) {
   if (signature !== "verified") return el("span", { class: "badge failed" }, "Bad signature");
   if (!content) return el("span", { class: "badge unavailable" }, "Not checked");
+  if (voters === "failed") return el("span", { class: "badge failed" }, "Bad ballot");
   const hasNoCount = content.decision_kind === "conclusion" || content.status === "canceled";
   if (hasNoCount && replay !== "failed") return el("span", { class: "badge verified" }, "Signed");
   const words = { verified: "Recounted", unavailable: "Not recounted", failed: "Recount differs" };

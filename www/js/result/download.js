@@ -20,3 +20,7 @@ export function downloadButton(label, fileName, make) {
 export function recordButton() {
   return downloadButton("Record as JSON", "record.json", () => ask("recordFile"));
 }
+
+export function minutesButton() {
+  return downloadButton("Minutes as HTML", "minutes.html", () => ask("minutesFile"));
+}

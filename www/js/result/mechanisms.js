@@ -6,7 +6,7 @@
  * @property {string} rule
  */
 
-/** @type {Record<import("quorate").Mechanism, Wording>} */
+/** @type {Record<import("quorate").Mechanism | "stv", Wording>} */
 const MECHANISMS = {
   simple_majority: {
     name: "Simple majority",
@@ -55,6 +55,12 @@ const MECHANISMS = {
     unit: "vote",
     ballot: "amounts",
     rule: "Voters spread credits over the options. Credits count as their square root, and the highest total wins.",
+  },
+  stv: {
+    name: "Single transferable vote",
+    unit: "vote",
+    ballot: "ranking",
+    rule: "Options that reach the quota are elected. Their surplus, and the votes of those excluded, move to later choices.",
   },
 };
 

@@ -102,15 +102,15 @@ function byScore(content, options) {
  * @param {string} letter
  * @param {HTMLElement[]} cells
  */
-function optionRow(content, option, letter, cells) {
+export function optionRow(content, option, letter, cells) {
   const text = optionAt(content, option);
   const label = [letter && el("span", { class: "letter" }, `${letter} `), inline(text, 60)];
   const heading = el("th", { scope: "row" }, label);
-  return el("tr", { class: text === content.winner && "won" }, heading, cells);
+  return el("tr", { class: content.winners.includes(text) && "won" }, heading, cells);
 }
 
 /** @param {{title: string, columns: (Child | Child[])[], rows: Child[], note: string}} parts */
-function table({ title, columns, rows, note }) {
+export function table({ title, columns, rows, note }) {
   const headings = ["Option", ...columns].map((label) => el("th", { scope: "col" }, label));
   const grid = el("table", {}, el("thead", {}, el("tr", {}, headings)), el("tbody", {}, rows));
   return el(

@@ -17,7 +17,9 @@ export function optionAt({ parameters }, index) {
 }
 
 /** @param {ReceiptContent} content */
-export function resultInBrief({ winner, status }) {
+export function resultInBrief({ winner, winners, carried, status }) {
+  if (carried !== null && status !== "no_quorum") return [carried ? "Carried" : "Not carried"];
+  if (winners.length > 1) return ["Elected: ", inline(winners.join(", "))];
   if (winner !== null) return ["Winner: ", inline(winner)];
   return [status === "canceled" ? "Canceled" : status === "no_quorum" ? "No quorum" : "No winner"];
 }
@@ -54,10 +56,12 @@ export function tieBreakSentence(content) {
   const last = draws.at(-1);
   if (!last) return null;
   const picked = quoted(optionAt(content, last.picked));
-  const [tie, effect] =
-    last.round === null
-      ? ["for first place", `picked ${picked}`]
-      : [`for last place in round ${last.round + 1}`, `eliminated ${picked}`];
+  const inRound =
+    content.mechanism === "stv"
+      ? [`at stage ${(last.round ?? 0) + 1}`, `picked ${picked}`]
+      : [`for last place in round ${(last.round ?? 0) + 1}`, `eliminated ${picked}`];
+  const prize = content.winners.length > 1 ? "for a seat" : "for first place";
+  const [tie, effect] = last.round === null ? [prize, `picked ${picked}`] : inRound;
   const earlier =
     draws.length > 1 ? `, after ${counted(draws.length - 1, "earlier draw")} of the same kind` : "";
   return `${tiedOptions(content, last)} tied ${tie}, and a draw that anyone can repeat from the decision’s id ${effect}${earlier}.`;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     check::{Verdict, counted},
     content::{CastVote, FullReceipt},
+    lone::verify_lone_receipt,
     outcome::{OutcomeReport, verify_outcome},
     receipt::read_receipt,
     record::OutcomeRecord,
@@ -82,32 +83,53 @@ pub struct GateBallot {
     pub counted: bool,
 }
 
-/// With `room`, a room's page or API URL, the receipts must name that room.
-pub fn check_gate(
-    record: &OutcomeRecord,
-    keys: &KeySet,
-    room: Option<&str>,
-    gate: &Gate,
-) -> GateReport {
-    let mut report = GateReport {
-        passed: false,
-        failure: None,
-        pending: false,
-        decision: None,
-        ballots_for: 0,
-        ballots_needed: gate.at_least.unwrap_or(gate.signers.is_some().into()),
-        ballots: Vec::new(),
-        record: verify_outcome(record, keys, room),
-    };
-    report.failure =
-        report.judge(record, gate).err().map(|(part, reason)| GateFailure { part, reason });
-    report.passed = report.failure.is_none();
-    report
+impl Gate {
+    /// With `room`, a room's page or API URL, the receipts must name that room.
+    pub fn check(&self, record: &OutcomeRecord, keys: &KeySet, room: Option<&str>) -> GateReport {
+        let receipts: Vec<_> = record.rows().filter_map(|row| row.receipt_jws.as_deref()).collect();
+        let agenda =
+            record.agenda.iter().filter_map(|row| Some((Some(row.seq?), row.question.as_ref()?)));
+        let oldest_open =
+            record.question.as_ref().filter(|_| !record.summarises_a_sealed_decision());
+        let asked = agenda.chain(oldest_open.map(|question| (None, question))).collect();
+        self.judge(verify_outcome(record, keys, room), &receipts, asked)
+    }
+
+    /// One receipt cannot show that no later decision asked the same.
+    pub fn check_receipt(&self, jws: &str, keys: &KeySet, room: Option<&str>) -> GateReport {
+        self.judge(verify_lone_receipt(jws, &[], keys, room), &[jws], Vec::new())
+    }
+
+    fn judge<'a>(
+        &'a self,
+        record: OutcomeReport,
+        receipts: &[&str],
+        mut asked: Questions<'a>,
+    ) -> GateReport {
+        asked.extend(self.asked.iter().map(|it| (Some(it.seq), &it.question)));
+        let mut report = GateReport {
+            passed: false,
+            failure: None,
+            pending: false,
+            decision: None,
+            ballots_for: 0,
+            ballots_needed: self.at_least.unwrap_or(self.signers.is_some().into()),
+            ballots: Vec::new(),
+            record,
+        };
+        let verdict =
+            report.latest_receipt(receipts, asked, self).and_then(|it| report.judge(it, self));
+        report.failure = verdict.err().map(|(part, reason)| GateFailure { part, reason });
+        report.passed = report.failure.is_none();
+        report
+    }
 }
 
+/// Questions that are shown beside the receipts, by number. The oldest open one has none.
+type Questions<'a> = Vec<(Option<u32>, &'a String)>;
+
 impl GateReport {
-    fn judge(&mut self, record: &OutcomeRecord, gate: &Gate) -> Result<(), (GatePart, String)> {
-        let receipt = self.latest_receipt(record, gate)?;
+    fn judge(&mut self, receipt: FullReceipt, gate: &Gate) -> Result<(), (GatePart, String)> {
         let (content, winner) = (&receipt.content, quote(&gate.winner));
         let (seq, has_won) = (content.sequence, content.winners.contains(&gate.winner));
         let lost = match (&content.winner, content.status) {
@@ -137,7 +159,8 @@ impl GateReport {
 
     fn latest_receipt(
         &mut self,
-        record: &OutcomeRecord,
+        receipts: &[&str],
+        asked: Questions,
         gate: &Gate,
     ) -> Result<FullReceipt, (GatePart, String)> {
         let verified = &self.record;
@@ -161,19 +184,14 @@ impl GateReport {
         let sealed: BTreeSet<_> = decisions.map(|(content, _)| content.sequence).collect();
         let is_later = |seq: u32| !sealed.contains(&seq) && latest.is_none_or(|(it, _)| it < seq);
         let first_unsealed = (1..).find(|seq| !sealed.contains(seq)).unwrap_or_default();
-        let oldest_open =
-            record.question.as_ref().filter(|_| !record.summarises_a_sealed_decision());
-        let mut open = (oldest_open.map(|question| (first_unsealed, question)).into_iter())
-            .chain(record.agenda.iter().filter_map(|row| row.seq.zip(row.question.as_ref())))
-            .chain(gate.asked.iter().map(|asked| (asked.seq, &asked.question)));
+        let mut open = asked.into_iter().map(|(seq, it)| (seq.unwrap_or(first_unsealed), it));
         let question = quote(&gate.question);
         let reason = match (open.find(|(seq, it)| **it == gate.question && is_later(*seq)), latest)
         {
             (Some((seq, _)), _) => format!("decision {seq} asks {question}, and has not sealed"),
             (None, None) => format!("no decision asks exactly {question}"),
             (None, Some((_, place))) => {
-                let jws =
-                    record.rows().filter_map(|row| row.receipt_jws.as_deref()).nth(place as usize);
+                let jws = receipts.get(place as usize).copied();
                 return read_receipt(jws.unwrap_or_default())
                     .map_err(|it| (GatePart::Record, it.to_string()));
             }

@@ -1,4 +1,4 @@
-// A count in words and tables, for a terminal. It needs only what both `tally` returns and a
+// A count in words and tables, for a terminal or for minutes. It needs only what both `tally` returns and a
 // receipt signs.
 
 /** @import { Round, StvStage, Tallies, TieBreak, Trace } from "../dist/quorate.js" */
@@ -16,7 +16,7 @@
 const WIDEST_NAME = 60;
 
 /**
- * The result, and then how it came about. The lines hold users' text, so print them with `print`.
+ * The result, and then how it came about. The lines hold users' text, so pass them through `printable`.
  * @param {Counted} count
  * @returns {string[]}
  */
@@ -139,7 +139,9 @@ function drawsIn(step, options, { tie_breaks }) {
  * @param {readonly string[]} options
  */
 function draw({ tied, picked }, options) {
-  const names = new Intl.ListFormat("en-GB").format(tied.map((option) => options[option]));
+  // Minutes must come out the same everywhere, so no locale's list format is used.
+  const [last, ...others] = tied.map((option) => options[option]).reverse();
+  const names = `${others.reverse().join(", ")} and ${last}`;
   return `${names} were level, and the lot fell on ${options[picked]}.`;
 }
 

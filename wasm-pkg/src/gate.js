@@ -1,0 +1,43 @@
+// The gate: whether a room has approved one exact action.
+
+import * as wasm from "../dist/quorate.js";
+import { isObject, json, named } from "./boundary.js";
+import { keysOf, roomIn } from "./verify.js";
+
+/** @import { GateReport } from "../dist/quorate.js" */
+/** @import { Keys } from "./verify.js" */
+
+/**
+ * @typedef {object} GateTerms
+ * @property {string} question Compared exactly.
+ * @property {string} winner
+ * @property {number} [at_least] How many ballots must be for the winner; one with `signers`.
+ * @property {Keys} [signers] Only ballots that these keys signed count, and each key once.
+ * @property {string} [room] With the room's URL, the receipts must name that room.
+ * @property {readonly {seq: number, question: string}[]} [asked] The rows of `/decisions`, since
+ *   `/outcome` names only one of the decisions that are open.
+ */
+
+/**
+ * Passes only if the record verifies, and the latest decision with exactly that question has that
+ * winner, with enough ballots for it. A lone receipt cannot show that it is the latest.
+ * @param {object | string} record The body of the room's `/outcome`, or one receipt.
+ * @param {Keys} jwks The host's keys.
+ * @param {GateTerms} terms
+ * @returns {GateReport}
+ */
+export function checkGate(record, jwks, terms) {
+  const names = ["question", "winner", "at_least", "signers", "room", "asked"];
+  const { room, signers, asked = [], ...rest } = named(terms, names);
+  if (signers !== undefined && !(isObject(signers) && Array.isArray(signers.keys))) {
+    throw new TypeError("signers: expected a JWKS");
+  }
+  const questions = asked.map(({ seq, question }) => ({ seq, question }));
+  const gate = json("terms", { ...rest, signers: signers?.keys, asked: questions });
+  const [keys, url] = [keysOf(jwks), roomIn({ room })];
+  return JSON.parse(
+    typeof record === "string"
+      ? wasm.checkGateOnReceipt(record, keys, url, gate)
+      : wasm.checkGate(json("record", record), keys, url, gate),
+  );
+}
