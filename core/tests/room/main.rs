@@ -11,6 +11,7 @@ mod costs;
 mod discussion;
 mod early_close;
 mod eligibility;
+mod forgery;
 mod idempotency;
 mod invites;
 mod lifecycle;
