@@ -71,7 +71,10 @@ export async function chooseFile(page, content) {
   return reportOf(page);
 }
 
-/** `{problem}`, or `{headline, verdicts, signature, chain, replay}` with each check's words. */
+/**
+ * `{problem}`, or `{headline, verdicts, signature, chain, replay, voters}` with each check's words.
+ * `verdicts` are those of the checks that need no voter to hold a key.
+ */
 export async function reportOf(page) {
   await page.locator("#report:visible, #problem:visible").waitFor();
   const problem = await page.locator("#problem").textContent();
@@ -81,7 +84,7 @@ export async function reportOf(page) {
     .evaluateAll((rows) => rows.map((row) => ({ ...row.dataset, words: row.textContent })));
   return {
     headline: await page.locator(".verdict h2").textContent(),
-    verdicts: checks.map(({ verdict }) => verdict),
+    verdicts: checks.filter(({ check }) => check !== "voters").map(({ verdict }) => verdict),
     ...Object.fromEntries(checks.map(({ check, words }) => [check, words])),
   };
 }

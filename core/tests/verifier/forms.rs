@@ -135,7 +135,12 @@ fn a_quorum_above_the_number_of_voters_is_told_apart_from_it() {
         (Some(2), 2, Status::Completed),
         (None, 1, Status::Completed),
     ] {
-        let report = verify_receipt(&plain(|it| it.quorum = quorum), &keys());
+        let report = verify_receipt(
+            &plain(|it| {
+                it.counting = Counting::Grp { method: Mechanism::ScoreVote.into(), quorum }
+            }),
+            &keys(),
+        );
         let content = report.content.unwrap();
         assert_eq!((content.voters, content.quorum), (Some(2), Some(needed)));
         assert_eq!((content.status, report.replay), (status, Verdict::Verified));
