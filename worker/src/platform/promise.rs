@@ -1,7 +1,8 @@
 //! Producing a response with as few awaits as possible.
 //!
-//! Awaiting a promise from Rust costs two collected closures and a queued task, which together
-//! take longer than a choice does. So the usual request awaits nothing.
+//! Awaiting a promise from Rust costs two collected closures and a queued task. With `worker`'s own
+//! entry points and plain awaits, a read takes about a quarter more CPU time, and a choice a third.
+//! So the usual request awaits nothing, by means of [`start`] and [`Continuation`].
 
 use std::task::{Context, Poll, Waker};
 
