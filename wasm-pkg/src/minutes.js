@@ -64,11 +64,11 @@ export function checkMinutes(report, record, text) {
   const plain = (/** @type {string} */ it) => it.replace(/\r\n?/g, "\n").normalize("NFC").trim();
   if (!report.ok || plain(text) === plain(render(essentials(record), report))) return report;
   const version = Number(text.match(/ data-quorate-minutes="(\d+)"/)?.[1]);
-  const [chain, reason] = /** @type {const} */ (
-    version > 1
-      ? ["unavailable", "these minutes are of a later version; check them with a newer verifier"]
-      : ["failed", "the minutes were edited: their text is not what the signed record inside says"]
-  );
+  const isLater = version > 1;
+  const chain = isLater ? "unavailable" : "failed";
+  const reason = isLater
+    ? "these minutes are of a later version; check them with a newer verifier"
+    : "the minutes were edited: their text is not what the signed record inside says";
   return {
     ...report,
     ok: false,
