@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { after, test } from "node:test";
 import { inspect, promisify } from "node:util";
-import { createRoom, joinRoom, openRoom } from "quorate";
+import { createKey, createRoom, joinRoom, openRoom } from "quorate";
 import { operations } from "quorate/operations";
 import { signer } from "../support/elections.js";
 import { startHost } from "../support/host.js";
@@ -27,7 +27,9 @@ test("a seat has a method for every operation, which takes what is required in o
   const { invite, invite_token } = await organiser.inviteToRoom("Bo / 50%", { role: "observer" });
   const bo = await joinRoom(organiser.url, { invite: invite_token });
   assert.equal(bo.display_name, "Bo / 50%");
-  const { participant } = await organiser.updateMemberRole(bo.display_name, "participant");
+  const { participant } = await organiser.updateMemberRole(bo.display_name, {
+    role: "participant",
+  });
   assert.deepEqual([participant.id, participant.role], [bo.participant_id, "participant"]);
   assert.equal((await organiser.revokeInvite(invite.code)).invite.code, invite.code);
 
@@ -45,6 +47,41 @@ test("a seat has a method for every operation, which takes what is required in o
   assert.ok(!inspect(bo, { depth: 9 }).includes(bo.token), "a logged seat shows no token");
   await organiser.deleteRoom();
   await assert.rejects(bo.readRoom(), { status: 404, code: "room.not_found" });
+});
+
+test("a seat with a key signs, revises at once, and changes its key", async () => {
+  const [first, second] = [createKey(), createKey()];
+  const config = { type: "persistent", early_close: true, rules: { signed: true } };
+  const organiser = await createRoom(host.url, { config, key: createKey() });
+  const seat = await joinRoom(organiser.url.replace("127.0.0.1", "localhost"), { key: first });
+  await organiser.ask("Lunch?", { options: LUNCH.options });
+  await seat.choose("Soup");
+  await seat.abstain("Not hungry", { decision: 1 });
+
+  await seat.changeKey(second);
+  for (const key of [first, undefined]) {
+    const copy = await openRoom(seat.url, { token: seat.token, key });
+    await assert.rejects(copy.choose("Soup", { decision: 1 }), { name: "RefusalError" });
+  }
+  assert.equal((await seat.choose(2, { decision: 1 })).cast_choice, "Salad");
+  await organiser.choose("Salad");
+  const { ok, voters } = await seat.verify();
+  assert.deepEqual([ok, voters], [true, "verified"]);
+
+  await organiser.ask("Dinner?", { options: LUNCH.options });
+  await assert.rejects(seat.choose("Soup"), /"Dinner\?", pass decision: 2/);
+  await seat.readRoom();
+  assert.equal((await seat.choose("Soup")).decision, 2);
+});
+
+test("a private key never leaves the program", async (t) => {
+  const [proxy, key] = [await startProxy(t, host.url), createKey()];
+  const organiser = await createRoom(proxy.url, { key });
+  await joinRoom(organiser.url, { key });
+  await (await joinRoom(organiser.url)).setKey(key);
+  await (await joinRoom(organiser.url)).changeKey(key);
+  assert.equal(proxy.requests.filter(({ body }) => body.includes(key.x)).length, 4);
+  assert.ok(!JSON.stringify(proxy.requests).includes(key.d));
 });
 
 test("a mistake is refused by name", async () => {

@@ -8,6 +8,8 @@ import { extname, join } from "node:path";
 import { after, test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { chromium } from "playwright-core";
 import { parse } from "smol-toml";
 import * as vite from "vite";
@@ -87,6 +89,12 @@ test("Node, by import, by require and on the command line", async () => {
   const cli = join(cwd, "node_modules/.bin/quorate");
   const { stdout } = await exec(cli, ["verify", "receipt.jws", "--keys", "keys.json"], { cwd });
   assert.match(stdout, /"Soup" won/);
+
+  const agent = new Client({ name: "quorate-tests", version: "0" });
+  const server = { command: cli, args: ["mcp"], env: { QUORATE_HOME: temporaryFolder() } };
+  await agent.connect(new StdioClientTransport(server));
+  const { tools } = await agent.listTools().finally(() => agent.close());
+  assert.ok(tools.some(({ name }) => name === "choose"));
 });
 
 test("TypeScript, strictly and with the declarations checked", async () => {

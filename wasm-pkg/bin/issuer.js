@@ -171,7 +171,7 @@ function rateCaps(rate) {
  * @param {string} path
  * @param {object} document
  */
-function writeDocument(path, document) {
+export function writeDocument(path, document) {
   mkdirSync(dirname(path), { recursive: true });
   const draft = `${path}.${process.pid}.tmp`;
   writeFileSync(draft, toFile(document));

@@ -4,14 +4,16 @@ import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { printable } from "../src/printable.js";
 import { keygen, mandate, revoke } from "./issuer.js";
+import { choose, join, key, mcp } from "./member.js";
 import { minutes } from "./minutes.js";
 import { tally } from "./tally.js";
 import { UsageError } from "./terminal.js";
 import { verify } from "./verify.js";
 
-const COMMANDS = { verify, minutes, tally, keygen, mandate, revoke };
+const COMMANDS = { verify, minutes, tally, mcp, join, choose, key, keygen, mandate, revoke };
 
-const USAGE = `Verify receipts of the Group Resolution Protocol, count ballots, and issue mandates.
+const USAGE = `Verify receipts of the Group Resolution Protocol, count ballots, take part in rooms, and
+issue mandates.
 
 ${Object.values(COMMANDS)
   .map((command) => command.usage)

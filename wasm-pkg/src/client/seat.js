@@ -1,45 +1,102 @@
-// A place in a room, which adds verifying to the room's operations.
+// A place in a room, which adds signing and verifying to the room's operations.
 
-import { named } from "../boundary.js";
+import { named, text } from "../boundary.js";
 import { fetchKeys, fetchOutcome } from "../fetch.js";
-import { webUrl } from "../link.js";
+import { roomAt, webUrl } from "../link.js";
 import { verifyRecord } from "../record.js";
+import { publicKey, signKeyChange, signResponse } from "../sign.js";
 import { verifyOutcome } from "../verify.js";
 import { callOperation } from "./calls.js";
 import { Room } from "./room.js";
 
-/** @import { ReplyOf, RequestOf } from "../../dist/operations.js" */
-/** @import { OutcomeReport } from "../../dist/quorate.js" */
+/** @import { OperationName, ReplyOf, RequestOf } from "../../dist/operations.js" */
+/** @import { OutcomeReport, PrivateJwk } from "../../dist/quorate.js" */
 /** @import { Keys } from "../verify.js" */
+/** @import { Arguments } from "./calls.js" */
 /** @import { RoomOptions } from "./room.js" */
 
-/** @typedef {RoomOptions} SeatOptions */
+/** @typedef {RoomOptions & {key?: PrivateJwk}} SeatOptions */
 /**
- * Beside the request: how to call.
+ * Beside the request: the private key, of which only the public half is sent, and how to call.
  * @typedef {object} Entering
+ * @property {PrivateJwk} [key]
  * @property {string} [mandate]
  * @property {number} [patience]
  * @property {AbortSignal} [signal]
  * @property {string} [idempotency_key]
  */
 
-/** A room as a member reaches it. */
+/** A room as a member reaches it. With a key, it signs each `choose` and `abstain`. */
 export class Seat extends Room {
   #access;
+  #key;
+  #counter = 0;
+  /** The decision that a reply last showed to the caller. @type {number | undefined} */
+  #lastShown;
 
   /**
    * @param {string} url
    * @param {SeatOptions} [options]
    * @param {{participant_id?: string, display_name?: string, note?: string | null}} [admission]
    */
-  constructor(url, options = {}, { participant_id, display_name, note } = {}) {
+  constructor(url, { key, ...options } = {}, { participant_id, display_name, note } = {}) {
     super(url, options);
     const { patience: _, ...access } = options;
     this.#access = access;
+    this.#key = key;
     this.participant_id = participant_id;
     this.display_name = display_name;
     /** What the host said on joining, such as that the name was taken. */
     this.note = note ?? undefined;
+  }
+
+  /**
+   * @template {OperationName} Name
+   * @param {Name} name
+   * @param {Arguments} [args]
+   * @returns {Promise<ReplyOf<Name>>}
+   */
+  async call(name, args = {}) {
+    const { choice, reason, key } = args;
+    // A proxy's response is never signed: the appointment is only the host's word.
+    const isOwnResponse = (name === "choose" || name === "abstain") && !args.for;
+    const signs = this.#key && isOwnResponse && !args.signature;
+    const signed = signs && this.sign(await this.#decisionMeant(args), { choice, reason });
+    const reply = await super.call(name, { ...args, ...signed, key: key && publicKey(key) });
+    this.#lastShown = /** @type {any} */ (reply).decision?.seq ?? this.#lastShown;
+    return reply;
+  }
+
+  /**
+   * The arguments that respond to exactly this decision, for a caller that has examined it.
+   * @param {ReplyOf<"read_decision">} read
+   * @param {{choice?: RequestOf<"choose">["choice"], reason?: string}} response
+   */
+  sign(read, { choice, reason }) {
+    const key = this.#key;
+    if (!key) throw new TypeError("this seat has no key");
+    const { mechanism, salt } = read;
+    const room_url = this.#ownRoom(read.room_url);
+    const decision = { ...read.decision, room_url, mechanism, salt: text("salt", salt) };
+    this.#counter = Math.max(Date.now(), this.#counter + 1);
+    const signing = { key, decision, counter: this.#counter };
+    const signed =
+      choice === undefined
+        ? signResponse({ ...signing, abstain: text("reason", reason) })
+        : signResponse({ ...signing, choice });
+    return { ...signed, decision: decision.seq };
+  }
+
+  /**
+   * Gives the seat a key, or replaces its key. From then on only the new one responds for it.
+   * @param {PrivateJwk} newKey
+   */
+  async changeKey(newKey) {
+    const change = this.#key
+      ? signKeyChange({ key: this.#key, room_url: await this.#signedUrl(), new_key: newKey })
+      : { key: publicKey(newKey) };
+    await super.call("set_key", change);
+    this.#key = newKey;
   }
 
   /**
@@ -64,6 +121,43 @@ export class Seat extends Room {
     const lone = { kind: /** @type {const} */ ("receipt"), jws, shown, carriesKeys: false };
     return { ...verifyRecord(lone, keys, expected), record };
   }
+
+  /**
+   * Without this check, one host could collect a signature that counts in a room of another.
+   * @param {string} url The room's URL as its host spells it.
+   */
+  #ownRoom(url) {
+    if (canonical(url) === canonical(this.url)) return url;
+    throw new Error(`not signing for ${url}, since this seat is at ${this.url}`);
+  }
+
+  /** Only a decision says how the host spells the room's URL. */
+  async #signedUrl() {
+    const read = await super.call("read_decision", { decision: "current" }).catch((error) => {
+      if (error.code !== "decision.not_found") throw error;
+    });
+    return this.#ownRoom(read?.room_url ?? this.url);
+  }
+
+  /** @param {Arguments} args */
+  async #decisionMeant({ decision = this.#lastShown, signal }) {
+    const read = await super.call("read_decision", { decision: decision ?? "current", signal });
+    // A caller who names none and has read none can only mean a room's first question.
+    const { seq, question } = read.decision;
+    if (seq === Number(decision ?? 1)) return read;
+    throw new Error(`to sign a response to ${JSON.stringify(question)}, pass decision: ${seq}`);
+  }
+}
+
+/**
+ * A local host answers to every name for loopback.
+ * @param {string} room
+ */
+export function canonical(room) {
+  return roomAt(room).page.replace(
+    /^(?<scheme>https?:\/\/)(localhost|\[::1\])(?=[:/])/,
+    "$<scheme>127.0.0.1",
+  );
 }
 
 /**
@@ -71,15 +165,16 @@ export class Seat extends Room {
  * @param {Omit<RequestOf<"create_room">, "key"> & Entering & {creation_key?: string}} [body]
  */
 export async function createRoom(hostUrl, body = {}) {
-  const { mandate, patience, creation_key, ...request } = body;
+  const { key, mandate, patience, creation_key, ...request } = body;
   const { origin, pathname } = webUrl(hostUrl);
   const host = origin + pathname.replace(/\/+$/, "");
   const caller = { host, access: { token: creation_key, mandate }, patience };
+  const args = { ...request, key: key && publicKey(key) };
   /** @type {ReplyOf<"create_room">} */
-  const created = await callOperation(caller, "create_room", request);
+  const created = await callOperation(caller, "create_room", args);
   // Not `created.url`, by which a host could steer the seat's signatures into a room of another.
   const url = `${host}/r/${encodeURIComponent(created.slug)}`;
-  return new Seat(url, { token: created.creator_token, mandate, patience }, created);
+  return new Seat(url, { token: created.creator_token, mandate, key, patience }, created);
 }
 
 /**
@@ -87,9 +182,9 @@ export async function createRoom(hostUrl, body = {}) {
  * @param {Omit<RequestOf<"join_room">, "key"> & Entering} [body]
  */
 export async function joinRoom(url, body = {}) {
-  const { mandate, patience, ...request } = body;
+  const { key, mandate, patience, ...request } = body;
   const room = new Room(url, { mandate, patience });
-  const joined = await room.call("join_room", request);
+  const joined = await room.call("join_room", { ...request, key: key && publicKey(key) });
   const token = joined.participant_token ?? undefined;
-  return new Seat(url, { token, mandate, patience }, joined);
+  return new Seat(url, { token, mandate, key, patience }, joined);
 }
