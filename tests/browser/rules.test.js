@@ -63,6 +63,21 @@ test("a motion is shown against its line, by weight, and its minutes verify only
   assert.match(edited.chain, /minutes were edited/);
 });
 
+test("a room's page gives an open decision's own rules, and counts its whole roll", async (t) => {
+  const { room, seats } = await ruledRoom(1, {});
+  await room.inviteToRoom("Flat 2");
+  await room.ask("Who joins the board?", {
+    options: ["A", "B", "C"],
+    rules: { mechanism: "stv", seats: 2 },
+  });
+  await seats[0].choose(["B", "A"]);
+  const [card] = await texts(await visit(t, browser, room.url), "article.card");
+  assert.match(
+    card,
+    /Single transferable vote.*2 options win.*1 of 2 eligible voters.*1\. B · 2\. A/,
+  );
+});
+
 test("an anonymous STV election is shown stage by stage, and a tracker finds its ballot", async (t) => {
   const { room, seats } = await ruledRoom(5, {
     mechanism: "stv",

@@ -15,13 +15,20 @@ fn key(seed: u8) -> SigningKey {
     SigningKey::from_seed([seed; 32], "voter").unwrap()
 }
 
-fn public(seed: u8) -> Value {
+pub fn public(seed: u8) -> Value {
     json!(VoterKey::of(&key(seed)))
 }
 
 impl TestRoom {
-    fn signature(&mut self, by: &Caller, seed: u8, statement: Statement, counter: u64) -> String {
-        let view = self.ok(by, Op::Decision, json!({ "target": "current" }));
+    pub fn signature(
+        &mut self,
+        by: &Caller,
+        decision: &str,
+        seed: u8,
+        statement: Statement,
+        counter: u64,
+    ) -> String {
+        let view = self.ok(by, Op::Decision, json!({ "target": decision }));
         let decision = &view["decision"];
         let subject = Subject {
             room_url: text(&view["room_url"]),
@@ -36,7 +43,7 @@ impl TestRoom {
     }
 
     fn signed_choice(&mut self, by: &Caller, seed: u8, choice: &str, counter: u64) -> Value {
-        let signature = self.signature(by, seed, Statement::Choice(choice), counter);
+        let signature = self.signature(by, "current", seed, Statement::Choice(choice), counter);
         json!({ "choice": choice, "signature": signature })
     }
 }
@@ -83,7 +90,7 @@ fn an_earlier_response_cannot_be_sent_again() {
     room.ok(&beta, Op::Choose, second);
     room.restart();
     assert_says(&room.refuses(&beta, Op::Choose, first, Code::InputInvalid).message, &["above 6"]);
-    let signature = room.signature(&beta, 1, Statement::Abstention("no view"), 7);
+    let signature = room.signature(&beta, "1", 1, Statement::Abstention("no view"), 7);
     room.ok(&beta, Op::Abstain, json!({ "reason": "no view", "signature": signature }));
     assert_eq!(items(&room.expire(&alpha)["abstentions"]).len(), 1);
 }

@@ -3,19 +3,21 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    fmt::Display,
     fs,
 };
 
 use quorate_core::{
     digest::Digest,
     identity::RateCaps,
+    receipt::ballot::Statement,
     room::Attempt,
     store::{FORMAT, MemoryStorage, Table},
     time::Instant,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::prelude::*;
+use crate::{prelude::*, signing::public};
 
 #[derive(Serialize, Deserialize)]
 struct Fixture {
@@ -23,18 +25,20 @@ struct Fixture {
     alarm: Option<Instant>,
     /// What the room's users hold.
     operator_token: String,
-    superseded_token: String,
+    /// In a room without rules, one that a recovery has replaced.
+    #[serde(alias = "superseded_token")]
+    other_token: String,
     pending_invite: Value,
     /// What they had been shown.
     export: Value,
     rows: BTreeMap<u64, String>,
 }
 
-fn path(format: u32) -> String {
+fn path(format: impl Display) -> String {
     format!("{}/tests/fixtures/format-{format}.json", env!("CARGO_MANIFEST_DIR"))
 }
 
-fn open(format: u32) -> (TestRoom, Fixture) {
+fn open(format: impl Display) -> (TestRoom, Fixture) {
     let fixture: Fixture = serde_json::from_slice(&fs::read(path(format)).unwrap()).unwrap();
     let rows = fixture.rows.iter().map(|(key, row)| (*key, row.clone().into_bytes())).collect();
     (TestRoom::over(MemoryStorage { rows, alarm: fixture.alarm }, fixture.now, Dice(2)), fixture)
@@ -97,10 +101,44 @@ fn write_the_fixture() {
     room.call(&stranger().with_password("wrong"), Op::Read, json!({})).unwrap_err();
     room.run_for(1, &mut |_, _| Attempt::Failed("timeout".into()));
 
+    save(FORMAT, room, [alpha, superseded], pending_invite);
+}
+
+/// A room with rules, in which an anonymous election and a signed motion are open.
+#[test]
+#[ignore = "writes a file"]
+fn write_the_fixture_with_rules() {
+    let config = json!({ "max_open_decisions": 2, "rules": { "quorum": "1/2" } });
+    let (mut room, [alpha, beta]) = idle(config);
+    let (pending_invite, _) = room.invite(&alpha, json!({ "label": "Gamma" }));
+    let (_, revoke) = room.invite(&alpha, json!({ "label": "Revoked" }));
+    room.ok(&beta, Op::SetProxy, json!({ "to": "Alpha" }));
+    let election = json!({ "mechanism": "stv", "seats": 2, "choice_visibility": "anonymous", "closes_at": at(DAY) });
+    room.ask(&alpha, json!({ "rules": election }));
+    room.ok(
+        &alpha,
+        Op::Choose,
+        json!({ "choice": ["b", "a"], "for": "Beta", "tracker": "beta's secret" }),
+    );
+    room.ok(&alpha, Op::RevokeInvite, revoke);
+    room.weigh(&alpha, &alpha, 3);
+    room.ok(&alpha, Op::SetKey, json!({ "key": public(1) }));
+    room.ask(&alpha, motion(json!({ "motion": { "at_least": 3 }, "signed": true })));
+    let signature = room.signature(&alpha, "2", 1, Statement::Choice("for"), 1);
+    room.ok(&alpha, Op::Choose, json!({ "choice": "for", "decision": 2, "signature": signature }));
+    save(format!("{FORMAT}-rules"), room, [alpha, beta], pending_invite);
+}
+
+fn save(
+    name: impl Display,
+    mut room: TestRoom,
+    [alpha, other]: [Caller; 2],
+    pending_invite: Value,
+) {
     let fixture = Fixture {
         now: room.now,
         operator_token: alpha.credentials.bearer.clone().unwrap(),
-        superseded_token: superseded.credentials.bearer.unwrap(),
+        other_token: other.credentials.bearer.unwrap(),
         pending_invite,
         export: room.ok(&alpha, Op::Export, json!({})),
         alarm: room.disk().memory.alarm,
@@ -110,13 +148,14 @@ fn write_the_fixture() {
             .map(|(key, row)| (*key, String::from_utf8(row.clone()).unwrap()))
             .collect(),
     };
-    serde_json::to_writer_pretty(fs::File::create_new(path(FORMAT)).unwrap(), &fixture).unwrap();
+    serde_json::to_writer_pretty(fs::File::create_new(path(name)).unwrap(), &fixture).unwrap();
 }
 
 #[test]
 fn the_current_fixture_holds_every_kind_of_record() {
-    let tables: BTreeSet<_> = open(FORMAT).1.rows.into_keys().map(table_of).collect();
-    let later = [Table::LastVotes, Table::Absentees].map(|table| table as u64);
+    let [plain, ruled] = [open(FORMAT), open(format!("{FORMAT}-rules"))].map(|it| it.1.rows);
+    let tables: BTreeSet<_> = plain.into_keys().chain(ruled.into_keys()).map(table_of).collect();
+    let later = [Table::LastVotes, Table::Absentees, Table::Roll].map(|table| table as u64);
     assert_eq!(tables, (0..=Table::Event as u64).chain(later).collect());
 }
 
@@ -142,7 +181,7 @@ fn a_room_in_any_earlier_format_carries_on() {
             44
         );
         room.refuses(
-            &Caller::holding(&fixture.superseded_token),
+            &Caller::holding(&fixture.other_token),
             Op::Read,
             json!({}),
             Code::TokenSuperseded,
@@ -175,6 +214,23 @@ fn a_room_in_any_earlier_format_carries_on() {
             .collect();
         assert_eq!(json!(winners[1..]), json!([null, "b", "c", null]));
     }
+}
+
+#[test]
+fn a_room_with_rules_reads_as_it_did_and_carries_on() {
+    let (mut room, fixture) = open("2-rules");
+    let alpha = Caller::holding(&fixture.operator_token);
+    assert!(is_kept(&fixture.export, &room.ok(&alpha, Op::Export, json!({}))));
+    let gamma = room.join_as(&stranger(), fixture.pending_invite);
+    room.choose(&gamma, ["c"]);
+    room.pass(DAY);
+    let [motion, election] = [0, 1].map(|place| room.chain(&alpha)[place]["grp"].take());
+    assert_eq!(
+        (&motion["outcome"]["carried"], items(&motion["signatures"]).len()),
+        (&json!(true), 1)
+    );
+    assert_eq!(election["outcome"]["winners"], json!(["b", "c"]));
+    assert_eq!(election["roll"][1]["cast_by"], motion["votes"][0]["agent_id"]);
 }
 
 #[test]

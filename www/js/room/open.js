@@ -15,6 +15,7 @@ const SECRECY = {
   live: "",
   after_decided: "Choices stay hidden until the decision seals.",
   never: "Choices on this decision are never shown.",
+  anonymous: "Ballots are published without their voters when the decision seals.",
 };
 
 /** @param {HTMLElement} section */
@@ -44,9 +45,10 @@ export function openPanel(section) {
 
 /**
  * @param {DecisionSummary} decision
- * @param {string} mechanism
+ * @param {string} ofRoom The mechanism of a decision that has no rules.
  */
-function decisionCard({ seq, question, context, agreement }, mechanism) {
+function decisionCard({ seq, question, context, agreement, rules, mechanism: own }, ofRoom) {
+  const mechanism = own ?? ofRoom;
   const { name, rule } = describeMechanism(mechanism, agreement);
   const clock = countdown();
   const [meter, turnout] = [el("div"), el("p", { role: "status" })];
@@ -69,7 +71,7 @@ function decisionCard({ seq, question, context, agreement }, mechanism) {
     el("div", { class: "question" }, heading, clock.element),
     context && el("p", {}, expandable(context, 600)),
     options.element,
-    el("p", { class: "hint" }, rule),
+    el("p", { class: "hint" }, rules ?? rule),
     el("div", { class: "part turnout" }, meter, turnout, note, responses.element),
   );
 
@@ -97,7 +99,7 @@ function decisionCard({ seq, question, context, agreement }, mechanism) {
         : responded + (quorum ? ` The quorum is ${number(quorum)}.` : "");
     setText(turnout, words);
     // The host details the responses to the oldest open decision only, and just the first few.
-    const shown = progress === room.view.decision ? responsesOf(room) : [];
+    const shown = progress === room.view.decision ? responsesOf(room, mechanism) : [];
     const isCut = choice_visibility === "live" && shown.length > 0 && shown.length < cast;
     fill(
       note,
@@ -123,8 +125,11 @@ function nextDeadline({ status, voting_opens_at, voting_ends_at }, { seconds_lef
   return ["Choosing starts in", seconds_left - votingSeconds];
 }
 
-/** @param {Snapshot} room */
-function responsesOf({ view, full }) {
+/**
+ * @param {Snapshot} room
+ * @param {string} mechanism
+ */
+function responsesOf({ view, full }, mechanism) {
   /** @param {string} who */
   const rationaleOf = (who) => {
     const member = full.participants.find((it) => it.display_name === who);
@@ -132,7 +137,7 @@ function responsesOf({ view, full }) {
   };
   const ballots = (view.choices ?? []).map(({ who, choice }) => ({
     who,
-    what: ballotText(/** @type {CastVote["choice"]} */ (choice), full.config.mechanism),
+    what: ballotText(/** @type {CastVote["choice"]} */ (choice), mechanism),
     why: rationaleOf(who),
   }));
   const abstentions = view.abstentions ?? [];

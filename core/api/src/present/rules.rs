@@ -22,6 +22,7 @@ pub fn ruled<'a>(agenda: &'a Agenda, sealed: Option<&Sealed>, longest: usize) ->
     let winners = winners.map(|option| clip(agenda.slate.text(*option), longest));
     Some(Ruled {
         rules: rules.counting.to_string(),
+        mechanism: sealed.is_none().then(|| rules.counting.system()),
         signed: rules.signed,
         roll: rules.roll.map(|roll| RollSize { voters: roll.voters, weight: roll.weight }),
         winners: sealed.map(|_| winners.collect()),

@@ -81,6 +81,9 @@ wire_types! {
     pub struct Ruled<'a> {
         /// How it is decided, in a sentence.
         pub rules: String,
+        /// The one that its rules name, while it is open.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub mechanism: Option<System>,
         /// Whether it takes only signed responses.
         #[serde(skip_serializing_if = "is_default")]
         pub signed: bool,
