@@ -5,6 +5,7 @@ import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { createKey, publicKey, signResponse } from "quorate";
 import { createRoom, inParallel, ok, send } from "../support/client.js";
 import { election, MECHANISMS } from "../support/elections.js";
 import { startHost, startPlainWorker } from "../support/host.js";
@@ -21,6 +22,7 @@ export async function* rows({ wanted }) {
   const floor = await startPlainWorker(FLOOR);
   for (const part of [
     choices,
+    additions,
     alone,
     reads,
     transports,
@@ -115,6 +117,44 @@ async function choices({ host, floor }) {
     );
     const measured = await rates(choosing, { port: floor.port, requests });
     found.push(row(`Durable choices, ${mechanism}`, "the floor", measured, "/s", { atLeast: 0.8 }));
+  }
+  return found;
+}
+
+/** Choices under a group's own rules, and signed ones, each beside plain ones of the same shape. */
+async function additions({ host }) {
+  const ruled = async (mechanism, rules) => {
+    const { options, votes } = election({ mechanism, voters: 90, options: 10 });
+    const organiser = await createRoom(host, { config: { rules } });
+    const keys = votes.map(() => createKey());
+    const seats = await inParallel(90, 16, (n) =>
+      organiser.admit(rules.signed ? { key: publicKey(keys[n]) } : {}),
+    );
+    await organiser.post("/ask", { question: "Which?", options });
+    const read = await organiser.get("/decisions/1");
+    const decision = { ...read, ...read.decision };
+    // The host checks a signature in full each time that it is sent.
+    const body = ({ choice }, n) =>
+      rules.signed ? signResponse({ key: keys[n], decision, choice }) : { choice };
+    return {
+      port: host.port,
+      requests: votes.map((vote, n) => rest(seats[n], "/choose", body(vote, n))),
+    };
+  };
+  const found = [];
+  for (const [work, mechanism, rules] of [
+    [
+      "Anonymous STV choices",
+      "ranked_choice",
+      { mechanism: "stv", seats: 3, choice_visibility: "anonymous" },
+    ],
+    ["Signed choices", "plurality", { mechanism: "plurality", signed: true }],
+  ]) {
+    const measured = await rates(
+      await ruled(mechanism, rules),
+      (await busyRoom(host, { mechanism })).choosing,
+    );
+    found.push(row(work, "choices without rules", measured, "/s"));
   }
   return found;
 }

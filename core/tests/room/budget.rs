@@ -60,6 +60,35 @@ fn the_worst_text_is_signed_in_canonical_form_within_the_reservation() {
 }
 
 #[test]
+fn the_worst_roll_fits_its_reservation() {
+    for visibility in ["live", "anonymous"] {
+        let rules = json!({ "mechanism": "stv", "seats": 99, "choice_visibility": visibility });
+        let (mut room, [alpha]) = idle(json!({ "rules": rules }));
+        let agents: Vec<_> =
+            (0..150).map(|n| room.join_as(&long_named_agent(n), json!({}))).collect();
+        for agent in &agents[1..] {
+            room.ok(agent, Op::SetProxy, json!({ "to": agents[0].id }));
+        }
+        let slate: Vec<_> = (0..100).map(|option| awkward(option, 1)).collect();
+        for ranks in [true, false] {
+            room.ask(&alpha, json!({ "options": slate }));
+            for (voter, agent) in agents.iter().enumerate() {
+                let (op, response) = match ranks {
+                    true => (
+                        Op::Choose,
+                        json!({ "choice": largest_ballot(Mechanism::RankedChoice, 100, voter) }),
+                    ),
+                    false => (Op::Abstain, json!({ "reason": "😀".repeat(500) })),
+                };
+                room.ok(&agents[0], op, merged(response, json!({ "for": agent.id })));
+                room.pass(1);
+            }
+            assert_eq!(room.expire(&alpha)["outcome"]["quorum_met"], true);
+        }
+    }
+}
+
+#[test]
 fn a_full_budget_refuses_growth_and_never_a_ballot_or_the_seal() {
     let (mut room, [alpha, beta]) =
         idle(json!({ "mechanism": "approval", "max_open_decisions": 2 }));

@@ -22,11 +22,14 @@ const CLAIMS: u64 = 16 << 10;
 const PER_OPTION: u64 = 128;
 /// A cell of the pairwise matrix, or of a runoff's rounds and draws.
 const PER_PAIR_OF_OPTIONS: u64 = 10;
-/// A cell of an STV count's stages and draws.
-const PER_PAIR_UNDER_RULES: u64 = 28;
+/// A stage of an STV count with its draw, and what they hold for each option.
+const PER_STAGE: u64 = 256;
+const PER_CELL_OF_STAGE: u64 = 28;
 const PER_VOTER: u64 = 160;
-/// A roll's entry, with a proxy's id, and an anonymous ballot's tag.
-const PER_VOTER_UNDER_RULES: u64 = 170 + ID;
+/// With a proxy's id.
+const PER_ROLL_ENTRY: u64 = 66 + ID;
+const PER_ABSTENTION: u64 = 70;
+const PER_TAG: u64 = 87;
 /// The two mentions of an id that this host gave.
 const INVITEE_NAME: u64 = 100;
 /// A removal or a recovery.
@@ -121,22 +124,21 @@ impl Reservation {
     }
 
     pub fn bytes(self) -> u64 {
-        let (per_pair, per_voter) = match self.has_rules {
-            true => (PER_PAIR_UNDER_RULES, PER_VOTER + PER_VOTER_UNDER_RULES),
-            false => (PER_PAIR_OF_OPTIONS, PER_VOTER),
+        let pairs = self.options.pow(2);
+        let trace = if self.shape == Shape::Ranking { pairs * PER_PAIR_OF_OPTIONS } else { 0 };
+        // The options stand in the parameters and the tallies, and one may be the winner.
+        let slate = 3 * self.slate_bytes + self.options * PER_OPTION + trace;
+        let ballot = self.largest_ballot + ID;
+        let (per_voter, for_rules) = match self.has_rules {
+            false => (PER_VOTER + REASON.max(ballot), 0),
+            true => (
+                PER_ROLL_ENTRY + (PER_ABSTENTION + REASON).max(PER_VOTER + PER_TAG + ballot),
+                // Every option may be a winner, and have a stage of its own.
+                self.slate_bytes + self.options * PER_STAGE + pairs * PER_CELL_OF_STAGE,
+            ),
         };
-        let has_table = self.shape == Shape::Ranking || self.has_rules;
-        let trace = if has_table { self.options.pow(2) * per_pair } else { 0 };
-        // The options stand in the parameters and the tallies, and may be winners.
-        let (copies, per_option) =
-            if self.has_rules { (4, 3 * PER_OPTION) } else { (3, PER_OPTION) };
-        let slate = copies * self.slate_bytes + self.options * per_option + trace;
-        let response = REASON.max(self.largest_ballot + ID);
-        CLAIMS
-            + slate
-            + self.voters * (per_voter + response)
-            + self.voter_name_bytes
-            + self.incidents * PER_INCIDENT
+        let voters = self.voters * per_voter + self.voter_name_bytes;
+        CLAIMS + slate + for_rules + voters + self.incidents * PER_INCIDENT
     }
 
     /// Takes the reservations of all open decisions, as they would be after an act.
