@@ -1,15 +1,15 @@
-// npm run bench [-- --grp FOLDER] [FILE[:PART]...]
+// npm run bench [-- --grp FOLDER] [--released FOLDER] [FILE[:PART]...]
 //
-// FOLDER has GRP's engine and SDK in its node_modules. A FILE is one of those below, and a PART is
-// a function in it, as in host:waking.
+// The folders have GRP's engine and SDK, and quorate-host 0.1.0, in their node_modules. A FILE is one
+// of those below, and a PART is a function in it, as in host:waking.
 
 import { cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
 
-const FILES = ["host", "fairness", "capacity", "package", "pages", "audit-log"];
+const FILES = ["host", "fairness", "capacity", "package", "pages", "audit-log", "agents"];
 
 const { values, positionals: parts } = parseArgs({
-  options: { grp: { type: "string" } },
+  options: { grp: { type: "string" }, released: { type: "string" } },
   allowPositionals: true,
 });
 const number = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
@@ -24,7 +24,11 @@ const table = [
 ];
 for (const [file, only] of (parts.length > 0 ? parts : FILES).map((part) => part.split(":"))) {
   const { rows } = await import(`./${file}.js`);
-  const found = await rows({ grpPath: values.grp, wanted: (part) => !only || part === only });
+  const found = await rows({
+    grpPath: values.grp,
+    releasedPath: values.released,
+    wanted: (part) => !only || part === only,
+  });
   for await (const { work, against = "", ours, theirs, unit, ratio, target, met } of found) {
     const goal = typeof target === "number" ? `${target}× faster` : (target ?? "");
     const times = ratio === undefined ? "" : `${number(ratio)}×`;

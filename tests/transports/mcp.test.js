@@ -185,9 +185,10 @@ test("a whole number may be written with a fraction of zero, over MCP and REST",
 
 test("an empty string leaves out an optional argument, unless that would loosen a rule", async (t) => {
   const strict = {
-    create_room: ["password"],
-    ask: ["agreement", "eligible", "eligible_participant_ids"],
-    invite_to_room: ["binding", "expected", "expires_at", "role", "single_use"],
+    create_room: ["key", "password"],
+    join_room: ["key"],
+    ask: ["agreement", "eligible", "eligible_participant_ids", "rules"],
+    invite_to_room: ["binding", "expected", "expires_at", "role", "single_use", "weight"],
   };
   const mcp = await connectMcp(`${host.url}/mcp/host`);
   t.after(mcp.close);
@@ -234,6 +235,21 @@ test("a null setting is left out, and removes a limit only when it cannot be a f
   const { tools } = await mcp.client.listTools();
   const { inputSchema } = tools.find((tool) => tool.name === "update_room_settings");
   assert.ok(new Ajv().validate(inputSchema, { ...me, settings: { quorum: null } }));
+});
+
+test("a null rule removes the room's, unless every rule was filled in", async (t) => {
+  const mcp = await connectMcp(`${host.url}/mcp/host`);
+  t.after(mcp.close);
+  const config = { rules: { quorum: 1 }, max_open_decisions: 2 };
+  const { slug, token } = await createRoom(host, { config });
+  const { question, options } = LUNCH;
+  const rulesOf = async (rules) =>
+    (await mcp.call("ask", { slug, token, question, options, rules })).decision.rules;
+  const { tools } = await mcp.client.listTools();
+  const { properties } = tools.find((tool) => tool.name === "ask").inputSchema.properties.rules;
+  const form = Object.fromEntries(Object.keys(properties).map((rule) => [rule, null]));
+  assert.match(await rulesOf(form), /quorum is 1/);
+  assert.doesNotMatch(await rulesOf({ quorum: null }), /quorum/);
 });
 
 test("a room's link serves as its slug", async (t) => {

@@ -136,7 +136,11 @@ for (const revision of REVISIONS) {
     const mcp = await connectMcp(`${host.url}/mcp/host`, revision);
     const [rest, viaMcp] = [await play(overRest(openapi)), await play(mcp.attempt)];
     await mcp.close();
-    assert.deepEqual(viaMcp.record, rest.record);
+    const withTool = JSON.stringify(rest.record).replaceAll(
+      "POST /api/rooms/<slug>/join",
+      "join_room",
+    );
+    assert.deepEqual(viaMcp.record, JSON.parse(withTool));
     assert.deepEqual(
       rest.record.events.map((event) => event.seq),
       rest.record.events.map((_, n) => n + 1),

@@ -11,7 +11,7 @@ use quorate_identity::{Grant, Presented};
 use quorate_room::{Credential, IdempotencyKey};
 use serde::{Deserialize, Serialize};
 
-use crate::{arguments::Arguments, dialect::Dialect, operations::Op};
+use crate::{arguments::Arguments, dialect::Dialect, operations::Op, present::hints::Wording};
 
 /// The secrets that a request carried.
 #[derive(Clone, Default)]
@@ -130,6 +130,13 @@ pub fn creation_slugs(key: IdempotencyKey, now: Instant) -> [String; 2] {
 }
 
 impl Call {
+    pub(crate) fn wording(&self) -> Wording {
+        match self.dialect {
+            Dialect::Rest => Wording::Paths,
+            Dialect::Mcp(_) => Wording::Tools,
+        }
+    }
+
     /// Leads every encoded call. For some minutes after a deploy, the Worker and a room may run
     /// different releases, so a release that changes what a call holds or means raises it.
     const VERSION: &str = "v2 ";

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{MAX_WAIT_SECONDS, a2a, config::RoomConfig, mcp};
 
-const RULES: [&str; 8] = [
+pub(crate) const RULES: [&str; 8] = [
     "mechanism",
     "seats",
     "max_choices",

@@ -210,10 +210,10 @@ operations! {
         by Participant, granted Choose; tool for Participant
     }
 
-    /// Block until the room needs you. `actionable`: choose on `decision`, unless its status is
-    /// `resolved`. `activity`: read the room with `since`. `timeout` is normal: wait again.
-    /// Pass `since` to be woken by others' acts and by results too.
-    Wait(requests::Wait) -> Woken<'a> {
+    /// Block until you owe a choice or a decision seals and, with `since`, until someone else acts.
+    /// `actionable`: choose on `decision`, unless its status is `resolved`. `new` has what
+    /// happened, and `current_through` is the next `since`. A `timeout` is normal: wait again.
+    Wait(requests::Wait) -> Waited<'a> {
         "wait", Get, Reads, by Member; tool for Participant
     }
 
@@ -371,6 +371,11 @@ operations! {
     DeleteRoom(Nothing) -> Deleted<'a> {
         "delete_room", Delete "/{slug}", Removes with "ok",
         by Organiser, granted Close; tool for Host
+    }
+
+    /// Read one decision's result in brief. The tool `outcome` does this when it names a decision.
+    DecisionResult(requests::ReadResult) -> views::DecisionResult<'a> {
+        "read_result", Get, Reads, by Reader
     }
 
     /// List decisions with the most recently updated first, as A2A lists tasks.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use quorate_base::time::Iso;
+use quorate_base::{error::Result, time::Iso};
 use quorate_room::{Resolution, Role, Stage, WaitTarget};
 use quorate_tally::Choice;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -13,7 +13,7 @@ use crate::{
     config::RoomConfig,
     json_stream::Deferred,
     requests::ChoiceSchema,
-    views::{DecisionSummary, Event, Incidents, Invite, Member, Ruled, Settling},
+    views::{DecisionSummary, Entry, Event, Incidents, Invite, Member, Ruled, Settling},
     wire::{is_default, wire_types},
 };
 
@@ -29,6 +29,13 @@ impl<T> Acknowledged<T> {
     pub fn new(reply: T) -> Self {
         Self { ok: true, reply }
     }
+}
+
+pub(crate) fn to_json(reply: &impl Serialize, says_ok: bool) -> Result<String> {
+    Ok(match says_ok {
+        true => serde_json::to_string(&Acknowledged::new(reply))?,
+        false => serde_json::to_string(reply)?,
+    })
 }
 
 impl<T: JsonSchema> JsonSchema for Acknowledged<T> {
@@ -161,6 +168,23 @@ wire_types! {
         },
         Activity { event: EventPointer<'a> },
         Timeout { next_poll_at: Iso, hint: &'static str },
+    }
+
+    /// The end of a wait, with what has happened since its cursor.
+    pub struct Waited<'a> {
+        #[serde(flatten)]
+        pub woken: Woken<'a>,
+        /// How many ballots and changes of membership or settings came before `new`, and were left
+        /// out. A read with the same `since` has them.
+        #[serde(skip_serializing_if = "is_default")]
+        pub skipped: u64,
+        /// What others did, as a read with `since` gives it.
+        pub new: Vec<Entry<'a>>,
+        /// Pass this as the next `since`.
+        pub current_through: u64,
+        /// More has happened after `current_through`.
+        #[serde(skip_serializing_if = "is_default")]
+        pub more: bool,
     }
 
     pub struct EventPointer<'a> {

@@ -1,28 +1,17 @@
 //! What a call leads to: a whole reply, or one that takes more steps.
 
-use quorate_base::{
-    digest::Digest,
-    error::{ApiError, Result},
-    site::Site,
-    time::Instant,
-};
+use quorate_base::{digest::Digest, error::Result, site::Site};
 use quorate_room::{
-    Credential, Room, Turn, Wait, Wake, WebhookIx, access::readmit, reading::note_shown,
-    refusal::Refusal, sending, stored::EventKind,
+    Credential, Room, Turn, WebhookIx, access::readmit, reading::note_shown, refusal::Refusal,
+    sending, stored::EventKind,
 };
 use serde::Serialize;
 
 use crate::{
-    grp_cli,
     json_stream::JsonStream,
-    present::{
-        decisions::{self, Detail},
-        events,
-        filling::Filler,
-        presenter::Presenter,
-        source::Source,
-    },
-    replies::{Acknowledged, EventPointer, WebhookBody, Woken},
+    long_poll::LongPoll,
+    present::{events, filling::Filler, hints::Wording, presenter::Presenter, source::Source},
+    replies::{Acknowledged, WebhookBody},
 };
 
 // A chunk is the longest that one reply keeps other rooms waiting.
@@ -45,19 +34,13 @@ pub enum Reply {
     Publish,
 }
 
-pub(crate) fn to_json(reply: &impl Serialize, says_ok: bool) -> Result<String> {
-    Ok(match says_ok {
-        true => serde_json::to_string(&Acknowledged::new(reply))?,
-        false => serde_json::to_string(reply)?,
-    })
-}
-
 /// The part of a long reply that has not been sent.
 pub struct Pages {
     /// It is checked again before each chunk. `None` for what anyone may see.
     credential: Option<Credential>,
     stream: JsonStream<Source>,
     filler: Filler,
+    pub(crate) wording: Wording,
 }
 
 impl Pages {
@@ -65,12 +48,13 @@ impl Pages {
         reply: &impl Serialize,
         says_ok: bool,
         credential: Option<Credential>,
+        wording: Wording,
     ) -> Result<Self> {
         let stream = match says_ok {
             true => JsonStream::new(&Acknowledged::new(reply))?,
             false => JsonStream::new(reply)?,
         };
-        Ok(Self { credential, stream, filler: Filler::default() })
+        Ok(Self { credential, stream, filler: Filler::default(), wording })
     }
 
     pub fn is_done(&self) -> bool {
@@ -80,7 +64,7 @@ impl Pages {
     pub(crate) fn next_chunk(&mut self, room: &Room, turn: &Turn) -> Result<String, Refusal> {
         let viewer =
             self.credential.as_ref().map(|it| readmit(room, it, turn.now())).transpose()?;
-        Ok(self.chunk(&Presenter::new(room, turn, viewer.flatten()))?)
+        Ok(self.chunk(&Presenter::new(room, turn, viewer.flatten()).worded(self.wording))?)
     }
 
     /// Most such replies are short, and are then sent whole with no further step.
@@ -96,50 +80,6 @@ impl Pages {
     fn chunk(&mut self, presenter: &Presenter) -> Result<String> {
         let fill = |source, out: &mut _| self.filler.fill(presenter, source, out);
         self.stream.next_chunk(CHUNK_BYTES, SLICES_PER_CHUNK, fill)
-    }
-}
-
-/// A wait, and how its reply is to be written.
-pub struct LongPoll {
-    pub wait: Wait,
-    pub(crate) says_ok: bool,
-}
-
-impl LongPoll {
-    pub fn timed_out(&self, now: Instant) -> Result<String> {
-        let hint = match self.wait.room_is_closed() {
-            true => grp_cli::CLOSED_WAIT_HINT,
-            false => "Nothing needs you yet. Call again.",
-        };
-        to_json(&Woken::Timeout { next_poll_at: now.iso(), hint }, self.says_ok)
-    }
-
-    /// The reply, if the wait is over.
-    pub(crate) fn poll(
-        &mut self,
-        room: &mut Room,
-        turn: &mut Turn,
-    ) -> Result<Option<String>, Refusal> {
-        let Some(wake) = self.wait.poll(room, turn)? else { return Ok(None) };
-        let presenter = Presenter::new(room, turn, None);
-        Ok(Some(match wake {
-            Wake::Activity { seq, event_type, by } => {
-                let event = EventPointer { seq, event_type, who: by.map(|it| presenter.name(it)) };
-                to_json(&Woken::Activity { event }, self.says_ok)?
-            }
-            Wake::Decisions { target, seqs } => {
-                let views = seqs.into_iter().map(|seq| presenter.reader.decision(seq));
-                let views = views.collect::<Result<Vec<_>>>()?;
-                let mut rows =
-                    views.iter().map(|it| decisions::summary(&presenter, it, Detail::Brief));
-                let decision =
-                    rows.next().ok_or_else(|| ApiError::fault("a wake names nothing"))?;
-                let also_actionable = rows.collect();
-                let woken =
-                    Woken::Actionable { target, decision: decision.into(), also_actionable };
-                to_json(&woken, self.says_ok)?
-            }
-        }))
     }
 }
 

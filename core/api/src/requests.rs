@@ -212,6 +212,13 @@ requests! {
         pub after: Option<u32>,
     }
 
+    pub struct ReadResult {
+        /// The decision's number; by default the last one sealed.
+        pub decision: Option<u32>,
+        /// Adds its signed receipt.
+        pub receipt: Option<bool>,
+    }
+
     pub struct NextAction {
         /// Seconds to block: 25 by default, 50 at most.
         pub wait: Option<f64>,
@@ -222,8 +229,10 @@ requests! {
     }
 
     pub struct Wait {
-        /// The `current_through` of your last read. Also wakes you when someone else acts.
+        /// Your last `current_through`. Also wakes you when someone else acts.
         pub since: Option<u64>,
+        #[serde(rename = "for")]
+        pub target: Option<WaitFor>,
         /// Seconds to block: 25 by default, 50 at most.
         pub wait: Option<f64>,
     }
@@ -314,6 +323,15 @@ requests! {
 #[serde(rename_all = "snake_case")]
 pub enum Include {
     Full,
+}
+
+/// `my_choice` wakes only for a choice that you owe or a result. `discussion` wakes only when someone
+/// else acts or a decision seals, even while you owe a choice.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WaitFor {
+    MyChoice,
+    Discussion,
 }
 
 /// Where a decision stands for one reader.

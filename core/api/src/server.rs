@@ -21,9 +21,15 @@ use crate::{
     call::Call,
     dialect::Dialect,
     handlers::{context::Context, creation},
+    long_poll::LongPoll,
     operations::{Op, Request},
-    present::{agent_view::SharedParts, hints::Hints, refusals::explain},
-    reply::{Delivery, Feed, LongPoll, Pages, Reply, to_json},
+    present::{
+        agent_view::SharedParts,
+        hints::{Hints, Wording},
+        refusals::explain,
+    },
+    replies::to_json,
+    reply::{Delivery, Feed, Pages, Reply},
 };
 
 /// Answers calls to one room, over its storage.
@@ -75,7 +81,7 @@ impl<S: Storage> RoomServer<S> {
             true => self.create(call, stretched, inputs),
             false => self.answer(call, stretched, inputs),
         };
-        match self.explained(reply)? {
+        match self.explained(reply, call.wording())? {
             Reply::Json(json) if call.op == Op::DeleteRoom => {
                 self.engine.erase(inputs.now)?;
                 in_dialect(json, call).map(Reply::Json)
@@ -86,7 +92,8 @@ impl<S: Storage> RoomServer<S> {
     }
 
     pub fn poll(&mut self, poll: &mut LongPoll, inputs: &mut Inputs) -> Result<Option<String>> {
-        self.run(inputs, |room, turn| poll.poll(room, turn))
+        let polled = self.engine.run(inputs, |room, turn| poll.poll(room, turn));
+        self.explained(polled, poll.wording)
     }
 
     pub fn frames(&mut self, feed: &mut Feed, inputs: &mut Inputs) -> Result<String> {
@@ -94,12 +101,13 @@ impl<S: Storage> RoomServer<S> {
     }
 
     pub fn next_chunk(&mut self, pages: &mut Pages, inputs: &mut Inputs) -> Result<String> {
-        self.run(inputs, |room, turn| pages.next_chunk(room, turn))
+        let chunk = self.engine.run(inputs, |room, turn| pages.next_chunk(room, turn));
+        self.explained(chunk, pages.wording)
     }
 
     pub fn handle_alarm(&mut self, inputs: &mut Inputs) -> Result<DueWork> {
         let due = self.engine.handle_alarm(inputs);
-        self.explained(due)
+        self.explained(due, Wording::Paths)
     }
 
     /// A leased webhook's next event. `None` ends the lease.
@@ -138,11 +146,11 @@ impl<S: Storage> RoomServer<S> {
         work: impl FnOnce(&mut Room, &mut Turn) -> Result<T, Refusal>,
     ) -> Result<T> {
         let result = self.engine.run(inputs, work);
-        self.explained(result)
+        self.explained(result, Wording::Paths)
     }
 
-    fn explained<T>(&self, result: Result<T, Refusal>) -> Result<T> {
-        result.map_err(|refusal| explain(refusal, Hints { slug: &self.slug }))
+    fn explained<T>(&self, result: Result<T, Refusal>, wording: Wording) -> Result<T> {
+        result.map_err(|refusal| explain(refusal, Hints { slug: &self.slug, wording }))
     }
 
     fn create(

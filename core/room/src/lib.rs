@@ -43,4 +43,4 @@ pub use roster::{Guess, Invites, PASSWORD_ITERATIONS, PasswordAttempt, Roster};
 pub use stored::Credential;
 pub use turn::{Inputs, Turn, Wakeups};
 pub use vocabulary::*;
-pub use waits::{Wait, Wake};
+pub use waits::{Wait, Wake, first_activity};

@@ -21,6 +21,9 @@ pub struct Wait {
     /// A wait of zero only looks, and uses nothing up.
     blocks: bool,
     condition: Condition,
+    wakes_for_choices: bool,
+    /// GRP tells only a question's asker of its result.
+    tells_every_result: bool,
     /// How many decisions had sealed when it began.
     sealed_before: u32,
     room_is_closed: bool,
@@ -79,7 +82,26 @@ impl Wait {
             },
         };
         let blocks = until > now;
-        Self { credential, until, blocks, condition, sealed_before: sealed, room_is_closed: false }
+        Self {
+            credential,
+            until,
+            blocks,
+            condition,
+            wakes_for_choices: true,
+            tells_every_result: false,
+            sealed_before: sealed,
+            room_is_closed: false,
+        }
+    }
+
+    /// For a member who wants to hear the others before choosing.
+    pub fn despite_choices_owed(self) -> Self {
+        Self { wakes_for_choices: false, ..self }
+    }
+
+    /// Each member is then told once of a result, whoever asked the question.
+    pub fn telling_every_result(self) -> Self {
+        Self { tells_every_result: true, ..self }
     }
 
     /// As of the last poll. Nothing will wake the wait if it is.
@@ -93,14 +115,17 @@ impl Wait {
         let decisions = &room.decisions;
         let sealed = match self.condition {
             Condition::ChoiceOwed => {
-                return Ok(self.owed(room, seat, WaitTarget::MyChoice, turn)?);
+                let owed = self.owed(room, seat, WaitTarget::MyChoice, turn)?;
+                return Ok(owed.map_or_else(|| self.untold(room, seat, turn), |it| Ok(Some(it)))?);
             }
             Condition::Activity { after } => {
-                if let Some(wake) = self.owed(room, seat, WaitTarget::Activity, turn)? {
+                if self.wakes_for_choices
+                    && let Some(wake) = self.owed(room, seat, WaitTarget::Activity, turn)?
+                {
                     return Ok(Some(wake));
                 }
                 self.condition = Condition::Activity { after: after.max(room.last_seq()) };
-                return Ok(activity_after(room, after, seat, turn)?);
+                return Ok(first_activity(room, after, seat, turn)?);
             }
             Condition::SealAbove { seq } => {
                 let first = u32::try_from(seq).unwrap_or(u32::MAX).saturating_add(1);
@@ -111,7 +136,37 @@ impl Wait {
                 chain.recent().back().filter(|_| chain.sealed() > sealed).map(|last| last.seq)
             }
         };
+        let latest = decisions.chain().recent().back().map(|last| last.seq);
+        if sealed.is_some() && sealed == latest {
+            self.note_told(room, seat, turn)?;
+        }
         Ok(sealed.map(|seq| Wake::Decisions { target: WaitTarget::Completion, seqs: vec![seq] }))
+    }
+
+    /// The recent results of others' questions that no wait has told the seat, or that this one saw.
+    fn untold(&self, room: &mut Room, ix: SeatIx, turn: &mut Turn) -> Result<Option<Wake>> {
+        let (seat, chain) = (room.roster.seat(ix)?, room.decisions.chain());
+        let count =
+            chain.sealed().saturating_sub(seat.results_told.unwrap_or(0).min(self.sealed_before));
+        let untold = chain.recent().iter().rev().take(count as usize).rev();
+        let untold = untold.filter(|it| it.opened_by != ix && it.sealed_at >= seat.joined_at);
+        let seqs: Vec<_> = untold.map(|sealed| sealed.seq).collect();
+        if !self.tells_every_result || seqs.is_empty() {
+            return Ok(None);
+        }
+        self.note_told(room, ix, turn)?;
+        Ok(Some(Wake::Decisions { target: WaitTarget::MyChoice, seqs }))
+    }
+
+    fn note_told(&self, room: &mut Room, ix: SeatIx, turn: &mut Turn) -> Result<()> {
+        let sealed = room.decisions.chain().sealed();
+        match self.tells_every_result
+            && self.blocks
+            && room.roster.seat(ix)?.results_told < Some(sealed)
+        {
+            true => room.roster.note_results_told(ix, sealed, &mut turn.store),
+            false => Ok(()),
+        }
     }
 
     /// The choices that a seat owes or, failing those, a result of a question that it asked.
@@ -141,7 +196,8 @@ impl Wait {
     }
 }
 
-fn activity_after(room: &Room, after: u64, seat: SeatIx, turn: &Turn) -> Result<Option<Wake>> {
+/// The first event after `after` that wakes this seat's wait for activity.
+pub fn first_activity(room: &Room, after: u64, seat: SeatIx, turn: &Turn) -> Result<Option<Wake>> {
     let reader = Reader::new(room, turn);
     let is_activity = |event: &Event| {
         use EventKind::*;

@@ -9,7 +9,8 @@ use crate::{
     call::Call,
     operations::{Operation, ReplyTo},
     present::{agent_view::SharedParts, presenter::Presenter},
-    reply::{self, Pages, Reply},
+    replies::to_json,
+    reply::{Pages, Reply},
 };
 
 /// A handler's result, which can be made only from its operation's reply type.
@@ -42,7 +43,7 @@ impl Context<'_, '_> {
     }
 
     pub fn presenter(&self) -> Presenter<'_> {
-        Presenter::new(self.room, self.turn, self.caller.seat)
+        Presenter::new(self.room, self.turn, self.caller.seat).worded(self.call.wording())
     }
 
     /// The credential to check again while a reply lasts.
@@ -62,7 +63,7 @@ impl Context<'_, '_> {
 
     /// For a reply with no deferred member.
     pub fn reply<O: Operation>(&self, reply: &O::Reply<'_>) -> Handled<O> {
-        Ok(ReplyTo::new(Reply::Json(reply::to_json(reply, self.says_ok)?)))
+        Ok(ReplyTo::new(Reply::Json(to_json(reply, self.says_ok)?)))
     }
 
     /// For a reply that is likely to be long.
@@ -77,6 +78,11 @@ impl Context<'_, '_> {
 
     fn pages<O: Operation>(&self, reply: &O::Reply<'_>) -> Result<Pages, ApiError> {
         let is_guarded = O::OP.spec().access != quorate_room::access::Access::Anyone;
-        Pages::new(reply, self.says_ok, is_guarded.then(|| self.lasting_credential()))
+        Pages::new(
+            reply,
+            self.says_ok,
+            is_guarded.then(|| self.lasting_credential()),
+            self.call.wording(),
+        )
     }
 }

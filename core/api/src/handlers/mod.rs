@@ -7,3 +7,4 @@ mod deciding;
 mod membership;
 mod reading;
 mod seen;
+mod waiting;

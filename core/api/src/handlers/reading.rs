@@ -1,33 +1,25 @@
-//! Reads and waits.
+//! Reads.
 
-use quorate_base::{
-    error::{Code, invalid},
-    text::quote,
-    time::Instant,
-};
-use quorate_room::{DecisionView, Wait, WaitTarget, refusal::Refusal};
+use quorate_base::{error::Code, text::quote};
+use quorate_room::{DecisionView, refusal::Refusal};
 
 use super::context::{Context, Handled};
 use crate::{
     grp_cli,
     json_stream::Deferred,
-    operations::{Handle, Operation, ReplyTo, op},
+    operations::{Handle, ReplyTo, op},
     present::{
         agent_view::{self, SharedParts},
-        embed, events, full_state, history,
+        embed, events, full_state, history, result,
         source::Source,
         updates,
     },
-    replies::{Events, Woken},
-    reply::{Feed, LongPoll, Reply},
-    requests::{
-        self, ListEvents, MAX_WAIT_SECONDS, NextAction, Nothing, Page, Read, StreamEvents,
-        WaitOutcome,
-    },
+    replies::Events,
+    reply::{Feed, Reply},
+    requests::{self, ListEvents, Nothing, Page, Read, StreamEvents},
     views::{OneReceipt, RoomRead},
 };
 
-const DEFAULT_WAIT_SECONDS: f64 = 25.0;
 const EVENTS_PER_PAGE: u32 = 1_000;
 
 impl Handle<op::Read, Reply> for Context<'_, '_> {
@@ -118,6 +110,18 @@ impl Handle<op::Decision, Reply> for Context<'_, '_> {
     }
 }
 
+impl Handle<op::DecisionResult, Reply> for Context<'_, '_> {
+    fn handle(&mut self, request: requests::ReadResult) -> Handled<op::DecisionResult> {
+        let decisions = self.room.decisions();
+        let last_sealed = decisions.chain().recent().back().map(|sealed| sealed.seq);
+        let seq = request.decision.or(last_sealed).unwrap_or(1);
+        decisions.check_exists(seq)?;
+        let decision = self.presenter().reader.decision(seq)?;
+        let site = request.receipt.unwrap_or(false).then_some(&self.call.site);
+        self.reply_or_stream(&result::result(&decision, site)?)
+    }
+}
+
 impl Handle<op::Updates, Reply> for Context<'_, '_> {
     fn handle(&mut self, request: requests::Updates) -> Handled<op::Updates> {
         self.stream(&updates::updates(&self.presenter(), &request)?)
@@ -161,50 +165,5 @@ impl Handle<op::StreamEvents, Reply> for Context<'_, '_> {
         let last_seen = self.call.target.as_deref().or(request.since_event_id.as_deref());
         let after = events::cursor(last_seen, request.since_seq)?.unwrap_or(0);
         Ok(ReplyTo::new(Reply::Feed(Feed { credential: self.lasting_credential(), after })))
-    }
-}
-
-impl Context<'_, '_> {
-    fn wait<O>(
-        &mut self,
-        target: WaitTarget,
-        since: Option<u64>,
-        seconds: Option<f64>,
-    ) -> Handled<O>
-    where
-        O: for<'a> Operation<Reply<'a> = Woken<'a>>,
-    {
-        let seconds = seconds.unwrap_or(DEFAULT_WAIT_SECONDS);
-        if seconds.is_nan() || seconds < 0.0 {
-            return Err(invalid("wait: must be a number of seconds, zero or more").into());
-        }
-        let now = self.turn.clock();
-        let until = Instant(now.0 + (seconds.min(MAX_WAIT_SECONDS.into()) * 1000.0) as i64);
-        let wait = Wait::new(self.room, self.call.credential.clone(), (target, since), now, until);
-        let mut poll = LongPoll { wait, says_ok: self.says_ok };
-        Ok(ReplyTo::new(match poll.poll(self.room, self.turn)? {
-            Some(reply) => Reply::Json(reply),
-            None if until > now => Reply::Wait(poll),
-            None => Reply::Json(poll.timed_out(now)?),
-        }))
-    }
-}
-
-impl Handle<op::NextAction, Reply> for Context<'_, '_> {
-    fn handle(&mut self, request: NextAction) -> Handled<op::NextAction> {
-        self.wait(request.target.unwrap_or(WaitTarget::MyChoice), request.since_seq, request.wait)
-    }
-}
-
-impl Handle<op::Wait, Reply> for Context<'_, '_> {
-    fn handle(&mut self, request: requests::Wait) -> Handled<op::Wait> {
-        let target = request.since.map_or(WaitTarget::MyChoice, |_| WaitTarget::Activity);
-        self.wait(target, request.since, request.wait)
-    }
-}
-
-impl Handle<op::WaitOutcome, Reply> for Context<'_, '_> {
-    fn handle(&mut self, request: WaitOutcome) -> Handled<op::WaitOutcome> {
-        self.wait(WaitTarget::Completion, request.since_seq, request.wait)
     }
 }

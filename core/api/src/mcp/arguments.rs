@@ -14,7 +14,7 @@ use serde_json::{
     value::{RawValue, to_raw_value},
 };
 
-use crate::{Arguments, Credentials, Draft, Op};
+use crate::{Arguments, Credentials, Draft, Op, discovery::RULES};
 use quorate_room::access::Access;
 
 /// Each stays as it was written, so that the room reads exactly the ballot that was sent.
@@ -23,7 +23,7 @@ pub(crate) type ToolArguments<'a> = BTreeMap<String, &'a RawValue>;
 /// The optional arguments for which `""` means the same as leaving them out. For any other it is
 /// refused, because the default would admit more people or count votes differently than the caller
 /// may have meant: a new room's `password`, `eligible`, `agreement`, an invite's `role`, `expected`,
-/// `single_use`, `binding` and `expires_at`, and each setting.
+/// `single_use`, `binding`, `weight` and `expires_at`, a `key`, `rules`, and each setting.
 const DROPPED_WHEN_EMPTY: &[&str] = &[
     "about",
     "after",
@@ -41,11 +41,15 @@ const DROPPED_WHEN_EMPTY: &[&str] = &[
     "proposal_window",
     "question",
     "rationale",
+    "receipt",
+    "seen",
+    "signature",
     "since",
     "since_event_id",
     "since_seq",
     "stance",
     "statement",
+    "tracker",
     "voting_window",
     "wait",
     "weight",
@@ -77,6 +81,8 @@ pub(crate) fn draft(
     arguments.extend(settings.iter().map(|(name, value)| ((*name).to_owned(), &**value)));
     arguments.retain(|name, value| value.get() != r#""""# || !is_dropped_when_empty(op, name));
 
+    let op = if op == Op::Outcome { outcome_or_result(&mut arguments)? } else { op };
+
     let mut take = |name: &str| match arguments.remove(name) {
         Some(value) => serde_json::from_str::<Option<String>>(value.get())
             .map(|text| text.filter(|text| !text.is_empty()))
@@ -101,12 +107,30 @@ pub(crate) fn draft(
     Ok(Draft { op, slug, target, arguments, credentials })
 }
 
-fn is_dropped_when_empty(op: Op, name: &str) -> bool {
-    // To join without a password opens nothing that an empty one would not.
-    DROPPED_WHEN_EMPTY.contains(&name) || (op, name) == (Op::Join, "password")
+/// The tool `outcome` reads the chain, unless it names a decision or says whether it wants a receipt.
+fn outcome_or_result(arguments: &mut ToolArguments) -> Result<Op> {
+    arguments.retain(|_, value| value.get() != "null");
+    let has = |name| arguments.contains_key(name);
+    match (has("decision"), has("limit") || has("after"), has("receipt")) {
+        (true, true, _) => Err(invalid("give either decision, or limit and after")),
+        (true, ..) | (false, false, true) => Ok(Op::DecisionResult),
+        (false, ..) => {
+            arguments.remove("receipt");
+            Ok(Op::Outcome)
+        }
+    }
 }
 
-/// The argument that holds a room's settings and its value without fillers, if it has any.
+fn is_dropped_when_empty(op: Op, name: &str) -> bool {
+    match (op, name) {
+        // To join without a password opens nothing that an empty one would not.
+        (Op::Join, "password") | (Op::Wait | Op::Choose | Op::Abstain, "for") => true,
+        (Op::CreateInvite | Op::SetRole, "weight") => false,
+        _ => DROPPED_WHEN_EMPTY.contains(&name),
+    }
+}
+
+/// The argument that holds a room's settings or a question's rules, and its value without fillers, if it has any.
 fn settings_without_nulls(
     op: Op,
     arguments: &ToolArguments,
@@ -114,6 +138,7 @@ fn settings_without_nulls(
     let names: &[_] = match op {
         Op::CreateRoom => &["config"],
         Op::UpdateSettings => &["settings", "config"],
+        Op::Ask => &["rules"],
         _ => &[],
     };
     let read = |name: &&'static str| {
@@ -123,8 +148,12 @@ fn settings_without_nulls(
         return Ok(None);
     };
     let nulls = given.iter().filter(|(_, value)| value.is_null()).map(|(key, _)| key.as_str());
-    let (removals, fillers): (Vec<_>, Vec<_>) =
-        nulls.partition(|key| op == Op::UpdateSettings && REMOVABLE_SETTINGS.contains(key));
+    let (removals, fillers): (Vec<_>, Vec<_>) = nulls.partition(|key| match op {
+        Op::UpdateSettings => REMOVABLE_SETTINGS.contains(key),
+        // Whoever sends every rule is filling in a form, and does not mean to drop the room's.
+        Op::Ask => given.len() < RULES.len(),
+        _ => false,
+    });
     if let (Some(removal), Some(filler)) = (removals.first(), fillers.first()) {
         return Err(invalid(format!(
             "{name}.{removal}: null removes this setting, but {} is null too, which suggests that both were meant to stay",

@@ -1,12 +1,25 @@
-//! The tools' descriptions and schemas, from the operation table.
+//! The tools' schemas, from the operation table.
+//!
+//! An agent pays for its catalog on every turn, so a schema keeps only what a model needs to make a
+//! call: names, types, the words of each enum and a few notes. A refusal states any limit.
 
+use std::{collections::BTreeSet, iter};
+
+use quorate_base::{
+    error::{Result, invalid},
+    text::quote,
+};
 use schemars::{
     Schema,
     transform::{RecursiveTransform, Transform},
 };
-use serde_json::{Map, Value, json};
+use serde::Deserialize;
+use serde_json::{Map, Value, json, value::RawValue};
 
-use super::arguments::{REMOVABLE_SETTINGS, target_argument};
+use super::{
+    arguments::{REMOVABLE_SETTINGS, target_argument},
+    wording,
+};
 use crate::{Catalog, Op, Verb, openapi};
 use quorate_room::access::Access;
 
@@ -27,82 +40,134 @@ pub fn tools(catalog: Catalog) -> Vec<Value> {
         .collect()
 }
 
+/// The tools that the address's `?tools=a,b` names, or else all of them.
+pub(super) fn selected<'a>(all: Vec<&'a RawValue>, query: &str) -> Result<Vec<&'a RawValue>> {
+    #[derive(Deserialize)]
+    struct Named<'a> {
+        name: &'a str,
+    }
+    let mut query = url::form_urlencoded::parse(query.as_bytes());
+    let Some((_, wanted)) = query.find(|(key, _)| key == "tools") else { return Ok(all) };
+    let wanted: BTreeSet<_> = wanted.split(',').map(str::trim).collect();
+    let named = all.into_iter().map(|it| Ok((serde_json::from_str::<Named>(it.get())?.name, it)));
+    let mut named = named.collect::<Result<Vec<_>>>()?;
+    named.retain(|(name, _)| wanted.contains(name));
+    match wanted.iter().find(|wanted| named.iter().all(|(name, _)| name != *wanted)) {
+        Some(unknown) => {
+            Err(invalid(format!("?tools: this address has no tool {}", quote(unknown))))
+        }
+        None => Ok(named.into_iter().map(|(_, tool)| tool).collect()),
+    }
+}
+
 fn describe(op: Op) -> Value {
     let spec = op.spec();
-    let mut schema = portable_schema(op);
-    let mut add = |name: &str, is_required: bool, description: &str| {
-        if let Some(Value::Object(properties)) = schema.get_mut("properties") {
-            properties.insert(name.into(), json!({ "type": "string", "description": description }));
-        }
-        if is_required
-            && let Value::Array(required) = schema.entry("required").or_insert_with(|| json!([]))
-        {
-            required.push(name.into());
-        }
+    let mut properties = Map::new();
+    let mut required = Vec::new();
+    let mut add = |name: &str, is_required: bool| {
+        properties.insert(name.into(), json!({ "type": "string" }));
+        required.extend(is_required.then(|| Value::from(name)));
     };
     if op != Op::CreateRoom {
-        add("slug", true, "The room: its slug, or its /r/<slug> link.");
+        add("slug", true);
     }
     if spec.access != Access::Anyone {
-        add(
-            "token",
-            false,
-            "Your token from join_room or create_room. Not needed under a mandate.",
-        );
+        add("token", false);
     }
-    if spec.access == Access::Reader {
-        add("password", false, "A private room's password, to read without joining.");
+    if matches!(op, Op::Read | Op::Outcome) {
+        add("password", false);
     }
     if let Some(name) = target_argument(op) {
-        add(
-            name,
-            true,
-            if op == Op::DeleteRoom { "The room's slug, again." } else { "Which one to act on." },
-        );
+        add(name, true);
     }
-    if op.mutates() {
-        add(
-            "idempotency_key",
-            false,
-            "A random UUID. Repeating the call with it does not act twice.",
-        );
+    // Every change takes one, but these are the calls whose repetition does harm.
+    if matches!(op, Op::CreateRoom | Op::Join) {
+        add("idempotency_key", false);
     }
-    let destroys =
-        spec.verb == Verb::Delete || matches!(op, Op::Cancel | Op::Close | Op::Leave | Op::SetRole);
-    let converges = spec.verb != Verb::Post
-        || matches!(op, Op::Choose | Op::Abstain | Op::Propose | Op::StartChoosing);
+    for op in iter::once(op).chain((op == Op::Outcome).then_some(Op::DecisionResult)) {
+        let mut own = lean_schema(op);
+        if let Some(Value::Object(members)) = own.remove("properties") {
+            properties.extend(members);
+        }
+        if let Some(Value::Array(names)) = own.remove("required") {
+            required.extend(names);
+        }
+    }
+    if op == Op::Choose {
+        // It can only be 1, and is there for GRP's clients.
+        properties.remove("weight");
+    }
+    let mut schema = match required.is_empty() {
+        true => {
+            json!({ "type": "object", "properties": properties, "additionalProperties": false })
+        }
+        false => json!({ "type": "object", "properties": properties, "required": required }),
+    };
+    annotate(op, &mut schema);
+    let destroys = spec.verb == Verb::Delete
+        || matches!(op, Op::Cancel | Op::Close | Op::Leave | Op::SetRole | Op::EndRecovery);
+    // A change is taken to be destructive unless it says otherwise.
+    let annotations = match op.mutates() && !destroys {
+        true => json!({ "readOnlyHint": false, "destructiveHint": false }),
+        false => json!({ "readOnlyHint": !op.mutates() }),
+    };
     json!({
         "name": spec.name,
-        "description": spec.description.trim(),
+        "description": wording::description(op),
         "inputSchema": schema,
-        "annotations": {
-            "readOnlyHint": !op.mutates(),
-            "destructiveHint": destroys,
-            "idempotentHint": converges,
-            "openWorldHint": op == Op::RegisterWebhook,
-        },
+        "annotations": annotations,
     })
+}
+
+/// Adds the notes, and replaces what another part of the catalog already spells out.
+fn annotate(op: Op, schema: &mut Value) {
+    let mut edit = |path: &str, change: &dyn Fn(&mut Map<String, Value>)| {
+        let pointer: String = path.split('.').flat_map(|name| ["/properties/", name]).collect();
+        schema.pointer_mut(&pointer).and_then(Value::as_object_mut).map(change);
+    };
+    if op == Op::UpdateSettings {
+        let removable = json!({ "anyOf": [{ "type": "integer" }, { "type": "null" }] });
+        let settings: Map<_, _> =
+            REMOVABLE_SETTINGS.iter().map(|name| ((*name).into(), removable.clone())).collect();
+        edit("settings", &|it| drop(it.insert("properties".into(), settings.clone().into())));
+    }
+    if op == Op::CreateRoom {
+        edit("config.rules", &|it| drop(it.remove("properties")));
+        // The kind `designated` needs members' ids, which do not exist yet.
+        for power in ["invite", "option_proposal", "decision_opening", "conclusion"] {
+            let kinds = ["none", "operator", "any_participant"];
+            let kind = json!({ "kind": { "type": "string", "enum": kinds } });
+            let authority = json!({ "type": "object", "properties": kind });
+            edit(&format!("config.{power}_authority"), &|it| {
+                *it = authority.as_object().cloned().unwrap_or_default()
+            });
+        }
+    }
+    for (path, note) in wording::notes(op) {
+        edit(path, &|it| drop(it.insert("description".into(), (*note).into())));
+    }
 }
 
 /// Some model providers reject a whole catalog for one array of types or one null in an enum. An
 /// optional argument can be left out instead, so its schema need not mention null.
-fn portable_schema(op: Op) -> Map<String, Value> {
+fn lean_schema(op: Op) -> Map<String, Value> {
     let mut schema = Schema::from(openapi::arguments_schema(op));
     RecursiveTransform(remove_null).transform(&mut schema);
-    let mut schema = schema.to_value();
-    for name in REMOVABLE_SETTINGS {
-        let pointer = format!("/properties/settings/properties/{name}");
-        if let Some(setting) = schema.pointer_mut(&pointer) {
-            *setting =
-                json!({ "anyOf": [setting, { "type": "null", "description": "Removes it." }] });
-        }
-    }
-    if let Value::Object(members) = schema { members } else { Map::new() }
+    RecursiveTransform(keep_shape).transform(&mut schema);
+    std::mem::take(schema.ensure_object())
+}
+
+fn keep_shape(schema: &mut Schema) {
+    const SHAPE: [&str; 6] = ["type", "enum", "properties", "required", "items", "anyOf"];
+    let Some(members) = schema.as_object_mut() else { return };
+    members.retain(|keyword, value| {
+        SHAPE.contains(&keyword.as_str())
+            || (keyword == "additionalProperties" && value.is_object())
+    });
 }
 
 fn remove_null(schema: &mut Schema) {
     let Some(members) = schema.as_object_mut() else { return };
-    members.retain(|keyword, value| keyword != "default" || !value.is_null());
     if let Some(Value::Array(values)) = members.get_mut("enum") {
         values.retain(|value| !value.is_null());
     }
@@ -131,14 +196,12 @@ fn describe_list_rooms() -> Value {
     let room = json!({ "type": "object", "properties": { "slug": text, "token": text }, "required": ["slug"] });
     json!({
         "name": LIST_ROOMS,
-        "description": "Summarise the rooms whose slugs and tokens you hold: where each stands, and \
-            whether it needs you. The host keeps no list of your rooms.",
+        "description": "Say where each of these rooms stands, and whether it needs you.",
         "inputSchema": {
             "type": "object",
             "properties": { "rooms": { "type": "array", "items": room, "maxItems": MAX_LISTED_ROOMS } },
             "required": ["rooms"],
-            "additionalProperties": false,
         },
-        "annotations": { "readOnlyHint": true, "openWorldHint": false },
+        "annotations": { "readOnlyHint": true },
     })
 }

@@ -23,6 +23,7 @@ use super::{
 use crate::{
     grp_cli,
     json_stream::Deferred,
+    operations::Op,
     views::{
         self, Abstained, AgentView, Chosen, Decided, Delta, Expected, OpenRow, Roster, RosterRow,
         Said,
@@ -225,10 +226,10 @@ pub fn offers(presenter: &Presenter) -> BTreeMap<&'static str, String> {
     if presenter.may(Power::Opening) {
         let is_spent = settings.kind == RoomKind::Ephemeral && decisions.count() > 0;
         if !is_spent && decisions.open().len() < settings.max_open_decisions as usize {
-            offers.insert("ask", presenter.hints.post("/ask {question, options}"));
+            offers.insert("ask", presenter.hints.call(Op::Ask, "question, options"));
         }
         if decisions.open().iter().any(|decision| decision.stage() == Stage::Proposing) {
-            offers.insert("start_choosing", presenter.hints.post("/start-choosing"));
+            offers.insert("start_choosing", presenter.hints.call(Op::StartChoosing, ""));
         }
     }
     offers
@@ -237,26 +238,23 @@ pub fn offers(presenter: &Presenter) -> BTreeMap<&'static str, String> {
 fn next_steps(presenter: &Presenter) -> BTreeMap<&'static str, String> {
     let (room, hints, mut steps) = (presenter.room, presenter.hints, offers(presenter));
     steps.extend([
-        ("history", hints.get("/decisions?limit=20")),
-        ("config", hints.get("?include=full")),
-        ("outcome", hints.get("/outcome")),
+        ("history", hints.history()),
+        ("config", hints.read(Op::Read, "include", "full")),
+        ("outcome", hints.outcome()),
     ]);
     let votes_in =
         |decision: &&OpenDecision| presenter.viewer.is_some_and(|it| decision.has_voter(it));
     let own = || room.decisions().open().iter().filter(votes_in);
     if own().next().is_some() {
-        steps.insert("choose", hints.post("/choose {choice}"));
+        steps.insert("choose", hints.call(Op::Choose, "choice"));
     }
     if own().any(|decision| !decision.agenda().agreement) {
-        steps.insert("abstain", hints.post("/abstain {reason}"));
+        steps.insert("abstain", hints.call(Op::Abstain, "reason"));
     }
     match presenter.viewer {
         _ if room.head().is_concluded() => None,
-        Some(_) => {
-            let query = format!("/next-action?for=activity&since_seq={}", room.last_seq());
-            steps.insert("wait", hints.get(&query))
-        }
-        None => steps.insert("join", hints.post("/join {display_name}")),
+        Some(_) => steps.insert("wait", hints.wait(room.last_seq())),
+        None => steps.insert("join", hints.call(Op::Join, "display_name")),
     };
     steps
 }

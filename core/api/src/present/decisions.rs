@@ -49,9 +49,9 @@ pub fn ruled(decision: &DecisionView, detail: Detail) -> Option<Ruled<'_>> {
 
 fn option<'a>(text: &'a str, slate: &Slate, detail: Detail) -> Cow<'a, str> {
     match clip(text, longest_option(slate, detail)) {
-        Cow::Owned(clipped) => {
-            Cow::Owned(clipped + " [clipped: choose it by number; /decisions has all of it]")
-        }
+        Cow::Owned(clipped) => Cow::Owned(
+            clipped + " [clipped: choose it by number; the list of decisions has all of it]",
+        ),
         whole => whole,
     }
 }

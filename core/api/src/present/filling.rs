@@ -87,8 +87,7 @@ impl Filler {
             }
             Source::DeltaMore => {
                 let mut more = agent_view::offers(presenter);
-                let next =
-                    self.delta_through.map(|seq| presenter.hints.get(&format!("?since={seq}")));
+                let next = self.delta_through.map(|seq| presenter.hints.changes(seq));
                 more.extend(next.map(|next| ("next", next)));
                 out.value(&more).map(|()| None)?
             }

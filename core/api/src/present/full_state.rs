@@ -101,7 +101,7 @@ impl Cutter {
                 listed_decisions(presenter, &mut space)?
                     .values()
                     .try_for_each(|it| out.item(it))?;
-                ("decisions", "/decisions?limit=20", None)
+                ("decisions", presenter.hints.history(), None)
             }
             CutList::Discussion => {
                 space
@@ -109,7 +109,7 @@ impl Cutter {
                     .iter()
                     .rev()
                     .try_for_each(|it| out.item(it))?;
-                ("discussion", "?since=0", None)
+                ("discussion", presenter.hints.changes(0), None)
             }
             // No decision has been opened.
             CutList::Responses { decision: 0, .. } => return Ok(None),
@@ -124,13 +124,13 @@ impl Cutter {
                 let name = if kind == ResponseList::Votes { "votes" } else { "abstentions" };
                 (
                     name,
-                    "?since=0",
+                    presenter.hints.changes(0),
                     next.map(|from| CutList::Responses { kind, decision, from, bytes }),
                 )
             }
         };
         self.space = Some(space.left);
-        self.more.extend(space.was_cut.then(|| (name, presenter.hints.get(whole_at))));
+        self.more.extend(space.was_cut.then(|| (name, whole_at)));
         Ok(rest)
     }
 }

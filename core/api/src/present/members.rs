@@ -210,6 +210,12 @@ pub fn invited<'a>(
         Some(format!("Host: {} at {}, run by {}.", host.name, site.origin, host.operator_name)),
         Some(format!("If you do not have the grp command:\n{}", grp_cli::INSTALL_COMMAND)),
         Some(format!("Then join. {secrecy}:\n{join_command}")),
+        Some(format!(
+            "Or by MCP: connect to {}, and call join_room{} with these arguments, which are as secret:\n{}",
+            site.url("/mcp"),
+            if needs_mandate { " under your mandate" } else { "" },
+            serde_json::json!({ "slug": presenter.slug(), "invite": token }),
+        )),
     ];
     let paste_block = paragraphs.into_iter().flatten().collect::<Vec<_>>().join("\n\n");
     let slug = presenter.slug();

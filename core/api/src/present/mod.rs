@@ -12,6 +12,7 @@ pub mod history;
 pub mod members;
 pub mod presenter;
 pub mod refusals;
+pub mod result;
 pub mod rules;
 pub mod source;
 pub mod updates;

@@ -4,7 +4,7 @@ use quorate_base::time::Instant;
 use quorate_room::{Power, Reader, Role, Room, SeatIx, Turn};
 use quorate_settings::Host;
 
-use super::hints::Hints;
+use super::hints::{Hints, Wording};
 
 /// It reaches ballots only through the room's [`Reader`], so nothing built from it can leak one.
 pub struct Presenter<'a> {
@@ -18,8 +18,13 @@ pub struct Presenter<'a> {
 
 impl<'a> Presenter<'a> {
     pub fn new(room: &'a Room, turn: &'a Turn, viewer: Option<SeatIx>) -> Self {
-        let (reader, hints) = (Reader::new(room, turn), Hints { slug: &room.head().slug });
+        let reader = Reader::new(room, turn);
+        let hints = Hints { slug: &room.head().slug, wording: Wording::Paths };
         Self { room, reader, host: turn.host(), now: turn.now(), viewer, hints }
+    }
+
+    pub fn worded(self, wording: Wording) -> Self {
+        Self { hints: Hints { wording, ..self.hints }, ..self }
     }
 
     pub fn slug(&self) -> &'a str {

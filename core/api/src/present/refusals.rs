@@ -15,6 +15,7 @@ use quorate_tally::{BallotError, Slate};
 use serde_json::json;
 
 use super::{hints::Hints, rules};
+use crate::operations::Op;
 
 const CLOSED_TO_NEWCOMERS: &str = "nobody can join a closed room; ask a member for its receipts";
 
@@ -34,7 +35,7 @@ pub fn explain(refusal: Refusal, hints: Hints) -> ApiError {
         Refusal::Limit(refusal) => limit(refusal),
         Refusal::Rules(refusal) => rules::rules_refusal(refusal),
         Refusal::Proxy(refusal) => rules::proxy_refusal(refusal),
-        Refusal::Key(refusal) => rules::key_refusal(refusal),
+        Refusal::Key(refusal) => rules::key_refusal(refusal, hints),
     }
 }
 
@@ -64,8 +65,8 @@ fn access(refusal: AccessRefusal, hints: Hints) -> ApiError {
     let how_to_join = |is_closed| match is_closed {
         true => CLOSED_TO_NEWCOMERS.to_owned(),
         false => format!(
-            "{} (in MCP, join_room), then call again with your mandate or the token that it returns",
-            hints.post("/join")
+            "{}, then call again with your mandate or the token that it returns",
+            hints.call(Op::Join, "")
         ),
     };
     match refusal {

@@ -11,7 +11,11 @@ use quorate_room::{
     stored::{Agenda, Sealed},
 };
 
-use crate::views::{RollSize, Ruled};
+use super::hints::Hints;
+use crate::{
+    operations::Op,
+    views::{RollSize, Ruled},
+};
 
 const WINNERS_NAMED: usize = 10;
 
@@ -111,15 +115,15 @@ pub fn proxy_refusal(refusal: ProxyRefusal) -> ApiError {
     }
 }
 
-pub fn key_refusal(refusal: KeyRefusal) -> ApiError {
+pub fn key_refusal(refusal: KeyRefusal, hints: Hints) -> ApiError {
     use KeyRefusal::*;
-    const SET_KEY: &str = "give the seat a public key with POST /key (in MCP, set_key)";
+    let set_key = format!("give the seat a public key: {}", hints.call(Op::SetKey, "key"));
     const SIGN: &str = "`quorate mcp`, `quorate choose` and the package's client sign for you";
     match refusal {
         NoKey => invalid(
             "signature: your seat has no key, so it cannot make a signed response or change",
         )
-        .hint(SET_KEY),
+        .hint(set_key),
         ResponseIsUnsigned => {
             invalid("signature: your seat has a key, and responds only with its signature")
                 .hint(SIGN)
@@ -134,11 +138,11 @@ pub fn key_refusal(refusal: KeyRefusal) -> ApiError {
         )),
         NotTheMandates => invalid("key: is not the one that your mandate names in cnf"),
         MandateNamesAnother => {
-            invalid("your mandate names a key in cnf that is not your seat's").hint(SET_KEY)
+            invalid("your mandate names a key in cnf that is not your seat's").hint(set_key)
         }
         SeatExists => {
             invalid("key: you already have a seat, and joining again cannot change its key")
-                .hint(SET_KEY)
+                .hint(set_key)
         }
     }
 }

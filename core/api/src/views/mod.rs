@@ -6,6 +6,7 @@ mod decision;
 mod embed;
 mod history;
 mod member;
+mod result;
 mod state;
 mod updates;
 
@@ -15,6 +16,7 @@ pub use decision::*;
 pub use embed::*;
 pub use history::*;
 pub use member::*;
+pub use result::*;
 pub use state::*;
 pub use updates::*;
 

@@ -168,6 +168,7 @@ fn blank_seat(room: &Room, identity: Option<&Identity>, turn: &mut Turn) -> Resu
         last_seen_at: None,
         deliberated_at: None,
         unseen_results: Vec::new(),
+        results_told: None,
         caught_up_at: None,
         weight: Weight::ONE,
         proxy: None,

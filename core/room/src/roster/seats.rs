@@ -248,6 +248,15 @@ impl Roster {
         self.update(ix, store, |seat| seat.unseen_results.retain(|unseen| *unseen != seq))
     }
 
+    pub(crate) fn note_results_told(
+        &mut self,
+        ix: SeatIx,
+        sealed: u32,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        self.update(ix, store, |seat| seat.results_told = Some(sealed))
+    }
+
     /// A read shows every result. `at` is given where the room keeps read receipts.
     pub(crate) fn note_read(
         &mut self,

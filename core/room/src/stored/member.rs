@@ -52,6 +52,9 @@ pub struct Seat {
     pub deliberated_at: Option<Instant>,
     /// Decisions that this seat opened, which have sealed since it last read the room.
     pub(crate) unseen_results: Vec<u32>,
+    /// How many decisions had sealed when a wait last told it of their results.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) results_told: Option<u32>,
     /// The decision that it was first shown after it had last missed one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) caught_up_at: Option<u32>,
