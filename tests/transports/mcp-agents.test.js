@@ -131,21 +131,23 @@ test("a ruled result has its rules and winners, and stays under 600 bytes at its
     await chair.admit({ invite });
     await tool("ask", chair, { question, options, rules });
     const recovered = await chair.admit({ invite });
-    await chair.choose(options.slice(1).map((_, n) => n + 2));
+    const ballot = options.slice(1).map((_, n) => n + 2);
+    for (const member of [chair, recovered]) await member.choose(ballot);
     await recovered.post("/leave");
     const result = await briefResult(chair, ++decision);
     assert.deepEqual(
-      [result.removed_voters, result.recovered_seats],
-      [1, 1],
-      JSON.stringify(result),
+      [result.winners.length + result.winners_more, result.recovered_seats],
+      [499, 1],
     );
-    assert.equal(result.winners.length + result.winners_more, 499);
     assert.ok(options[result.winner_number - 1].startsWith(result.resolved_winner.slice(0, -1)));
     assert.match(result.question, /^Q.*…$/su);
 
+    const { invite: spare } = await chair.post("/invites", { label: `Spare ${decision}` });
     await tool("ask", chair, { question, options, rules });
+    await tool("revoke_invite", chair, { code: spare.code });
     await chair.post("/cancel", { reason: '"'.repeat(500) });
-    assert.equal((await briefResult(chair, ++decision)).resolved_outcome, "canceled");
+    const canceled = await briefResult(chair, ++decision);
+    assert.deepEqual([canceled.resolved_outcome, canceled.removed_voters], ["canceled", 1]);
   }
 });
 
