@@ -11,7 +11,11 @@ use quorate_identity::{Grant, Presented};
 use quorate_room::{Credential, IdempotencyKey};
 use serde::{Deserialize, Serialize};
 
-use crate::{arguments::Arguments, dialect::Dialect, operations::Op, present::hints::Wording};
+use crate::{
+    arguments::Arguments,
+    dialect::{Dialect, Wording},
+    operations::Op,
+};
 
 /// The secrets that a request carried.
 #[derive(Clone, Default)]

@@ -6,18 +6,7 @@ use quorate_settings::Host;
 use quorate_tally::{Mechanism, System};
 use serde_json::{Map, Value, json};
 
-use crate::{MAX_WAIT_SECONDS, a2a, config::RoomConfig, mcp};
-
-pub(crate) const RULES: [&str; 8] = [
-    "mechanism",
-    "seats",
-    "max_choices",
-    "quorum",
-    "motion",
-    "choice_visibility",
-    "signed",
-    "closes_at",
-];
+use crate::{MAX_WAIT_SECONDS, a2a, config::RoomConfig, mcp, rules_config::RULES};
 
 /// `services` are the members that the audit log and the registry add.
 pub fn discovery(host: &Host, site: &Site, services: Map<String, Value>) -> Value {

@@ -15,11 +15,11 @@ use quorate_room::{
 };
 
 use crate::{
+    dialect::Wording,
     grp_cli,
     present::{
         decisions::{self, Detail},
         events,
-        hints::Wording,
         presenter::Presenter,
     },
     replies::{EventPointer, Waited, Woken, to_json},

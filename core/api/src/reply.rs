@@ -8,9 +8,10 @@ use quorate_room::{
 use serde::Serialize;
 
 use crate::{
+    dialect::Wording,
     json_stream::JsonStream,
     long_poll::LongPoll,
-    present::{events, filling::Filler, hints::Wording, presenter::Presenter, source::Source},
+    present::{events, filling::Filler, presenter::Presenter, source::Source},
     replies::{Acknowledged, WebhookBody},
 };
 

@@ -11,6 +11,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub(crate) const RULES: [&str; 8] = [
+    "mechanism",
+    "seats",
+    "max_choices",
+    "quorum",
+    "motion",
+    "choice_visibility",
+    "signed",
+    "closes_at",
+];
+
 /// How decisions are taken. Voters and options are then fixed when choices open.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

@@ -19,15 +19,11 @@ use serde_json::value::RawValue;
 
 use crate::{
     call::Call,
-    dialect::Dialect,
+    dialect::{Dialect, Wording},
     handlers::{context::Context, creation},
     long_poll::LongPoll,
     operations::{Op, Request},
-    present::{
-        agent_view::SharedParts,
-        hints::{Hints, Wording},
-        refusals::explain,
-    },
+    present::{agent_view::SharedParts, hints::Hints, refusals::explain},
     replies::to_json,
     reply::{Delivery, Feed, Pages, Reply},
 };

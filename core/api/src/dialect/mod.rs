@@ -15,6 +15,13 @@ pub enum Dialect {
     Mcp(mcp::Responder),
 }
 
+/// Whether a hint names a call by its REST path or by its MCP tool.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wording {
+    Paths,
+    Tools,
+}
+
 impl Dialect {
     /// Wraps one piece of a reply's JSON. The wrapped pieces, in order, are the response's body.
     pub fn frame(&self, piece: String, is_first: bool, is_last: bool) -> String {

@@ -14,7 +14,7 @@ use serde_json::{
     value::{RawValue, to_raw_value},
 };
 
-use crate::{Arguments, Credentials, Draft, Op, discovery::RULES};
+use crate::{Arguments, Credentials, Draft, Op, rules_config::RULES};
 use quorate_room::access::Access;
 
 /// Each stays as it was written, so that the room reads exactly the ballot that was sent.

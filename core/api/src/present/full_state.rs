@@ -130,7 +130,7 @@ impl Cutter {
             }
         };
         self.space = Some(space.left);
-        self.more.extend(space.was_cut.then(|| (name, whole_at)));
+        self.more.extend(space.was_cut.then_some((name, whole_at)));
         Ok(rest)
     }
 }

@@ -3,17 +3,10 @@
 use serde_json::Value;
 
 use crate::{
+    dialect::Wording,
     operations::{Catalog, Op},
     rest::BASE_PATH,
 };
-
-/// Whether a call is named by its REST path or by its MCP tool.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Wording {
-    #[default]
-    Paths,
-    Tools,
-}
 
 #[derive(Clone, Copy)]
 pub struct Hints<'a> {

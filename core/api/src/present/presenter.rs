@@ -4,7 +4,8 @@ use quorate_base::time::Instant;
 use quorate_room::{Power, Reader, Role, Room, SeatIx, Turn};
 use quorate_settings::Host;
 
-use super::hints::{Hints, Wording};
+use super::hints::Hints;
+use crate::dialect::Wording;
 
 /// It reaches ballots only through the room's [`Reader`], so nothing built from it can leak one.
 pub struct Presenter<'a> {
