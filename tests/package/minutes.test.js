@@ -77,6 +77,23 @@ test("no edit to them gets an OK", () => {
   }
 });
 
+test("cutting a context out of both the text and the record is an edit too", async () => {
+  const unnamed = writeMinutes(await room.outcome(), keys).replace(
+    /<blockquote>Two[^<]*<\/blockquote>\n/,
+    "",
+  );
+  for (const cut of [/"context":"Two[^"]*",/, /"context":"Two[^"]*","salt":"\w+",/]) {
+    assert.match(unnamed, cut);
+    assert.equal(check(unnamed.replace(cut, "")).ok, false);
+  }
+});
+
+test("a web page that is only JSON is not taken for minutes", async () => {
+  const json = JSON.stringify(await room.outcome());
+  writeFileSync(join(home, "posing.html"), `{"decisions":"<h1>Minutes</h1><!--",${json.slice(1)}`);
+  await exits(2, quorate(["verify", "posing.html"]), /not minutes/);
+});
+
 test("the command names voters for the organiser, and writes nothing for a record that fails", async () => {
   const written = await exits(0, quorate(["minutes", room.url, "--token", room.token]));
   assert.equal(written.stdout, minutes);

@@ -58,7 +58,7 @@ export function adviseOnAccess(error) {
  */
 async function saved(source) {
   const bytes = source === "-" ? await buffer(process.stdin) : readFile(source);
-  return { record: quorate.readRecord(bytes) };
+  return { record: quorate.readRecord(bytes, source) };
 }
 
 /**

@@ -35,7 +35,13 @@ export function writeMinutes(outcome, jwks, expected = {}) {
     throw new Error(`minutes need a record that verifies, and this does not: ${reasons[part]}`);
   }
   const record = essentials(outcome);
-  return render(record, verifyOutcome(record, jwks));
+  const report = verifyOutcome(record, jwks);
+  if (!hasEveryContext(record, report)) {
+    throw new Error(
+      "minutes need each decision's context and salt, and this record leaves one out",
+    );
+  }
+  return render(record, report);
 }
 
 /**
@@ -62,7 +68,9 @@ export function recordInMinutes(text) {
 export function checkMinutes(report, record, text) {
   // Saving or mailing a file can change its line ends and its Unicode form, but not what it says.
   const plain = (/** @type {string} */ it) => it.replace(/\r\n?/g, "\n").normalize("NFC").trim();
-  if (!report.ok || plain(text) === plain(render(essentials(record), report))) return report;
+  if (!report.ok) return report;
+  const kept = essentials(record);
+  if (hasEveryContext(kept, report) && plain(text) === plain(render(kept, report))) return report;
   const version = Number(text.match(/ data-quorate-minutes="(\d+)"/)?.[1]);
   const isLater = version > 1;
   const chain = isLater ? "unavailable" : "failed";
@@ -76,6 +84,18 @@ export function checkMinutes(report, record, text) {
     reach: null,
     reasons: { ...report.reasons, chain: reason },
   };
+}
+
+/**
+ * A context can qualify its question, so leaving one out is an edit. Where a row shows one with its
+ * salt, the report has checked it.
+ * @param {ReturnType<typeof essentials>} record
+ * @param {OutcomeReport} report
+ */
+function hasEveryContext({ decisions }, { receipts, listed_at }) {
+  const isShown = (/** @type {number} */ place) =>
+    decisions[listed_at[place]].context !== undefined;
+  return receipts.every(({ content }, place) => !content?.commitments || isShown(place));
 }
 
 /**

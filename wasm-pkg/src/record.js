@@ -19,6 +19,7 @@ import { verifyLoneReceipt, verifyOutcome } from "./verify.js";
  */
 
 const HAS_OFFSET = /(Z|[+-]\d\d:?\d\d)$/;
+const WEB_PAGE = /\.x?html?$/i;
 const ROOM_WITHOUT_SCHEME = /^[\w.:-]+\/r\/\w+$/;
 // A record with this many unreadable receipts is junk, and asking each would take long.
 const RECEIPTS_ASKED = 1000;
@@ -27,13 +28,17 @@ const RECEIPTS_ASKED = 1000;
  * Reads a bare JWS (wrapped or not), the body of `/outcome` or one of its rows, minutes, or the output of
  * `grp outcome --json`.
  * @param {string | Uint8Array | ArrayBuffer} file
+ * @param {string} [name] The file's name. One that opens in a browser must be minutes.
  * @returns {SavedRecord}
  */
-export function readRecord(file) {
+export function readRecord(file, name = "") {
   const text = unfenced(file);
   const saved = text.trim();
   const minuted = recordInMinutes(saved);
   if (minuted) return { kind: "outcome", outcome: minuted, minutes: saved, carriesKeys: false };
+  // A browser would show whatever markup such a file hides in its JSON, none of which is checked.
+  if (WEB_PAGE.test(name))
+    throw new Error(`${name} is a web page, but not minutes that can be checked`);
   const value = /^[{["]/.test(saved) ? parseJson(text, "the file") : saved;
   const lists = [value, value?.decisions, value?.agenda, value?.chain?.decisions];
   for (const list of lists) for (const row of Array.isArray(list) ? list : [list]) respellTime(row);

@@ -162,6 +162,7 @@ impl Grp<'_> {
 
 /// Salted hashes, in hex, of what the receipt binds but does not reveal.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Commitments {
     /// Of the decision's context, or of its absence.
     pub context: String,

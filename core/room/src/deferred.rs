@@ -29,7 +29,9 @@ pub fn decisions_holding_up(room: &Room, auth: AuthMode) -> Vec<u32> {
 
 /// Carries out each change that nothing holds up any more.
 pub fn apply_due(room: &mut Room, turn: &mut Turn) -> Result<()> {
-    let has_no_vote = |ix: &_| room.decisions.open().iter().all(|it| !it.has_voter(*ix));
+    let is_open = |seq: &u32| room.decisions.find_open(*seq).is_some();
+    let kept = |ix: &_| room.roster.seat(*ix).ok()?.demoted_after.as_deref();
+    let has_no_vote = |ix: &_| !kept(ix).unwrap_or_default().iter().any(is_open);
     for seat in room.roster.awaiting_demotion().filter(has_no_vote).collect::<Vec<_>>() {
         let role = Role::Observer;
         room.roster.seat_as(seat, role, &mut turn.store)?;

@@ -75,6 +75,10 @@ pub enum MembershipRefusal {
     },
     Invite(InviteDefect),
     InviteForSecondSeat,
+    /// A seat that was given up is on a roll, and so is the invite with which it would return.
+    TwoPlacesOnRoll {
+        seq: u32,
+    },
     NoInviteWithCode(String),
     SeatHasNoInvite,
     ExpiryHasPassed {

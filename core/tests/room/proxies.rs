@@ -93,3 +93,28 @@ fn recovering_a_proxys_seat_does_not_open_the_hidden_ballots_that_it_cast() {
     room.refuses(&usurper, Op::Choose, for_beta("a"), Code::AuthorityDenied);
     assert_eq!(column(&room.expire(&alpha)["recovered"], "agent_id"), json!([gamma.agent_id()]));
 }
+
+#[test]
+fn a_proxy_named_by_whoever_recovered_a_seat_ends_with_the_next_recovery() {
+    let (mut room, [alpha]) = idle(json!({ "rules": {} }));
+    let (invite, _) = room.invite(&alpha, json!({ "label": "Beta" }));
+    let usurper = room.join_as(&stranger(), invite.clone());
+    room.ok(&usurper, Op::SetProxy, json!({ "to": "Alpha" }));
+    room.join_as(&stranger(), invite);
+    room.ask(&alpha, json!({}));
+    room.refuses(&alpha, Op::Choose, for_beta("a"), Code::AuthorityDenied);
+}
+
+#[test]
+fn demoting_a_proxy_waits_for_the_seal() {
+    let (mut room, [alpha, beta, gamma]) = idle(json!({ "rules": {} }));
+    room.ok(&beta, Op::SetProxy, json!({ "to": "Gamma" }));
+    room.ask(&alpha, json!({ "eligible": ["Alpha", "Beta"] }));
+    assert_eq!(
+        room.set_role(&alpha, &gamma, "observer")["participant"]["pending_role"],
+        "observer"
+    );
+    room.ok(&gamma, Op::Choose, for_beta("b"));
+    room.pass(WINDOW);
+    assert_eq!(room.view(&gamma)["role"], "observer");
+}

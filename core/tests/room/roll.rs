@@ -117,3 +117,26 @@ fn an_early_close_allows_for_the_weight_of_those_yet_to_join() {
     let gamma = room.join_as(&stranger(), invite);
     assert_eq!(room.choose(&gamma, "b")["resolved_winner"], "b");
 }
+
+#[test]
+fn a_returning_member_cannot_take_a_second_place_and_so_shrink_the_roll() {
+    let (mut room, [alpha]) = ruled();
+    let agent = room.join_as(&Caller::under(grant("urn:agent:1")), json!({}));
+    let (invite, _) = room.invite(&alpha, json!({ "label": "Di" }));
+    room.ask(&alpha, json!({}));
+    room.ok(&agent, Op::Leave, json!({}));
+    room.refuses(&agent, Op::Join, invite, Code::InviteInvalid);
+    room.join_as(&agent, json!({}));
+    room.choose(&agent, "a");
+    assert_eq!(column(&room.expire(&alpha)["roll"], "responded"), json!([false, true, false]));
+}
+
+#[test]
+fn a_mandate_cannot_pass_for_an_invitee() {
+    let (mut room, [alpha]) = ruled();
+    let (_, invite) = room.invite(&alpha, json!({ "label": "Di" }));
+    room.join_as(&Caller::under(grant(&format!("invite:{}", text(&invite["target"])))), json!({}));
+    room.ask(&alpha, json!({}));
+    assert_eq!(items(&room.expire(&alpha)["roll"]).len(), 3);
+    verified_chain(&room.ok(&alpha, Op::Export, json!({})));
+}

@@ -186,3 +186,12 @@ fn a_decision_lapses_if_its_rules_cannot_be_met_when_proposals_end() {
     assert_eq!([&receipt["outcome"]["status"], &receipt["authority"]], ["canceled", "rules"]);
     assert_says(text(&receipt["reason"]), &["2 seats", "1 options"]);
 }
+
+#[test]
+fn every_seat_that_was_drawn_is_said_to_be() {
+    let (mut room, [alpha]) = ruled(json!({ "mechanism": "plurality", "seats": 3 }));
+    room.ask(&alpha, json!({ "options": ["a", "b", "c", "d"] }));
+    room.choose(&alpha, "a");
+    room.pass(WINDOW);
+    assert_says(text(&room.view(&alpha)["brief"]), &["The last 2 were drawn"]);
+}

@@ -143,6 +143,8 @@ impl World {
             }
             _ if op == Op::Join => Caller::default().with_password(PASSWORD),
             5..80 if administers => self.model.organiser(),
+            // Whoever has just joined or recovered a seat is the likeliest to respond.
+            5..20 => self.model.members.last().unwrap().clone(),
             _ => dice.pick(&self.model.members),
         }
     }
@@ -157,7 +159,9 @@ impl World {
         };
         let decision = dice.percent(70).then_some(seq);
         let member = dice.pick(&model.members).id;
-        let invite = (!model.invites.is_empty()).then(|| dice.pick(&model.invites));
+        let newest = model.invites.last().filter(|_| dice.percent(60)).cloned();
+        let invite =
+            newest.or_else(|| (!model.invites.is_empty()).then(|| dice.pick(&model.invites)));
         match op {
             // Only a choice that names its decision can say in its rationale which that is.
             Op::Choose if dice.percent(15) => {

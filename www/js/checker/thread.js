@@ -37,7 +37,8 @@ const tasks = {
    * @param {string} suppliedKeys
    */
   async checkSaved(file, suppliedKeys) {
-    const saved = quorate.readRecord(typeof file === "string" ? file : await file.arrayBuffer());
+    const content = typeof file === "string" ? file : await file.arrayBuffer();
+    const saved = quorate.readRecord(content, file instanceof File ? file.name : undefined);
     const keys = suppliedKeys ? parseKeys(suppliedKeys) : await keysOf(quorate.issuerOf(saved));
     return check(saved, keys);
   },

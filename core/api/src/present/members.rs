@@ -139,9 +139,9 @@ pub fn settings_note(presenter: &Presenter, updated: &SettingsUpdated) -> Option
         (!holding_up_auth.is_empty()).then(|| {
             format!(
                 "The change of auth waits until {} has sealed, because it is under way and \
-                 these voters would be shut out: {}.",
+                 these voters could be shut out: {}.",
                 decision_numbers(holding_up_auth),
-                shut_out_names()
+                if shut_out.is_empty() { "those yet to join".into() } else { shut_out_names() }
             )
         }),
         (holding_up_auth.is_empty() && !shut_out.is_empty()).then(|| {

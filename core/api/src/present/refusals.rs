@@ -146,6 +146,9 @@ fn membership(refusal: MembershipRefusal) -> ApiError {
         })),
         InviteForSecondSeat => Code::InviteInvalid
             .because("this mandate already holds a seat, and an invite is for a new one"),
+        TwoPlacesOnRoll { seq } => Code::InviteInvalid
+            .because(format!("your earlier seat and this invite are both on the roll of decision {seq}, and one member cannot hold two places"))
+            .hint("join without the invite, or once that decision has sealed"),
         NoInviteWithCode(code) => {
             Code::InviteInvalid.because(format!("no invite has the code {}", quote(&code)))
         }

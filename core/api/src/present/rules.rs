@@ -74,7 +74,10 @@ pub fn result(decision: &DecisionView) -> Option<String> {
         ),
         (.., winners @ [_, _, ..]) => {
             let named = winners.iter().take(WINNERS_NAMED).map(|ix| option(*ix));
-            format!("elected in this order: {} ({turnout}).", list_some(named, winners.len()))
+            let named = list_some(named, winners.len());
+            let drawn =
+                (result.drawn > 1).then(|| format!(" The last {} were drawn.", result.drawn));
+            format!("elected in this order: {named} ({turnout}).{}", drawn.unwrap_or_default())
         }
         _ => return None,
     })

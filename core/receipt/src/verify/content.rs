@@ -67,12 +67,12 @@ pub struct ReceiptContent {
     pub cancel_reason: Option<String>,
     pub concluded_by: Option<String>,
     pub closing_statement: Option<String>,
+    /// Null for a receipt that commits to neither its context nor its voters' names.
+    pub commitments: Option<Commitments>,
     #[serde(skip)]
     pub(super) form: Form,
     #[serde(skip)]
     pub(super) shape: Shape,
-    #[serde(skip)]
-    pub(super) commitments: Option<Commitments>,
 }
 
 impl ReceiptContent {

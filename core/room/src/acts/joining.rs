@@ -13,7 +13,7 @@ use crate::{
     room::{Change, Room},
     roster::Redemption,
     sealing,
-    stored::{EventKind, Recovery, Seat, SeatKey},
+    stored::{EventKind, Invite, Recovery, Seat, SeatKey},
     turn::Turn,
     vocabulary::{InviteIx, MAX_SEATS, ORGANISER, Role, SeatIx, Visibility},
 };
@@ -98,6 +98,9 @@ pub(super) fn admit(
     if (room.roster.headcount() + held >= capacity as usize && !is_on_roll) || ix >= MAX_SEATS {
         return Err(LimitRefusal::Seats { capacity, some_are_held: held > 0 }.into());
     }
+    if let Some(seq) = invite.and_then(|invite| room.decisions.roll_with_both(invite, ix)) {
+        return Err(MembershipRefusal::TwoPlacesOnRoll { seq }.into());
+    }
     let has_token = identity.is_none() || ix == ORGANISER;
     let token = has_token.then(|| turn.entropy.secret(TOKEN_PREFIX)).transpose()?;
     let invited = invite.map(|ix| room.invites.get(ix)).transpose()?;
@@ -152,7 +155,8 @@ pub(super) fn admit(
 
 fn blank_seat(room: &Room, identity: Option<&Identity>, turn: &mut Turn) -> Result<Seat> {
     let id = turn.entropy.uuid()?;
-    let subject = identity.map(|it| it.subject.clone()).filter(|it| !room.roster.has_subject(it));
+    let is_free = |it: &String| !room.roster.has_subject(it) && !it.starts_with(Invite::ID_PREFIX);
+    let subject = identity.map(|it| it.subject.clone()).filter(is_free);
     Ok(Seat {
         agent_id: subject.unwrap_or_else(|| format!("participant:{id}")),
         id,
@@ -195,7 +199,8 @@ pub(super) fn free_name(room: &Room, asked: Option<&str>) -> String {
 }
 
 /// Whoever issued an invite holds it too, so a recovery is announced, and signed in the receipt of
-/// each decision that it could affect. It also replaces the seat's key, which may be what was lost.
+/// each decision that it could affect. It also replaces the seat's key, which may be what was lost,
+/// and ends its proxy, whom the last holder chose.
 fn recover(invite: InviteIx, seat: SeatIx, key: Option<Box<SeatKey>>) -> Change<Joined> {
     Change::new(move |room, turn| {
         let token = turn.entropy.secret(TOKEN_PREFIX)?;

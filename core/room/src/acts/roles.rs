@@ -67,10 +67,11 @@ fn promote(room: &mut Room, ix: SeatIx, turn: &mut Turn) -> Result<()> {
     room.record(Some(ORGANISER), None, changed, turn).map(drop)
 }
 
-/// A voter keeps their vote in each frozen decision, and is demoted after those.
+/// A voter or a proxy keeps their vote in each frozen decision, and is demoted after those.
 fn demote(room: &mut Room, ix: SeatIx, turn: &mut Turn) -> Result<()> {
-    let frozen = room.decisions.open().iter().filter(|it| it.is_frozen() && it.has_voter(ix));
-    let kept: Vec<u32> = frozen.map(|decision| decision.seq()).collect();
+    let frozen = room.decisions.open().iter().filter(|decision| decision.is_frozen());
+    let own = frozen.filter(|decision| decision.takes_responses_from(ix, &room.roster));
+    let kept: Vec<u32> = own.map(|decision| decision.seq()).collect();
     room.roster.demote_after(ix, &kept, &mut turn.store)?;
     room.decisions.strike((ix, room.roster.seat(ix)?), ORGANISER, turn.now, &mut turn.store)?;
     // Those who wait on an agreement may now be its last voter.

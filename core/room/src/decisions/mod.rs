@@ -23,7 +23,7 @@ use quorate_base::{
 use quorate_store::{ALL_IDS, Order, Transaction};
 use quorate_tally::{Mechanism, OptionIx};
 
-use self::budget::Reservation;
+use self::{budget::Reservation, roll::FixedRoll};
 use crate::{
     refusal::{DecisionRefusal, LimitRefusal, Mention},
     roster::{Invites, Roster},
@@ -193,6 +193,12 @@ impl Decisions {
         self.open.iter().filter_map(OpenDecision::roll).any(|roll| roll.expects(invite))
     }
 
+    /// An open decision whose roll has a place for both this invitee and this seat.
+    pub(crate) fn roll_with_both(&self, invite: InviteIx, seat: SeatIx) -> Option<u32> {
+        let has_both = |roll: &FixedRoll| roll.expects(invite) && roll.weight_of(seat).is_some();
+        self.open.iter().find(|it| it.roll().is_some_and(has_both)).map(OpenDecision::seq)
+    }
+
     /// The winner if a decision were counted now. Adds the cells of any count to `work`.
     pub(crate) fn winner_as_it_stands(
         &mut self,
@@ -246,15 +252,14 @@ impl Decisions {
         losing.try_for_each(|decision| decision.strike((ix, seat), by, at, store))
     }
 
-    /// Notes it in each decision in which the seat can respond, for itself or as a proxy.
+    /// Notes it in each decision in which the seat can respond.
     pub(crate) fn note_recovery(
         &mut self,
         seat: SeatIx,
         roster: &Roster,
         store: &mut Transaction,
     ) -> Result<()> {
-        let voters = || roster.represented_by(seat).chain([seat]);
-        let mut affected = self.open.iter_mut().filter(|it| voters().any(|ix| it.has_voter(ix)));
+        let mut affected = self.open.iter_mut().filter(|it| it.takes_responses_from(seat, roster));
         affected.try_for_each(|decision| decision.note_recovery(seat, store))
     }
 

@@ -97,6 +97,11 @@ impl OpenDecision {
         self.awaited.contains(&seat) || self.responses.contains_key(&seat)
     }
 
+    /// Whether the seat can respond, for itself or as a proxy.
+    pub(crate) fn takes_responses_from(&self, seat: SeatIx, roster: &Roster) -> bool {
+        roster.represented_by(seat).chain([seat]).any(|voter| self.has_voter(voter))
+    }
+
     pub fn seated_voters(&self) -> u32 {
         self.responded() + self.awaited.len() as u32
     }

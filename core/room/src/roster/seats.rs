@@ -182,7 +182,7 @@ impl Roster {
         self.update(ix, store, |seat| {
             seat.superseded.splice(..0, seat.token.replace(token));
             seat.superseded.truncate(REMEMBERED_TOKENS);
-            seat.recovery = Some(recovery.into());
+            (seat.recovery, seat.proxy) = (Some(recovery.into()), None);
         })
     }
 

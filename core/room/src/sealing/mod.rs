@@ -85,6 +85,7 @@ pub fn seal(room: &mut Room, seq: u32, ending: Ending, turn: &mut Turn) -> Resul
         ruled: count.as_ref().zip(decision.responded_weight()).map(|(count, responded)| {
             RuledResult {
                 winners: count.winners.clone(),
+                drawn: count.trace.tie_breaks.iter().filter(|it| it.round.is_none()).count() as u32,
                 carried: count.carried,
                 responded,
                 needed_to_carry: count.trace.needed,

@@ -133,9 +133,11 @@ impl Record for Invite {
 }
 
 impl Invite {
+    pub(crate) const ID_PREFIX: &str = "invite:";
+
     /// What a receipt calls an invitee who was on the roll, and had not joined.
     pub fn agent_id(&self) -> String {
-        format!("invite:{}", self.code)
+        [Self::ID_PREFIX, &self.code].concat()
     }
 
     pub fn status(&self) -> InviteStatus {

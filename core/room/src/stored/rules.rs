@@ -70,6 +70,9 @@ pub(crate) struct RevokedInvite {
 pub struct RuledResult {
     /// In order of election.
     pub winners: Vec<OptionIx>,
+    /// How many of the winners a draw picked.
+    #[serde(default)]
+    pub drawn: u32,
     /// `None` unless it was a motion.
     pub carried: Option<bool>,
     /// The weight of the ballots and the abstentions.
