@@ -168,6 +168,7 @@ async function livelyRoom(host, credentials) {
     options: election({ voters: 0, options: 10 }).options,
   });
   for (const { voter, body } of room.ballots.slice(0, 5)) {
+    await voter.get();
     await voter.post("/discuss", {
       body: "This one is cheaper, and we could start on it next week.",
     });

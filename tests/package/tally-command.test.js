@@ -93,7 +93,7 @@ test("a receipt's downloads count as its ballots do", () => {
     const receipt = {
       mechanism,
       parameters: { options: input.options, question: "Which?" },
-      votes: input.votes.map(({ voter_id, choice }) => ({ agent_id: voter_id, choice })),
+      votes: input.votes.map(({ voter_id, choice }) => ({ agent_id: voter_id, choice, weight: 1 })),
       abstentions: [{ agent_id: "away", reason: "on\nleave" }],
     };
     const { per_option_score, winner } = tally(input);

@@ -3,7 +3,6 @@
 
 #[path = "../bindings/allocator.rs"]
 mod allocator;
-#[path = "../bindings/boundary.rs"]
 mod boundary;
 #[path = "../bindings/log.rs"]
 mod log;
