@@ -58,20 +58,13 @@ pub(super) struct Counted {
     pub eligible_voters: Option<u32>,
     pub quorum_met: Option<bool>,
     pub tie_break: Option<TieBreak>,
-    #[serde(flatten)]
-    pub ruled: Ruled,
-    #[serde(flatten)]
-    pub others: Others,
-}
-
-/// What is shown of a decision that has rules.
-#[derive(Deserialize)]
-pub(super) struct Ruled {
     pub rules: Option<String>,
     pub signed: Option<bool>,
     pub roll: Option<Tallies>,
     pub winners: Option<Vec<String>>,
     pub carried: Option<bool>,
+    #[serde(flatten)]
+    pub others: Others,
 }
 
 /// What is shown of one decision, or of the conclusion.
@@ -99,8 +92,11 @@ pub struct Row {
     #[serde(default, deserialize_with = "shown")]
     pub(super) prev_hash: Shown<String>,
     pub(super) receipt_hash: Option<String>,
-    #[serde(flatten)]
-    pub(super) ruled: Ruled,
+    pub(super) rules: Option<String>,
+    pub(super) signed: Option<bool>,
+    pub(super) roll: Option<Tallies>,
+    pub(super) winners: Option<Vec<String>>,
+    pub(super) carried: Option<bool>,
     #[serde(flatten)]
     pub(super) others: Others,
 }
@@ -161,8 +157,8 @@ impl Row {
             || matches!(self.resolved_winner, Some(Some(_)))
             || self.tallies.as_ref().is_some_and(|tallies| !tallies.is_empty())
             || self.tie_break.is_some()
-            || self.ruled.winners.is_some()
-            || self.ruled.carried.is_some()
+            || self.winners.is_some()
+            || self.carried.is_some()
     }
 }
 

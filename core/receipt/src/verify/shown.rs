@@ -1,14 +1,14 @@
 //! The unsigned fields of `/outcome`, and whether they agree with the receipts beside them.
 
 use quorate_base::digest::Digest;
-use quorate_tally::{Outcome, TieBreak};
+use quorate_tally::{Outcome, Tallies, TieBreak};
 use serde::Serialize;
 
 use super::{
     chain::Link,
     check::{Doubt, failed, show, unavailable},
     content::ReceiptContent,
-    record::{Counted, OutcomeRecord, Row, Ruled, Shown, is_undecided},
+    record::{Counted, OutcomeRecord, Row, Shown, is_undecided},
     room_url::slug,
 };
 use crate::{commitment::Salt, outcome::Status};
@@ -19,6 +19,16 @@ pub(super) fn salt_for(what: &str, place: &str, salt: Option<&str>) -> Result<Sa
         Some(Digest(bytes)) => Ok(Salt(bytes)),
         None => unavailable(format!("{place} shows {what} without the salt needed to check it")),
     }
+}
+
+/// What is shown of a decision that has rules. Its fields are not flattened into the record's types,
+/// because serde's code for that is large.
+struct Ruled<'a> {
+    rules: &'a Option<String>,
+    signed: &'a Option<bool>,
+    roll: &'a Option<Tallies>,
+    winners: &'a Option<Vec<String>>,
+    carried: &'a Option<bool>,
 }
 
 /// Compares what a record shows at one place with what is signed for it.
@@ -97,7 +107,7 @@ impl<'a> Beside<'a> {
         }
     }
 
-    fn ruled(&self, shown: &Ruled) -> Result<(), Doubt> {
+    fn ruled(&self, shown: Ruled) -> Result<(), Doubt> {
         let signed = self.signed;
         let (rules, carried) = (shown.rules.clone().map(Some), shown.carried.map(Some));
         self.same("rules", rules.as_ref(), &signed.rules)?;
@@ -124,7 +134,8 @@ impl<'a> Beside<'a> {
             self.same("cast_votes", shown.cast_votes.as_ref(), &turnout.cast_votes)?;
             self.same("eligible_voters", shown.eligible_voters.as_ref(), &turnout.eligible_voters)?;
         }
-        self.ruled(&shown.ruled)?;
+        let Counted { rules, signed, roll, winners, carried, .. } = shown;
+        self.ruled(Ruled { rules, signed, roll, winners, carried })?;
         self.traced(None, shown.tie_break.as_ref())
     }
 
@@ -169,7 +180,8 @@ impl Row {
         row.context(&self.context)?;
         row.traced(self.resolved_at.as_ref(), self.tie_break.as_ref())?;
         row.same("tallies", self.tallies.as_ref(), &signed.tallies)?;
-        row.ruled(&self.ruled)?;
+        let Self { rules, signed: only_signed, roll, winners, carried, .. } = self;
+        row.ruled(Ruled { rules, signed: only_signed, roll, winners, carried })?;
         row.same("cancel_reason", self.cancel_reason.as_ref(), &signed.cancel_reason)?;
         row.same("closing_statement", self.closing_statement.as_ref(), &signed.closing_statement)?;
         // Neither a cancellation nor an empty slate is marked as an agreement.
