@@ -198,8 +198,10 @@ pub enum RulesRefusal {
         "choice_visibility: the moment of an early close would give an anonymous ballot away, so the room's early_close must be off"
     )]
     AnonymousAndEarly,
-    #[error("choice_visibility: unequal weights on the roll would identify anonymous voters")]
-    AnonymousAndWeighted,
+    #[error(
+        "choice_visibility: with unequal weights on the roll, the totals would show how members voted, so it cannot be never or anonymous"
+    )]
+    SecretAndWeighted,
     #[error("closes_at: give either this or voting_window")]
     TwoDeadlines,
     #[error("closes_at: must be later than {0}, when choices open")]

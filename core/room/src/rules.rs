@@ -63,9 +63,11 @@ pub fn draw_roll(room: &Room, decision: &OpenDecision) -> Result<Option<Roll>, R
     if size.voters == 0 {
         return Err(RulesRefusal::EmptyRoll);
     }
-    let is_anonymous = decision.terms().choice_visibility == ChoiceVisibility::Anonymous;
-    if is_anonymous && roll.weights().min() != roll.weights().max() {
-        return Err(RulesRefusal::AnonymousAndWeighted);
+    // A decision with rules keeps its terms, and a roll its weights, so no later act can undo this.
+    let visibility = decision.terms().choice_visibility;
+    let is_secret = matches!(visibility, ChoiceVisibility::Never | ChoiceVisibility::Anonymous);
+    if is_secret && roll.weights().min() != roll.weights().max() {
+        return Err(RulesRefusal::SecretAndWeighted);
     }
     if agenda.slate.is_empty() {
         return Err(RulesRefusal::NoOptions);
@@ -87,7 +89,7 @@ pub fn check_prospects(room: &Room, decision: &OpenDecision) -> Result<(), Rules
     let surplus = rules.counting.motion().and(Some(agenda.slate.len()).filter(|it| *it > 2));
     RuleSet::from(rules.counting).check(decision.method().mechanism(), surplus, named)?;
     match draw_roll(room, decision) {
-        Err(refusal @ RulesRefusal::AnonymousAndWeighted) => Err(refusal),
+        Err(refusal @ RulesRefusal::SecretAndWeighted) => Err(refusal),
         _ => Ok(()),
     }
 }

@@ -94,6 +94,41 @@ fn it_is_refused_with_whatever_would_identify_voters() {
 }
 
 #[test]
+fn hidden_choices_never_meet_unequal_weights() {
+    let never = json!({ "choice_visibility": "never" });
+    let refused = |room: &mut TestRoom, by: &Caller, op, arguments| {
+        assert_says(
+            &room.refuses(by, op, arguments, Code::InputInvalid).message,
+            &["unequal weights"],
+        );
+    };
+    for (config, asked) in [
+        (json!({ "rules": never }), json!({})),
+        (json!({ "rules": {}, "choice_visibility": "never" }), json!({ "proposal_window": 60 })),
+        (json!({ "rules": {} }), json!({ "rules": never })),
+    ] {
+        let (mut room, [alpha]) = idle(config);
+        room.invite(&alpha, json!({ "label": "Di", "weight": 2 }));
+        refused(&mut room, &alpha, Op::Ask, question(asked));
+    }
+
+    // A weight that is given while options are collected stops choices from opening.
+    let (mut room, [alpha, beta]) = idle(json!({ "rules": never }));
+    room.ask(&alpha, json!({ "proposal_window": 60 }));
+    room.weigh(&alpha, &beta, 2);
+    refused(&mut room, &alpha, Op::StartChoosing, json!({}));
+    room.pass(60);
+    assert_eq!(room.receipt(&alpha)["outcome"]["status"], "canceled");
+
+    // A later setting does not hide a decision that was asked with weights.
+    let (mut room, [alpha, beta]) = idle(json!({ "rules": {} }));
+    room.weigh(&alpha, &beta, 2);
+    room.ask(&alpha, json!({}));
+    room.set(&alpha, never);
+    assert_eq!(room.ok(&alpha, Op::Read, json!({}))["rules"]["choices_visible"], "live");
+}
+
+#[test]
 fn a_later_setting_cannot_make_it_close_early() {
     let (mut room, [alpha]) = idle(json!({ "rules": {} }));
     room.ask(&alpha, merged(anonymous(), json!({ "proposal_window": 60 })));
