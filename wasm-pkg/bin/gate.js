@@ -60,10 +60,7 @@ export async function loadThroughGate(source, flags, terms) {
     const loaded = await load(source, flags);
     const { record, room, keys } = loaded;
     const evidence = record.kind === "outcome" ? record.outcome : record.jws;
-    const isDeciding =
-      record.kind === "outcome" && ["proposing", "voting"].includes(record.outcome.status);
-    const asked = isDeciding ? (await seat?.listDecisions())?.decisions : undefined;
-    const gate = quorate.checkGate(evidence, keys, { ...terms, room, asked });
+    const gate = quorate.checkGate(evidence, keys, { ...terms, room });
     if (!seat || !view || !gate.pending) return { ...loaded, gate };
     for await (const { event_type } of seat.streamEvents({ since_seq: view.current_through })) {
       if (event_type === "decision.completed") break;

@@ -14,8 +14,6 @@ import { keysOf, roomIn } from "./verify.js";
  * @property {number} [at_least] How many ballots must be for the winner; one with `signers`.
  * @property {Keys} [signers] Only ballots that these keys signed count, and each key once.
  * @property {string} [room] With the room's URL, the receipts must name that room.
- * @property {readonly {seq: number, question: string}[]} [asked] The rows of `/decisions`, since
- *   `/outcome` names only one of the decisions that are open.
  */
 
 /**
@@ -27,13 +25,12 @@ import { keysOf, roomIn } from "./verify.js";
  * @returns {GateReport}
  */
 export function checkGate(record, jwks, terms) {
-  const names = ["question", "winner", "at_least", "signers", "room", "asked"];
-  const { room, signers, asked = [], ...rest } = named(terms, names);
+  const names = ["question", "winner", "at_least", "signers", "room"];
+  const { room, signers, ...rest } = named(terms, names);
   if (signers !== undefined && !(isObject(signers) && Array.isArray(signers.keys))) {
     throw new TypeError("signers: expected a JWKS");
   }
-  const questions = asked.map(({ seq, question }) => ({ seq, question }));
-  const gate = json("terms", { ...rest, signers: signers?.keys, asked: questions });
+  const gate = json("terms", { ...rest, signers: signers?.keys });
   const [keys, url] = [keysOf(jwks), roomIn({ room })];
   return JSON.parse(
     typeof record === "string"

@@ -19,7 +19,9 @@ use super::{
 use crate::{
     json_stream::Deferred,
     requests::Page,
-    views::{ChainRow, ConclusionRow, Decisions, Export, Outcome, Paging, Verification},
+    views::{
+        ChainRow, ConclusionRow, Decisions, Export, OpenQuestion, Outcome, Paging, Verification,
+    },
 };
 
 /// The places, out of `total`, that a page covers.
@@ -63,8 +65,11 @@ pub fn outcome<'a>(
             receipt_jws: receipt(room.decisions().count() + 1)?,
         })
     });
+    let open = room.decisions().open().iter();
+    let open = open.map(|it| OpenQuestion { seq: it.seq(), question: &it.agenda().question });
     Ok(Outcome {
         current: decisions::current(presenter, current, Detail::Full),
+        decisions_open: open.collect(),
         verification: verification(site),
         decisions: Deferred::list(&Source::Chain(places))?,
         paging,

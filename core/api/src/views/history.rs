@@ -20,6 +20,9 @@ wire_types! {
     pub struct Outcome<'a> {
         #[serde(flatten)]
         pub current: Current<'a>,
+        /// Every open decision, so that a gate can tell whether a question has been asked again.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub decisions_open: Vec<OpenQuestion<'a>>,
         pub verification: Verification,
         /// In seal order.
         pub decisions: Deferred<Vec<ChainRow<'a>>>,
@@ -27,6 +30,11 @@ wire_types! {
         pub paging: Paging,
         /// Null until the room has closed, and on every page but the last.
         pub conclusion: Option<ConclusionRow<'a>>,
+    }
+
+    pub struct OpenQuestion<'a> {
+        pub seq: u32,
+        pub question: &'a str,
     }
 
     pub struct Decisions<'a> {

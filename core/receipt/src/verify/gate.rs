@@ -27,15 +27,6 @@ pub struct Gate {
     pub at_least: Option<u32>,
     /// Only ballots that these keys signed count, and each key counts once.
     pub signers: Option<Vec<VoterKey>>,
-    /// The room's decisions as `/decisions` lists them, since a record names only one that is open.
-    #[serde(default)]
-    pub asked: Vec<Asked>,
-}
-
-#[derive(Deserialize)]
-pub struct Asked {
-    pub seq: u32,
-    pub question: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -87,26 +78,15 @@ impl Gate {
     /// With `room`, a room's page or API URL, the receipts must name that room.
     pub fn check(&self, record: &OutcomeRecord, keys: &KeySet, room: Option<&str>) -> GateReport {
         let receipts: Vec<_> = record.rows().filter_map(|row| row.receipt_jws.as_deref()).collect();
-        let agenda =
-            record.agenda.iter().filter_map(|row| Some((Some(row.seq?), row.question.as_ref()?)));
-        let oldest_open =
-            record.question.as_ref().filter(|_| !record.summarises_a_sealed_decision());
-        let asked = agenda.chain(oldest_open.map(|question| (None, question))).collect();
-        self.judge(verify_outcome(record, keys, room), &receipts, asked)
+        self.judge(verify_outcome(record, keys, room), &receipts, questions(record))
     }
 
     /// One receipt cannot show that no later decision asked the same.
     pub fn check_receipt(&self, jws: &str, keys: &KeySet, room: Option<&str>) -> GateReport {
-        self.judge(verify_lone_receipt(jws, &[], keys, room), &[jws], Vec::new())
+        self.judge(verify_lone_receipt(jws, &[], keys, room), &[jws], Some(Vec::new()))
     }
 
-    fn judge<'a>(
-        &'a self,
-        record: OutcomeReport,
-        receipts: &[&str],
-        mut asked: Questions<'a>,
-    ) -> GateReport {
-        asked.extend(self.asked.iter().map(|it| (Some(it.seq), &it.question)));
+    fn judge(&self, record: OutcomeReport, receipts: &[&str], asked: Questions) -> GateReport {
         let mut report = GateReport {
             passed: false,
             failure: None,
@@ -125,8 +105,18 @@ impl Gate {
     }
 }
 
-/// Questions that are shown beside the receipts, by number. The oldest open one has none.
-type Questions<'a> = Vec<(Option<u32>, &'a String)>;
+/// The questions that a record shows, by number; `None` if it may leave out the latest.
+type Questions<'a> = Option<Vec<(u32, &'a String)>>;
+
+fn questions(record: &OutcomeRecord) -> Questions<'_> {
+    let is_deciding = matches!(record.status.as_deref(), Some("proposing" | "voting"))
+        || (!record.summarises_a_sealed_decision()
+            && record.question.as_ref().is_some_and(|it| !it.is_empty()));
+    let listed = record.decisions_open.iter().chain(&record.agenda);
+    let listed: Vec<_> =
+        listed.map(|it| it.seq.zip(it.question.as_ref())).collect::<Option<_>>()?;
+    (record.next_after.is_none() && !(is_deciding && listed.is_empty())).then_some(listed)
+}
 
 impl GateReport {
     fn judge(&mut self, receipt: FullReceipt, gate: &Gate) -> Result<(), (GatePart, String)> {
@@ -183,12 +173,16 @@ impl GateReport {
 
         let sealed: BTreeSet<_> = decisions.map(|(content, _)| content.sequence).collect();
         let is_later = |seq: u32| !sealed.contains(&seq) && latest.is_none_or(|(it, _)| it < seq);
-        let first_unsealed = (1..).find(|seq| !sealed.contains(seq)).unwrap_or_default();
-        let mut open = asked.into_iter().map(|(seq, it)| (seq.unwrap_or(first_unsealed), it));
+        let mut open = asked.iter().flatten();
         let question = quote(&gate.question);
         let reason = match (open.find(|(seq, it)| **it == gate.question && is_later(*seq)), latest)
         {
             (Some((seq, _)), _) => format!("decision {seq} asks {question}, and has not sealed"),
+            _ if asked.is_none() => {
+                format!(
+                    "the record does not list every decision, and a later one may ask {question}"
+                )
+            }
             (None, None) => format!("no decision asks exactly {question}"),
             (None, Some((_, place))) => {
                 let jws = receipts.get(place as usize).copied();

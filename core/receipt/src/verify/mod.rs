@@ -24,7 +24,7 @@ mod voters;
 
 pub use check::Verdict;
 pub use content::{CastVote, FullReceipt, PublishedBallot, ReceiptContent};
-pub use gate::{Asked, Gate, GateBallot, GateFailure, GatePart, GateReport};
+pub use gate::{Gate, GateBallot, GateFailure, GatePart, GateReport};
 pub use log::{LogProofs, LogReasons, LogReport, LoggedReceipt, verify_log};
 pub use lone::verify_lone_receipt;
 pub use outcome::{OutcomeReasons, OutcomeReport, verify_outcome};

@@ -33,6 +33,9 @@ pub struct OutcomeRecord {
     #[serde(default, deserialize_with = "shown")]
     pub(super) resolved_winner: Shown<String>,
     pub(super) resolution_payload: Option<Counted>,
+    /// Empty too where the host does not list them.
+    #[serde(default, deserialize_with = "list")]
+    pub(super) decisions_open: Vec<Row>,
     /// An export lists every decision again, without its receipt.
     #[serde(default, deserialize_with = "list")]
     pub(super) agenda: Vec<Row>,

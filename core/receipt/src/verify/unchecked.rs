@@ -80,6 +80,7 @@ pub(super) fn unchecked(record: &OutcomeRecord, links: &[Link]) -> Vec<String> {
     let decisions = links.iter().map(|link| link.content).filter(|it| !it.is_conclusion());
     let by_number: HashMap<_, _> = decisions.clone().map(|it| (Some(it.sequence), it)).collect();
     let mut shows_open = record.decisions.iter().any(|row| row.receipt_jws.is_none());
+    shows_open |= !record.decisions_open.is_empty();
     for row in &record.agenda {
         match by_number.get(&row.seq) {
             Some(signed) => found.add_row("agenda[].", row, signed),
