@@ -114,6 +114,14 @@ struct Row {
     decision: Option<DecisionView>,
 }
 
+impl Row {
+    /// Whether it is a bare ballot, of which its decision's result says enough.
+    fn is_summed_up(&self) -> bool {
+        matches!(self.event.kind, EventKind::Chose { rationale: None, .. })
+            && self.decision.as_ref().is_some_and(|it| it.sealed().is_some())
+    }
+}
+
 impl Cursor {
     /// The newest events, or earlier ones if that would pass over any that wakes a wait.
     fn rows(self, presenter: &Presenter, turn: &Turn) -> Result<Vec<Row>> {
@@ -135,19 +143,23 @@ impl Cursor {
         rows: &'a [Row],
     ) -> Result<Waited<'a>> {
         let (mut new, mut bytes, mut through) = (Vec::new(), 0, self.since);
+        let mut skipped = rows.first().map_or(0, |first| first.seq - self.since - 1);
         for row in rows {
-            if let Some(entry) = self.entry(presenter, row)? {
+            let entry = self.entry(presenter, row)?;
+            if entry.is_some() && row.is_summed_up() {
+                skipped += 1;
+            } else if let Some(entry) = entry {
                 bytes += json_len(&entry);
                 if bytes > BYTES_TOLD && !new.is_empty() {
                     break;
                 }
-                new.push(entry);
+                new.push(entry.into());
             }
             through = row.seq;
         }
         Ok(Waited {
             woken,
-            skipped: rows.first().map_or(0, |first| first.seq - self.since - 1),
+            skipped,
             new,
             current_through: through,
             more: through < presenter.room.last_seq(),

@@ -13,7 +13,7 @@ use crate::{
     config::RoomConfig,
     json_stream::Deferred,
     requests::ChoiceSchema,
-    views::{DecisionSummary, Entry, Event, Incidents, Invite, Member, Ruled, Settling},
+    views::{DecisionSummary, Event, Incidents, Invite, Member, Ruled, Settling, UntimedEntry},
     wire::{is_default, wire_types},
 };
 
@@ -89,6 +89,33 @@ wire_types! {
         /// Says so when the name asked for was taken, or an existing seat was recovered.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub note: Option<String>,
+        #[serde(flatten)]
+        pub awaiting: Option<Awaiting<'a>>,
+    }
+
+    /// Over MCP, the decision that awaits a newcomer, if it is short. It saves them a call.
+    pub struct Awaiting<'a> {
+        pub decision: Question<'a>,
+        /// How many messages there are to read.
+        #[serde(skip_serializing_if = "is_default")]
+        pub discussion_earlier: u64,
+        pub current_through: u64,
+    }
+
+    pub struct Question<'a> {
+        pub seq: u32,
+        pub question: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub context: Option<&'a str>,
+        pub options: &'a [String],
+        /// Present unless the ballot is simply one option's text or number.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub how_to_choose: Option<Cow<'static, str>>,
+        #[serde(skip_serializing_if = "is_default")]
+        pub agreement: bool,
+        #[serde(flatten)]
+        pub ruled: Option<Ruled<'a>>,
+        pub seconds_left: u64,
     }
 
     pub struct Asked<'a> {
@@ -174,12 +201,12 @@ wire_types! {
     pub struct Waited<'a> {
         #[serde(flatten)]
         pub woken: Woken<'a>,
-        /// How many ballots and changes of membership or settings came before `new`, and were left
-        /// out. A read with the same `since` has them.
+        /// How many ballots and changes of membership or settings were left out of `new`.
+        /// A read with the same `since` has them.
         #[serde(skip_serializing_if = "is_default")]
         pub skipped: u64,
-        /// What others did, as a read with `since` gives it.
-        pub new: Vec<Entry<'a>>,
+        /// What others did.
+        pub new: Vec<UntimedEntry<'a>>,
         /// Pass this as the next `since`.
         pub current_through: u64,
         /// More has happened after `current_through`.

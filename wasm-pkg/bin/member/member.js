@@ -188,6 +188,7 @@ export class Member {
       key,
     });
     this.#profile.save({ url, token, invite: args.invite || undefined });
+    note(this.shown(url), joined);
     return { ...joined, url };
   }
 

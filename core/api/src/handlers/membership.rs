@@ -18,10 +18,11 @@ use quorate_room::{
 use super::context::{Context, Handled};
 use crate::{
     config::{FIXED_AT_CREATION, RoomConfig},
+    dialect::Wording,
     json_stream::Deferred,
     operations::{Handle, Operation, op},
-    present::{members, source::Source},
-    replies::{Done, InviteRevoked, Invites, SettingsUpdated, WebhookRegistered, Webhooks},
+    present::{agent_view, members, source::Source},
+    replies::{Done, InviteRevoked, Invites, Joined, SettingsUpdated, WebhookRegistered, Webhooks},
     reply::Reply,
     requests::{
         Binding, BindingKind, CreateInvite, Join, Nothing, RegisterWebhook, SetKey, SetProxy,
@@ -42,7 +43,14 @@ impl Handle<op::Join, Reply> for Context<'_, '_> {
             self.turn,
         )?;
         let joined = self.apply(change)?;
-        self.reply(&members::joined(&self.presenter(), joined)?)
+        let (presenter, seat) = (self.presenter(), joined.seat);
+        let reply = members::joined(&presenter, joined)?;
+        if self.call.wording() == Wording::Paths {
+            return self.reply(&reply);
+        }
+        let current = presenter.reader.current()?;
+        let awaiting = current.as_ref().and_then(|it| agent_view::awaiting(&presenter, it, seat));
+        self.reply(&Joined { awaiting, ..reply })
     }
 }
 

@@ -1,7 +1,8 @@
 //! The tools' schemas, from the operation table.
 //!
 //! An agent pays for its catalog on every turn, so a schema keeps only what a model needs to make a
-//! call: names, types, the words of each enum and a few notes. A refusal states any limit.
+//! call: names, types, the words of each enum and a few notes. A refusal states any limit. The
+//! participant's catalog is briefer again, and the host's names every argument.
 
 use std::{collections::BTreeSet, iter};
 
@@ -27,6 +28,11 @@ pub(super) const LIST_ROOMS: &str = "list_rooms";
 /// Each room is a subrequest, of which Cloudflare's free plan allows 50.
 pub(super) const MAX_LISTED_ROOMS: usize = 40;
 
+/// The arguments that the participant's catalog leaves out, and its tools still take. They are for
+/// programs that sign or draw secrets, for organisers, or say by id what another says by name.
+const RARELY_NEEDED: [&str; 7] =
+    ["decision_id", "eligible_participant_ids", "key", "rules", "seen", "signature", "tracker"];
+
 pub(super) fn in_catalog(catalog: Catalog) -> impl Iterator<Item = Op> {
     Op::ALL.iter().copied().filter(move |op| op.spec().catalog.is_some_and(|own| own <= catalog))
 }
@@ -35,7 +41,7 @@ pub(super) fn in_catalog(catalog: Catalog) -> impl Iterator<Item = Op> {
 /// the build does it, and the Worker passes the text to [`receive`](super::receive).
 pub fn tools(catalog: Catalog) -> Vec<Value> {
     in_catalog(catalog)
-        .map(describe)
+        .map(|op| describe(op, catalog))
         .chain((catalog == Catalog::Host).then(describe_list_rooms))
         .collect()
 }
@@ -60,7 +66,7 @@ pub(super) fn selected<'a>(all: Vec<&'a RawValue>, query: &str) -> Result<Vec<&'
     }
 }
 
-fn describe(op: Op) -> Value {
+fn describe(op: Op, catalog: Catalog) -> Value {
     let spec = op.spec();
     let mut properties = Map::new();
     let mut required = Vec::new();
@@ -97,6 +103,9 @@ fn describe(op: Op) -> Value {
         // It can only be 1, and is there for GRP's clients.
         properties.remove("weight");
     }
+    if catalog == Catalog::Participant {
+        properties.retain(|name, _| !RARELY_NEEDED.contains(&name.as_str()));
+    }
     let mut schema = match required.is_empty() {
         true => {
             json!({ "type": "object", "properties": properties, "additionalProperties": false })
@@ -104,19 +113,27 @@ fn describe(op: Op) -> Value {
         false => json!({ "type": "object", "properties": properties, "required": required }),
     };
     annotate(op, &mut schema);
-    let destroys = spec.verb == Verb::Delete
+    let mut tool = Map::new();
+    tool.insert("name".into(), spec.name.into());
+    tool.insert("description".into(), wording::description(op).into());
+    tool.insert("inputSchema".into(), schema);
+    let hints = hints(op, catalog);
+    tool.extend((!hints.is_empty()).then(|| ("annotations".into(), hints.into())));
+    tool.into()
+}
+
+/// MCP takes a tool to change things, and destructively, unless it says otherwise.
+fn hints(op: Op, catalog: Catalog) -> Map<String, Value> {
+    let destroys = op.spec().verb == Verb::Delete
         || matches!(op, Op::Cancel | Op::Close | Op::Leave | Op::SetRole | Op::EndRecovery);
-    // A change is taken to be destructive unless it says otherwise.
-    let annotations = match op.mutates() && !destroys {
-        true => json!({ "readOnlyHint": false, "destructiveHint": false }),
-        false => json!({ "readOnlyHint": !op.mutates() }),
-    };
-    json!({
-        "name": spec.name,
-        "description": wording::description(op),
-        "inputSchema": schema,
-        "annotations": annotations,
-    })
+    let mut hints = Map::new();
+    if !op.mutates() || catalog == Catalog::Host {
+        hints.insert("readOnlyHint".into(), (!op.mutates()).into());
+    }
+    if op.mutates() && !destroys {
+        hints.insert("destructiveHint".into(), false.into());
+    }
+    hints
 }
 
 /// Adds the notes, and replaces what another part of the catalog already spells out.
@@ -160,6 +177,10 @@ fn lean_schema(op: Op) -> Map<String, Value> {
 fn keep_shape(schema: &mut Schema) {
     const SHAPE: [&str; 6] = ["type", "enum", "properties", "required", "items", "anyOf"];
     let Some(members) = schema.as_object_mut() else { return };
+    if let Some(Value::Array(choices)) = members.get_mut("anyOf") {
+        let inner = |it: &Value| it.get("anyOf").and_then(Value::as_array).cloned();
+        *choices = choices.iter().flat_map(|it| inner(it).unwrap_or(vec![it.clone()])).collect();
+    }
     members.retain(|keyword, value| {
         SHAPE.contains(&keyword.as_str())
             || (keyword == "additionalProperties" && value.is_object())

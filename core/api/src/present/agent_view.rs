@@ -8,9 +8,10 @@ use quorate_base::{
     time::Instant,
 };
 use quorate_room::{
-    DecisionView, OpenDecision, Power, Role, RoomKind, ShownResponseKind, Stage, acts::asking,
-    needs,
+    DecisionView, OpenDecision, Power, Role, RoomKind, SeatIx, ShownResponseKind, Stage,
+    acts::asking, needs,
 };
+use quorate_tally::Shape;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::{
@@ -24,6 +25,7 @@ use crate::{
     grp_cli,
     json_stream::Deferred,
     operations::Op,
+    replies::{Awaiting, Question},
     views::{
         self, Abstained, AgentView, Chosen, Decided, Delta, Expected, OpenRow, Roster, RosterRow,
         Said,
@@ -37,6 +39,8 @@ const NAMES_SHOWN: usize = 30;
 const WINNER_CHARS: usize = 100;
 const RESPONSES_SHOWN: usize = 20;
 const CHOICE_BYTES_SHOWN: usize = 8 << 10;
+/// The reply to a join may be kept for a day, to be repeated, so it stays small.
+const AWAITING_BYTES: usize = 4 << 10;
 
 /// The parts of the view that are the same for every reader of one revision of the room.
 pub struct SharedParts {
@@ -162,6 +166,33 @@ pub fn delta<'a>(presenter: &Presenter<'a>, since: u64) -> Result<Delta<'a>> {
         current_through: Deferred::value(&Source::DeltaThrough(head))?,
         more: Deferred::value(&Source::DeltaMore)?,
     })
+}
+
+/// `current` is the view of the oldest open decision, if there is one.
+pub fn awaiting<'a>(
+    presenter: &Presenter<'a>,
+    current: &'a DecisionView,
+    newcomer: SeatIx,
+) -> Option<Awaiting<'a>> {
+    let (room, agenda) = (presenter.room, &current.agenda);
+    let open = room.decisions().open().first().filter(|it| it.stage() == Stage::Voting)?;
+    let texts = agenda.slate.options().iter().chain(&agenda.context);
+    if !needs(open, newcomer) || texts.map(String::len).sum::<usize>() > AWAITING_BYTES {
+        return None;
+    }
+    let how_to_choose = brief::how_to_choose(presenter, Some(current));
+    let decision = Question {
+        seq: current.seq,
+        question: &agenda.question,
+        context: agenda.context.as_deref(),
+        options: agenda.slate.options(),
+        how_to_choose: Some(how_to_choose).filter(|it| it != grp_cli::how_to_choose(Shape::Single)),
+        agreement: agenda.agreement,
+        ruled: decisions::ruled(current, Detail::Brief),
+        seconds_left: presenter.now.seconds_until(open.ends_at()),
+    };
+    let discussion_earlier = room.discussion().count();
+    Some(Awaiting { decision, discussion_earlier, current_through: room.last_seq() })
 }
 
 pub fn needs_viewer(presenter: &Presenter, decision: &OpenDecision) -> bool {

@@ -78,6 +78,7 @@ pub fn joined<'a>(presenter: &Presenter<'a>, joined: joining::Joined) -> Result<
                     .into(),
             ),
         },
+        awaiting: None,
     })
 }
 

@@ -52,6 +52,21 @@ wire_types! {
         pub what: Happening<'a>,
     }
 
+    /// An entry as a wait gives it: without its time, which an agent has little use for.
+    pub struct UntimedEntry<'a> {
+        pub seq: u64,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub who: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub decision_seq: Option<u32>,
+        #[serde(rename = "for", skip_serializing_if = "Option::is_none")]
+        pub for_member: Option<&'a str>,
+        #[serde(skip_serializing_if = "is_default")]
+        pub agreement: bool,
+        #[serde(flatten)]
+        pub what: Happening<'a>,
+    }
+
     #[serde(tag = "type", rename_all = "snake_case")]
     pub enum Happening<'a> {
         Discussion {
@@ -259,5 +274,13 @@ impl From<Role> for Standing {
             Role::Participant => Self::Participant,
             Role::Observer => Self::Observer,
         }
+    }
+}
+
+impl<'a> From<Entry<'a>> for UntimedEntry<'a> {
+    fn from(
+        Entry { seq, at: _, who, decision_seq, for_member, agreement, what }: Entry<'a>,
+    ) -> Self {
+        Self { seq, who, decision_seq, for_member, agreement, what }
     }
 }
