@@ -4,8 +4,8 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { Caller, createRoom } from "../support/client.js";
 import { startHost } from "../support/host.js";
+import { admit, createRoom } from "../support/seats.js";
 
 const DECISION = {
   question: "Which database should the billing service use?",
@@ -70,23 +70,21 @@ async function decide(host, { path, organises }) {
   if (organises) {
     const { slug, creator_token: token } = await call("create_room", DECISION);
     me = { slug, token };
-    const stranger = new Caller(host.url, slug);
-    colleagues = [await stranger.admit("Planner"), await stranger.admit("Reviewer")];
+    const stranger = { url: `${host.url}/r/${slug}` };
+    colleagues = [await admit(stranger, "Planner"), await admit(stranger, "Reviewer")];
   } else {
     const organiser = await createRoom(host, DECISION);
-    colleagues = [organiser, await organiser.admit("Reviewer")];
+    colleagues = [organiser, await admit(organiser, "Reviewer")];
     const { slug } = organiser;
-    me = {
-      slug,
-      token: (await call("join_room", { slug, display_name: "Agent" })).participant_token,
-    };
-    const asked = await call("wait", me);
-    assert.deepEqual(asked.decision.options, DECISION.options);
+    const joined = await call("join_room", { slug, display_name: "Agent" });
+    me = { slug, token: joined.participant_token };
+    const { question, context, options } = joined.decision ?? (await call("wait", me)).decision;
+    assert.deepEqual({ ...DECISION, question, context, options }, DECISION);
   }
   // The agent is given its cursor for nothing, so that no host pays for a first full read.
-  let since = (await colleagues[0].get()).current_through;
+  let since = (await colleagues[0].readRoom()).current_through;
 
-  for (const [n, body] of REMARKS.entries()) await colleagues[n].post("/discuss", { body });
+  for (const [n, body] of REMARKS.entries()) await colleagues[n].discuss(body);
   const heard = offers("wait", "for")
     ? await call("wait", { ...me, since, for: "discussion" })
     : await call("read_room", { ...me, since });
@@ -97,7 +95,7 @@ async function decide(host, { path, organises }) {
   await call("discuss", { ...me, body: "Agreed: recovery matters more than simplicity here." });
   await call("choose", { ...me, choice: "Postgres" });
 
-  since = (await colleagues[0].get()).current_through;
+  since = (await colleagues[0].readRoom()).current_through;
   for (const colleague of colleagues) await colleague.choose("Postgres");
   const result = offers("wait", "for")
     ? (await call("wait", { ...me, since, for: "discussion" })).new.at(-1).summary

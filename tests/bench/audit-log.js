@@ -1,7 +1,7 @@
 // The cost of the audit log's proofs as it grows to a million entries, in the real object's SQLite.
 
 import { hash } from "node:crypto";
-import { ok, send } from "../support/client.js";
+import { ok, send } from "../support/http.js";
 import { startMeteredHost } from "../support/metered/start.js";
 import { inTurns, median, open, prepare, timed } from "./load.js";
 

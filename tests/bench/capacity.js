@@ -5,9 +5,11 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { verifyOutcome } from "quorate";
-import { createRoom, discover, eventually, inParallel } from "../support/client.js";
+import { eventually, inParallel } from "../support/async.js";
 import { election, MECHANISMS } from "../support/elections.js";
+import { apiOf, discover, settled } from "../support/http.js";
 import { startMeteredHost } from "../support/metered/start.js";
+import { admit, createRoom, reopen } from "../support/seats.js";
 import { openMany, prepare, timed } from "./load.js";
 
 const MB = 1e6;
@@ -43,11 +45,11 @@ async function largest(name, mechanism, options, respond) {
   const config = { mechanism, max_options: 500, early_close: true };
   const organiser = await createRoom(host, { question: "Which?", options, config });
   // Holds the early close back until everyone has responded.
-  const { invite } = await organiser.post("/invites", { label: "Latecomer" });
+  const { invite } = await organiser.inviteToRoom("Latecomer");
   const tokens = [organiser.token];
   await inParallel(16, 16, async () => {
     for (;;) {
-      const { status, body } = await organiser.as().try("POST", "/join");
+      const { status, body } = await settled(reopen(organiser).call("join_room"));
       if (status !== 200) return assert.equal(body.error.code, "room.at_capacity");
       tokens.push(body.participant_token);
     }
@@ -63,7 +65,7 @@ async function largest(name, mechanism, options, respond) {
       for (let n = first; n < tokens.length; n += lanes.length) {
         const [path, body] = respond(n);
         await lane.ask(
-          prepare(organiser.url + path, {
+          prepare(apiOf(organiser) + path, {
             body,
             headers: { authorization: `Bearer ${tokens[n]}` },
           }),
@@ -74,11 +76,11 @@ async function largest(name, mechanism, options, respond) {
   );
 
   const readAll = async () => {
-    await organiser.get("?include=full");
-    return organiser.get("/outcome");
+    await organiser.readRoom({ include: "full" });
+    return organiser.outcome();
   };
   const heap = await watchHeap(host, { collects: false });
-  const sealing = await timed(() => organiser.try("DELETE", `/invites/${invite.code}`));
+  const sealing = await timed(() => organiser.revokeInvite(invite.code));
   const outcome = await readAll();
   const heapBytes = await heap.stop();
   const liveHeap = await watchHeap(host, { collects: true });
@@ -153,7 +155,8 @@ async function churn() {
   ];
 }
 
-/** Five members; three decisions, each with a read, two messages, a delta, a wait and a choice apiece. */
+/** Five members; three decisions, each with a read, two messages, a delta, a wait and a choice apiece.
+ * The client sends an idempotency key with each change, which is a row more. */
 async function typicalRoom() {
   const host = await startMeteredHost();
   let milliseconds;
@@ -163,20 +166,19 @@ async function typicalRoom() {
         about: "Plans",
         config: { early_close: true, quorum: 5 },
       });
-      const members = [organiser, ...(await inParallel(4, 1, () => organiser.admit({})))];
+      const members = [organiser, ...(await inParallel(4, 1, () => admit(organiser)))];
       for (let n = 0; n < 3; n++) {
-        await organiser.post("/ask", { question: "Lunch?", options: ["Soup", "Salad"] });
+        await organiser.ask("Lunch?", { options: ["Soup", "Salad"] });
         for (const member of members) {
-          await member.get("/next-action");
-          const { current_through: since } = await member.get();
-          for (const body of ["I lean to soup.", "Yes, soup."])
-            await member.post("/discuss", { body });
-          await member.get(`?since=${since}`);
+          await member.nextAction();
+          const { current_through: since } = await member.readRoom();
+          for (const body of ["I lean to soup.", "Yes, soup."]) await member.discuss(body);
+          await member.readRoom({ since });
           await member.choose("Soup");
         }
       }
-      await organiser.post("/close");
-      await organiser.get("/outcome");
+      await organiser.closeRoom();
+      await organiser.outcome();
     });
     await eventually(async () => (await host.read()).alarms > 0);
     await sleep(500);

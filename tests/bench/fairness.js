@@ -2,8 +2,9 @@
 
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { createRoom } from "../support/client.js";
 import { startHost } from "../support/host.js";
+import { apiOf } from "../support/http.js";
+import { admit, createRoom, reopen } from "../support/seats.js";
 import { a2a, mcp, rest, row } from "./host.js";
 import { inTurns, open, openMany, prepare, throughput, timed } from "./load.js";
 
@@ -37,8 +38,10 @@ async function sendAll(host, requests) {
 /** A room with `size` members besides its organiser, who all choose on `vote()`. */
 async function votedRoom(host, size, config = {}) {
   const organiser = await createRoom(host, { ...LUNCH, config });
-  const joined = await sendAll(host, Array(size).fill(rest(organiser.as({}), "/join", {})));
-  const members = joined.map((it) => organiser.as({ token: JSON.parse(it).participant_token }));
+  const joined = await sendAll(host, Array(size).fill(rest(reopen(organiser), "/join", {})));
+  const members = joined.map((it) =>
+    reopen(organiser, { token: JSON.parse(it).participant_token }),
+  );
   const choices = members.map((member) => rest(member, "/choose", { choice: "Soup" }));
   return { organiser, members, vote: () => sendAll(host, choices) };
 }
@@ -46,7 +49,7 @@ async function votedRoom(host, size, config = {}) {
 /** A member who read the room before voting has a cursor from before everyone's ballots. */
 async function wakingVoters(host) {
   const { organiser, members } = await votedRoom(host, 4000);
-  const cursor = async () => (await organiser.get()).current_through;
+  const cursor = async () => (await organiser.readRoom()).current_through;
   const wake = (isFresh) => async () => {
     const before = await cursor();
     const ballots = members.map((it) => rest(it, "/choose", { choice: isFresh ? 2 : 1 }));
@@ -58,9 +61,7 @@ async function wakingVoters(host) {
     const woken = Promise.all(members.map((member, n) => lanes[n].ask(rest(member, path))));
     await cursor();
     await sleep(1000);
-    const time = await timed(() =>
-      Promise.all([organiser.post("/discuss", { body: "Hi" }), woken]),
-    );
+    const time = await timed(() => Promise.all([organiser.discuss("Hi"), woken]));
     assert.ok((await woken).every((reply) => reply.includes("discussion")));
     for (const lane of lanes) lane.close();
     return time;
@@ -72,13 +73,13 @@ async function wakingVoters(host) {
 /** Every kind of request that can be repeated, by name. Refusals count: they cost the host too. */
 function kindsOfRequest(host, { organiser, members: [member] }, locked) {
   const own = (method, path, body) =>
-    prepare(organiser.url + path, {
+    prepare(apiOf(organiser) + path, {
       method,
       body,
       headers: { authorization: `Bearer ${organiser.token}` },
     });
   const withPassword = (password) =>
-    rest(locked.as({ headers: { "x-room-password": password } }), "");
+    rest({ url: locked.url, headers: { "x-room-password": password } }, "");
   const reads = [
     "?include=full",
     "?since=0",
@@ -93,7 +94,7 @@ function kindsOfRequest(host, { organiser, members: [member] }, locked) {
   return {
     ...Object.fromEntries(reads.map((path) => [`\`${path}\``, [own("GET", path)]])),
     "the room's page": [prepare(`${host.url}/r/${organiser.slug}`)],
-    "an event stream from the start": `${organiser.url}/events/stream?since_seq=0`,
+    "an event stream from the start": `${apiOf(organiser)}/events/stream?since_seq=0`,
     "MCP's full read": [mcp(member, "read_room", { include: "full" })],
     "A2A's `GetTask`": [a2a(member, "GetTask", { id: member.slug })],
     "the right password": [withPassword(PASSWORD)],
@@ -104,7 +105,7 @@ function kindsOfRequest(host, { organiser, members: [member] }, locked) {
     settings: [1, 2].map((quorum) => own("PATCH", "/settings", { settings: { quorum } })),
     roles: ["observer", "participant"].map((role) => own("PATCH", "/members/Guest", { role })),
     invites: [own("POST", "/invites", { label: "Late", expected: false })],
-    joins: [rest(organiser.as({}), "/join", {})],
+    joins: [rest(reopen(organiser), "/join", {})],
     "asking and canceling": [own("POST", "/ask", LUNCH), own("POST", "/cancel", { reason: "No." })],
   };
 }
@@ -123,10 +124,10 @@ async function repeat(host, kind, signal) {
 async function neighbours(host) {
   const large = await votedRoom(host, 10_000, { visibility: "public" });
   await large.vote();
-  await large.organiser.post("/cancel", { reason: "Again." });
-  await large.organiser.post("/ask", LUNCH);
+  await large.organiser.cancelDecision("Again.");
+  await large.organiser.call("ask", LUNCH);
   await large.vote();
-  await large.organiser.admit("Guest");
+  await admit(large.organiser, "Guest");
   const locked = await createRoom(host, { ...LUNCH, password: PASSWORD });
   const quiet = await createRoom(host, LUNCH);
   const choices = LUNCH.options.map((choice) => rest(quiet, "/choose", { choice }));

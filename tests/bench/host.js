@@ -5,12 +5,14 @@ import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { createKey, publicKey, signResponse } from "quorate";
-import { createRoom, inParallel, ok, send } from "../support/client.js";
+import { createKey, signResponse } from "quorate";
+import { inParallel } from "../support/async.js";
 import { election, MECHANISMS } from "../support/elections.js";
 import { startHost, startPlainWorker } from "../support/host.js";
+import { apiOf, ok, send, sendAs } from "../support/http.js";
 import { startIssuer } from "../support/loopback.js";
 import { startMeteredHost } from "../support/metered/start.js";
+import { admit, createRoom } from "../support/seats.js";
 import { inTurns, open, openMany, prepare, throughput, timed } from "./load.js";
 
 const FLOOR = fileURLToPath(new URL("floor/wrangler.toml", import.meta.url));
@@ -55,10 +57,11 @@ export function row(work, against, [ours, theirs], unit, { atLeast, atMost } = {
 
 const rates = (...loads) => inTurns(loads.map((load) => () => throughput(load)));
 const headersOf = ({ token, headers }) => (token ? { authorization: `Bearer ${token}` } : headers);
+/** `caller` is a seat, or a room's `url` with the `headers` that open it. */
 export const rest = (caller, path, body) =>
-  prepare(caller.url + path, { body, headers: headersOf(caller) });
+  prepare(apiOf(caller) + path, { body, headers: headersOf(caller) });
 
-export function mcp({ origin, slug, token }, name, args) {
+export function mcp({ url, slug, token }, name, args) {
   const _meta = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",
     "io.modelcontextprotocol/clientCapabilities": {},
@@ -69,22 +72,22 @@ export function mcp({ origin, slug, token }, name, args) {
     "mcp-method": "tools/call",
     "mcp-name": name,
   };
-  return prepare(`${origin}/mcp`, {
+  return prepare(new URL("/mcp", url), {
     body: { jsonrpc: "2.0", id: 1, method: "tools/call", params },
     headers,
   });
 }
 
-export function a2a({ origin, slug, token }, method, params) {
+export function a2a({ url, slug, token }, method, params) {
   const headers = { "a2a-version": "1.0", authorization: `Bearer ${token}` };
-  return prepare(`${origin}/a2a`, { body: { jsonrpc: "2.0", id: slug, method, params }, headers });
+  return prepare(new URL("/a2a", url), {
+    body: { jsonrpc: "2.0", id: slug, method, params },
+    headers,
+  });
 }
 
 /** An early-close room where only some vote, so that each choice tests the lock and none seals. */
-async function busyRoom(
-  host,
-  { mechanism = "plurality", members = 100, credentials = () => ({}) },
-) {
+async function busyRoom(host, { mechanism = "plurality", members = 100, issue }) {
   const voting = Math.ceil(members * 0.3);
   const { options, votes } = election({ mechanism, voters: voting * 3 + 1, options: 10 });
   const organiser = await createRoom(host, {
@@ -92,9 +95,12 @@ async function busyRoom(
     options,
     config: { mechanism, early_close: true },
   });
-  const seats = await inParallel(members - 1, 16, async () =>
-    organiser.admit({}, await credentials()),
-  );
+  const seats = await inParallel(members - 1, 16, async () => {
+    const mandate = await issue?.();
+    return Object.assign(await admit(organiser, { mandate }), {
+      headers: { "x-mandate": mandate },
+    });
+  });
   const ballots = votes.map(({ choice }, n) => ({ voter: seats[n % voting], body: { choice } }));
   const load = (request) => ({
     port: host.port,
@@ -128,10 +134,10 @@ async function additions({ host }) {
     const organiser = await createRoom(host, { config: { rules } });
     const keys = votes.map(() => createKey());
     const seats = await inParallel(90, 16, (n) =>
-      organiser.admit(rules.signed ? { key: publicKey(keys[n]) } : {}),
+      admit(organiser, rules.signed ? { key: keys[n] } : {}),
     );
-    await organiser.post("/ask", { question: "Which?", options });
-    const read = await organiser.get("/decisions/1");
+    await organiser.ask("Which?", { options });
+    const read = await organiser.readDecision(1);
     const decision = { ...read, ...read.decision };
     // The host checks a signature in full each time that it is sent.
     const body = ({ choice }, n) =>
@@ -160,26 +166,21 @@ async function additions({ host }) {
 }
 
 /** Twelve members, a result behind them, and a decision under way with discussion and choices. */
-async function livelyRoom(host, credentials) {
-  const room = await busyRoom(host, { members: 12, credentials });
-  await room.organiser.post("/cancel", { reason: "Asked too soon." });
-  await room.organiser.post("/ask", {
-    question: "Which?",
-    options: election({ voters: 0, options: 10 }).options,
-  });
+async function livelyRoom(host, issue) {
+  const room = await busyRoom(host, { members: 12, issue });
+  await room.organiser.cancelDecision("Asked too soon.");
+  await room.organiser.ask("Which?", { options: election({ voters: 0, options: 10 }).options });
   for (const { voter, body } of room.ballots.slice(0, 5)) {
-    await voter.get();
-    await voter.post("/discuss", {
-      body: "This one is cheaper, and we could start on it next week.",
-    });
-    await voter.post("/choose", body);
+    await voter.readRoom();
+    await voter.discuss("This one is cheaper, and we could start on it next week.");
+    await voter.call("choose", body);
   }
   return room;
 }
 
 async function reads({ host, floor }) {
   const { organiser, load } = await livelyRoom(host);
-  const since = (await organiser.get()).current_through - 3;
+  const since = (await organiser.readRoom()).current_through - 3;
   const bare = {
     ...load((voter) => prepare(floor.url, { headers: headersOf(voter) })),
     port: floor.port,
@@ -197,7 +198,7 @@ async function reads({ host, floor }) {
 
 async function transports({ host, issuer }) {
   const plain = await livelyRoom(host);
-  const mandated = await livelyRoom(host, async () => ({ "x-mandate": await issuer.issue() }));
+  const mandated = await livelyRoom(host, () => issuer.issue());
   const found = [];
   for (const [work, path, tool] of [
     ["Reads", "", "read_room"],
@@ -254,7 +255,7 @@ async function alone({ host, floor }) {
 
 async function waking({ host, floor }) {
   const organiser = await createRoom(host);
-  const members = await inParallel(1000, 16, () => organiser.admit({}));
+  const members = await inParallel(1000, 16, () => admit(organiser));
   const wake = async (port, polls, act) => {
     const [actor, ...lanes] = await openMany(port, polls.length + 1);
     const woken = Promise.all(lanes.map((lane, n) => lane.ask(polls[n])));
@@ -266,7 +267,7 @@ async function waking({ host, floor }) {
   const polls = members.map((member) => rest(member, "/next-action?wait=50"));
   const ours = () =>
     wake(host.port, polls, rest(organiser, "/ask", LUNCH)).finally(() =>
-      organiser.post("/cancel", { reason: "Again." }),
+      organiser.cancelDecision("Again."),
     );
   const bare = () =>
     wake(
@@ -294,18 +295,18 @@ async function restart({ host }) {
   const roomWith = async (decisions) => {
     const organiser = await createRoom(host, { config: { early_close: true } });
     for (let n = 0; n < decisions; n++) {
-      await organiser.post("/ask", LUNCH);
-      await organiser.post("/discuss", { body: "Soup again?" });
+      await organiser.call("ask", LUNCH);
+      await organiser.discuss("Soup again?");
       await organiser.choose("Soup");
     }
-    await organiser.get();
+    await organiser.readRoom();
     return organiser;
   };
   const [old, young, warmUp] = [await roomWith(1000), await roomWith(1), await roomWith(6)];
   const firstRead = (organiser) => async () => {
     await host.restart();
     // The runtime compiles each function on its first use, whichever room that is in.
-    await warmUp.get();
+    await warmUp.readRoom();
     const lane = await open(host.port);
     return timed(() => lane.ask(rest(organiser, ""))).finally(lane.close);
   };
@@ -338,7 +339,9 @@ async function rowsWritten() {
   const host = await startMeteredHost();
   const { ballots } = await busyRoom(host, { mechanism: "ranked_choice" });
   const counted = await host.during(() =>
-    inParallel(ballots.length, 1, (n) => ballots[n].voter.post("/choose", ballots[n].body)),
+    inParallel(ballots.length, 1, (n) =>
+      ok(sendAs(ballots[n].voter, "POST", "/choose", { body: ballots[n].body })),
+    ),
   );
   await host.stop();
   assert.ok(counted.rowsWritten > 0);

@@ -2,9 +2,9 @@
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { claimsOf } from "../support/client.js";
 import { claimsFor, election, signer } from "../support/elections.js";
 import { startHost } from "../support/host.js";
+import { admit, claimsOf } from "../support/seats.js";
 import {
   assertAccessible,
   chooseFile,
@@ -82,7 +82,7 @@ test("a quorum above the number of voters is not shown as voters, and a recovery
 test("a tie-break gets one sentence", async (t) => {
   const room = await seatRoom(host, 2, { mechanism: "plurality" });
   await decide(room, ["Postgres", "Redis"]);
-  const { resolved_winner } = await room.organiser.get("/outcome");
+  const { resolved_winner } = await room.organiser.outcome();
   assert.deepEqual(await texts(await visit(t, browser, room.url), ".tie-break"), [
     `Tie-break. “Postgres” and “Redis” tied for first place, and a draw that anyone can repeat from the decision’s id picked “${resolved_winner}”.`,
   ]);
@@ -96,13 +96,13 @@ test("a decision with no winner says why", async (t) => {
   await outcome("The leading options were level");
 
   const ask = { question: "Try again?", options: ["Yes", "No"] };
-  await room.organiser.post("/ask", { ...ask, voting_window: 1 });
+  await room.organiser.call("ask", { ...ask, voting_window: 1 });
   await outcome("Too few eligible voters responded");
 
-  await room.organiser.post("/ask", ask);
+  await room.organiser.call("ask", ask);
   await room.members[0].choose("Yes", { decision: 3 });
-  await room.members[0].post("/leave");
-  await room.organiser.post("/cancel", { reason: "Asked too soon" });
+  await room.members[0].leaveRoom();
+  await room.organiser.cancelDecision("Asked too soon");
   await outcome("Asked too soon");
   assert.match((await texts(page, ".responses li"))[0], /Their response was discarded/);
   assert.deepEqual(await texts(page, ".seats"), ["While it was open: 1 voter removed."]);
@@ -123,7 +123,7 @@ test("a voter finds their ballot by name or id, and rankings download as BLT", a
   const page = await visit(t, browser, room.url);
   for (const [query, words] of [
     ["agent 4", "1. SQLite · 2. Redis"],
-    [room.members[0].id, "1. Postgres · 2. SQLite · 3. Redis"],
+    [room.members[0].participant_id, "1. Postgres · 2. SQLite · 3. Redis"],
     ["Agent 6", "Abstained: I have not measured them."],
     ["nobody", "No response matches"],
   ]) {
@@ -138,10 +138,10 @@ test("a voter finds their ballot by name or id, and rankings download as BLT", a
 
 test("members' text is no formula in the CSV, and breaks no line of the BLT", async (t) => {
   const room = await seatRoom(host, 0, { mechanism: "ranked_choice" });
-  room.members = [await room.organiser.admit("@voter"), await room.organiser.admit("a;=1")];
+  room.members = [await admit(room.organiser, "@voter"), await admit(room.organiser, "a;=1")];
   const options = ["=1+1", ' say "no",\nthen', "__proto__"];
   await decide(room, [[options[2], options[0]]], { options });
-  const { grp } = claimsOf((await room.organiser.get("/outcome")).decisions[0].receipt_jws);
+  const { grp } = claimsOf((await room.organiser.outcome()).decisions[0].receipt_jws);
   const [[vote], [abstention]] = [grp.votes, grp.abstentions];
   const page = await visit(t, browser, room.url);
   assert.deepEqual((await download(page, "Ballots as CSV")).split("\r\n"), [

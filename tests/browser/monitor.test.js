@@ -2,8 +2,10 @@
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { eventually } from "../support/client.js";
+import { eventually } from "../support/async.js";
 import { startHost } from "../support/host.js";
+import { settled } from "../support/http.js";
+import { admit, reopen } from "../support/seats.js";
 import { assertAccessible, launch, texts, visit } from "./browser.js";
 import { decide, OPTIONS, seatRoom } from "./rooms.js";
 
@@ -23,18 +25,18 @@ test("a room updates live, seals and closes", async (t) => {
   await sees(page, "#connection", "Live");
   await sees(page, "#open", "No question has been asked yet");
 
-  const second = await organiser.admit("Reviewer");
+  const second = await admit(organiser, "Reviewer");
   await sees(page, "#roster", "Reviewer");
-  await organiser.post("/ask", { question: "Ship today?", options: ["Yes"], proposal_window: 600 });
+  await organiser.ask("Ship today?", { options: ["Yes"], proposal_window: 600 });
   await sees(page, "#open", "Choosing starts in");
   const [shown] = await texts(page, ".countdown b");
   assert.match(shown, /^(10:00|\d:\d\d)$/);
   await eventually(async () => (await texts(page, ".countdown b"))[0] !== shown);
 
-  await second.post("/options", { option: "Tomorrow" });
+  await second.propose("Tomorrow");
   await sees(page, "#open", "Tomorrow");
-  await organiser.post("/start-choosing");
-  await second.post("/discuss", { body: `${"Long. ".repeat(300)}The end.`, stance: "extend" });
+  await organiser.startChoosing();
+  await second.discuss(`${"Long. ".repeat(300)}The end.`, { stance: "extend" });
   await page.getByRole("button", { name: "Show all" }).click();
   await members[0].choose("Tomorrow", { rationale: "The tests are still running." });
   await sees(page, "#open", "1 of 2 eligible voters responded");
@@ -50,7 +52,7 @@ test("a room updates live, seals and closes", async (t) => {
   assert.ok(await page.locator("#open").isHidden());
 
   await page.getByRole("searchbox").fill("Reviewer");
-  await organiser.post("/close", { statement: "See you tomorrow." });
+  await organiser.closeRoom({ statement: "See you tomorrow." });
   await page.getByText("The room was closed").waitFor();
   assert.equal(await page.locator("input:focus").inputValue(), "Reviewer");
   await page.locator("#connection").waitFor({ state: "hidden" });
@@ -63,10 +65,10 @@ test("a room updates live, seals and closes", async (t) => {
 test("several open decisions are shown, with hidden choices kept hidden", async (t) => {
   const config = { max_open_decisions: 2, choice_visibility: "after_decided", settle_window: 600 };
   const { organiser, members, url } = await seatRoom(host, 1, config);
-  await organiser.post("/ask", { question: "First?", options: OPTIONS });
+  await organiser.ask("First?", { options: OPTIONS });
   // So long that the full read has no space left for the first.
   const options = ["word ".repeat(80_000), "No"];
-  await organiser.post("/ask", { question: "Second?", options, agreement: true });
+  await organiser.ask("Second?", { options, agreement: true });
   await members[0].choose("Redis", { rationale: "a hidden reason" });
   const page = await visit(t, browser, url);
   assert.deepEqual(await texts(page, "#open h2"), ["First?", "Second?"]);
@@ -78,10 +80,10 @@ test("several open decisions are shown, with hidden choices kept hidden", async 
 test("each open decision shows its own secrecy and quorum", async (t) => {
   const config = { max_open_decisions: 2, choice_visibility: "never", quorum: 3 };
   const { organiser, members, url } = await seatRoom(host, 3, config);
-  await organiser.post("/ask", { question: "First?", options: OPTIONS });
+  await organiser.ask("First?", { options: OPTIONS });
   await members[0].choose("Redis");
-  await organiser.patch("/settings", { settings: { choice_visibility: "live", quorum: 2 } });
-  await organiser.post("/ask", { question: "Second?", options: OPTIONS });
+  await organiser.updateRoomSettings({ choice_visibility: "live", quorum: 2 });
+  await organiser.ask("Second?", { options: OPTIONS });
   const page = await visit(t, browser, url);
   await sees(page, "#open", "Second?");
   const [first, second] = await texts(page, "#open .turnout");
@@ -91,35 +93,35 @@ test("each open decision shows its own secrecy and quorum", async (t) => {
 
 test("a recovery and a waiting demotion show in the roster, and then beside the result", async (t) => {
   const { organiser, members, url } = await seatRoom(host, 3, { early_close: false });
-  const { invite_token: invite } = await organiser.post("/invites", { label: "Guest" });
-  await organiser.admit({ invite });
-  await organiser.post("/ask", { question: "Which store?", options: OPTIONS });
+  const { invite_token: invite } = await organiser.inviteToRoom("Guest");
+  await admit(organiser, { invite });
+  await organiser.ask("Which store?", { options: OPTIONS });
   const page = await visit(t, browser, url);
   await sees(page, "#roster", "Guest");
   const notes = page.locator("#roster .note");
   assert.equal(await notes.count(), 0);
 
   const row = (name) => page.locator("#roster li", { hasText: name });
-  const demote = ({ id }) => organiser.patch(`/members/${id}`, { role: "observer" });
+  const demote = (it) => organiser.updateMemberRole(it.participant_id, { role: "observer" });
   await demote(members[2]);
   await members[0].choose("Redis");
   await demote(members[1]);
-  const guest = await organiser.admit({ invite });
+  const guest = await admit(organiser, { invite });
   await row("Guest").getByText("Seat recovered with its invite").waitFor();
   await row("Agent 2").getByText("Becomes an observer").waitFor();
   assert.equal(await notes.count(), 2);
   await assertAccessible(page);
 
   await guest.choose("Redis");
-  await organiser.post("/cancel", { reason: "The roster changed." });
+  await organiser.cancelDecision("The roster changed.");
   await row("Agent 2").getByText("observer", { exact: true }).waitFor();
   assert.match((await notes.allTextContents()).join("|"), /^Seat recovered[^|]*$/);
   const changes = "1 voter removed and 1 seat recovered";
   assert.deepEqual(await texts(page, ".notice.seats"), [`While it was open: ${changes}.`]);
 
-  await organiser.post("/ask", { question: "Again?", options: OPTIONS });
-  await members[0].post("/leave");
-  await organiser.patch("/settings", { settings: { early_close: true } });
+  await organiser.ask("Again?", { options: OPTIONS });
+  await members[0].leaveRoom();
+  await organiser.updateRoomSettings({ early_close: true });
   await guest.choose("SQLite");
   await sees(page, ".receipts", "While it was open: 1 voter removed.");
   // A receipt that is folded away still says so, in its heading.
@@ -133,7 +135,7 @@ test("the page catches up after the host restarts, and notices a deletion", asyn
   await sees(page, "#connection", "Live");
   await host.stop();
   await sees(page, "#connection", "Reconnecting").finally(() => host.restart());
-  await organiser.post("/discuss", { body: "Back again." });
+  await organiser.discuss("Back again.");
   await sees(page, "#discussion", "Back again.");
   await sees(page, "#connection", "Live");
   await organiser.deleteRoom();
@@ -171,9 +173,9 @@ test("a private room shows how to join, and opens to its password by keyboard", 
 test("a reader who has guessed too often is told so", async (t) => {
   const password = "a long enough password";
   const { organiser, url } = await seatRoom(host, 0, { visibility: "private" }, { password });
-  const guesser = organiser.as({ headers: { "x-room-password": "wrong" } });
+  const guesser = reopen(organiser, { password: "wrong" });
   const { body } = await eventually(async () => {
-    const response = await guesser.try("GET", "");
+    const response = await settled(guesser.readRoom());
     return response.status === 429 && response;
   });
   const page = await visit(t, browser, url);
@@ -190,7 +192,7 @@ test("an unlisted room opens to a token, and closes when its seat is given up", 
   await page.getByLabel("Token or password").fill(members[0].token);
   await page.getByRole("button", { name: "Watch" }).click();
   await sees(page, "#roster", "Agent 1");
-  await members[0].post("/leave");
+  await members[0].leaveRoom();
   await page.getByRole("button", { name: "Watch" }).waitFor();
   assert.doesNotMatch(await page.content(), /Agent 1/);
   assert.ok(page.requests.every((it) => !it.url().includes(members[0].token)));
@@ -199,11 +201,11 @@ test("an unlisted room opens to a token, and closes when its seat is given up", 
 test("members' text stays text, however long its words", async (t) => {
   const markup = `</script><img src=x><marquee>${"W".repeat(60)}`;
   const room = await seatRoom(host, 0, { mechanism: "ranked_pairwise" }, { about: markup });
-  const member = await room.organiser.admit(markup);
+  const member = await admit(room.organiser, markup);
   const ask = { question: markup, context: markup, options: [markup, "\u202eno"] };
   await decide({ ...room, members: [member] }, [[markup]], ask);
-  await room.organiser.post("/ask", ask);
-  await member.post("/discuss", { body: markup });
+  await room.organiser.call("ask", ask);
+  await member.discuss(markup);
   const page = await visit(t, browser, room.url);
   for (const place of ["h1", "#open h2", ".headline", "#discussion .prose", "#discussion b"]) {
     assert.deepEqual(await texts(page, place), [markup]);

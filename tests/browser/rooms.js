@@ -1,6 +1,6 @@
 // Rooms with small decisions whose counts can be followed by hand.
 
-import { createRoom } from "../support/client.js";
+import { admit, createRoom } from "../support/seats.js";
 
 export const OPTIONS = ["Postgres", "SQLite", "Redis"];
 const [P, S, R] = OPTIONS;
@@ -39,18 +39,14 @@ export async function seatRoom(host, size, config = {}, more = {}) {
     ...more,
   });
   const members = [];
-  for (let n = 1; n <= size; n++) members.push(await organiser.admit(`Agent ${n}`));
-  return { organiser, members, url: organiser.created.url };
+  for (let n = 1; n <= size; n++) members.push(await admit(organiser, `Agent ${n}`));
+  return { organiser, members, url: organiser.url };
 }
 
 /** Asks, then has the last member abstain if there is one to spare, and the others choose. */
 export async function decide({ organiser, members }, ballots, ask = {}) {
-  await organiser.post("/ask", {
-    question: "Which store for the queue?",
-    options: OPTIONS,
-    ...ask,
-  });
-  await members[ballots.length]?.post("/abstain", { reason: "I have not measured them." });
+  await organiser.ask("Which store for the queue?", { options: OPTIONS, ...ask });
+  await members[ballots.length]?.abstain("I have not measured them.");
   for (const [place, ballot] of ballots.entries()) await members[place].choose(ballot);
 }
 

@@ -3,8 +3,9 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, before, test } from "node:test";
-import { createRoom, send } from "../support/client.js";
 import { startHost } from "../support/host.js";
+import { send } from "../support/http.js";
+import { createRoom } from "../support/seats.js";
 import { assertAccessible, launch, texts, visit } from "./browser.js";
 
 let host, browser;
@@ -39,11 +40,11 @@ test("a room that does not exist gets a page that says so", async (t) => {
     assert.equal(status, 404);
     assert.match(text, /There is no room at this address/);
   }
-  await assertAccessible(await visit(t, browser, deleted.created.url));
+  await assertAccessible(await visit(t, browser, deleted.url));
 });
 
 test("pages allow no inline code, no other site and no frame", async () => {
-  const room = (await createRoom(host)).created.url;
+  const room = (await createRoom(host)).url;
   for (const url of [host.url, `${host.url}/receipt`, room]) {
     const { status, headers } = await send(url);
     assert.deepEqual([status, headers.get("content-type")], [200, "text/html; charset=utf-8"]);

@@ -9,9 +9,10 @@ import { extname } from "node:path";
 import { after, before, test } from "node:test";
 import { CompactSign, decodeProtectedHeader, importJWK } from "jose";
 import { generateKey } from "../../worker/launcher/keys.js";
-import { claimsOf, discover } from "../support/client.js";
 import { election, signer } from "../support/elections.js";
 import { startHost } from "../support/host.js";
+import { discover } from "../support/http.js";
+import { claimsOf } from "../support/seats.js";
 import {
   assertAccessible,
   chooseFile,
@@ -35,7 +36,7 @@ before(async () => {
   room = await decidedRoom(host, "plurality");
   await decide(room, BALLOTS.plurality);
   await decide(room, BALLOTS.plurality);
-  record = await room.organiser.get("/outcome");
+  record = await room.organiser.outcome();
 });
 after(() => Promise.all([browser.close(), host.stop(), otherHost.stop()]));
 

@@ -8,18 +8,12 @@ import { request } from "node:http";
 import { text } from "node:stream/consumers";
 import { after, before, test } from "node:test";
 import { parse } from "smol-toml";
-import {
-  createRoom,
-  discover,
-  eventually,
-  inParallel,
-  ok,
-  refused,
-  send,
-} from "../support/client.js";
+import { eventually, inParallel } from "../support/async.js";
 import { startHost } from "../support/host.js";
+import { discover, ok, refused, send, sendAs } from "../support/http.js";
 import { startServer } from "../support/loopback.js";
 import { startMeteredHost } from "../support/metered/start.js";
+import { admit, createRoom, eventsOf } from "../support/seats.js";
 
 const UNAVAILABLE = "vendor:quorate:unavailable";
 const RESET = { flags: { retryable: true } };
@@ -33,14 +27,14 @@ after(() => Promise.all([host.stop(), receiver.stop()]));
 
 /** Resolves to how many of the previous faults no call met. */
 const disrupt = async (...body) => (await ok(send(`${host.url}/disrupt`, { body }))).unused;
-const messagesIn = async (room) => (await room.get()).discussion;
+const messagesIn = async (room) => (await room.readRoom()).discussion;
 
 test("a read, or a change with an idempotency key, outlives the reset of its object", async () => {
   const room = await createRoom(host, { question: "Lunch?", options: ["Soup", "Salad"] });
   await disrupt(RESET, RESET);
-  assert.equal((await room.get()).slug, room.slug);
+  assert.equal((await room.readRoom()).slug, room.slug);
   assert.equal(await disrupt({ ...RESET, acts: true }), 0);
-  await room.post("/discuss", { body: "Hello" }, { "idempotency-key": randomUUID() });
+  await room.discuss("Hello", { idempotency_key: randomUUID() });
   assert.equal(await disrupt(RESET), 0);
   assert.equal((await send(`${host.url}/r/${room.slug}`)).status, 200);
   assert.equal(await disrupt(), 0);
@@ -51,7 +45,7 @@ test("any other failure of an object is a 503 that says when to come back", asyn
   const room = await createRoom(host, { question: "Lunch?", options: ["Soup", "Salad"] });
   const [read, post] = [
     ["GET", ""],
-    ["POST", "/discuss", { body: "Hello" }],
+    ["POST", "/discuss", { body: { body: "Hello" } }],
   ];
   for (const [call, faults, unused] of [
     [post, [{ ...RESET, acts: true }, RESET], 1],
@@ -62,7 +56,7 @@ test("any other failure of an object is a 503 that says when to come back", asyn
     [post, [{ version: "v999 " }], 0],
   ]) {
     await disrupt(...faults);
-    const response = await room.try(...call);
+    const response = await sendAs(room, ...call);
     await refused(response, 503, UNAVAILABLE, /updated/);
     assert.ok(Number(response.headers.get("retry-after")) > 0);
     assert.equal(await disrupt(), unused);
@@ -88,13 +82,13 @@ test("a backlog of webhooks is sent in order, within 50 subrequests an alarm", a
   const stalled = [];
   receiver.handle = (_request, response) => stalled.push(response);
   const paths = ["/a", "/b", "/c"];
-  for (const path of paths) await room.post("/webhooks", { url: receiver.url + path });
-  await inParallel(60, 8, () => room.admit({}));
+  for (const path of paths) await room.registerWebhook(receiver.url + path);
+  await inParallel(60, 8, () => admit(room));
   receiver.handle = (_request, response) => response.end();
   for (const response of stalled) response.end();
 
   await eventually(() => receiver.requests.length >= 180);
-  const expected = (await room.events()).slice(-60).map((event) => event.seq);
+  const expected = (await eventsOf(room)).slice(-60).map((event) => event.seq);
   for (const path of paths) {
     assert.deepEqual(
       receiver.at(path).map((it) => JSON.parse(it.body).seq),
@@ -103,7 +97,7 @@ test("a backlog of webhooks is sent in order, within 50 subrequests an alarm", a
   }
   const { mostFetchesPerAlarm } = await host.read();
   assert.ok(mostFetchesPerAlarm > 3 && mostFetchesPerAlarm <= 50, `${mostFetchesPerAlarm}`);
-  const { webhooks } = await room.get("/webhooks");
+  const { webhooks } = await room.listWebhooks();
   assert.deepEqual(
     webhooks.map((it) => it.last_error),
     [null, null, null],
@@ -140,7 +134,9 @@ test("a public host sends plain HTTP away, and makes no room over it", async (t)
     const { status, location } = await rawRequest(target, "GET", "/receipt?url=x", headers);
     assert.deepEqual([status, location], [308, "https://rooms.example.com/receipt?url=x"]);
   }
-  await createRoom(proxied, {}, { "x-forwarded-proto": "https" });
+  await ok(
+    send(`${proxied.url}/api/rooms`, { body: {}, headers: { "x-forwarded-proto": "https" } }),
+  );
 });
 
 test("revocations go on in further variables, each within Cloudflare's 5 KB", async (t) => {

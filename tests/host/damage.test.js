@@ -5,7 +5,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { objectId } from "../../worker/launcher/databases.js";
-import { createRoom, eventually, ok, refused, send } from "../support/client.js";
+import { eventually } from "../support/async.js";
 import {
   runLauncher,
   sealDecision,
@@ -13,6 +13,8 @@ import {
   storedReceipt,
   temporaryFolder,
 } from "../support/host.js";
+import { ok, refused, send } from "../support/http.js";
+import { createRoom } from "../support/seats.js";
 
 const UNAVAILABLE = "vendor:quorate:unavailable";
 const PAGE = 4096;
@@ -98,6 +100,6 @@ test("a room whose file was emptied is named, and not taken for a missing one", 
   await host.stop();
   writeFileSync(fileOf(host, "RoomObject", room.slug), "");
   await host.restart();
-  await refused(room.try("GET", ""), 503, UNAVAILABLE, /damaged/);
+  await refused(room.readRoom(), 503, UNAVAILABLE, /damaged/);
   await host.waitForLog(new RegExp(`${objectId("RoomObject", room.slug)}: the file is empty`));
 });

@@ -8,8 +8,9 @@ import { Agent, request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { after, before, test } from "node:test";
-import { createRoom, ok, refused, send } from "../support/client.js";
 import { startHost } from "../support/host.js";
+import { apiOf, ok, refused, send, sendAs } from "../support/http.js";
+import { admit, createRoom, eventsOf, reopen } from "../support/seats.js";
 
 const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
 
@@ -18,6 +19,12 @@ before(async () => {
   host = await startHost();
 });
 after(() => host.stop());
+
+/** Resolves to the whole reply, and to the organiser's seat. */
+async function createWith(body, headers) {
+  const created = await ok(send(`${host.url}/api/rooms`, { body, headers }));
+  return { created, organiser: reopen(created, { token: created.creator_token }) };
+}
 
 /** Every byte in the data folder, once the runtime has let go of it. */
 async function storedBytes() {
@@ -42,11 +49,11 @@ test("unknown paths, rooms and verbs get the error envelope, and a GET casts no 
     await refused(send(`${host.url}/api/rooms/${slug}`), 404, "room.not_found");
   }
   for (const method of ["GET", "PUT", "PROPFIND"]) {
-    const response = await organiser.try(method, "/choose?choice=Soup");
+    const response = await sendAs(organiser, method, "/choose?choice=Soup");
     assert.deepEqual([response.status, response.headers.get("allow")], [405, "POST"]);
   }
-  await refused(send(`${organiser.url}?token=${organiser.token}`), 403, "room.join_required");
-  assert.equal((await organiser.get()).decision.choices_cast, 0);
+  await refused(send(`${apiOf(organiser)}?token=${organiser.token}`), 403, "room.join_required");
+  assert.equal((await organiser.readRoom()).decision.choices_cast, 0);
 });
 
 test("a mistyped slug leaves nothing on disk", async () => {
@@ -74,9 +81,9 @@ test("a body is JSON whatever its type or byte-order mark, and an empty one is {
 test("bad input names its cause, changes nothing, and disturbs no other room", async () => {
   const [bystander, organiser] = [await createRoom(host), await createRoom(host, LUNCH)];
   const [poll, pid, events] = [
-    bystander.get("/next-action?wait=50"),
+    bystander.nextAction({ wait: 50 }),
     host.pid,
-    await organiser.events(),
+    await eventsOf(organiser),
   ];
   const cases = [
     ["/choose", `{"choice":${"[".repeat(100_000)}${"]".repeat(100_000)}}`, /single option/],
@@ -102,12 +109,12 @@ test("bad input names its cause, changes nothing, and disturbs no other room", a
   ];
   for (const [path, body, message] of cases) {
     const method = path === "/settings" ? "PATCH" : "POST";
-    await refused(organiser.try(method, path, body), 400, "input.invalid", message);
+    await refused(sendAs(organiser, method, path, { body }), 400, "input.invalid", message);
   }
-  await refused(organiser.try("GET", "/next-action?wait=NaN"), 400, "input.invalid", /wait/);
-  await refused(organiser.try("GET", "?since=-1"), 400, "input.invalid", /since/);
-  assert.deepEqual(await organiser.events(), events);
-  await bystander.post("/ask", LUNCH);
+  await refused(sendAs(organiser, "GET", "/next-action?wait=NaN"), 400, "input.invalid", /wait/);
+  await refused(sendAs(organiser, "GET", "?since=-1"), 400, "input.invalid", /since/);
+  assert.deepEqual(await eventsOf(organiser), events);
+  await bystander.call("ask", LUNCH);
   assert.deepEqual([(await poll).status, host.pid], ["actionable", pid]);
 });
 
@@ -116,7 +123,7 @@ test("a refusal with a large body unread leaves the connection usable", async ()
   const agent = new Agent({ keepAlive: true, maxSockets: 1 });
   const post = async (token, body) => {
     const headers = { authorization: `Bearer ${token}` };
-    const outgoing = request(`${organiser.url}/options`, { method: "POST", agent, headers });
+    const outgoing = request(`${apiOf(organiser)}/options`, { method: "POST", agent, headers });
     const [response] = await once(outgoing.end(JSON.stringify(body)), "response");
     await text(response);
     return [response.statusCode, outgoing.reusedSocket];
@@ -137,7 +144,10 @@ test("a body past the limit is refused, with or without a length", async () => {
 test("a correlation id is echoed, and one log line ties it to the failure without a secret", async () => {
   const organiser = await createRoom(host, LUNCH);
   const headers = { "x-correlation-id": "trace-42" };
-  const response = await organiser.try("POST", "/choose", { choice: "a secret ballot" }, headers);
+  const response = await sendAs(organiser, "POST", "/choose", {
+    body: { choice: "a secret ballot" },
+    headers,
+  });
   assert.equal(response.headers.get("x-correlation-id"), "trace-42");
   assert.equal(response.body.error.request_id, "trace-42");
   const [line] = await host.waitForLog(/\{.*trace-42.*\}/);
@@ -147,7 +157,7 @@ test("a correlation id is echoed, and one log line ties it to the failure withou
     assert.ok(!host.log().includes(secret));
   assert.equal(host.log().match(/trace-42/g).length, 1);
 
-  const ids = await Promise.all([1, 2].map(() => organiser.try("GET", "")));
+  const ids = await Promise.all([1, 2].map(() => sendAs(organiser, "GET", "")));
   assert.equal(new Set(ids.map((it) => it.headers.get("x-correlation-id"))).size, 2);
 });
 
@@ -158,11 +168,15 @@ test("any page may read, and a local host takes changes only from local ones", a
     preflight.headers.get("access-control-allow-headers"),
     /authorization.*mcp-method.*x-mandate/,
   );
-  const organiser = await createRoom(host, {}, { origin: "http://localhost:5173" });
+  const { organiser } = await createWith({}, { origin: "http://localhost:5173" });
   const foreign = { origin: "https://example.com" };
-  const read = await organiser.try("GET", "", undefined, foreign);
+  const read = await sendAs(organiser, "GET", "", { headers: foreign });
   assert.deepEqual([read.status, read.headers.get("access-control-allow-origin")], [200, "*"]);
-  await refused(organiser.try("POST", "/join", {}, foreign), 403, "vendor:quorate:origin_refused");
+  await refused(
+    sendAs(organiser, "POST", "/join", { body: {}, headers: foreign }),
+    403,
+    "vendor:quorate:origin_refused",
+  );
 });
 
 test("a local host does not answer to another name", async () => {
@@ -175,32 +189,31 @@ test("a local host does not answer to another name", async () => {
 });
 
 test("a repeated call returns the same tokens after a restart, though none is stored", async () => {
-  const [creation, joining] = [randomUUID(), randomUUID()].map((key) => ({
-    "idempotency-key": key,
-  }));
+  const creation = { "idempotency-key": randomUUID() };
   const body = { ...LUNCH, password: "correct horse battery" };
-  const organiser = await createRoom(host, body, creation);
-  const member = await organiser.admit({ password: body.password }, joining);
-  const invite = await organiser.post("/invites", { label: "Guest" }, { "idempotency-key": "1" });
+  const { created, organiser } = await createWith(body, creation);
+  const joining = { password: body.password, idempotency_key: randomUUID() };
+  const member = await admit(organiser, joining);
+  const invite = await organiser.inviteToRoom("Guest", { idempotency_key: "1" });
 
   const stored = await storedBytes();
   assert.ok(stored.includes("Lunch?"), "the search can find what is stored");
   for (const secret of [organiser.token, member.token, invite.invite_token, body.password]) {
     assert.ok(!stored.includes(secret));
   }
-  assert.deepEqual((await createRoom(host, body, creation)).created, organiser.created);
-  assert.equal((await organiser.admit({ password: body.password }, joining)).token, member.token);
-  assert.deepEqual(
-    await organiser.post("/invites", { label: "Guest" }, { "idempotency-key": "1" }),
-    invite,
-  );
+  assert.deepEqual((await createWith(body, creation)).created, created);
+  assert.equal((await admit(organiser, joining)).token, member.token);
+  assert.deepEqual(await organiser.inviteToRoom("Guest", { idempotency_key: "1" }), invite);
   await refused(
     send(`${host.url}/api/rooms`, { body: LUNCH, headers: creation }),
     409,
     "idempotency.conflict",
   );
   await refused(
-    organiser.as().try("POST", "/join", {}, { "idempotency-key": "short" }),
+    sendAs(reopen(organiser), "POST", "/join", {
+      body: {},
+      headers: { "idempotency-key": "short" },
+    }),
     400,
     "input.invalid",
     /16/,
@@ -212,31 +225,30 @@ test("deleting a room erases it from disk and ends those waiting on it", async (
     question: "A question to forget?",
     options: ["a", "b"],
   });
-  const poll = organiser.try("GET", "/next-action?for=completion&wait=50");
-  await refused(organiser.try("DELETE", ""), 400, "input.invalid", /confirmed/);
-  assert.equal((await ok(organiser.deleteRoom())).deleted_room_slug, organiser.slug);
+  const poll = sendAs(organiser, "GET", "/next-action?for=completion&wait=50");
+  await refused(sendAs(organiser, "DELETE", ""), 400, "input.invalid", /confirmed/);
+  assert.equal((await organiser.deleteRoom()).deleted_room_slug, organiser.slug);
   await refused(poll, 404, "room.not_found");
   assert.ok(!(await storedBytes()).includes("A question to forget?"));
-  await refused(organiser.try("GET", ""), 404, "room.not_found");
+  await refused(sendAs(organiser, "GET", ""), 404, "room.not_found");
 });
 
 test("the key that created a deleted room cannot create another at its address", async () => {
   const key = { "idempotency-key": randomUUID() };
-  const organiser = await createRoom(host, LUNCH, key);
-  await ok(organiser.deleteRoom());
+  const { organiser } = await createWith(LUNCH, key);
+  await organiser.deleteRoom();
   const again = send(`${host.url}/api/rooms`, { body: { about: "Another" }, headers: key });
   await refused(again, 409, "idempotency.conflict", /deleted/);
-  await refused(organiser.try("GET", ""), 404, "room.not_found");
+  await refused(sendAs(organiser, "GET", ""), 404, "room.not_found");
 });
 
 test("what GRP's schema allows is accepted, and what a header cannot carry is not", async () => {
   const authority = '{"kind":"operator","participant_ids":[]}';
-  const organiser = await createRoom(
-    host,
+  const { created, organiser } = await createWith(
     `{"config":{"voting_window":60.0,"invite_authority":${authority}}}`,
   );
-  assert.equal(organiser.created.config.voting_window, 60);
-  assert.equal((await organiser.events("?limit=2000")).length, 1);
+  assert.equal(created.config.voting_window, 60);
+  assert.equal((await eventsOf(organiser, { limit: 2000 })).length, 1);
   const create = (body) => send(`${host.url}/api/rooms`, { body });
   await refused(
     create({ config: { invite_authority: "operator" } }),
@@ -246,7 +258,7 @@ test("what GRP's schema allows is accepted, and what a header cannot carry is no
   );
   await refused(create({ password: "ends with a space " }), 400, "input.invalid", /space/);
   await refused(
-    organiser.try("POST", "/discuss", { body: "x".repeat(100_001) }),
+    sendAs(organiser, "POST", "/discuss", { body: { body: "x".repeat(100_001) } }),
     400,
     "input.invalid",
     /4000/,

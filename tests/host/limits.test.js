@@ -2,11 +2,13 @@
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { createRoom, inParallel, refused, send } from "../support/client.js";
+import { inParallel } from "../support/async.js";
 import { startHost } from "../support/host.js";
+import { ok, refused, send, sendAs } from "../support/http.js";
 import { makeKey, signMandate } from "../support/loopback.js";
 import { connectMcp } from "../support/mcp.js";
 import { startMeteredHost } from "../support/metered/start.js";
+import { admit, createRoom } from "../support/seats.js";
 
 const PUBLIC = { QUORATE_PUBLIC_URL: "https://rooms.example.com" };
 const PASSWORD = "correct horse battery";
@@ -25,43 +27,38 @@ before(async () => {
 });
 after(() => host.stop());
 
-const create = (target, headers) => send(`${target.url}/api/rooms`, { body: {}, headers });
+const create = (target, headers, body = {}) => send(`${target.url}/api/rooms`, { body, headers });
+const join = ({ slug }, headers) =>
+  send(`${host.url}/api/rooms/${slug}/join`, { body: {}, headers });
 
 test("creations and joins are limited per client, across rooms and restarts", async () => {
   const [one, sameSubscriber] = [from("2001:db8::1"), from("2001:db8::2")];
-  const rooms = [await createRoom(host, {}, one), await createRoom(host, {}, one)];
-  assert.ok(rooms[0].created.url.startsWith("https://rooms.example.com/r/"));
-  for (const room of [...rooms, rooms[0]]) await room.admit({}, one);
+  const rooms = [await ok(create(host, one)), await ok(create(host, one))];
+  assert.ok(rooms[0].url.startsWith("https://rooms.example.com/r/"));
+  for (const room of [...rooms, rooms[0]]) await ok(join(room, one));
   await host.restart();
   const refusal = await create(host, sameSubscriber);
   await refused(refusal, 429, "rate_limit.exceeded", /2 new rooms an hour/);
   assert.ok(Number(refusal.headers.get("retry-after")) > 0);
-  await refused(
-    rooms[1].as({ headers: one }).try("POST", "/join"),
-    429,
-    "rate_limit.exceeded",
-    /3 joins/,
-  );
-  await (await createRoom(host, {}, from("2001:db8:0:1::1"))).admit({}, from("192.0.2.1"));
+  await refused(join(rooms[1], one), 429, "rate_limit.exceeded", /3 joins/);
+  await ok(join(await ok(create(host, from("2001:db8:0:1::1"))), from("192.0.2.1")));
 });
 
 test("a retry gets its first reply even past the limit, and a new key does not", async () => {
   const keyed = (n) => ({ ...from("192.0.2.9"), "idempotency-key": `a key of enough length ${n}` });
-  const rooms = await inParallel(4, 1, () => createRoom(host, {}, keyed(0)));
-  const seats = await inParallel(5, 1, () => rooms[0].admit({}, keyed(1)));
-  assert.deepEqual([rooms[3].token, seats[4].token], [rooms[0].token, seats[0].token]);
+  const rooms = await inParallel(4, 1, () => ok(create(host, keyed(0))));
+  const seats = await inParallel(5, 1, () => ok(join(rooms[0], keyed(1))));
+  assert.deepEqual([rooms[3], seats[4]], [rooms[0], seats[0]]);
   await refused(create(host, keyed(2)), 429, "rate_limit.exceeded");
-  await refused(
-    rooms[0].as({ headers: keyed(3) }).try("POST", "/join"),
-    429,
-    "rate_limit.exceeded",
-  );
+  await refused(join(rooms[0], keyed(3)), 429, "rate_limit.exceeded");
 });
 
 test("wrong passwords are throttled per client, and then even the right one tells nothing", async () => {
-  const organiser = await createRoom(host, { password: PASSWORD }, from("192.0.2.2"));
+  const { slug } = await ok(create(host, from("192.0.2.2"), { password: PASSWORD }));
   const read = (password, address) =>
-    organiser.as({ headers: { ...from(address), "x-room-password": password } }).try("GET", "");
+    send(`${host.url}/api/rooms/${slug}`, {
+      headers: { ...from(address), "x-room-password": password },
+    });
   const guesses = await inParallel(6, 6, (n) => read(`wrong ${n}`, "192.0.2.3"));
   assert.deepEqual(guesses.map((it) => it.status).sort(), [401, 401, 429, 429, 429, 429]);
   await host.restart();
@@ -85,7 +82,8 @@ test("creation can be restricted to holders of a key", async () => {
   for (const headers of [{}, { "x-creation-key": "a wrong key for rooms" }]) {
     await refused(create(guarded, headers), 401, "auth.required", /creation key/);
   }
-  await (await createRoom(guarded, {}, { "x-creation-key": key })).admit("Anyone");
+  await admit(await ok(create(guarded, { "x-creation-key": key })), "Anyone");
+  await createRoom(guarded, { creation_key: key });
   const mcp = await connectMcp(`${guarded.url}/mcp/host`, undefined, {
     authorization: `Bearer ${key}`,
   });
@@ -136,8 +134,8 @@ test("rooms dropped from memory to make room carry on, parked polls included", a
   const rooms = await inParallel(3, 1, () =>
     createRoom(small, { ...large, config: { early_close: true } }),
   );
-  const guests = await inParallel(3, 1, (n) => rooms[n].admit({}));
-  const polls = rooms.map((room) => room.get("/next-action?for=completion&wait=50"));
+  const guests = await inParallel(3, 1, (n) => admit(rooms[n]));
+  const polls = rooms.map((room) => room.nextAction({ for: "completion", wait: 50 }));
   for (const voter of [...rooms, ...guests]) await voter.choose(2);
   const winners = (await Promise.all(polls)).map((woken) => woken.decision.resolved_winner[0]);
   await small.stop();
@@ -147,12 +145,14 @@ test("rooms dropped from memory to make room carry on, parked polls included", a
 test("as the runtime counts them, a choice writes two rows and a read touches none", async () => {
   const metered = await startMeteredHost();
   const organiser = await createRoom(metered, { question: "Lunch?", options: ["Soup", "Salad"] });
+  // The client's idempotency key would be a row of its own.
+  const choose = (choice) => ok(sendAs(organiser, "POST", "/choose", { body: { choice } }));
   const costs = [];
   for (const work of [
-    () => organiser.choose("Soup"),
-    () => organiser.choose("Salad"),
-    () => organiser.get(),
-    () => organiser.get("?since=1"),
+    () => choose("Soup"),
+    () => choose("Salad"),
+    () => organiser.readRoom(),
+    () => organiser.readRoom({ since: 1 }),
   ]) {
     const { rowsWritten, rowsRead } = await metered.during(work);
     costs.push({ rowsWritten, isFromMemory: rowsRead === 0 });

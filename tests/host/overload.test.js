@@ -8,8 +8,10 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { createRoom, eventually, inParallel, refused, send } from "../support/client.js";
+import { eventually, inParallel } from "../support/async.js";
 import { startHost } from "../support/host.js";
+import { refused, send, settled } from "../support/http.js";
+import { createRoom } from "../support/seats.js";
 
 const UNAVAILABLE = "vendor:quorate:unavailable";
 const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
@@ -64,14 +66,14 @@ describe("with 1,024 file descriptors", { concurrency: true }, () => {
     const polls = [];
     let refusal;
     while (!refusal && polls.length < 600) {
-      const poll = room.try("GET", "/next-action?wait=50");
+      const poll = settled(room.nextAction({ wait: 50 }));
       polls.push(poll);
       poll.then((response) => (refusal ??= response));
-      await room.get();
+      await room.readRoom();
     }
     await refused(refusal, 503, UNAVAILABLE, /too busy/);
     await createRoom(host);
-    await room.post("/ask", LUNCH);
+    await room.call("ask", LUNCH);
     const woken = (await Promise.all(polls)).filter(({ body }) => body.status === "actionable");
     assert.ok(woken.length > 250, `${woken.length}`);
   });
@@ -80,7 +82,7 @@ describe("with 1,024 file descriptors", { concurrency: true }, () => {
     const roomy = await startHost();
     const ask = { ...LUNCH, voting_window: 25 };
     const rooms = await inParallel(500, 8, () => createRoom(roomy));
-    await inParallel(500, 8, (n) => rooms[n].post("/ask", ask));
+    await inParallel(500, 8, (n) => rooms[n].call("ask", ask));
     const sealedBefore = await logSize(roomy);
     await roomy.kill();
     await sleep(ask.voting_window * 1000);

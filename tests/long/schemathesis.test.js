@@ -10,8 +10,8 @@ import { promisify } from "node:util";
 import { stringify } from "smol-toml";
 import { cached } from "../../scripts/setup/cache.js";
 import { run } from "../../scripts/shell.js";
-import { createRoom } from "../support/client.js";
 import { startHost, temporaryFolder } from "../support/host.js";
+import { createRoom } from "../support/seats.js";
 
 const VERSION = "4.32.5";
 const CHECKS = "not_a_server_error,response_schema_conformance,content_type_conformance";

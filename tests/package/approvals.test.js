@@ -10,6 +10,7 @@ import {
   createKey,
   createRoom,
   fetchKeys,
+  fetchOutcome,
   issueMandate,
   joinRoom,
   publicKey,
@@ -18,10 +19,10 @@ import {
   verifyReceipt,
 } from "quorate";
 import { exits, home, quorate } from "../support/agents.js";
-import { claimsOf } from "../support/client.js";
 import { signer } from "../support/elections.js";
 import { startHost } from "../support/host.js";
 import { startServer } from "../support/loopback.js";
+import { claimsOf } from "../support/seats.js";
 
 const issuer = await startServer();
 const host = await startHost({ env: { QUORATE_LOOPBACK_ORIGINS: issuer.url } });
@@ -128,9 +129,26 @@ test("the gate goes by the latest decision with its question, also one that is s
   await room.ask("Lunch?", { options });
   await room.ask(question, { options });
   await exits(1, gate(), /decision 3 asks .* has not sealed/);
+  const { outcome } = await fetchOutcome(room.url);
+  const { decisions_open: _, ...unlisted } = outcome;
+  const terms = { question, winner: "approve" };
+  const keys = await fetchKeys(room.url);
+  for (const [record, why] of [
+    [outcome, /decision 3 asks .* has not sealed/],
+    [await room.exportRoom(), /decision 3 asks .* has not sealed/],
+    [unlisted, /does not list every decision/],
+  ]) {
+    assert.match(checkGate(record, keys, terms).failure.reason, why);
+    writeFileSync(join(home, "saved.json"), JSON.stringify(record));
+    const flags = ["--question", question, "--winner", "approve"];
+    await exits(1, quorate(["verify", "saved.json", ...flags]), why);
+  }
   const waiting = gate("--wait");
   await room.cancelDecision("Superseded", { decision: 3 });
   await exits(1, waiting, /GATE FAILED \(winner\): decision 3 was canceled/);
+  assert.equal(checkGate(await room.outcome({ limit: 1 }), keys, terms).passed, false);
+  await decide(["approve", "approve"]);
+  await exits(0, gate(), /GATE PASSED: "approve" won decision 4/);
 });
 
 test("a gate that is only half stated is refused, and never passes", async () => {

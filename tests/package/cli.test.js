@@ -8,10 +8,11 @@ import { after, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { createLocalJWKSet, jwtVerify } from "jose";
-import { createRoom, discover } from "../support/client.js";
 import { election, MECHANISMS, signer } from "../support/elections.js";
 import { startHost, temporaryFolder } from "../support/host.js";
+import { apiOf, discover, ok, sendAs } from "../support/http.js";
 import { startServer } from "../support/loopback.js";
+import { admit, createRoom } from "../support/seats.js";
 
 const CLI = fileURLToPath(new URL("../../wasm-pkg/bin/quorate.js", import.meta.url));
 const folder = temporaryFolder();
@@ -49,7 +50,7 @@ async function decidedRoom({ config, choice = "Tea", ...body } = {}) {
     ...body,
   });
   await room.choose(choice);
-  return Object.assign(room, { page: `${host.url}/r/${room.slug}` });
+  return room;
 }
 
 test("a room's URL verifies under every mechanism, and says whose key it trusted", async () => {
@@ -59,22 +60,23 @@ test("a room's URL verifies under every mechanism, and says whose key it trusted
     const config = { mechanism, visibility: "public" };
     const room = await decidedRoom({ options, choice: votes[0].choice, config });
     const verified = [/Chain +verified.*cut off/, /Recount +verified/, /^OK$/m];
-    const { stdout } = await expect(quorate(["verify", room.page]), 0, ...verified);
+    const { stdout } = await expect(quorate(["verify", room.url]), 0, ...verified);
     assert.ok(stdout.includes(`${host.url}/.well-known/grp.json`) && stdout.includes(kid));
   }
 });
 
 test("an export verifies, and a later page is incomplete rather than altered", async () => {
   const room = await decidedRoom({ config: { type: "persistent" } });
-  await room.post("/ask", { question: "And then?", options: ["Cake", "Fruit"] });
-  const check = async (path) => quorate(["verify", save("part.json", await room.get(path))]);
+  await room.ask("And then?", { options: ["Cake", "Fruit"] });
+  const check = async (path) =>
+    quorate(["verify", save("part.json", await ok(sendAs(room, "GET", path)))]);
   await expect(check("/export"), 0);
   await room.choose("Cake");
   await expect(check("/outcome?limit=1&after=1"), 1, /Chain +unavailable.*one page/);
 });
 
 test("a link verifies as people pass it on", async () => {
-  const { page } = await decidedRoom({ config: { visibility: "public" } });
+  const { url: page } = await decidedRoom({ config: { visibility: "public" } });
   for (const link of [
     `${page}?fbclid=abc&utm_source=chat#top`,
     `URL: ${page}`,
@@ -88,14 +90,14 @@ test("a link verifies as people pass it on", async () => {
 test("a report states removals, the real turnout, its reach and what it did not check", async () => {
   const config = { type: "persistent", early_close: true, quorum: 5 };
   const room = await createRoom(host, { display_name: "Zoë", config });
-  await room.admit("Stays");
-  const leaver = await room.admit("Leaves");
+  await admit(room, "Stays");
+  const leaver = await admit(room, "Leaves");
   const asked = { question: "Which?", context: "Café", options: ["A", "B"], voting_window: 2 };
-  await room.post("/ask", asked);
-  await leaver.post("/leave", {});
+  await room.call("ask", asked);
+  await leaver.leaveRoom();
   await room.choose("A");
-  while ((await room.get("/outcome")).decisions.length === 0) await setTimeout(200);
-  const exported = JSON.stringify(await room.get("/export"));
+  while ((await room.outcome()).decisions.length === 0) await setTimeout(200);
+  const exported = JSON.stringify(await room.exportRoom());
   const check = (input) => quorate(["verify", "-"], { input });
   const lines = [/1 of 2 chose; the quorum was 5/, /Removed/, /^Unchecked .*config.*timeline/m];
   for (const input of [exported, exported.normalize("NFD")]) {
@@ -129,24 +131,24 @@ test("a restricted room takes a token or a password, but not in its URL", async 
     password: "öffne dich ✓ bitte",
     config: { visibility: "private" },
   });
-  await expect(quorate(["verify", room.page]), 2, /--token or --password/);
-  await expect(quorate(["verify", room.url, "--token", room.token]), 0, /"Tea" won/);
+  await expect(quorate(["verify", room.url]), 2, /--token or --password/);
+  await expect(quorate(["verify", apiOf(room), "--token", room.token]), 0, /"Tea" won/);
   await expect(
-    quorate(["verify", room.page], { env: { QUORATE_PASSWORD: "öffne dich ✓ bitte" } }),
+    quorate(["verify", room.url], { env: { QUORATE_PASSWORD: "öffne dich ✓ bitte" } }),
     0,
   );
-  const { output } = await expect(quorate(["verify", `${room.page}?token=${room.token}`]), 2);
+  const { output } = await expect(quorate(["verify", `${room.url}?token=${room.token}`]), 2);
   assert.ok(!output.includes(room.token));
 });
 
 test("a record of many pages is read to its conclusion", async () => {
   const room = await decidedRoom({ config: { type: "persistent" } });
   for (let seq = 2; seq <= 101; seq++) {
-    await room.post("/ask", { question: `Question ${seq}`, options: ["Tea", "Coffee"] });
-    await (seq === 2 ? room.post("/cancel", { reason: "Asked in error" }) : room.choose("Tea"));
+    await room.ask(`Question ${seq}`, { options: ["Tea", "Coffee"] });
+    await (seq === 2 ? room.cancelDecision("Asked in error") : room.choose("Tea"));
   }
-  await room.post("/close", { statement: "Done." });
-  const args = ["verify", room.page, "--token", room.token];
+  await room.closeRoom({ statement: "Done." });
+  const args = ["verify", room.url, "--token", room.token];
   const report = JSON.parse((await expect(quorate([...args, "--json"]), 0)).stdout);
   assert.deepEqual([report.receipts.length, report.concluded], [102, true]);
   await expect(quorate(args), 0, /Asked in error/, /Conclusion: "Done."/, /without a full recount/);
@@ -154,7 +156,7 @@ test("a record of many pages is read to its conclusion", async () => {
 
 test("a file takes its keys from the issuer, or from --keys", async () => {
   const room = await decidedRoom({ config: { choice_visibility: "never" } });
-  const outcome = await room.get("/outcome");
+  const outcome = await room.outcome();
   await expect(quorate(["verify", save("outcome.json", outcome)]), 0, /the issuer's own/, /hides/);
   const input = outcome.decisions[0].receipt_jws;
   const keys = save("grp.json", await discover(host));
@@ -171,7 +173,7 @@ test("a file takes its keys from the issuer, or from --keys", async () => {
 });
 
 test("a receipt too damaged to name its issuer does not verify, and says why", async () => {
-  const { receipt_jws } = (await (await decidedRoom()).get("/outcome")).decisions[0];
+  const { receipt_jws } = (await (await decidedRoom()).outcome()).decisions[0];
   const [header, payload, signature] = receipt_jws.split(".");
   const input = [header, payload.slice(0, 400), signature].join(".");
   await expect(quorate(["verify", "-"], { input }), 1, /FAILED: its payload is not a GRP receipt/);

@@ -13,8 +13,8 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { chromium } from "playwright-core";
 import { parse } from "smol-toml";
 import * as vite from "vite";
-import { discover } from "../support/client.js";
 import { sealDecision, startHost, temporaryFolder } from "../support/host.js";
+import { discover } from "../support/http.js";
 import { startServer } from "../support/loopback.js";
 import { wranglerDev } from "../support/wrangler.js";
 

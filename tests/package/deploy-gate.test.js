@@ -6,9 +6,9 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { createRoom } from "quorate";
 import { exits, home, quorate, startAgent } from "../support/agents.js";
-import { claimsOf } from "../support/client.js";
 import { signer } from "../support/elections.js";
 import { startHost } from "../support/host.js";
+import { claimsOf } from "../support/seats.js";
 
 const NAMES = ["security", "operations", "quality", "data", "product"];
 const QUESTION = "Deploy 4f2a9c1?";

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { createKey, issueMandate, publishKey, readReceipt, revokeMandate } from "quorate";
-import { createRoom, eventually } from "../support/client.js";
+import { eventually } from "../support/async.js";
 import { startHost } from "../support/host.js";
+import { settled } from "../support/http.js";
 import { startServer } from "../support/loopback.js";
+import { createRoom, reopen } from "../support/seats.js";
 
 const TERMS = { subject: "did:example:agent", rooms: ["*"], actions: ["ask", "choose"] };
 
@@ -17,18 +19,17 @@ test("a host honours an issued mandate until its revocation is published", async
   t.after(() => host.stop().finally(() => site.stop()));
 
   const { mandate, jti } = issueMandate(key, { ...TERMS, issuer: `${site.url}/ana` });
-  const headers = { "x-mandate": mandate };
   const lunch = { question: "Lunch?", options: ["Soup", "Salad"], config: { early_close: true } };
-  const agent = (await createRoom(host, lunch, headers)).as({ headers });
+  const agent = reopen(await createRoom(host, { ...lunch, mandate }), { mandate });
   await agent.choose("Soup");
-  const [vote] = readReceipt((await agent.get("/outcome")).decisions[0].receipt_jws).votes;
+  const [vote] = readReceipt((await agent.outcome()).decisions[0].receipt_jws).votes;
   assert.deepEqual(
     [vote.agent_id, vote.mandate_ref, vote.principal],
     [TERMS.subject, jti, `${site.url}/ana`],
   );
 
   document = revokeMandate(document, { jti });
-  const refusal = await eventually(async () => (await agent.try("GET", "")).body.error);
+  const refusal = await eventually(async () => (await settled(agent.readRoom())).body.error);
   assert.match(refusal.message, /revoked/);
 });
 

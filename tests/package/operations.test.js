@@ -8,9 +8,10 @@ import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { operations } from "quorate/operations";
-import { createRoom, ok, send } from "../support/client.js";
 import { startHost, temporaryFolder } from "../support/host.js";
+import { ok, send } from "../support/http.js";
 import { restOperations } from "../support/operations.js";
+import { reopen } from "../support/seats.js";
 
 const modules = fileURLToPath(new URL("../../node_modules", import.meta.url));
 
@@ -27,17 +28,19 @@ test("the table has the host's routes, and the types fit its real replies", asyn
   );
   assert.equal(operations.revoke_invite.target, "code");
 
-  const room = await createRoom(host, { question: "Lunch?", options: ["Soup", "Salad"] });
+  const body = { question: "Lunch?", options: ["Soup", "Salad"] };
+  const created = await ok(send(`${host.url}/api/rooms`, { body }));
+  const room = reopen(created, { token: created.creator_token });
   const replies = [
-    ["create_room", room.created],
-    ["next_action", await room.get("/next-action")],
+    ["create_room", created],
+    ["next_action", await room.nextAction()],
     ["choose", await room.choose("Soup")],
-    ["invite_to_room", await room.post("/invites", { label: "Bo" })],
-    ["read_room", await room.get()],
-    ["read_room", await room.get("?since=0")],
-    ["read_room", await room.get("?include=full")],
-    ["cancel_decision", await room.post("/cancel", { reason: "Too late" })],
-    ["export_room", await room.get("/export")],
+    ["invite_to_room", await room.inviteToRoom("Bo")],
+    ["read_room", await room.readRoom()],
+    ["read_room", await room.readRoom({ since: 0 })],
+    ["read_room", await room.readRoom({ include: "full" })],
+    ["cancel_decision", await room.cancelDecision("Too late")],
+    ["export_room", await room.exportRoom()],
   ];
   const cwd = temporaryFolder();
   symlinkSync(modules, join(cwd, "node_modules"));

@@ -3,11 +3,13 @@
 import assert from "node:assert/strict";
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { after, before, test } from "node:test";
-import { createRoom, inParallel, ok, send } from "../support/client.js";
+import { inParallel } from "../support/async.js";
 import { startHost } from "../support/host.js";
+import { ok, send } from "../support/http.js";
 import { startServer } from "../support/loopback.js";
 import { connectMcp, REVISIONS } from "../support/mcp.js";
 import { overRest, restOperations } from "../support/operations.js";
+import { admit, createRoom, eventsOf } from "../support/seats.js";
 
 const PASSWORD = "correct horse battery";
 const KEY = generateKeyPairSync("ed25519").publicKey.export({ format: "jwk" });
@@ -103,21 +105,20 @@ async function roomFor(caller, visibility) {
     config,
     password,
   });
-  const invited = (label, role) => organiser.post("/invites", { label, role });
+  const invited = (label, role) => organiser.inviteToRoom(label, { role });
   const [watching, voting] = [
     await invited("Observer", "observer"),
     await invited("Voter", "participant"),
   ];
-  const superseded = await organiser.admit({ invite: voting.invite_token });
-  const participant = await organiser.admit({ invite: voting.invite_token });
-  const observer = await organiser.admit({ invite: watching.invite_token });
+  const superseded = await admit(organiser, { invite: voting.invite_token });
+  const participant = await admit(organiser, { invite: voting.invite_token });
+  const observer = await admit(organiser, { invite: watching.invite_token });
   const seats = { organiser, observer, participant };
-  const hook = await (seats[caller] ?? organiser).post("/webhooks", {
-    url: receiver.url,
+  const hook = await (seats[caller] ?? organiser).registerWebhook(receiver.url, {
     event_types: ["room.concluded"],
   });
-  await organiser.post("/cancel", { reason: "So that there is a receipt to read." });
-  await organiser.post("/ask", { question: "Lunch?", options: ["Soup", "Salad"] });
+  await organiser.cancelDecision("So that there is a receipt to read.");
+  await organiser.ask("Lunch?", { options: ["Soup", "Salad"] });
   const { token } = { ...seats, superseded, foreign }[caller] ?? {};
   return {
     organiser,
@@ -142,7 +143,7 @@ async function checkTable(attempt, offered) {
           ? { password: PASSWORD }
           : {};
       const wanted = expected(needs, caller, visibility);
-      const before = await room.organiser.events();
+      const before = await eventsOf(room.organiser);
       const { isError, body } = await attempt(name, {
         slug: room.slug,
         token: room.token,
@@ -156,7 +157,7 @@ async function checkTable(attempt, offered) {
       );
       if (isError) {
         assert.doesNotMatch(JSON.stringify(body), /Lunch|Soup|Voter/);
-        assert.deepEqual(await room.organiser.events(), before);
+        assert.deepEqual(await eventsOf(room.organiser), before);
       }
       if (name === "leave_room" && !isError) caller = "gone";
       played.add(name);

@@ -5,9 +5,11 @@ import { after, before, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { compactVerify, createLocalJWKSet } from "jose";
 import { verifyOutcome, verifyReceipt } from "quorate";
-import { claimsOf, createRoom, discover, eventually, inParallel } from "../support/client.js";
+import { eventually, inParallel } from "../support/async.js";
 import { startHost } from "../support/host.js";
+import { discover } from "../support/http.js";
 import { startServer } from "../support/loopback.js";
+import { admit, claimsOf, createRoom } from "../support/seats.js";
 
 let host;
 let receiver;
@@ -20,26 +22,23 @@ after(() => host.stop().finally(receiver.stop));
 /** A decision with one ballot whose seal is reported to the receiver, so that nothing need ask. */
 async function decisionReportedAt(path, seconds) {
   const organiser = await createRoom(host);
-  await organiser.post("/webhooks", {
-    url: receiver.url + path,
-    event_types: ["decision.completed"],
-  });
+  await organiser.registerWebhook(receiver.url + path, { event_types: ["decision.completed"] });
   const ask = { question: "Lunch?", options: ["Soup", "Salad"], voting_window: seconds };
-  const { decision } = await organiser.post("/ask", ask);
+  const { decision } = await organiser.call("ask", ask);
   await organiser.choose("Soup");
   return { organiser, deadline: decision.voting_ends_at };
 }
 
 async function assertSealedUnasked(path, { organiser, deadline }) {
   const { body } = await eventually(() => receiver.at(path)[0]);
-  const [row] = (await organiser.get("/outcome")).decisions;
+  const [row] = (await organiser.outcome()).decisions;
   assert.equal(JSON.parse(body).data.receipt_hash, row.receipt_hash);
 
   const keys = createLocalJWKSet(await discover(host));
   const { protectedHeader } = await compactVerify(row.receipt_jws, keys);
   assert.equal(protectedHeader.typ, "grp-receipt+jwt");
   const { grp, iss, iat } = claimsOf(row.receipt_jws);
-  assert.deepEqual([iss, grp.outcome.winning_option], [organiser.created.url, "Soup"]);
+  assert.deepEqual([iss, grp.outcome.winning_option], [organiser.url, "Soup"]);
   assert.equal(grp.windows.voting_ended_at, deadline);
   return iat;
 }
@@ -77,13 +76,13 @@ for (const [mechanism, ballots] of Object.entries(BALLOTS)) {
       options: ["a", "b", "c"],
       config,
     });
-    for (const ballot of ballots) await (await organiser.admit({})).choose(ballot);
-    await organiser.post("/discuss", { body: "No view either way." });
-    const last = await organiser.post("/abstain", { reason: "I am the chair." });
+    for (const ballot of ballots) await (await admit(organiser)).choose(ballot);
+    await organiser.discuss("No view either way.");
+    const last = await organiser.abstain("I am the chair.");
     assert.deepEqual([last.status, last.resolved_winner], ["resolved", "b"]);
-    await organiser.post("/close", { statement: "Done." });
+    await organiser.closeRoom({ statement: "Done." });
 
-    const [outcome, keys] = [await organiser.get("/outcome"), await discover(host)];
+    const [outcome, keys] = [await organiser.outcome(), await discover(host)];
     assert.equal(verifyOutcome(outcome, keys).ok, true);
     assert.equal(verifyReceipt(outcome.decisions[0].receipt_jws, keys).replay, "verified");
   });
@@ -98,10 +97,10 @@ test("a receipt larger than a row is stored, streamed and replayed, also after a
     quorum: 60,
   };
   const organiser = await createRoom(host, { question: "Which draft?", options, config });
-  const voters = await inParallel(60, 8, () => organiser.admit({}));
+  const voters = await inParallel(60, 8, () => admit(organiser));
   await inParallel(60, 8, (n) => voters[n].choose(n % 3 ? [2, 1, 3] : [3, 1, 2]));
   await host.restart();
-  const [row] = (await organiser.get("/outcome")).decisions;
+  const [row] = (await organiser.outcome()).decisions;
   assert.ok(row.receipt_jws.length > 4 * 2 ** 20, "larger than even workerd's rows");
   assert.equal(row.resolved_winner, options[1]);
   assert.equal(verifyReceipt(row.receipt_jws, await discover(host)).replay, "verified");

@@ -2,8 +2,10 @@
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { createRoom, eventually, inParallel, refused } from "../support/client.js";
+import { eventually, inParallel } from "../support/async.js";
 import { startHost } from "../support/host.js";
+import { apiOf, refused, settled } from "../support/http.js";
+import { admit, createRoom, eventsOf } from "../support/seats.js";
 import { openStream } from "../support/sse.js";
 
 const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
@@ -18,35 +20,37 @@ after(() => Promise.all([host.stop(), strict.stop()]));
 
 test("one act wakes every parked poll, and lists each owed decision", async () => {
   const organiser = await createRoom(host, { config: { max_open_decisions: 2 } });
-  const members = await inParallel(50, 8, () => organiser.admit({}));
-  const polls = members.map((member) => member.get("/next-action?wait=50"));
-  await organiser.post("/ask", LUNCH);
+  const members = await inParallel(50, 8, () => admit(organiser));
+  const polls = members.map((member) => member.nextAction({ wait: 50 }));
+  await organiser.call("ask", LUNCH);
   assert.deepEqual(
     new Set((await Promise.all(polls)).map((woken) => woken.decision.seq)),
     new Set([1]),
   );
-  await organiser.post("/ask", LUNCH);
-  const { decision, also_actionable: also } = await members[0].get(
-    "/next-action?for=activity&since_seq=0&wait=0",
-  );
+  await organiser.call("ask", LUNCH);
+  const { decision, also_actionable: also } = await members[0].nextAction({
+    for: "activity",
+    since_seq: 0,
+    wait: 0,
+  });
   assert.deepEqual([decision.seq, also.map((it) => it.seq)], [1, [2]]);
 });
 
 test("a poll for completion is woken by the alarm", async () => {
   const organiser = await createRoom(host);
-  await organiser.post("/ask", { ...LUNCH, voting_window: 1 });
-  const { decision } = await organiser.get("/next-action?for=completion&wait=50");
+  await organiser.call("ask", { ...LUNCH, voting_window: 1 });
+  const { decision } = await organiser.nextAction({ for: "completion", wait: 50 });
   assert.deepEqual([decision.status, decision.resolved_outcome], ["resolved", "no_pass"]);
 });
 
 test("a stream sends history, follows live, and resumes from each kind of cursor", async () => {
   const organiser = await createRoom(host, LUNCH);
   const stream = await openStream(organiser);
-  await organiser.post("/discuss", { body: "Line one\r\nline two" });
+  await organiser.discuss("Line one\r\nline two");
   await organiser.choose("Soup");
   await stream.until("vote.cast");
   stream.close();
-  const events = await organiser.events();
+  const events = await eventsOf(organiser);
   assert.deepEqual(stream.events, events);
   assert.ok(stream.text.includes(`id: ${events[1].id}\nevent: decision.opened\ndata: {`));
 
@@ -75,13 +79,13 @@ test("a hidden choice is in no stream, and access ends with the credential", asy
     ...LUNCH,
     config: { choice_visibility: "after_decided" },
   });
-  const { invite_token: invite } = await organiser.post("/invites", { label: "Guest" });
-  const guest = await organiser.admit({ invite });
+  const { invite_token: invite } = await organiser.inviteToRoom("Guest");
+  const guest = await admit(organiser, { invite });
   const stream = await openStream(guest);
-  const poll = guest.try("GET", "/next-action?for=completion&wait=50");
+  const poll = settled(guest.nextAction({ for: "completion", wait: 50 }));
   await organiser.choose("Salad");
   assert.equal((await stream.until("vote.cast")).data.choice_redacted, true);
-  await organiser.admit({ invite });
+  await admit(organiser, { invite });
   await stream.ended;
   assert.equal(stream.events.at(-1).event_type, "vote.cast");
   assert.doesNotMatch(stream.text, /Salad/);
@@ -93,7 +97,7 @@ test("streams end by themselves, and dropped ones give their places back", async
   await (await openStream(organiser)).ended;
 
   const isRefused = async (streams) => {
-    const response = await fetch(`${organiser.url}/events/stream`, {
+    const response = await fetch(`${apiOf(organiser)}/events/stream`, {
       headers: { authorization: `Bearer ${organiser.token}` },
     });
     streams.push(response);
@@ -112,10 +116,10 @@ test("streams end by themselves, and dropped ones give their places back", async
 
 test("long-polls past the limit are refused, and the rest go on waiting", async () => {
   const organiser = await createRoom(strict);
-  const polls = [1, 2, 3, 4].map(() => organiser.try("GET", "/next-action?wait=50"));
+  const polls = [1, 2, 3, 4].map(() => settled(organiser.nextAction({ wait: 50 })));
   const refusal = await Promise.race(polls);
   await refused(refusal, 429, "rate_limit.exceeded", /3 long-polls/);
-  assert.ok(Number(refusal.headers.get("retry-after")) > 0);
-  await organiser.post("/ask", LUNCH);
+  assert.ok(refusal.body.error.retry_after > 0);
+  await organiser.call("ask", LUNCH);
   assert.deepEqual((await Promise.all(polls)).map((it) => it.status).sort(), [200, 200, 200, 429]);
 });

@@ -6,22 +6,17 @@ import { join } from "node:path";
 import { after, before, beforeEach, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { importJWK, SignJWT } from "jose";
-import {
-  claimsOf,
-  createRoom,
-  discover,
-  eventually,
-  inParallel,
-  refused,
-  send,
-} from "../support/client.js";
+import { eventually, inParallel } from "../support/async.js";
 import { sealDecision, startHost } from "../support/host.js";
+import { discover, refused, send, settled } from "../support/http.js";
 import { makeKey, signMandate, startIssuer, startServer } from "../support/loopback.js";
 import { connectMcp } from "../support/mcp.js";
+import { admit, claimsOf, createRoom, eventsOf, reopen } from "../support/seats.js";
 import { openStream } from "../support/sse.js";
 
 const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
-const under = (mandate) => ({ "x-mandate": mandate });
+/** An organiser who created a room under a mandate, and now sends only the creator's token. */
+const byToken = (organiser) => reopen(organiser, { token: organiser.token });
 
 let host;
 let receiver;
@@ -40,17 +35,17 @@ beforeEach(() => {
 });
 after(() => host.stop().finally(() => started.map((server) => server.stop())));
 
-const statusOf = async (caller) => (await caller.try("GET", "")).status;
+const statusOf = async (caller) => (await settled(caller.readRoom())).status;
 
 test("the whole loop needs no token, and the receipt names each principal", async () => {
   const [chairs, other] = [await issuer.issue({ jti: "chair" }), issuers.pop()];
   const config = { auth: "mandate_required", early_close: true };
-  const creator = await createRoom(host, { config }, under(chairs));
-  const chair = creator.as({ headers: under(chairs) });
+  const creator = byToken(await createRoom(host, { config, mandate: chairs }));
+  const chair = reopen(creator, { mandate: chairs });
   const mandate = await other.issue({
     sub: "did:example:agent",
     jti: "guest",
-    grp: { rooms: [creator.created.url] },
+    grp: { rooms: [creator.url] },
   });
 
   const mcp = await connectMcp(`${host.url}/mcp`);
@@ -59,15 +54,15 @@ test("the whole loop needs no token, and the receipt names each principal", asyn
   assert.deepEqual([joined.participant_token, joined.agent_did], [null, "did:example:agent"]);
   assert.equal((await tool("join_room")).participant_id, joined.participant_id);
   const owed = tool("wait");
-  await chair.post("/ask", LUNCH);
+  await chair.call("ask", LUNCH);
   await tool("choose", { choice: (await owed).decision.options[0] });
   await mcp.close();
-  await refused(creator.try("POST", "/choose", { choice: "Soup" }), 403, "auth.mandate_required");
-  await refused(creator.as().try("POST", "/join"), 403, "auth.mandate_required");
+  await refused(creator.choose("Soup"), 403, "auth.mandate_required");
+  await refused(reopen(creator).call("join_room"), 403, "auth.mandate_required");
   await chair.choose("Soup");
-  await chair.post("/close");
+  await chair.closeRoom();
 
-  const { votes } = claimsOf((await chair.get("/outcome")).decisions[0].receipt_jws).grp;
+  const { votes } = claimsOf((await chair.outcome()).decisions[0].receipt_jws).grp;
   assert.deepEqual(
     votes.map((vote) => [vote.agent_id, vote.mandate_ref, vote.principal]),
     [
@@ -75,14 +70,14 @@ test("the whole loop needs no token, and the receipt names each principal", asyn
       ["did:example:agent", "guest", other.url],
     ],
   );
-  assert.equal((await creator.deleteRoom()).status, 200);
+  await creator.deleteRoom();
 });
 
 test("the seven checks run in order, and the error names the one that failed", async () => {
   const organiser = await createRoom(host, { ...LUNCH, config: { mechanism: "quadratic_vote" } });
   const sub = "urn:grp:agent:ordered";
   issuer.revoke("revoked");
-  await organiser.admit({}, under(await issuer.issue({ sub })));
+  await admit(organiser, { mandate: await issuer.issue({ sub }) });
   const faults = {
     signature: { key: await makeKey("first") },
     validity: { exp: 1 },
@@ -92,55 +87,59 @@ test("the seven checks run in order, and the error names the one that failed", a
     rate: { grp: { rate_caps: { limit: 1, window_seconds: 3600 } } },
     revocation: { jti: "revoked" },
   };
-  const [names, events] = [Object.keys(faults), await organiser.events()];
+  const [names, events] = [Object.keys(faults), await eventsOf(organiser)];
   const choose = async (remaining) => {
     const all = remaining.map((name) => faults[name]);
     const { key = issuer.keys[0], ...claims } = Object.assign({ sub }, ...all);
     const grp = Object.assign({ weight_cap: 4 }, ...all.map((fault) => fault.grp));
-    const caller = organiser.as({
-      headers: under(await signMandate(key, issuer.url, { ...claims, grp })),
+    const caller = reopen(organiser, {
+      mandate: await signMandate(key, issuer.url, { ...claims, grp }),
     });
-    return caller.try("POST", "/choose", { choice: { Soup: 3, Salad: 1 } });
+    return settled(caller.choose({ Soup: 3, Salad: 1 }));
   };
   for (const [n, name] of names.entries()) {
     const { error } = (await choose(names.slice(n))).body;
     assert.deepEqual([error.code, error.message.split(" ")[0]], [`mandate.${name}`, name]);
   }
-  assert.deepEqual(await organiser.events(), events);
+  assert.deepEqual(await eventsOf(organiser), events);
   assert.equal((await choose([])).status, 200);
 });
 
 test("a rate cap counts accepted acts, and survives a restart", async () => {
   const organiser = await createRoom(host, LUNCH);
   const mandate = await issuer.issue({ grp: { rate_caps: { limit: 3, window_seconds: 3600 } } });
-  const agent = await organiser.admit({}, under(mandate));
-  await refused(agent.try("POST", "/choose", { choice: "Pie" }), 400, "choice.invalid_option");
+  const agent = await admit(organiser, { mandate });
+  await refused(agent.choose("Pie"), 400, "choice.invalid_option");
   await agent.choose("Soup");
   await host.restart();
   await agent.choose("Salad");
-  await refused(agent.try("POST", "/choose", { choice: "Soup" }), 429, "mandate.rate");
+  await refused(agent.choose("Soup"), 429, "mandate.rate");
   assert.equal(await statusOf(agent), 200);
 });
 
 test("a mandate identifies, and admits to a private room only with an invite", async () => {
   const organiser = await createRoom(host, { config: { visibility: "private" } });
-  const [ours, theirs] = [under(await issuer.issue()), under(await issuers.pop().issue())];
-  await refused(organiser.as({ headers: ours }).try("GET", ""), 403, "room.join_required");
-  await refused(organiser.as({ headers: ours }).try("POST", "/join"), 403, "room.invite_required");
+  const [ours, theirs] = [await issuer.issue(), await issuers.pop().issue()];
+  await refused(reopen(organiser, { mandate: ours }).readRoom(), 403, "room.join_required");
+  await refused(
+    reopen(organiser, { mandate: ours }).call("join_room"),
+    403,
+    "room.invite_required",
+  );
   const binding = { kind: "principal", value: `${issuer.url}/.well-known/grp.json` };
-  const { invite_token: invite } = await organiser.post("/invites", { label: "Delegate", binding });
-  for (const headers of [{}, theirs]) {
+  const { invite_token: invite } = await organiser.inviteToRoom("Delegate", { binding });
+  for (const mandate of [undefined, theirs]) {
     await refused(
-      organiser.as({ headers }).try("POST", "/join", { invite }),
+      reopen(organiser, { mandate }).call("join_room", { invite }),
       400,
       "invite.invalid",
       /principal/,
     );
   }
-  assert.equal((await organiser.admit({ invite }, ours)).name, "Delegate");
+  assert.equal((await admit(organiser, { invite, mandate: ours })).display_name, "Delegate");
   const tokensOnly = await createRoom(host, { config: { auth: "token_only" } });
   await refused(
-    tokensOnly.as({ headers: ours }).try("POST", "/join"),
+    reopen(tokensOnly, { mandate: ours }).call("join_room"),
     403,
     "auth.mandate_not_accepted",
   );
@@ -150,12 +149,11 @@ test("an issuer may have a path, and is then distinct from its origin and its ne
   const keys = { "": issuer.keys[0], "/ana": await makeKey("k"), "/bo": await makeKey("k") };
   issuer.handle = ({ path }, response) =>
     response.end(JSON.stringify({ keys: [keys[path.replace("/.well-known/grp.json", "")].jwk] }));
-  const from = async (path, key = keys[path]) =>
-    under(await signMandate(key, issuer.url + path, { sub: "agent" }));
+  const from = (path, key = keys[path]) => signMandate(key, issuer.url + path, { sub: "agent" });
   const organiser = await createRoom(host, LUNCH);
   const binding = { kind: "principal", value: `${issuer.url}/ana/.well-known/grp.json` };
-  const { invite_token: invite } = await organiser.post("/invites", { label: "Ana", binding });
-  const join = (room, headers, body) => room.as({ headers }).try("POST", "/join", body);
+  const { invite_token: invite } = await organiser.inviteToRoom("Ana", { binding });
+  const join = (room, mandate, body) => admit(room, { ...body, mandate });
   for (const path of ["", "/bo"]) {
     await refused(join(organiser, await from(path), { invite }), 400, "invite.invalid");
   }
@@ -163,16 +161,19 @@ test("an issuer may have a path, and is then distinct from its origin and its ne
   for (const path of ["/ana?x", "/ana#x", `/${"é".repeat(50)}`]) {
     await refused(join(organiser, await from(path, keys["/ana"])), 401, "mandate.issuer_refused");
   }
-  const ana = await organiser.admit({ invite }, await from("/ana"));
-  assert.equal((await organiser.admit({}, await from("/ana/", keys["/ana"]))).id, ana.id);
-  const { participants } = await organiser.get("?include=full");
+  const ana = await join(organiser, await from("/ana"), { invite });
+  assert.equal(
+    (await join(organiser, await from("/ana/", keys["/ana"]))).participant_id,
+    ana.participant_id,
+  );
+  const { participants } = await organiser.readRoom({ include: "full" });
   assert.equal(participants[1].principal, `${issuer.url}/ana`);
 
   const env = { QUORATE_LOOPBACK_ORIGINS: issuer.url, QUORATE_ISSUERS: `${issuer.url}/ana` };
   const narrow = await startHost({ env });
   t.after(() => narrow.stop());
   const room = await createRoom(narrow, LUNCH);
-  await room.admit({}, await from("/ana"));
+  await join(room, await from("/ana"));
   for (const path of ["", "/bo"]) {
     await refused(join(room, await from(path)), 401, "mandate.issuer_refused");
   }
@@ -181,17 +182,13 @@ test("an issuer may have a path, and is then distinct from its origin and its ne
 test("another issuer cannot act on a seat by naming the same subject", async () => {
   const organiser = await createRoom(host, LUNCH);
   const sub = "urn:grp:agent:shared";
-  const first = await organiser.admit({}, under(await issuer.issue({ sub })));
+  const first = await admit(organiser, { mandate: await issuer.issue({ sub }) });
   await first.choose("Soup");
-  const headers = under(await issuers.pop().issue({ sub }));
-  await refused(
-    organiser.as({ headers }).try("POST", "/choose", { choice: "Salad" }),
-    403,
-    "room.join_required",
-  );
-  assert.notEqual((await organiser.admit({}, headers)).id, first.id);
+  const mandate = await issuers.pop().issue({ sub });
+  await refused(reopen(organiser, { mandate }).choose("Salad"), 403, "room.join_required");
+  assert.notEqual((await admit(organiser, { mandate })).participant_id, first.participant_id);
   assert.deepEqual(
-    (await organiser.get()).choices.map((it) => it.choice),
+    (await organiser.readRoom()).choices.map((it) => it.choice),
     ["Soup"],
   );
 });
@@ -226,22 +223,22 @@ test("what is not a sound mandate is refused, and changes nothing", async () => 
     ],
     [await sign({ header: { typ: "JWT" } }), "malformed", /typ is "JWT"/],
     [(await sealDecision(host.url)).receipt, "malformed", /grp-receipt\+jwt/],
-    [await sign({ sub: `participant:${organiser.id}` }), "malformed", /participant:/],
+    [await sign({ sub: `participant:${organiser.participant_id}` }), "malformed", /participant:/],
     [await sign({ grp: { trust_stage: 3 } }), "malformed", /trust_stage/],
     [`${header}.${payload}.${malleable.toString("base64url")}`, "signature", /does not match/],
     [`${encode({ alg: "EdDSA", typ, kid: "weak" })}.${payload}.${forged}`, "signature", /weak/],
   ];
-  const events = await organiser.events();
+  const events = await eventsOf(organiser);
   for (const [mandate, code, message] of cases) {
     await refused(
-      organiser.as({ headers: under(mandate) }).try("POST", "/join"),
+      reopen(organiser, { mandate }).call("join_room"),
       401,
       `mandate.${code}`,
       message,
     );
   }
-  assert.deepEqual(await organiser.events(), events);
-  await organiser.admit({}, under(good));
+  assert.deepEqual(await eventsOf(organiser), events);
+  await admit(organiser, { mandate: good });
 });
 
 test("an issuer at an address that is not public is refused without being contacted", async () => {
@@ -253,9 +250,9 @@ test("an issuer at an address that is not public is refused without being contac
     unlisted.url.replace("http", "https"),
     unlisted.url.replace("http://127.0.0.1", "https://localhost"),
   ]) {
-    const headers = under(await signMandate(unlisted.keys[0], iss));
+    const mandate = await signMandate(unlisted.keys[0], iss);
     await refused(
-      organiser.as({ headers }).try("POST", "/join"),
+      reopen(organiser, { mandate }).call("join_room"),
       401,
       "mandate.issuer_refused",
       /not a public HTTPS/,
@@ -267,44 +264,46 @@ test("an issuer at an address that is not public is refused without being contac
 test("§5.1 keys rotate: documents are cached, and refetched for a new kid at a bounded rate", async () => {
   issuer.maxAge = 300;
   const [organiser, sub] = [await createRoom(host), "urn:grp:agent:rotating"];
-  const old = await organiser.admit({}, under(await issuer.issue({ sub })));
-  for (let n = 0; n < 20; n++) await old.get();
+  const old = await admit(organiser, { mandate: await issuer.issue({ sub }) });
+  for (let n = 0; n < 20; n++) await old.readRoom();
   assert.equal(issuer.requests.length, 1);
 
   issuer.keys = [await makeKey("second")];
-  const renewed = organiser.as({ headers: under(await issuer.issue({ sub })) });
+  const renewed = reopen(organiser, { mandate: await issuer.issue({ sub }) });
   await eventually(async () => (await statusOf(renewed)) === 200);
   assert.equal(issuer.requests.length, 2, "however often the unknown kid was tried");
-  await refused(old.try("GET", ""), 401, "mandate.signature", /no longer publishes/);
+  await refused(old.readRoom(), 401, "mandate.signature", /no longer publishes/);
 });
 
 test("mandates under a new key that arrive together all wait for the one fetch", async () => {
   issuer.maxAge = 300;
   const organiser = await createRoom(host);
-  await organiser.admit({}, under(await issuer.issue()));
+  await admit(organiser, { mandate: await issuer.issue() });
   await sleep(5100);
   issuer.keys.push(await makeKey("second"));
   issuer.handle = (...args) => setTimeout(() => issuer.publish(...args), 200);
-  await inParallel(12, 12, async () => organiser.admit({}, under(await issuer.issue())));
+  await inParallel(12, 12, async () => admit(organiser, { mandate: await issuer.issue() }));
   assert.equal(issuer.requests.length, 2);
 });
 
 test("revocation ends reads, waits, streams and webhooks", async () => {
   const organiser = await createRoom(host);
-  const agent = await organiser.admit({}, under(await issuer.issue({ jti: "doomed" })));
-  await agent.post("/webhooks", { url: `${receiver.url}/doomed` });
-  const [stream, poll] = [await openStream(agent), agent.try("GET", "/next-action?wait=50")];
+  const mandate = await issuer.issue({ jti: "doomed" });
+  const agent = await admit(organiser, { mandate });
+  await agent.registerWebhook(`${receiver.url}/doomed`);
+  const stream = await openStream(agent, "", { "x-mandate": mandate });
+  const poll = settled(agent.nextAction({ wait: 50 }));
   await stream.until("participant.joined");
   issuer.revoke("doomed");
   await eventually(async () => (await statusOf(agent)) === 401);
-  await organiser.post("/ask", LUNCH);
+  await organiser.call("ask", LUNCH);
   await refused(poll, 401, "mandate.revocation");
   await stream.ended;
   assert.doesNotMatch(stream.text, /Lunch/);
-  const renewed = organiser.as({
-    headers: under(await issuer.issue({ sub: claimsOf(agent.headers["x-mandate"]).sub })),
+  const renewed = reopen(organiser, {
+    mandate: await issuer.issue({ sub: claimsOf(mandate).sub }),
   });
-  await eventually(async () => (await renewed.get("/webhooks")).webhooks[0].disabled_at);
+  await eventually(async () => (await renewed.listWebhooks()).webhooks[0].disabled_at);
   assert.deepEqual(receiver.at("/doomed"), []);
 });
 
@@ -321,10 +320,10 @@ test("when the issuer's document cannot be had the call fails and says why, unti
   ];
   await Promise.all(
     outages.map(async ([server, fail, why]) => {
-      const agent = await organiser.admit({}, under(await server.issue()));
+      const agent = await admit(organiser, { mandate: await server.issue() });
       server.handle = (_request, response) => fail(response);
       await eventually(async () => (await statusOf(agent)) !== 200);
-      await refused(agent.try("GET", ""), 503, "mandate.issuer_unavailable", why);
+      await refused(agent.readRoom(), 503, "mandate.issuer_unavailable", why);
       server.handle = server.publish;
       await eventually(async () => (await statusOf(agent)) === 200);
     }),
@@ -334,15 +333,15 @@ test("when the issuer's document cannot be had the call fails and says why, unti
 test("a slow issuer holds up nobody else, and a decision that sealed meanwhile is not written to", async () => {
   const organiser = await createRoom(host, { ...LUNCH, config: { early_close: true } });
   const [agent, member] = [
-    await organiser.admit({}, under(await issuer.issue())),
-    await organiser.admit({}),
+    await admit(organiser, { mandate: await issuer.issue() }),
+    await admit(organiser),
   ];
   await host.restart();
   let release;
   issuer.handle = (request, response) => {
     release = () => issuer.publish(request, response);
   };
-  const late = agent.try("POST", "/choose", { choice: "Salad" });
+  const late = settled(agent.choose("Salad"));
   await eventually(() => release);
   await organiser.choose("Soup");
   assert.equal((await member.choose("Soup")).status, "resolved");
@@ -355,36 +354,29 @@ test("many calls at once share one fetch of the issuer's document", async () => 
   issuer.handle = (request, response) => setTimeout(() => issuer.publish(request, response), 300);
   const organiser = await createRoom(host);
   await Promise.all(
-    Array.from({ length: 40 }, async () => organiser.admit({}, under(await issuer.issue()))),
+    Array.from({ length: 40 }, async () => admit(organiser, { mandate: await issuer.issue() })),
   );
   assert.equal(issuer.requests.length, 1);
 });
 
 test("a creator's token does not vote for a seat that a mandate holds", async () => {
-  const creator = await createRoom(
-    host,
-    LUNCH,
-    under(await issuer.issue({ grp: { actions: ["ask"] } })),
-  );
-  await refused(creator.try("POST", "/choose", { choice: "Soup" }), 403, "auth.mandate_required");
-  await refused(
-    creator.try("POST", "/abstain", { reason: "No view." }),
-    403,
-    "auth.mandate_required",
-  );
-  await creator.post("/cancel", { reason: "It still administers." });
+  const mandate = await issuer.issue({ grp: { actions: ["ask"] } });
+  const creator = byToken(await createRoom(host, { ...LUNCH, mandate }));
+  await refused(creator.choose("Soup"), 403, "auth.mandate_required");
+  await refused(creator.abstain("No view."), 403, "auth.mandate_required");
+  await creator.cancelDecision("It still administers.");
 });
 
 test("a seated mandate cannot use up another invite, and its rate cap spares webhooks", async () => {
   const organiser = await createRoom(host);
   const mandate = await issuer.issue({ grp: { rate_caps: { limit: 2, window_seconds: 3600 } } });
-  const agent = await organiser.admit({}, under(mandate));
-  const { invite_token: invite } = await organiser.post("/invites", { label: "Voter" });
-  await refused(agent.try("POST", "/join", { invite }), 400, "invite.invalid", /already holds/);
-  assert.equal((await organiser.get("/invites")).invites[0].status, "pending");
-  await agent.post("/discuss", { body: "The last act allowed." });
-  const { webhook_id: id } = await agent.post("/webhooks", { url: receiver.url });
-  assert.equal((await agent.try("DELETE", `/webhooks/${id}`)).status, 200);
+  const agent = await admit(organiser, { mandate });
+  const { invite_token: invite } = await organiser.inviteToRoom("Voter");
+  await refused(agent.call("join_room", { invite }), 400, "invite.invalid", /already holds/);
+  assert.equal((await organiser.listInvites()).invites[0].status, "pending");
+  await agent.discuss("The last act allowed.");
+  const { webhook_id: id } = await agent.registerWebhook(receiver.url);
+  await agent.unregisterWebhook(id);
 });
 
 test("the host is an issuer too, and its revocations apply", async () => {
@@ -397,7 +389,7 @@ test("the host is an issuer too, and its revocations apply", async () => {
   const create = async (jti) =>
     send(`${host.url}/api/rooms`, {
       body: {},
-      headers: under(await signMandate(key, host.url, { jti })),
+      headers: { "x-mandate": await signMandate(key, host.url, { jti }) },
     });
   assert.equal((await create("fine")).body.owner_principal_id, host.url);
   await refused(create("revoked"), 401, "mandate.revocation");

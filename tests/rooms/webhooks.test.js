@@ -2,10 +2,12 @@ import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
 import { after, before, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { createRoom, eventually, inParallel, refused } from "../support/client.js";
+import { eventually, inParallel } from "../support/async.js";
 import { startHost } from "../support/host.js";
+import { refused, settled } from "../support/http.js";
 import { startServer } from "../support/loopback.js";
 import { startMeteredHost } from "../support/metered/start.js";
+import { admit, createRoom, eventsOf } from "../support/seats.js";
 
 const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
 
@@ -22,20 +24,19 @@ before(async () => {
 after(() => host.stop().finally(receiver.stop));
 
 const received = (path) => receiver.at(path).map((request) => JSON.parse(request.body));
-const subscribe = (caller, path, more) =>
-  caller.post("/webhooks", { url: receiver.url + path, ...more });
-const stateOf = async (caller) => (await caller.get("/webhooks")).webhooks[0];
+const subscribe = (caller, path, more) => caller.registerWebhook(receiver.url + path, more);
+const stateOf = async (caller) => (await caller.listWebhooks()).webhooks[0];
 
 test("deliveries are the events plus the slug, signed and in order", async () => {
   const organiser = await createRoom(host, {
     config: { early_close: true, choice_visibility: "never" },
   });
   const { signing_secret: secret } = await subscribe(organiser, "/all");
-  await organiser.post("/ask", LUNCH);
+  await organiser.call("ask", LUNCH);
   await organiser.choose("Soup", { rationale: "It is cold." });
   await eventually(() => receiver.at("/all").length === 3);
 
-  const events = await organiser.events("?since_seq=1");
+  const events = await eventsOf(organiser, { since_seq: 1 });
   assert.deepEqual(
     received("/all"),
     events.map((event) => ({ ...event, slug: organiser.slug })),
@@ -51,7 +52,7 @@ test("a failed delivery is shown, retried across a kill, and holds back later on
   behaviours.set("/flaky", (response) => response.writeHead(500).end());
   const organiser = await createRoom(host);
   await subscribe(organiser, "/flaky");
-  for (const body of ["one", "two"]) await organiser.post("/discuss", { body });
+  for (const body of ["one", "two"]) await organiser.discuss(body);
   const failing = await eventually(async () => (await stateOf(organiser)).last_error);
   assert.match(failing, /status 500/);
   await host.kill();
@@ -74,7 +75,7 @@ test("two windows and a retry that fall due together all run", async () => {
   });
   const organiser = await createRoom(host, { config: { max_open_decisions: 2 } });
   await subscribe(organiser, "/together");
-  await Promise.all([1, 2].map(() => organiser.post("/ask", { ...LUNCH, voting_window: 1 })));
+  await Promise.all([1, 2].map(() => organiser.call("ask", { ...LUNCH, voting_window: 1 })));
   const seals = () =>
     received("/together").filter((event) => event.event_type === "decision.completed");
   await eventually(() => seals().length === 2);
@@ -86,7 +87,7 @@ test("a receiver that never answers delays neither a choice nor a seal", async (
   const organiser = await createRoom(host);
   await subscribe(organiser, "/hangs");
   await subscribe(organiser, "/prompt", { event_types: ["decision.completed"] });
-  await organiser.post("/ask", { ...LUNCH, voting_window: 2 });
+  await organiser.call("ask", { ...LUNCH, voting_window: 2 });
   await eventually(() => hanging.length === 1);
   await organiser.choose("Soup");
   await eventually(() => receiver.at("/prompt").length === 1);
@@ -102,16 +103,16 @@ test("a redirect is a failure, and is not followed", async () => {
   behaviours.set("/moved", (response) => response.writeHead(307, { location: "/elsewhere" }).end());
   const organiser = await createRoom(host);
   await subscribe(organiser, "/moved");
-  await organiser.post("/discuss", { body: "Hello" });
+  await organiser.discuss("Hello");
   assert.match(await eventually(async () => (await stateOf(organiser)).last_error), /redirect/);
   assert.deepEqual(receiver.at("/elsewhere"), []);
 });
 
 test("a webhook ends with the token that registered it", async () => {
   const organiser = await createRoom(host);
-  const { invite_token: invite } = await organiser.post("/invites", { label: "Guest" });
-  await subscribe(await organiser.admit({ invite }), "/superseded");
-  const recovered = await organiser.admit({ invite });
+  const { invite_token: invite } = await organiser.inviteToRoom("Guest");
+  await subscribe(await admit(organiser, { invite }), "/superseded");
+  const recovered = await admit(organiser, { invite });
   await eventually(async () => (await stateOf(recovered)).disabled_at);
   assert.match((await stateOf(recovered)).last_error, /credential/);
   assert.deepEqual(receiver.at("/superseded"), []);
@@ -123,19 +124,14 @@ test("by default not even a loopback receiver can be registered", async () => {
   const { port } = new URL(receiver.url);
   const local = ["127.0.0.1", "localhost", "localhost.", "a.localhost", "[::1]", "2130706433"];
   for (const url of [receiver.url, ...local.map((name) => `https://${name}:${port}/`)]) {
-    await refused(
-      organiser.try("POST", "/webhooks", { url }),
-      400,
-      "input.invalid",
-      /public HTTPS/,
-    );
+    await refused(organiser.registerWebhook(url), 400, "input.invalid", /public HTTPS/);
   }
   await plain.stop();
 });
 
 test("unknown event types and a sixth webhook are refused", async () => {
   const organiser = await createRoom(host);
-  const register = (more) => organiser.try("POST", "/webhooks", { url: receiver.url, ...more });
+  const register = (more) => settled(organiser.registerWebhook(receiver.url, more));
   await refused(register({ event_types: ["vote"] }), 400, "input.invalid", /vote\.cast/);
   for (let n = 0; n < 5; n++) assert.equal((await register()).status, 200);
   await refused(register(), 409, "room.at_capacity", /5 active webhooks/);
@@ -146,21 +142,21 @@ test("more deliveries than an object has timers harm no other room", async () =>
   behaviours.set("/backlog", (response) => held.push(response));
   const [organiser, other] = [await createRoom(host), await createRoom(host)];
   await inParallel(20, 1, async () => {
-    const member = await organiser.admit({});
+    const member = await admit(organiser);
     const wanted = { event_types: ["discussion.posted"] };
     await inParallel(5, 1, () => subscribe(member, "/backlog", wanted));
   });
-  await inParallel(105, 8, () => organiser.post("/discuss", { body: "Hello" }));
+  await inParallel(105, 8, () => organiser.discuss("Hello"));
   // On a busy machine the backlog outlasts one poll, so the member waits again, as an agent would.
   const wait = async () => {
-    const reply = await other.get("/next-action?wait=50");
+    const reply = await other.nextAction({ wait: 50 });
     return reply.status === "timeout" ? wait() : reply;
   };
   const poll = wait();
   behaviours.delete("/backlog");
   for (const response of held) response.end();
   await eventually(() => receiver.at("/backlog").length >= 10_500, 300_000);
-  await other.post("/ask", LUNCH);
+  await other.call("ask", LUNCH);
   assert.equal((await poll).status, "actionable");
 });
 
@@ -172,9 +168,9 @@ test("a room that is dropped from memory does not start a delivery again", async
   const long = { question: "Which?", options: ["a".repeat(450_000), "b".repeat(450_000)] };
   const rooms = await inParallel(3, 1, () => createRoom(small, long));
   await subscribe(rooms[0], "/silent");
-  await rooms[0].post("/discuss", { body: "Hello" });
+  await rooms[0].discuss("Hello");
   await eventually(() => receiver.at("/silent").length > 0);
-  for (const room of Array(5).fill(rooms).flat()) await room.get().then(() => sleep(30));
+  for (const room of Array(5).fill(rooms).flat()) await room.readRoom().then(() => sleep(30));
   assert.equal(receiver.at("/silent").length, 1);
 });
 
@@ -185,10 +181,10 @@ test("on Cloudflare, a delivery waits for one of five connections before its tim
   const held = [];
   behaviours.set("/queued", (response) => held.push(response));
   const organiser = await createRoom(edge);
-  for (const member of [organiser, await organiser.admit({})]) {
+  for (const member of [organiser, await admit(organiser)]) {
     await inParallel(4, 1, () => subscribe(member, "/queued"));
   }
-  await organiser.post("/discuss", { body: "Hello" });
+  await organiser.discuss("Hello");
   await eventually(() => held.length >= 5).then(() => sleep(200));
   assert.equal(held.length, 5);
   for (const response of held.slice()) response.end();

@@ -3,10 +3,12 @@
 import assert from "node:assert/strict";
 import { createHash, createPublicKey, verify } from "node:crypto";
 import { after, before, test } from "node:test";
-import { createRoom, discover, inParallel, ok, refused, send } from "../support/client.js";
+import { inParallel } from "../support/async.js";
 import { runLauncher, sealDecision, startHost } from "../support/host.js";
+import { discover, ok, refused, send } from "../support/http.js";
 import { hashOf, logged } from "../support/log.js";
 import { startMeteredHost } from "../support/metered/start.js";
+import { createRoom } from "../support/seats.js";
 
 const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
 const NOT_FOUND = "vendor:quorate:not_found";
@@ -62,9 +64,9 @@ test("Discovery §2.8 the log is advertised by default, and starts as a signed e
 test("Discovery §2.8 the log holds each receipt's hash once, and nothing else", async () => {
   const sealed = await inParallel(12, 6, () => sealDecision(host.url));
   const organiser = await createRoom(host, { ...LUNCH, config: { type: "persistent" } });
-  await organiser.post("/cancel", { reason: "Nobody is hungry" });
-  await organiser.post("/close");
-  const { decisions, conclusion } = await organiser.get("/outcome");
+  await organiser.cancelDecision("Nobody is hungry");
+  await organiser.closeRoom();
+  const { decisions, conclusion } = await organiser.outcome();
   const hashes = [
     ...sealed.map(({ receipt }) => hashOf(receipt)),
     ...[...decisions, conclusion].map((row) => row.receipt_hash),
@@ -118,8 +120,8 @@ test("a room deleted straight after its seal has its receipt logged, once", asyn
   const { size } = await checkpoint(host);
   const hashes = await inParallel(20, 5, async () => {
     const organiser = await createRoom(host, LUNCH);
-    const { decision } = await organiser.post("/cancel", { reason: "Too late" });
-    await ok(organiser.deleteRoom());
+    const { decision } = await organiser.cancelDecision("Too late");
+    await organiser.deleteRoom();
     await ok(inclusion(host, decision.receipt_hash));
     return decision.receipt_hash;
   });

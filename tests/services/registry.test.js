@@ -6,9 +6,11 @@ import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { CompactSign } from "jose";
 import { assertAccessible, launch, texts, visit } from "../browser/browser.js";
-import { createRoom, discover, eventually, ok, refused, send } from "../support/client.js";
+import { eventually } from "../support/async.js";
 import { startHost } from "../support/host.js";
+import { discover, ok, refused, send } from "../support/http.js";
 import { makeKey, startServer } from "../support/loopback.js";
+import { createRoom } from "../support/seats.js";
 
 const HOSTILE = `<img src=x onerror="alert(1)"> & co`;
 const COOP = {

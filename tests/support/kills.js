@@ -3,9 +3,11 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { verifyOutcome } from "quorate";
-import { claimsOf, createRoom, discover, eventually, inParallel } from "./client.js";
+import { eventually, inParallel } from "./async.js";
 import { startHost } from "./host.js";
+import { discover, settled } from "./http.js";
 import { startServer } from "./loopback.js";
+import { admit, claimsOf, createRoom } from "./seats.js";
 
 const ROOMS = 3;
 const MEMBERS = 4;
@@ -33,7 +35,7 @@ export async function surviveKills(kills, seed = 1) {
   await writers;
 
   // One last kill, after which only the alarms can seal what is open and send what is pending.
-  for (const { organiser } of rooms) await organiser.try("POST", "/ask", ask("Last?"));
+  for (const { organiser } of rooms) await settled(organiser.call("ask", ask("Last?")));
   await host.kill();
   await host.restart();
   const totals = { kills: kills + 1, retries: run.retries, acts: 0, decisions: 0, deliveries: 0 };
@@ -48,7 +50,7 @@ export async function surviveKills(kills, seed = 1) {
     await eventually(
       () =>
         count("decision.completed") >=
-          room.acknowledged.filter((it) => it.path === "/ask").length &&
+          room.acknowledged.filter((it) => it.operation === "ask").length &&
         count("decision.completed") === count("decision.opened"),
     );
     totals.decisions += await checkRoom(room, delivered, await discover(host));
@@ -67,38 +69,38 @@ async function makeRoom(host, receiver) {
     max_total_deliberation_messages: 5000,
   };
   const organiser = await createRoom(host, { config: { max_open_decisions: 2, ...caps } });
-  const members = await inParallel(MEMBERS, 1, () => organiser.admit({}));
-  await organiser.post("/webhooks", { url: `${receiver.url}/${organiser.slug}` });
+  const members = await inParallel(MEMBERS, 1, () => admit(organiser));
+  await organiser.registerWebhook(`${receiver.url}/${organiser.slug}`);
   return { organiser, members, acknowledged: [], setUpEvents: MEMBERS + 1 };
 }
 
 /** Each act carries a unique mark, and is repeated under its key until the host answers. */
 async function keepActing(room, member, run) {
   for (let n = 0; !run.isOver; n++) {
-    const mark = `${member.id} ${n}`;
-    const [path, body] = [
-      ["/ask", ask(mark)],
-      ["/choose", { choice: n % 2 ? "a" : "b", rationale: mark }],
-      ["/discuss", { body: mark }],
+    const mark = `${member.participant_id} ${n}`;
+    const [operation, body] = [
+      ["ask", ask(mark)],
+      ["choose", { choice: n % 2 ? "a" : "b", rationale: mark }],
+      ["discuss", { body: mark }],
     ][n % 3];
     let response;
     while (!response) {
-      response = await member
-        .try("POST", path, body, { "idempotency-key": mark })
-        .catch(async () => {
+      response = await settled(member.call(operation, { ...body, idempotency_key: mark })).catch(
+        async () => {
           run.retries++;
           await sleep(50);
-        });
+        },
+      );
     }
-    assert.ok(response.status < 500, response.text);
+    assert.ok(response.status < 500, JSON.stringify(response));
     if (response.status === 200)
-      room.acknowledged.push({ mark, path, body, member, reply: response.body });
+      room.acknowledged.push({ mark, operation, body, member, reply: response.body });
   }
 }
 
 async function checkRoom({ organiser, acknowledged, setUpEvents }, delivered, keys) {
-  await eventually(async () => (await organiser.get()).decision === null);
-  const record = await organiser.get("/export");
+  await eventually(async () => (await organiser.readRoom()).decision === null);
+  const record = await organiser.exportRoom();
   const seqs = record.timeline.map((entry) => entry.seq);
   assert.deepEqual(
     seqs,
@@ -117,8 +119,8 @@ async function checkRoom({ organiser, acknowledged, setUpEvents }, delivered, ke
   assert.equal(record.decisions.length, record.agenda.length, "every decision has its receipt");
   assert.equal(verifyOutcome(record, keys).ok, true);
   const lastChoices = acknowledged
-    .filter((it) => it.path === "/choose")
-    .map((it) => [`${it.reply.decision} participant:${it.member.id}`, it.body.choice]);
+    .filter((it) => it.operation === "choose")
+    .map((it) => [`${it.reply.decision} participant:${it.member.participant_id}`, it.body.choice]);
   const signed = record.decisions.flatMap(({ seq, receipt_jws }) =>
     claimsOf(receipt_jws).grp.votes.map((vote) => [`${seq} ${vote.agent_id}`, vote.choice]),
   );

@@ -1,8 +1,9 @@
 // Getting a receipt into a host's audit log.
 
 import { hash } from "node:crypto";
-import { eventually, send } from "./client.js";
+import { eventually } from "./async.js";
 import { sealDecision } from "./host.js";
+import { send } from "./http.js";
 
 export const hashOf = (receipt) => `sha256:${hash("sha256", receipt)}`;
 

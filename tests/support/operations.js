@@ -1,6 +1,6 @@
 // Calls REST operations by name, with MCP's arguments, by reading the served OpenAPI document.
 
-import { send } from "./client.js";
+import { send } from "./http.js";
 
 export function restOperations(openapi) {
   const listed = Object.entries(openapi.paths).flatMap(([path, verbs]) =>

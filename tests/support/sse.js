@@ -1,14 +1,15 @@
 // Reads server-sent events as GRP's CLI does: frames end at two line feeds.
 
 import assert from "node:assert/strict";
-import { eventually } from "./client.js";
+import { eventually } from "./async.js";
+import { apiOf } from "./http.js";
 
-/** Opens a caller's stream. `events` and `text` fill as it runs; `ended` resolves when it stops. */
-export async function openStream(caller, query = "", headers = {}) {
+/** Opens a seat's stream. `events` and `text` fill as it runs; `ended` resolves when it stops. */
+export async function openStream(seat, query = "", headers = {}) {
   const abort = new AbortController();
-  const authorization = caller.token && { authorization: `Bearer ${caller.token}` };
-  const response = await fetch(`${caller.url}/events/stream${query}`, {
-    headers: { ...authorization, ...caller.headers, ...headers },
+  const authorization = seat.token && { authorization: `Bearer ${seat.token}` };
+  const response = await fetch(`${apiOf(seat)}/events/stream${query}`, {
+    headers: { ...authorization, ...headers },
     signal: abort.signal,
   });
   assert.equal(response.status, 200);

@@ -3,10 +3,12 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { compactVerify, createLocalJWKSet } from "jose";
-import { Caller, createRoom, discover, eventually, ok, refused, send } from "../support/client.js";
+import { eventually } from "../support/async.js";
 import { sealDecision, startHost } from "../support/host.js";
+import { apiOf, discover, ok, refused, send, settled } from "../support/http.js";
 import { startIssuer, startServer } from "../support/loopback.js";
 import { connectMcp } from "../support/mcp.js";
+import { admit, createRoom, eventsOf, reopen } from "../support/seats.js";
 import { openStream } from "../support/sse.js";
 
 const REVOCATIONS = [{ jti: "urn:uuid:1", revoked_at: "2030-01-01T00:00:00Z", reason: "lost" }];
@@ -34,7 +36,7 @@ before(async () => {
 after(() => host.stop().finally(issuer.stop).finally(receiver.stop));
 
 async function embedOf(organiser) {
-  const page = await send(organiser.created.url);
+  const page = await send(organiser.url);
   assert.equal(page.status, 200);
   const [, json] = page.text.match(/<script type="application\/grp\+json">(.*?)<\/script>/s);
   return { page: page.text, state: JSON.parse(json) };
@@ -74,18 +76,18 @@ test("§2.3 a default room takes both advertised credentials, and each mandate a
   const config = { conclusion_authority: { kind: "any_participant" } };
   const organiser = await createRoom(host, { config });
   const acts = {
-    ask: ["/ask", { question: "Lunch?", proposal_window: 600 }],
-    propose: ["/options", { option: "Soup" }],
-    discuss: ["/discuss", { body: "Soup, then." }],
-    start_choosing: ["/start-choosing"],
-    choose: ["/choose", { choice: "Soup" }],
-    close: ["/cancel", { reason: "Not hungry." }],
-    member_leave: ["/leave"],
+    ask: ["ask", { question: "Lunch?", proposal_window: 600 }],
+    propose: ["propose", { option: "Soup" }],
+    discuss: ["discuss", { body: "Soup, then." }],
+    start_choosing: ["start_choosing"],
+    choose: ["choose", { choice: "Soup" }],
+    close: ["cancel_decision", { reason: "Not hungry." }],
+    member_leave: ["leave_room"],
   };
   assert.deepEqual(doc.mandate_actions.toSorted(), Object.keys(acts).sort());
   for (const [action, call] of Object.entries(acts)) {
     const mandate = await issuer.issue({ grp: { actions: [action] } });
-    await (await organiser.admit({}, { "x-mandate": mandate })).post(...call);
+    await (await admit(organiser, { mandate })).call(...call);
   }
 });
 
@@ -103,7 +105,7 @@ test("§2.4 each advertised mechanism runs as itself, and the reserved ones are 
       config: { mechanism, early_close: true },
     });
     await organiser.choose(ballots[mechanism.split("_")[0]] ?? "Salad");
-    const [{ receipt_jws: jws }] = (await organiser.get("/outcome")).decisions;
+    const [{ receipt_jws: jws }] = (await organiser.outcome()).decisions;
     const { grp } = JSON.parse(
       Buffer.from((await compactVerify(jws, createLocalJWKSet(doc))).payload),
     );
@@ -131,10 +133,10 @@ test("§2.7 the long-poll, the event stream and webhooks all work as advertised"
   const flags = [doc.supports_long_poll, doc.supports_sse_upgrade, doc.long_running_pattern];
   assert.deepEqual([...flags, doc.long_poll_max_wait_seconds], [true, true, "webhook", 50]);
   const organiser = await createRoom(host);
-  await organiser.post("/webhooks", { url: `${receiver.url}/flags` });
+  await organiser.registerWebhook(`${receiver.url}/flags`);
   const stream = await openStream(organiser);
-  const poll = organiser.get("/next-action?wait=999999");
-  await organiser.post("/ask", LUNCH);
+  const poll = organiser.nextAction({ wait: 999999 });
+  await organiser.call("ask", LUNCH);
   assert.equal((await poll).decision.question, "Lunch?");
   await stream.until("decision.opened");
   stream.close();
@@ -142,17 +144,16 @@ test("§2.7 the long-poll, the event stream and webhooks all work as advertised"
 });
 
 test("§2.7 the advertised defaults, modes and limits are the ones in force", async () => {
-  const organiser = await createRoom(host, LUNCH);
-  assert.deepEqual(organiser.created.config, doc.room_config_defaults);
-  assert.equal(organiser.created.config.voting_window, doc.default_voting_window_seconds);
-  await organiser.post("/discuss", { body: "😀".repeat(doc.max_discussion_chars) });
-  const tooLong = organiser.try("POST", "/discuss", {
-    body: "x".repeat(doc.max_discussion_chars + 1),
-  });
+  const created = await ok(send(doc.transports.rest, { body: LUNCH }));
+  const organiser = reopen(created, { token: created.creator_token });
+  assert.deepEqual(created.config, doc.room_config_defaults);
+  assert.equal(created.config.voting_window, doc.default_voting_window_seconds);
+  await organiser.discuss("😀".repeat(doc.max_discussion_chars));
+  const tooLong = settled(organiser.discuss("x".repeat(doc.max_discussion_chars + 1)));
   await refused(tooLong, 400, "input.invalid", /4000/);
   for (const mode of doc.deliberation_modes_supported) {
-    await organiser.patch("/settings", { settings: { deliberation_mode: mode } });
-    const { status } = await organiser.try("POST", "/discuss", { body: "Hello" });
+    await organiser.updateRoomSettings({ deliberation_mode: mode });
+    const { status } = await settled(organiser.discuss("Hello"));
     assert.equal(status, mode === "disabled" ? 403 : 200);
   }
 });
@@ -177,10 +178,10 @@ test("§2.10 receipt history is per room, and discovery has no pointer to it", a
     [],
   );
   const { slug, token } = await sealDecision(host.url);
-  const room = new Caller(host.url, slug, { token });
+  const room = reopen({ url: `${host.url}/r/${slug}` }, { token });
   const [[listed], [signed]] = [
-    (await room.get("/decisions")).decisions,
-    (await room.get("/outcome")).decisions,
+    (await room.listDecisions()).decisions,
+    (await room.outcome()).decisions,
   ];
   assert.match(listed.receipt_hash, /^sha256:[0-9a-f]{64}$/);
   assert.deepEqual([listed.receipt_hash, listed.prev_hash], [signed.receipt_hash, null]);
@@ -189,7 +190,7 @@ test("§2.10 receipt history is per room, and discovery has no pointer to it", a
 test("§2.12 naming an administrator gives them no vote", async () => {
   assert.deepEqual(doc.operator, { name: "The co-op", contact: "board@example.org" });
   const organiser = await createRoom(host, { ...LUNCH, config: { creator_votes: false } });
-  await refused(organiser.try("POST", "/choose", { choice: "Soup" }), 403, "choice.not_eligible");
+  await refused(organiser.choose("Soup"), 403, "choice.not_eligible");
 });
 
 test("§3.1 and §3.2 resource metadata has one scope per mandate action", async () => {
@@ -218,9 +219,12 @@ test("§4 a public room embeds the schema's fields, and members' text cannot esc
   assert.deepEqual(Object.keys(state).sort(), fields.trim().split(/\s+/).sort());
   assert.deepEqual([state.question, state.status, state.vote_count], [hostile, "voting", 1]);
   assert.deepEqual([state.propose_url, state.start_choosing_url], [null, null]);
-  assert.equal(state.ask_url, `${organiser.url}/ask`);
+  assert.equal(state.ask_url, `${apiOf(organiser)}/ask`);
   const [{ id, display_name, joined_at, voted_at, ...rest }] = state.participants;
-  assert.deepEqual([id, display_name, voted_at >= joined_at], [organiser.id, "creator", true]);
+  assert.deepEqual(
+    [id, display_name, voted_at >= joined_at],
+    [organiser.participant_id, "creator", true],
+  );
   assert.deepEqual(rest, { last_seen_at: null, deliberated_at: null });
   assert.ok(!page.includes("<script>alert"));
 });
@@ -228,13 +232,13 @@ test("§4 a public room embeds the schema's fields, and members' text cannot esc
 test("§4.1 reading creates no participant and authorizes nothing", async () => {
   const organiser = await createRoom(host, { ...LUNCH, config: { visibility: "public" } });
   const { state } = await embedOf(organiser);
-  const before = await organiser.events();
+  const before = await eventsOf(organiser);
   await Promise.all([ok(send(state.state_url)), ok(send(state.events_url))]);
-  const stream = await openStream(organiser.as());
+  const stream = await openStream(reopen(organiser));
   await stream.until("decision.opened");
   stream.close();
   await refused(send(state.choose_url, { body: { choice: "Soup" } }), 401, "auth.required");
-  assert.deepEqual(await organiser.events(), before);
+  assert.deepEqual(await eventsOf(organiser), before);
   assert.equal((await embedOf(organiser)).state.participant_count, 1);
 });
 
@@ -249,16 +253,16 @@ test("§4.2 a restricted room embeds only how to join, and its password reads bu
     assert.match(state.instructions.summary, body.password ? /password works/ : /no password/);
     await refused(send(state.state_url), 403, "room.join_required");
     if (!body.password) continue;
-    const reader = organiser.as({ headers: { "x-room-password": PASSWORD } });
-    assert.equal((await reader.get()).decision.question, "Lunch?");
-    await refused(reader.try("POST", "/choose", { choice: "Soup" }), 401, "auth.required");
+    const reader = reopen(organiser, { password: PASSWORD });
+    assert.equal((await reader.readRoom()).decision.question, "Lunch?");
+    await refused(reader.choose("Soup"), 401, "auth.required");
   }
 });
 
 test("§4.3 the page holds no credential, even for a reader who sends one", async () => {
   const organiser = await createRoom(host, { ...LUNCH, config: { visibility: "public" } });
-  const { invite_token: invite } = await organiser.post("/invites", { label: "Guest" });
-  const { text } = await send(organiser.created.url, { token: organiser.token });
+  const { invite_token: invite } = await organiser.inviteToRoom("Guest");
+  const { text } = await send(organiser.url, { token: organiser.token });
   assert.match(text, /Lunch/);
   for (const secret of [organiser.token, invite]) assert.ok(!text.includes(secret));
 });

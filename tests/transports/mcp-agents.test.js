@@ -2,9 +2,12 @@
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { createRoom, inParallel, send } from "../support/client.js";
+import { rows } from "../bench/agents.js";
+import { inParallel } from "../support/async.js";
 import { startHost, verifiedKeyId } from "../support/host.js";
+import { send } from "../support/http.js";
 import { connectMcp } from "../support/mcp.js";
+import { admit, createRoom } from "../support/seats.js";
 
 const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
 const EARLY = { early_close: true, type: "persistent" };
@@ -52,6 +55,44 @@ test("the catalogs take at most 16,000 and 8,000 bytes, and an address can ask f
   assert.match(body.error.message, /no tool "create_room"/);
 });
 
+test("a typical decision takes at most half of the bytes that it took in 0.1.0", async () => {
+  // As `npm run bench -- --released FOLDER agents` counts them, rounded down.
+  const released = [39_500, 17_700, 17_700];
+  const costs = (await rows()).filter(({ unit }) => unit === "bytes");
+  for (const [n, theirs] of released.entries()) {
+    assert.ok(costs[n].ours <= theirs / 2, JSON.stringify(costs[n]));
+  }
+});
+
+test("a join shows the decision that awaits the newcomer, unless it is long", async () => {
+  const join = async (body, more) => {
+    const chair = await createRoom(host, body);
+    await chair.discuss("Hello");
+    return {
+      chair,
+      joined: await mcp.call("join_room", { slug: chair.slug, ...(await more?.(chair)) }),
+    };
+  };
+  const { chair, joined } = await join({ ...LUNCH, context: "At noon" });
+  const { seconds_left, ...decision } = joined.decision;
+  assert.deepEqual(decision, { seq: 1, ...LUNCH, context: "At noon" });
+  assert.deepEqual(
+    [seconds_left > 3000, joined.discussion_earlier, joined.current_through],
+    [true, 1, (await chair.readRoom()).current_through],
+  );
+  const ranked = await join({ ...LUNCH, config: { mechanism: "ranked_choice" } });
+  assert.equal(
+    ranked.joined.decision.how_to_choose,
+    (await ranked.chair.readRoom()).rules.how_to_choose,
+  );
+  const observing = async (it) => ({
+    invite: (await it.inviteToRoom("Clerk", { role: "observer" })).invite_token,
+  });
+  for (const args of [[{}], [{ ...LUNCH, options: ["a".repeat(5000), "b"] }], [LUNCH, observing]]) {
+    assert.equal((await join(...args)).joined.decision, undefined);
+  }
+});
+
 test("the host's catalog names every argument of a body, and every setting and rule", async () => {
   const { body: openapi } = await send(`${host.url}/v1/openapi.json`);
   const { tools } = await mcp.client.listTools();
@@ -81,9 +122,9 @@ test("one decision's result is brief, and its receipt comes on request", async (
   const open = await tool("outcome", chair, { decision: 1, receipt: true });
   assert.deepEqual(open, { ok: true, decision: 1, question: "Lunch?", status: "voting" });
   await chair.choose("Salad");
-  await chair.post("/ask", LUNCH);
+  await chair.call("ask", LUNCH);
   await chair.choose("Soup");
-  const [row] = (await chair.get("/outcome")).decisions;
+  const [row] = (await chair.outcome()).decisions;
   assert.deepEqual(await briefResult(chair, 1), {
     ...open,
     status: "resolved",
@@ -120,20 +161,20 @@ test("a ruled result has its rules and winners, and stays under 600 bytes at its
   await tool("choose", chair, { choice: "Soup" });
   const { rules, winners, carried } = await briefResult(chair, 1);
   assert.deepEqual([winners, carried], [["Soup"], true]);
-  assert.equal(rules, (await chair.get("/decisions/1")).decision.rules);
+  assert.equal(rules, (await chair.readDecision(1)).decision.rules);
 
   let decision = 1;
   for (const filler of ['"', "😀", "\u0001", "a"]) {
     const question = `Q${filler.repeat(498)}?`;
     const options = Array.from({ length: 500 }, (_, n) => `a${filler.repeat(100)}${n}`);
     const rules = { mechanism: "approval", seats: 499, max_choices: 499, quorum: "1/999999" };
-    const { invite_token: invite } = await chair.post("/invites", { label: `Guest ${decision}` });
-    await chair.admit({ invite });
+    const { invite_token: invite } = await chair.inviteToRoom(`Guest ${decision}`);
+    await admit(chair, { invite });
     await tool("ask", chair, { question, options, rules });
-    const recovered = await chair.admit({ invite });
+    const recovered = await admit(chair, { invite });
     const ballot = options.slice(1).map((_, n) => n + 2);
     for (const member of [chair, recovered]) await member.choose(ballot);
-    await recovered.post("/leave");
+    await recovered.leaveRoom();
     const result = await briefResult(chair, ++decision);
     assert.deepEqual(
       [result.winners.length + result.winners_more, result.recovered_seats],
@@ -142,10 +183,10 @@ test("a ruled result has its rules and winners, and stays under 600 bytes at its
     assert.ok(options[result.winner_number - 1].startsWith(result.resolved_winner.slice(0, -1)));
     assert.match(result.question, /^Q.*…$/su);
 
-    const { invite: spare } = await chair.post("/invites", { label: `Spare ${decision}` });
+    const { invite: spare } = await chair.inviteToRoom(`Spare ${decision}`);
     await tool("ask", chair, { question, options, rules });
     await tool("revoke_invite", chair, { code: spare.code });
-    await chair.post("/cancel", { reason: '"'.repeat(500) });
+    await chair.cancelDecision('"'.repeat(500));
     const canceled = await briefResult(chair, ++decision);
     assert.deepEqual([canceled.resolved_outcome, canceled.removed_voters], ["canceled", 1]);
   }
@@ -156,21 +197,22 @@ test("a wait returns what others did and the next cursor, even while a choice is
     ...LUNCH,
     config: { ...EARLY, choice_visibility: "never" },
   });
-  const planner = await chair.admit("Planner");
+  const planner = await admit(chair, "Planner");
   const owed = await tool("wait", planner);
   assert.deepEqual([owed.status, owed.new], ["actionable", []]);
   const listen = (since, wait) => tool("wait", planner, { since, wait, for: "discussion" });
   const since = owed.current_through;
-  await planner.post("/discuss", { body: "Any views?" });
+  await planner.discuss("Any views?");
   const quiet = await listen(since, 0.1);
   assert.deepEqual([quiet.status, quiet.current_through], ["timeout", since]);
 
   const pending = listen(since);
   await chair.choose("Soup");
-  await chair.post("/discuss", { body: "Soup is warm." });
+  await chair.discuss("Soup is warm.");
   const heard = await pending;
-  const delta = await planner.get(`?since=${since}`);
-  assert.deepEqual([heard.new, heard.current_through], [delta.new.slice(1), delta.current_through]);
+  const delta = await planner.readRoom({ since });
+  const untimed = delta.new.slice(1).map(({ at: _, ...entry }) => entry);
+  assert.deepEqual([heard.new, heard.current_through], [untimed, delta.current_through]);
   assert.deepEqual(
     [typesOf(heard), heard.new[0].option],
     [["choice_submitted", "discussion"], undefined],
@@ -182,14 +224,28 @@ test("a wait returns what others did and the next cursor, even while a choice is
   assert.deepEqual([typesOf(sealed), sealed.new[0].winner], [["decision_resolved"], "Soup"]);
 });
 
+test("a wait leaves out the ballots that a result sums up, but not their reasons", async () => {
+  const chair = await createRoom(host, { ...LUNCH, config: { ...EARLY, quorum: 3 } });
+  const [terse, wordy] = [await admit(chair, "Terse"), await admit(chair, "Wordy")];
+  const { current_through: since } = await chair.readRoom();
+  await chair.choose("Soup");
+  await terse.choose("Soup");
+  await wordy.choose("Salad", { rationale: "It is hot." });
+  const reply = await tool("wait", chair, { since });
+  assert.deepEqual(
+    [typesOf(reply), reply.new[0].rationale, reply.skipped],
+    [["choice_submitted", "decision_resolved"], "It is hot.", 1],
+  );
+});
+
 test("a wait far behind tells of few events at a time, and skips no message", async () => {
   const chair = await createRoom(host, LUNCH);
   await chair.choose("Soup");
-  let { current_through: since } = await chair.get();
-  const voters = await inParallel(50, 1, () => chair.admit({}));
+  let { current_through: since } = await chair.readRoom();
+  const voters = await inParallel(50, 1, () => admit(chair));
   const said = voters.map((_, n) => `Message ${n}`);
   for (const voter of voters) await voter.choose("Salad");
-  for (const [n, voter] of voters.entries()) await voter.post("/discuss", { body: said[n] });
+  for (const [n, voter] of voters.entries()) await voter.discuss(said[n]);
   const replies = [];
   do {
     replies.push(await tool("wait", chair, { since }));
@@ -210,18 +266,18 @@ test("a wait far behind tells of few events at a time, and skips no message", as
 
 test("a wait tells each member of a result once, and REST's still tells only the asker", async () => {
   const chair = await createRoom(host, { ...LUNCH, config: { ...EARLY, quorum: 3 } });
-  const [early, late] = [await chair.admit("Early"), await chair.admit("Late")];
+  const [early, late] = [await admit(chair, "Early"), await admit(chair, "Late")];
   await early.choose("Soup");
   await late.choose("Soup");
   const waiting = tool("wait", early);
   await chair.choose("Soup");
   assert.equal((await waiting).decision.resolved_winner, "Soup");
-  assert.equal((await late.get("/next-action?wait=0.1")).status, "timeout");
+  assert.equal((await late.nextAction({ wait: 0.1 })).status, "timeout");
   for (const wait of [0, 1]) {
     assert.equal((await tool("wait", late, { wait })).decision.resolved_winner, "Soup");
   }
   await host.restart();
-  for (const member of [early, late, await chair.admit("Newcomer")]) {
+  for (const member of [early, late, await admit(chair, "Newcomer")]) {
     assert.equal((await tool("wait", member, { wait: 0.1 })).status, "timeout");
   }
 });
@@ -239,7 +295,10 @@ test("hints name tools over MCP, and paths over REST", async () => {
     wait: `wait {since: ${current_through}}`,
   });
   assert.equal((await tool("read_room", chair, { since: 0 })).more.ask, more.ask);
-  assert.equal((await chair.get()).more.choose, `POST /api/rooms/${chair.slug}/choose {choice}`);
+  assert.equal(
+    (await chair.readRoom()).more.choose,
+    `POST /api/rooms/${chair.slug}/choose {choice}`,
+  );
   const hintOf = async (name, args) =>
     (await mcp.attempt(name, { slug: chair.slug, ...args })).body.error.hint;
   assert.match(await hintOf("read_room"), /^join_room, then/);
@@ -251,7 +310,7 @@ test("hints name tools over MCP, and paths over REST", async () => {
 
 test("an invite's paste block is enough to join by MCP", async () => {
   const chair = await createRoom(host, { config: { visibility: "private" } });
-  const { paste_block } = await chair.post("/invites", { label: "Planner" });
+  const { paste_block } = await chair.inviteToRoom("Planner");
   const [, url, name, args] = paste_block.match(/connect to (\S+), and call (\w+).*\n(.*)$/);
   const invitee = await connectMcp(url);
   assert.equal((await invitee.call(name, JSON.parse(args))).display_name, "Planner");

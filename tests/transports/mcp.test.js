@@ -5,15 +5,18 @@ import { randomUUID } from "node:crypto";
 import { after, before, test } from "node:test";
 import Ajv from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
-import { createRoom, ok, refused, send } from "../support/client.js";
 import { startHost } from "../support/host.js";
+import { apiOf, ok, refused, send, sendAs } from "../support/http.js";
 import { connectMcp, REVISIONS } from "../support/mcp.js";
+import { createRoom } from "../support/seats.js";
 
 const PARTICIPANT = `join_room read_room discuss propose choose abstain wait outcome ask
   start_choosing cancel_decision close_room leave_room end_recovery set_proxy`.split(/\s+/);
 const HOST_ONLY = `create_room list_rooms list_decisions wait_outcome list_events invite_to_room
   list_invites revoke_invite update_member_role update_room_settings register_webhook list_webhooks
   unregister_webhook delete_room set_key`.split(/\s+/);
+const READS = /^(read_|list_|wait|outcome)/;
+const DESTROYS = /^(cancel|close|leave|end|revoke|unregister|delete|update_member)_/;
 const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"], config: { early_close: true } };
 
 let host;
@@ -32,7 +35,14 @@ for (const revision of REVISIONS) {
       const { tools } = await mcp.client.listTools();
       assert.deepEqual(tools.map((tool) => tool.name).sort(), names.toSorted());
       for (const { name, description, inputSchema, annotations } of tools) {
-        assert.ok(description.length > 20 && "readOnlyHint" in annotations, name);
+        assert.ok(description.length > 20, name);
+        // A hint that is left out has MCP's default.
+        const { readOnlyHint = false, destructiveHint = !readOnlyHint } = annotations ?? {};
+        assert.deepEqual(
+          [readOnlyHint, destructiveHint],
+          [READS.test(name), DESTROYS.test(name)],
+          name,
+        );
         const validate = addFormats(new Ajv()).compile(inputSchema);
         assert.ok(!validate({ nonsense: 1 }), name);
         // Some model providers reject a catalog that has either.
@@ -54,14 +64,14 @@ for (const revision of REVISIONS) {
 
     const since = (await mcp.call("read_room", me)).current_through;
     const activity = mcp.call("wait", { ...me, since });
-    await operator.post("/discuss", { body: "Shall we?" });
+    await operator.discuss("Shall we?");
     assert.deepEqual((await activity).event, {
       seq: since + 1,
       type: "discussion.posted",
       who: "creator",
     });
     const owed = mcp.call("wait", me);
-    await operator.post("/ask", { question: LUNCH.question, options: LUNCH.options });
+    await operator.ask(LUNCH.question, { options: LUNCH.options });
     assert.deepEqual((await owed).decision.options, LUNCH.options);
 
     const { rooms } = await mcp.call("list_rooms", { rooms: [me, { slug: "gone", token }] });
@@ -133,7 +143,7 @@ test("an idempotency key is honoured as a header too, and across REST and MCP", 
   const operator = await createRoom(host, LUNCH);
   const headers = { "idempotency-key": randomUUID() };
   const message = { stance: "agree", body: "Soup." };
-  const { id } = await operator.post("/discuss", message, headers);
+  const { id } = await ok(sendAs(operator, "POST", "/discuss", { body: message, headers }));
   const mcp = await connectMcp(`${host.url}/mcp`, REVISIONS[0], headers);
   const again = await mcp.call("discuss", {
     slug: operator.slug,
@@ -172,14 +182,15 @@ test("a whole number may be written with a fraction of zero, over MCP and REST",
     return textOf(await ok(send(`${host.url}/mcp/host`, { body, headers: JSON_BODY })));
   };
   assert.equal((await tool("choose", { choice: "Soup", decision: "1.0" })).decision, 1);
-  const { new: since } = await organiser.get("?since=1");
+  const { new: since } = await organiser.readRoom({ since: 1 });
   assert.deepEqual((await tool("read_room", { since: "1.0" })).new, since);
-  assert.deepEqual((await organiser.get("?since=1.0")).new, since);
-  assert.equal((await organiser.post("/choose", '{"choice":"Salad","decision":1e0}')).decision, 1);
+  assert.deepEqual((await organiser.readRoom({ since: "1.0" })).new, since);
+  const body = '{"choice":"Salad","decision":1e0}';
+  assert.equal((await ok(sendAs(organiser, "POST", "/choose", { body }))).decision, 1);
   const { error } = await tool("read_room", { since: "1.5" });
   assert.match(error.message, /^since: must be a whole number/);
   for (const since of ["1.5", "-1", "NaN", "1e30"]) {
-    await refused(organiser.try("GET", `?since=${since}`), 400, "input.invalid", /since: must be/);
+    await refused(organiser.readRoom({ since }), 400, "input.invalid", /since: must be/);
   }
 });
 
@@ -255,8 +266,8 @@ test("a null rule removes the room's, unless every rule was filled in", async (t
 test("a room's link serves as its slug", async (t) => {
   const mcp = await connectMcp(`${host.url}/mcp/host`);
   t.after(mcp.close);
-  const { slug, token, url: api, created } = await createRoom(host, LUNCH);
-  const { url } = created;
+  const { slug, token, url } = await createRoom(host, LUNCH);
+  const api = apiOf({ url });
   for (const link of [url, `${url}/`, ` ${url}?utm_source=x#y`, `/r/${slug}`, `${api}/outcome`]) {
     assert.equal((await mcp.call("read_room", { slug: link, token })).slug, slug);
   }
@@ -305,10 +316,10 @@ test("a result that streams in pieces is whole, and in a batch is refused alone"
   const organiser = await createRoom(host, { config: { early_close: true } });
   const { slug, token } = organiser;
   for (let n = 0; n < 6; n++) {
-    await organiser.post("/ask", { question: "Which?", options: ['"\\é\n'.repeat(20_000), "b"] });
+    await organiser.ask("Which?", { options: ['"\\é\n'.repeat(20_000), "b"] });
     await organiser.choose(1);
   }
-  const whole = await organiser.get("/outcome");
+  const whole = await organiser.outcome();
   for (const revision of REVISIONS) {
     const mcp = await connectMcp(`${host.url}/mcp`, revision);
     assert.deepEqual(await mcp.call("outcome", { slug, token }), { ok: true, ...whole });

@@ -4,10 +4,12 @@ import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { exportJWK } from "jose";
 import * as oauth from "oauth4webapi";
-import { claimsOf, createRoom, eventually, refused, send } from "../support/client.js";
+import { eventually } from "../support/async.js";
 import { startHost } from "../support/host.js";
+import { apiOf, refused, send, settled } from "../support/http.js";
 import { makeKey, startIssuer } from "../support/loopback.js";
 import { connectMcp } from "../support/mcp.js";
+import { claimsOf, createRoom, eventsOf, reopen } from "../support/seats.js";
 
 const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
 const insecure = { [oauth.allowInsecureRequests]: true };
@@ -61,11 +63,11 @@ test("a mandate becomes a short-lived token that works on REST and MCP", async (
   } = await exchange(mandate, {}, new URL("/mcp", host.url));
   assert.deepEqual([scope, expires_in], ["grp:choose grp:discuss", 900]);
 
-  await organiser.as({ token }).post("/join");
+  await reopen(organiser, { token }).call("join_room");
   const mcp = await connectMcp(`${host.url}/mcp`, undefined, { authorization: `Bearer ${token}` });
   await mcp.call("choose", { slug: organiser.slug, choice: "Soup" });
   await mcp.close();
-  const [vote] = claimsOf((await organiser.get("/outcome")).decisions[0].receipt_jws).grp.votes;
+  const [vote] = claimsOf((await organiser.outcome()).decisions[0].receipt_jws).grp.votes;
   assert.deepEqual([vote.mandate_ref, vote.principal], [claimsOf(mandate).jti, issuer.url]);
 });
 
@@ -81,19 +83,19 @@ test("a token is no wider and lasts no longer than its mandate", async () => {
   });
   const { access_token: token } = await exchange(mandate, { scope: "grp:discuss" });
   assert.equal(claimsOf(token).exp, exp);
-  const agent = (await createRoom(host, LUNCH)).as({ token });
-  await agent.post("/join");
-  await agent.post("/discuss", { body: "Hello" });
-  await refused(agent.try("POST", "/choose", { choice: "Soup" }), 403, "mandate.action");
+  const agent = reopen(await createRoom(host, LUNCH), { token });
+  await agent.call("join_room");
+  await agent.discuss("Hello");
+  await refused(agent.choose("Soup"), 403, "mandate.action");
 });
 
 test("revoking the mandate ends its tokens, and the 401 points to the metadata", async () => {
   const mandate = await issuer.issue({ jti: "short" });
   const { access_token: token } = await exchange(mandate);
-  const agent = (await createRoom(host)).as({ token });
-  await agent.post("/join");
+  const agent = reopen(await createRoom(host), { token });
+  await agent.call("join_room");
   issuer.revoke("short");
-  await eventually(async () => (await agent.try("GET", "")).status === 401);
+  await eventually(async () => (await settled(agent.readRoom())).status === 401);
   const challenge = {
     scheme: "bearer",
     parameters: { resource_metadata: `${host.url}/.well-known/oauth-protected-resource` },
@@ -101,7 +103,7 @@ test("revoking the mandate ends its tokens, and the 401 points to the metadata",
   const read = oauth.protectedResourceRequest(
     token,
     "GET",
-    new URL(agent.url),
+    new URL(apiOf(agent)),
     undefined,
     undefined,
     insecure,
@@ -130,26 +132,26 @@ test("a token is not a mandate, a mandate is not a token, and a token is for one
   const { access_token: token } = await exchange(mandate);
   const [here, there] = [await createRoom(host), await createRoom(twin)];
   await refused(
-    here.as({ headers: { "x-mandate": token } }).try("POST", "/join"),
+    reopen(here, { mandate: token }).call("join_room"),
     401,
     "mandate.malformed",
     /at\+jwt/,
   );
   await refused(
-    here.as({ token: mandate }).try("POST", "/join"),
+    reopen(here, { token: mandate }).call("join_room"),
     401,
     "auth.invalid_token",
     /grp-mandate/,
   );
   await refused(
-    there.as({ token }).try("POST", "/join"),
+    reopen(there, { token }).call("join_room"),
     401,
     "auth.invalid_token",
     /another host/,
   );
   await assert.rejects(exchange(token), { error: "invalid_request" });
   await assert.rejects(exchange(mandate, { resource: twin.url }), { error: "invalid_target" });
-  for (const organiser of [here, there]) assert.equal((await organiser.events()).length, 1);
+  for (const organiser of [here, there]) assert.equal((await eventsOf(organiser)).length, 1);
 });
 
 test("account login answers with an OAuth error that says what to do instead", async () => {

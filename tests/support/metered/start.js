@@ -6,8 +6,8 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { parse, stringify } from "smol-toml";
 import { generateKey } from "../../../worker/launcher/keys.js";
-import { ok, send } from "../client.js";
 import { startPlainWorker, temporaryFolder } from "../host.js";
+import { ok, send } from "../http.js";
 
 /** Without the first, the Worker takes itself to be on Cloudflare. The cache is Cloudflare's. */
 const ON_WORKERD = { QUORATE_RUNTIME: "workerd", QUORATE_ROOM_CACHE_MB: "40" };
