@@ -7,8 +7,8 @@ import { unlessFresh, writeIfChanged } from "./steps.js";
 
 /** @import { Operation } from "./schemas.js" */
 
-/** The first two make a seat, and the third yields events, so the client spells them out. */
-const NOT_PLAIN_METHODS = ["create_room", "join_room", "stream_events"];
+/** The first two make a seat, and the others follow a room, so the client spells them out. */
+const NOT_PLAIN_METHODS = ["create_room", "join_room", "stream_events", "watch"];
 
 /**
  * They are bundled, so that the package installs with no dependency and loads with no bundler.

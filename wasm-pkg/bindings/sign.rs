@@ -98,6 +98,11 @@ pub fn sign_abstention(
 }
 
 #[wasm_bindgen(js_name = signKeyChange)]
-pub fn sign_key_change(key: &str, room_url: &str, new_key: &str) -> Result<String, JsError> {
-    Ok(ballot::sign_key_change(&private_key(key)?, room_url, &public_half("new_key", new_key)?))
+pub fn sign_key_change(
+    key: &str,
+    room_url: &str,
+    new_key: Option<String>,
+) -> Result<String, JsError> {
+    let successor = new_key.map(|jwk| public_half("new_key", &jwk)).transpose()?;
+    Ok(ballot::sign_key_change(&private_key(key)?, room_url, successor))
 }

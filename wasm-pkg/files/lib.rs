@@ -1,5 +1,5 @@
-//! Ballot files for the command line. This is a module of its own so that browsers, which only
-//! verify, never download its CSV parser and tables of encodings.
+//! Ballot files for the command line, and the encoding of a member list. This is a module of its own
+//! so that a browser that only verifies never downloads its CSV parser and tables of encodings.
 
 use quorate_ballot_files::{MAX_BYTES, Request, count};
 use wasm_bindgen::prelude::*;
@@ -8,6 +8,12 @@ use wasm_bindgen::prelude::*;
 #[wasm_bindgen(js_name = maxBytes)]
 pub fn max_bytes() -> usize {
     MAX_BYTES
+}
+
+/// A label for `TextDecoder`.
+#[wasm_bindgen(js_name = encodingOf)]
+pub fn encoding_of(bytes: &[u8]) -> String {
+    quorate_ballot_files::encoding_of(bytes).name().into()
 }
 
 /// Takes a [`Request`] as JSON, and returns the count as JSON.

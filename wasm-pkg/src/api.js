@@ -8,6 +8,6 @@ export { createKey, issueMandate, publishKey, revokeMandate } from "./issuer.js"
 export { fetchLogProofs, verifyLog } from "./log.js";
 export { writeMinutes } from "./minutes.js";
 export { issuerOf, readRecord, receiptsOf, verifyRecord } from "./record.js";
-export { publicKey, signKeyChange, signResponse } from "./sign.js";
+export { publicKey, signKeyChange, signKeyWithdrawal, signResponse } from "./sign.js";
 export { tally } from "./tally.js";
 export { findBallot, readReceipt, verifyOutcome, verifyReceipt } from "./verify.js";

@@ -67,6 +67,15 @@ export function signResponse(response) {
 }
 
 /**
+ * Returns the signature with which `POST /key/withdraw` leaves a seat with no key.
+ * @param {{key: PrivateJwk, room_url: string}} withdrawal
+ */
+export function signKeyWithdrawal(withdrawal) {
+  const { key, room_url } = named(withdrawal, ["key", "room_url"]);
+  return wasm.signKeyChange(json("key", key), text("room_url", room_url), undefined);
+}
+
+/**
  * Returns the body of `POST /key` that replaces a seat's key.
  * @param {{key: PrivateJwk, room_url: string, new_key: Jwk | VoterKey}} change `key` is the old one.
  * @returns {{key: VoterKey, signature: string}}

@@ -15,7 +15,7 @@ use crate::{
         descriptors,
         exception::{fault, throw},
         http::{self, Outgoing},
-        objects::Retry,
+        objects::{Namespace, Retry},
         promise::{Continuation, Eventual, start},
     },
 };
@@ -33,7 +33,8 @@ impl Deployment {
             return Ok(refusal(call, &error).into());
         }
         let message = call.encode()?;
-        let response = self.rooms.dispatch(&call.slug, &message).map_err(fault)?;
+        let send = if call.op == Op::Watch { Namespace::upgrade } else { Namespace::dispatch };
+        let response = send(&self.rooms, &call.slug, &message).map_err(fault)?;
         let message = message.into();
         Ok(Outgoing::Forwarded(
             ON_FAILURE.with(|it| it.if_rejected(&response, &self.env, &message)),
@@ -69,10 +70,14 @@ async fn recover(env: Env, message: String, exception: JsValue) -> Eventual {
 }
 
 /// A change can be repeated if its idempotency key will find the first reply. A deletion erases
-/// that reply with the room.
+/// that reply with the room, and a socket's client reconnects by itself.
 fn retry(call: &Call) -> Retry {
     let is_remembered = call.idempotency.is_some() && call.op != Op::DeleteRoom;
-    if !call.op.mutates() || is_remembered { Retry::Safe } else { Retry::Never }
+    if (!call.op.mutates() && call.op != Op::Watch) || is_remembered {
+        Retry::Safe
+    } else {
+        Retry::Never
+    }
 }
 
 /// Logs the error, and words it for the caller's transport.

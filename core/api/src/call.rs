@@ -43,7 +43,8 @@ pub struct Draft {
     /// Empty when creating a room.
     pub slug: String,
     /// What the operation acts on: an invite's code, a member, a webhook's id, the slug that
-    /// confirms a deletion, or the last event that a stream saw.
+    /// confirms a deletion, the last event that a stream saw, an invitation's secret, or the
+    /// protocol to which a socket upgrades.
     pub target: Option<String>,
     pub arguments: Arguments,
     pub credentials: Credentials,
@@ -77,8 +78,8 @@ impl Draft {
     /// `grant` is the verified form of [`Credentials::presented`].
     pub fn into_call(self, grant: Option<Grant>, site: Site) -> Result<Call> {
         let Credentials { bearer, mandate, password, idempotency_key } = &self.credentials;
-        // These two give out a token, so any that the caller holds is beside the point.
-        let takes_token = !matches!(self.op, Op::CreateRoom | Op::Join);
+        // These are for callers who have no seat yet, so any token is beside the point.
+        let takes_token = !matches!(self.op, Op::CreateRoom | Op::Join | Op::ReadInvitation);
         let (credential, secret) = match (grant, bearer) {
             (Some(grant), _) => {
                 (Credential::Mandate(grant.into()), mandate.as_ref().or(bearer.as_ref()))

@@ -28,6 +28,8 @@ headers! {
     McpName "mcp-name",
     McpProtocolVersion "mcp-protocol-version",
     Origin "origin",
+    Subprotocols "sec-websocket-protocol",
+    Upgrade "upgrade",
     BodySignature "x-body-signature",
     ConfirmDelete "x-confirm-delete",
     CorrelationId "x-correlation-id",

@@ -279,6 +279,11 @@ operations! {
         "set_key", Post "/{slug}/key", Appoints, by Participant, granted Choose; tool for Host
     }
 
+    /// Leave your seat with no key, on that key's signature. The seat can then name a proxy.
+    WithdrawKey(requests::WithdrawKey) -> RoleSet<'a> {
+        "withdraw_key", Post "/{slug}/key/withdraw", Appoints, by Participant, granted Choose
+    }
+
     /// Read one decision, by its number or as `current`, with its options in full.
     Decision(Nothing) -> views::OneDecision<'a> {
         "read_decision", Get "/{slug}/decisions/{decision}", Reads, by Reader
@@ -315,6 +320,65 @@ operations! {
     CreateInvite(requests::CreateInvite) -> Invited<'a> {
         "invite_to_room", Post "/{slug}/invites", Admits,
         by Holder(Inviting), granted Close; tool for Host
+    }
+
+    /// Invite a list of people, and get each one's personal link, which is shown only here. A name
+    /// that the room already knows is not invited again, so the call is safe to repeat.
+    InviteMany(requests::InviteMany) -> InvitedMany<'a> {
+        "invite_many", Post "/{slug}/invitations", Admits, by Organiser, granted Close
+    }
+
+    /// Replace the personal link of the invite with this `code`. If its member has joined, using
+    /// the new link recovers the seat, which every member can see.
+    RenewLink(Nothing) -> PersonalLink<'a> {
+        "renew_link", Post "/{slug}/invites/{code}/link", Adds, by Organiser, granted Close
+    }
+
+    /// See what a personal link's code or an invite token is for, without using it. Send it as the
+    /// bearer token.
+    ReadInvitation(Nothing) -> Welcome<'a> {
+        "read_invitation", Get "/{slug}/invitation", Reads, by Anyone
+    }
+
+    /// Leave your seat's secrets, encrypted, for another device to collect within ten minutes.
+    LeaveParcel(requests::LeaveParcel) -> Parcel {
+        "leave_parcel", Post "/{slug}/parcel", Adds, by Member
+    }
+
+    /// Collect what another device left. It works once.
+    CollectParcel(requests::CollectParcel) -> Collected {
+        "collect_parcel", Post "/{slug}/parcel/collect", Removes, by Anyone
+    }
+
+    /// Read the room's settings, and each open decision in full with its turnout.
+    Overview(Nothing) -> views::Overview<'a> {
+        "read_overview", Get "/{slug}/overview", Reads, by Reader
+    }
+
+    /// Read your own seat: what it may do, and its responses, also where choices are hidden.
+    ReadSeat(requests::ReadSeat) -> views::OwnSeat<'a> {
+        "read_seat", Get "/{slug}/seat", Reads, by Member
+    }
+
+    /// List everyone who has been invited or has joined, and whether they have responded.
+    ListMembers(Nothing) -> views::People<'a> {
+        "list_members", Get "/{slug}/members", Reads, by Reader
+    }
+
+    /// List the discussion a page at a time, newest first.
+    ListMessages(requests::ListMessages) -> views::Posts<'a> {
+        "list_messages", Get "/{slug}/messages", Reads, by Reader
+    }
+
+    /// List a decision's standing responses a page at a time. Hidden choices stay hidden.
+    ListResponses(requests::ListResponses) -> views::StandingResponses<'a> {
+        "list_responses", Get "/{slug}/decisions/{decision}/responses", Reads, by Reader
+    }
+
+    /// Follow the room over a WebSocket, with the subprotocol `quorate.v1`. Each message says what
+    /// has changed. Send `ping` at least once a minute.
+    Watch(Nothing) -> views::Changes<'a> {
+        "watch", Get "/{slug}/socket", Reads, by Reader
     }
 
     /// List the room's invites, without their tokens.

@@ -241,6 +241,47 @@ wire_types! {
         pub paste_block: String,
     }
 
+    pub struct InvitedMany<'a> {
+        /// In the order of the request.
+        pub members: Vec<PersonalLink<'a>>,
+    }
+
+    pub struct PersonalLink<'a> {
+        pub name: &'a str,
+        pub status: LinkStatus,
+        /// The invite's `code`, which is no secret.
+        pub invite: Option<&'a str>,
+        /// Secret, and shown only here. It works once.
+        pub link: Option<String>,
+    }
+
+    #[serde(rename_all = "snake_case")]
+    pub enum LinkStatus {
+        Invited,
+        Renewed,
+        AlreadyInvited,
+        AlreadyJoined,
+        /// The name stays with the seat of a member who has left.
+        Left,
+    }
+
+    pub struct Welcome<'a> {
+        pub about: Option<&'a str>,
+        pub name: &'a str,
+        pub role: Role,
+        /// Whether joining would take over a seat that is held.
+        pub recovers: bool,
+        pub is_closed: bool,
+    }
+
+    pub struct Parcel {
+        pub expires_at: Iso,
+    }
+
+    pub struct Collected {
+        pub sealed: String,
+    }
+
     pub struct Invites<'a> {
         pub slug: &'a str,
         pub invites: Deferred<Vec<Invite<'a>>>,

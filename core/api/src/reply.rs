@@ -29,6 +29,9 @@ pub enum Reply {
     Wait(LongPoll),
     /// Send [`RoomServer::frames`](crate::RoomServer::frames) on each change.
     Feed(Feed),
+    /// Open a socket, and send it [`RoomServer::changes`](crate::RoomServer::changes) for as long as
+    /// this credential may read.
+    Socket(Credential),
     /// Stretch each of these passwords, and repeat the call with the results.
     Stretch(Vec<String>),
     /// Hand on the room's unpublished receipts, and repeat the call.
@@ -122,6 +125,13 @@ impl Feed {
         }
         Ok(frames)
     }
+}
+
+/// One message for every socket of a room.
+pub struct Broadcast {
+    pub json: String,
+    /// The first event that it does not cover, if there is one.
+    pub next_event: Option<u64>,
 }
 
 /// One event, ready to post to a webhook.

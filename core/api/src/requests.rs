@@ -20,6 +20,8 @@ use crate::{config::RoomConfig, rules_config::RulesConfig};
 pub const MAX_WAIT_SECONDS: u32 = 50;
 /// Room for the largest slate, even from a client that escapes every character.
 pub const MAX_BODY_BYTES: usize = 4 << 20;
+/// The most people whom one call invites.
+pub const MAX_INVITEES: usize = 1_000;
 /// How many updates a page holds when no `limit` is given.
 pub(crate) const UPDATES_PER_PAGE: u32 = 50;
 
@@ -284,6 +286,53 @@ requests! {
         pub binding: Option<Binding>,
         /// Their number of votes, in a room with rules.
         pub weight: Option<Weight>,
+    }
+
+    pub struct InviteMany {
+        #[schemars(length(min = 1, max = MAX_INVITEES))]
+        pub members: Vec<Invitee>,
+        /// True gives those who have yet to use their link a new one in its place.
+        pub renew: Option<bool>,
+    }
+
+    pub struct Invitee {
+        pub name: Name,
+        pub role: Option<Role>,
+        /// Their number of votes, in a room with rules.
+        pub weight: Option<Weight>,
+    }
+
+    pub struct LeaveParcel {
+        /// A random secret, which whoever collects it must give.
+        pub claim: Text<16, 200>,
+        /// The host keeps it as it is.
+        pub sealed: Text<1, 4_000>,
+    }
+
+    pub struct CollectParcel {
+        /// Of the member who left it.
+        pub participant_id: Text<1, 200>,
+        pub claim: Text<1, 200>,
+    }
+
+    pub struct ReadSeat {
+        /// Gives the responses to this decision, in place of those to the open ones.
+        pub decision: Option<u32>,
+    }
+
+    pub struct ListMessages {
+        /// The `next_before` of the previous page.
+        pub before: Option<u64>,
+    }
+
+    pub struct ListResponses {
+        /// The `next_from` of the previous page.
+        pub from: Option<u32>,
+    }
+
+    pub struct WithdrawKey {
+        /// A JWS by the key, which names no successor.
+        pub signature: String,
     }
 
     pub struct SetRole {

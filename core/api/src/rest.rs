@@ -9,6 +9,7 @@ use quorate_base::error::{ApiError, Code, Result, invalid};
 use crate::{Arguments, Credentials, Draft, Header, HttpRequest, Op, Verb};
 
 pub const BASE_PATH: &str = "/api/rooms";
+pub const SOCKET_PROTOCOL: &str = "quorate.v1";
 
 /// The operations at each path. A path may have `{slug}` and one more parameter, the target.
 static ROUTER: LazyLock<Result<Router<Vec<Op>>, InsertError>> = LazyLock::new(|| {
@@ -46,6 +47,21 @@ pub(crate) fn credentials(request: &HttpRequest, mutates: bool) -> Credentials {
     }
 }
 
+/// A browser can set no header on a WebSocket but its subprotocols, so those may carry a credential.
+fn socket_credentials(request: &HttpRequest) -> Credentials {
+    let (given, offered) = (credentials(request, false), request.header(Header::Subprotocols));
+    let named = |prefix: &str| {
+        let value = offered.as_deref()?.split(',').find_map(|it| it.trim().strip_prefix(prefix))?;
+        Some(percent_decode_str(value).decode_utf8_lossy().into_owned())
+    };
+    Credentials {
+        bearer: given.bearer.or_else(|| named("token.")),
+        mandate: given.mandate.or_else(|| named("mandate.")),
+        password: given.password.or_else(|| named("password.")),
+        idempotency_key: None,
+    }
+}
+
 /// Finds the operation that a request asks for. Its arguments stay unparsed, for the room.
 pub fn route(request: &HttpRequest) -> Result<Draft> {
     let Match { value: ops, params } = find(request.path)?;
@@ -67,6 +83,8 @@ pub fn route(request: &HttpRequest) -> Result<Draft> {
     let target = match op {
         Op::DeleteRoom => request.header(Header::ConfirmDelete),
         Op::StreamEvents => request.header(Header::LastEventId),
+        Op::ReadInvitation => request.bearer(),
+        Op::Watch => request.header(Header::Upgrade),
         _ => target.map(|target| percent_decode_str(target).decode_utf8_lossy().into_owned()),
     };
     Ok(Draft {
@@ -74,6 +92,9 @@ pub fn route(request: &HttpRequest) -> Result<Draft> {
         slug: slug.to_owned(),
         target,
         arguments,
-        credentials: credentials(request, op.mutates()),
+        credentials: match op {
+            Op::Watch => socket_credentials(request),
+            _ => credentials(request, op.mutates()),
+        },
     })
 }

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-pub(crate) const RULES: [&str; 8] = [
+pub(crate) const RULES: [&str; 9] = [
     "mechanism",
     "seats",
     "max_choices",
@@ -19,6 +19,7 @@ pub(crate) const RULES: [&str; 8] = [
     "motion",
     "choice_visibility",
     "signed",
+    "one_vote_each",
     "closes_at",
 ];
 
@@ -47,6 +48,9 @@ pub struct RulesConfig {
     /// Accept only signed responses.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signed: Option<bool>,
+    /// Leave members' weights aside.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub one_vote_each: Option<bool>,
     /// The deadline, up to 90 days ahead; on `ask` only.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub closes_at: Option<Iso>,
@@ -83,12 +87,14 @@ impl From<RulesConfig> for WrittenRules {
             counting: RuleSet { max_choices, mechanism, motion, quorum, seats },
             choice_visibility: config.choice_visibility,
             signed: config.signed,
+            one_vote_each: config.one_vote_each,
         }
     }
 }
 
 impl From<WrittenRules> for RulesConfig {
-    fn from(WrittenRules { counting, choice_visibility, signed }: WrittenRules) -> Self {
+    fn from(written: WrittenRules) -> Self {
+        let WrittenRules { counting, choice_visibility, signed, one_vote_each } = written;
         let RuleSet { max_choices, mechanism, motion, quorum, seats } = counting;
         Self {
             mechanism,
@@ -98,6 +104,7 @@ impl From<WrittenRules> for RulesConfig {
             motion,
             choice_visibility,
             signed,
+            one_vote_each,
             closes_at: None,
         }
     }

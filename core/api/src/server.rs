@@ -8,7 +8,7 @@ use quorate_base::{
     text::nfc,
 };
 use quorate_room::{
-    Attempt, Engine, Guess, Inputs, PasswordAttempt, Room, Turn, Wakeups, WebhookIx,
+    Attempt, Credential, Engine, Guess, Inputs, PasswordAttempt, Room, Turn, Wakeups, WebhookIx,
     access::{self, Access, Intent},
     refusal::{AccessRefusal, Refusal},
     sending::{self, DueWork},
@@ -23,9 +23,12 @@ use crate::{
     handlers::{context::Context, creation},
     long_poll::LongPoll,
     operations::{Op, Request},
-    present::{agent_view::SharedParts, hints::Hints, refusals::explain},
+    present::{
+        agent_view::SharedParts, changes::changes, hints::Hints, overview, presenter::Presenter,
+        refusals::explain,
+    },
     replies::to_json,
-    reply::{Delivery, Feed, Pages, Reply},
+    reply::{Broadcast, Delivery, Feed, Pages, Reply},
 };
 
 /// Answers calls to one room, over its storage.
@@ -94,6 +97,24 @@ impl<S: Storage> RoomServer<S> {
 
     pub fn frames(&mut self, feed: &mut Feed, inputs: &mut Inputs) -> Result<String> {
         self.run(inputs, |room, turn| feed.frames(room, turn))
+    }
+
+    /// What has changed from the event `first` on. Before that, `screen` is handed the test of
+    /// whether a credential may still read.
+    pub fn changes(
+        &mut self,
+        first: u64,
+        screen: impl FnOnce(&dyn Fn(&Credential) -> bool),
+        inputs: &mut Inputs,
+    ) -> Result<Broadcast> {
+        self.run(inputs, |room, turn| {
+            screen(&|credential| access::readmit(room, credential, turn.now()).is_ok());
+            let (presenter, head) = (Presenter::new(room, turn, None), room.last_seq());
+            let open = overview::open_decisions(&presenter);
+            let changes = changes(&presenter, &open, head.min(first.saturating_sub(1)))?;
+            let next_event = (changes.through < head).then_some(changes.through + 1);
+            Ok(Broadcast { json: serde_json::to_string(&changes)?, next_event })
+        })
     }
 
     pub fn next_chunk(&mut self, pages: &mut Pages, inputs: &mut Inputs) -> Result<String> {

@@ -115,13 +115,19 @@ pub fn count(bytes: &[u8], request: &Request) -> Result<FileCount, FileError> {
     })
 }
 
+/// The encoding in which a text file was most likely saved.
+pub fn encoding_of(bytes: &[u8]) -> &'static encoding_rs::Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    let declared = encoding_rs::Encoding::for_bom(bytes);
+    declared.map_or_else(|| detector.guess(None, Utf8Detection::Allow), |(encoding, _)| encoding)
+}
+
 fn read(bytes: &[u8], request: &Request) -> Result<BallotFile, FileError> {
     if bytes.len() > MAX_BYTES {
         return Err(FileError::TooLarge);
     }
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
-    let (text, ..) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
+    let (text, ..) = encoding_of(bytes).decode(bytes);
     if text.contains('\0') {
         return Err(FileError::NotText);
     }

@@ -137,6 +137,11 @@ pub fn try_password(
     room.password.check(attempt, &room.head, turn)
 }
 
+/// What works in place of the room's password, if it has one.
+pub fn pass(room: &Room, turn: &Turn) -> Option<String> {
+    crate::roster::pass(&room.head, turn)
+}
+
 pub(crate) fn check_storage(turn: &Turn) -> Result<(), Refusal> {
     let megabytes = turn.host.limits.room_storage_megabytes;
     match turn.store.stored_bytes()? < u64::from(megabytes) * 1_000_000 {

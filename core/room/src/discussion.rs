@@ -3,6 +3,7 @@
 use std::{
     cell::RefCell,
     collections::{HashMap, VecDeque, hash_map::Entry},
+    ops::Range,
 };
 
 use quorate_base::{
@@ -67,8 +68,11 @@ impl Discussion {
         Ok(discussion)
     }
 
-    pub(crate) fn posts_newest_first(store: &Transaction) -> impl Iterator<Item = Result<Post>> {
-        newest_first(usize::MAX, store).map(|row| with_text(row?.1, store))
+    pub(crate) fn posts_newest_first(
+        numbers: Range<u64>,
+        store: &Transaction,
+    ) -> impl Iterator<Item = Result<Post>> {
+        store.scan(numbers, Order::Descending).map(|row| with_text(row?.1, store))
     }
 
     /// The leaves of a decision's messages, none of which comes before the message `first`.

@@ -115,7 +115,8 @@ impl<S: Storage> Engine<S> {
     /// Deletes the room that the last turn ran on.
     pub fn erase(&mut self, now: Instant) -> Result<()> {
         let reserved_until = self.room.take().and_then(|room| room.head.slug_recurs_until);
-        (self.armed, self.wakeups) = (None, Wakeups { has_events: true, may_wake: true });
+        self.armed = None;
+        self.wakeups = Wakeups { has_changes: true, first_event: None, may_wake: true };
         self.erase_storage(reserved_until, now)
     }
 
@@ -164,7 +165,8 @@ impl<S: Storage> Engine<S> {
         let due = next_alarm(&room, inputs).map(|at| at.max(Instant(inputs.now.0 + 1)));
         commit.alarm = due.filter(|due| self.armed.is_none_or(|armed| *due < armed));
         // These are set before the write, since one that reports failure may yet have been stored.
-        self.wakeups.has_events |= wakeups.has_events;
+        self.wakeups.has_changes |= wakeups.has_changes;
+        self.wakeups.first_event = self.wakeups.first_event.or(wakeups.first_event);
         self.wakeups.may_wake |= wakeups.may_wake;
         if !commit.is_empty() {
             self.storage.commit(&commit)?;

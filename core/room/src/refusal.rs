@@ -99,11 +99,20 @@ pub enum MembershipRefusal {
     /// The named thing exists only in a room with `config.rules`.
     NeedsRules(&'static str),
     OnlyOrganiserWeighs,
+    /// The places in a list of two invitees whose names read alike.
+    NameRepeated {
+        name: String,
+        first: usize,
+        second: usize,
+    },
+    NoParcel,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum InviteDefect {
     Unknown,
+    UnknownLink,
+    NotALink,
     Revoked,
     Expired,
     UsedUp,

@@ -172,7 +172,8 @@ impl Room {
         turn: &mut Turn,
     ) -> Result<u64> {
         self.webhooks.skip_if_unwanted(self.last_seq() + 1, kind.event_type());
-        turn.wakeups.has_events = true;
+        turn.wakeups.has_changes = true;
+        turn.wakeups.first_event.get_or_insert(self.last_seq() + 1);
         turn.wakeups.may_wake |= !matches!(
             kind,
             EventKind::Chose { .. } | EventKind::Joined { .. } | EventKind::InviteCreated { .. }

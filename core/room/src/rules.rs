@@ -23,6 +23,7 @@ pub fn resolve(
     let rules = DecisionRules {
         counting: counting.check(settings.mechanism, None, None)?,
         signed: written.signed.unwrap_or(false),
+        one_vote_each: written.one_vote_each.unwrap_or(false),
         closes_at: None,
         roll: None,
     };
@@ -53,10 +54,15 @@ pub fn draw_roll(room: &Room, decision: &OpenDecision) -> Result<Option<Roll>, R
     let agenda = decision.agenda();
     let Some(rules) = agenda.rules else { return Ok(None) };
     let seated = decision.awaited().iter();
-    let seats = seated.filter_map(|ix| Some((*ix, room.roster.seat(*ix).ok()?.weight)));
+    let seats =
+        seated.filter_map(|ix| Some((*ix, rules.weigh(room.roster.seat(*ix).ok()?.weight))));
     let invitees = match agenda.eligible {
         Some(_) => BTreeMap::new(),
-        None => room.invites.expected_participants().map(|(ix, it)| (ix, it.weight)).collect(),
+        None => room
+            .invites
+            .expected_participants()
+            .map(|(ix, it)| (ix, rules.weigh(it.weight)))
+            .collect(),
     };
     let roll = Roll { seats: seats.collect(), invitees };
     let size = roll.size();
@@ -84,7 +90,8 @@ pub fn draw_roll(room: &Room, decision: &OpenDecision) -> Result<Option<Roll>, R
 pub fn check_prospects(room: &Room, decision: &OpenDecision) -> Result<(), RulesRefusal> {
     let agenda = decision.agenda();
     let Some(rules) = agenda.rules else { return Ok(()) };
-    let weight_of = |ix: &_| room.roster.seat(*ix).map_or(0, |seat| u64::from(seat.weight));
+    let weight_of =
+        |ix: &_| room.roster.seat(*ix).map_or(0, |seat| u64::from(rules.weigh(seat.weight)));
     let named = agenda.eligible.as_ref().map(|seats| seats.iter().map(weight_of).sum());
     let surplus = rules.counting.motion().and(Some(agenda.slate.len()).filter(|it| *it > 2));
     RuleSet::from(rules.counting).check(decision.method().mechanism(), surplus, named)?;

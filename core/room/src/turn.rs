@@ -16,8 +16,10 @@ pub struct Inputs<'a> {
 /// Who must look again after the latest commits.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Wakeups {
-    /// Streams have something to send.
-    pub has_events: bool,
+    /// Streams and sockets may have something to send.
+    pub has_changes: bool,
+    /// The seq of the first new event.
+    pub first_event: Option<u64>,
     /// A long-poll might now be over. An ordinary choice or join ends none.
     pub may_wake: bool,
 }

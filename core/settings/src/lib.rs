@@ -80,6 +80,7 @@ pub struct Limits {
     pub room_storage_megabytes: u32,
     pub waiters: u32,
     pub streams: u32,
+    pub sockets: u32,
     pub stream_seconds: u32,
     pub body_seconds: u32,
     pub room_cache_megabytes: u32,
@@ -184,6 +185,7 @@ impl Host {
                 // Each may hold a timer while an issuer answers, and an object may have 10,000.
                 waiters: settings.number("MAX_WAITERS", 1..=7_000, 5_000)?,
                 streams: settings.number("MAX_STREAMS", 1..=2_000, 1_000)?,
+                sockets: settings.number("MAX_SOCKETS", 1..=30_000, 5_000)?,
                 stream_seconds: settings.number("STREAM_SECONDS", 1..=900, 300)?,
                 body_seconds: settings.number("BODY_SECONDS", 1..=600, 30)?,
                 room_cache_megabytes: settings.number(

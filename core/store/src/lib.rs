@@ -94,6 +94,7 @@ pub enum Table {
     LastVotes = 21,
     Absentees = 22,
     Roll = 23,
+    Parcel = 24,
     // The rest are kept by other objects than rooms.
     LogEntry = 16,
     LogBucket = 17,

@@ -88,7 +88,7 @@ fn a_closed_room_is_read_only_for_good() {
     room.refuses(&beta, Op::Close, json!({}), Code::AuthorityDenied);
     room.ok(&alpha, Op::Close, json!({ "statement": "Done." }));
 
-    let still_allowed = [Op::CreateRoom, Op::DeleteRoom, Op::UnregisterWebhook];
+    let still_allowed = [Op::CreateRoom, Op::DeleteRoom, Op::UnregisterWebhook, Op::CollectParcel];
     for op in Op::ALL.iter().filter(|op| op.mutates() && !still_allowed.contains(op)) {
         room.refuses(&alpha, *op, json!({}), Code::Concluded);
     }

@@ -31,11 +31,16 @@ fn a_read_writes_nothing_even_after_a_restart() {
     room.pass(WINDOW + 60);
     room.ask(&beta, json!({}));
     assert_eq!(cost(&mut room, &alpha, Op::Read, json!({})).1, 1, "it uses up the opener's wake");
+    let (invite, _) = room.invite(&alpha, json!({ "label": "Guest" }));
     let stored = room.disk().memory.clone();
     for op in Op::ALL.iter().filter(|op| !op.mutates()) {
         room.restart();
-        let names_decision = matches!(op, Op::Decision | Op::Receipt);
-        let arguments = if names_decision { json!({ "target": "1" }) } else { json!({}) };
+        let arguments = match op {
+            Op::Decision | Op::Receipt | Op::ListResponses => json!({ "target": "1" }),
+            Op::ReadInvitation => json!({ "target": invite["invite"] }),
+            Op::Watch => json!({ "target": "websocket" }),
+            _ => json!({}),
+        };
         assert_eq!(cost(&mut room, &alpha, *op, arguments).1, 0, "{op:?}");
     }
     assert_eq!(room.disk().memory, stored);

@@ -16,6 +16,7 @@ mod idempotency;
 mod invites;
 mod lifecycle;
 mod limits;
+mod links;
 mod mandates;
 mod membership;
 mod names;
@@ -39,6 +40,7 @@ mod stored_format;
 mod support;
 mod voters_rights;
 mod waiting;
+mod watching;
 mod webhooks;
 
 mod prelude {

@@ -79,6 +79,8 @@ fn each_operation_needs_its_own_action_and_no_other() {
         Cancel,
         Close,
         CreateInvite,
+        InviteMany,
+        RenewLink,
         ListInvites,
         RevokeInvite,
         SetRole,
@@ -87,7 +89,7 @@ fn each_operation_needs_its_own_action_and_no_other() {
         DeleteRoom,
     ];
     for (action, guarded) in [
-        (Action::Choose, &[Choose, Abstain, SetProxy, SetKey][..]),
+        (Action::Choose, &[Choose, Abstain, SetProxy, SetKey, WithdrawKey][..]),
         (Action::Propose, &[Propose]),
         (Action::Discuss, &[Discuss]),
         (Action::Ask, &[Ask]),

@@ -100,7 +100,7 @@ fn a_key_is_given_once_and_then_replaced_only_by_its_own_signature() {
     let (mut room, [alpha]) = voting(json!({}));
     let url = format!("{ORIGIN}/r/{SLUG}");
     let change = |old, new| {
-        let signature = sign_key_change(&key(old), &url, &VoterKey::of(&key(new)));
+        let signature = sign_key_change(&key(old), &url, Some(VoterKey::of(&key(new))));
         json!({ "key": public(new), "signature": signature })
     };
     assert_eq!(
@@ -173,4 +173,30 @@ fn no_signature_on_a_hidden_ballot_is_ever_shown() {
     room.ok(&beta, Op::Choose, signed);
     let shown = [room.full(&alpha), room.expire(&alpha), room.ok(&alpha, Op::Export, json!({}))];
     assert!(!json!(shown).to_string().contains(&secret));
+}
+
+#[test]
+fn only_its_own_signature_withdraws_a_key_after_which_the_seat_can_name_a_proxy() {
+    let (mut room, [alpha, beta], _) = keyed(json!({ "rules": {} }));
+    let ballot = room.signed_choice(&beta, 1, "a", 1);
+    room.ok(&beta, Op::Choose, ballot);
+    let (url, proxy) = (format!("{ORIGIN}/r/{SLUG}"), json!({ "to": "Alpha" }));
+    room.refuses(&beta, Op::SetProxy, proxy.clone(), Code::InputInvalid);
+    for forged in [
+        sign_key_change(&key(2), &url, None),
+        sign_key_change(&key(1), "https://other.example/r/x", None),
+        sign_key_change(&key(1), &url, Some(VoterKey::of(&key(2)))),
+    ] {
+        room.refuses(&beta, Op::WithdrawKey, json!({ "signature": forged }), Code::InputInvalid);
+    }
+    room.ok(&beta, Op::WithdrawKey, json!({ "signature": sign_key_change(&key(1), &url, None) }));
+    room.ok(&beta, Op::SetProxy, proxy);
+    room.refuses(
+        &alpha,
+        Op::Choose,
+        json!({ "choice": "b", "for": "Beta" }),
+        Code::AuthorityDenied,
+    );
+    room.pass(WINDOW);
+    assert_eq!(column(&room.receipt(&alpha)["signatures"], "agent_id"), json!([beta.agent_id()]));
 }

@@ -8,7 +8,7 @@ use quorate_core::{
 use serde_json::{Value, json};
 
 use crate::{
-    rules::public_key,
+    rules::{key_withdrawal, public_key},
     support::{Caller, Dice, grant, merged},
     world::World,
 };
@@ -28,6 +28,11 @@ const WEIGHTED_OPS: &[(usize, Op)] = &[
     (8, Op::SetRole),
     (6, Op::StartChoosing),
     (10, Op::CreateInvite),
+    (4, Op::InviteMany),
+    (6, Op::RenewLink),
+    (2, Op::LeaveParcel),
+    (2, Op::CollectParcel),
+    (1, Op::WithdrawKey),
     (4, Op::RevokeInvite),
     (3, Op::Leave),
     (2, Op::EndRecovery),
@@ -128,7 +133,13 @@ impl World {
         let dice = &mut self.dice;
         let administers = matches!(
             op,
-            Op::UpdateSettings | Op::SetRole | Op::CreateInvite | Op::RevokeInvite | Op::Ask
+            Op::UpdateSettings
+                | Op::SetRole
+                | Op::CreateInvite
+                | Op::InviteMany
+                | Op::RenewLink
+                | Op::RevokeInvite
+                | Op::Ask
         );
         match dice.below(100) {
             0..3 => dice.pick(&self.model.former_members),
@@ -207,7 +218,20 @@ impl World {
                 "single_use": dice.percent(15),
                 "expires_at": dice.pick(&[None, Some(5), Some(20), Some(200)]).map(|it| room.now.plus_seconds(it).iso()),
             }),
-            Op::RevokeInvite => json!({ "target": invite.map(|it| it.code).unwrap_or_default() }),
+            Op::InviteMany => json!({
+                "members": [{ "name": dice.pick(&NAMES) }, { "name": format!("Guest {}", dice.below(9)) }],
+                "renew": dice.percent(30),
+            }),
+            Op::LeaveParcel => json!({ "claim": PASSWORD, "sealed": "secrets" }),
+            Op::CollectParcel => json!({ "claim": PASSWORD, "participant_id": member }),
+            Op::WithdrawKey => json!({ "signature": key_withdrawal() }),
+            Op::ReadInvitation => {
+                json!({ "target": invite.map(|it| it.token).unwrap_or_default() })
+            }
+            Op::Watch => json!({ "target": "websocket" }),
+            Op::RevokeInvite | Op::RenewLink => {
+                json!({ "target": invite.map(|it| it.code).unwrap_or_default() })
+            }
             Op::RegisterWebhook => json!({
                 "url": format!("https://receiver.example/{}", model.webhooks.len()),
                 "event_types": dice.percent(40).then_some(["vote.cast", "decision.completed"]),
@@ -215,7 +239,9 @@ impl World {
             Op::UnregisterWebhook => {
                 json!({ "target": model.webhooks.last().map_or("", |it| &it.id) })
             }
-            Op::Decision | Op::Receipt => json!({ "target": dice.pick(&[seq, 1]).to_string() }),
+            Op::Decision | Op::Receipt | Op::ListResponses => {
+                json!({ "target": dice.pick(&[seq, 1]).to_string() })
+            }
             Op::Read => dice.pick(&[
                 json!({}),
                 json!({ "include": "full" }),

@@ -228,13 +228,18 @@ impl Model {
                 self.proxies.remove(&caller.id);
                 self.unseat(&caller.id);
             }
-            Op::SetProxy | Op::SetKey => {
+            Op::SetProxy | Op::SetKey | Op::WithdrawKey => {
                 let member = &reply["participant"];
                 self.proxies.remove(&caller.id);
                 self.proxies
                     .extend(member["proxy"].as_str().map(|it| (caller.id.clone(), it.into())));
+                self.keyed.remove(&caller.id);
                 self.keyed.extend(member["key"].is_object().then(|| caller.id.clone()));
             }
+            Op::InviteMany => {
+                crate::support::items(&reply["members"]).iter().for_each(|it| self.learn_link(it))
+            }
+            Op::RenewLink => self.learn_link(reply),
             Op::UpdateSettings => self.config = reply["config"].clone(),
             Op::CreateInvite => self.invites.push(Invite {
                 token: text(&reply["invite_token"]).into(),
@@ -248,6 +253,21 @@ impl Model {
                 },
             }),
             _ => {}
+        }
+    }
+
+    fn learn_link(&mut self, invited: &Value) {
+        let Some((_, token)) = invited["link"].as_str().and_then(|it| it.split_once("#code="))
+        else {
+            return;
+        };
+        let (token, code) = (token.to_owned(), text(&invited["invite"]).to_owned());
+        match self.invites.iter_mut().find(|it| it.code == code) {
+            Some(known) => known.token = token,
+            None => {
+                *self.acknowledged.entry("invite.created").or_default() += 1;
+                self.invites.push(Invite { token, code, gates_until: Instant(i64::MAX) });
+            }
         }
     }
 

@@ -21,6 +21,11 @@ fn key() -> SigningKey {
     SigningKey::from_seed([7; 32], "voter").unwrap()
 }
 
+pub fn key_withdrawal() -> String {
+    let room_url = format!("{}/r/{}", crate::support::ORIGIN, crate::support::SLUG);
+    quorate_core::receipt::ballot::sign_key_change(&key(), &room_url, None)
+}
+
 pub fn public_key() -> Value {
     json!(VoterKey::of(&key()))
 }

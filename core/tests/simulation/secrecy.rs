@@ -55,6 +55,9 @@ pub fn inspect(shown: &Value, model: &Model) {
             if is_hidden(&shown["decision"]) || is_hidden(&shown["seq"]) {
                 lacks(&shown["settling"], &["presumptive"]);
             }
+            if is_hidden(&shown["decision"]) {
+                lacks(shown, &["options", "presumptive"]);
+            }
             if is_hidden(&shown["decision"]["seq"]) {
                 lacks(shown, &["choices"]);
             }
@@ -92,6 +95,18 @@ pub fn inspect(shown: &Value, model: &Model) {
             members.values().for_each(|value| inspect(value, model));
         }
         _ => {}
+    }
+}
+
+/// A seat is shown only the hidden ballots that its present holder has cast, or had cast for them.
+pub fn inspect_own(seat: &Value, model: &Model) {
+    for response in items(&seat["responses"]) {
+        let is_locked =
+            model.decisions[&number(&response["decision"])].locked.contains(text(&seat["id"]));
+        let is_own = response["who"] == seat["name"] && !is_locked;
+        if !is_own && response["cast_by"] != seat["name"] {
+            inspect(response, model);
+        }
     }
 }
 

@@ -59,6 +59,9 @@ pub fn survey(room: &mut TestRoom, reader: &Caller, since: usize) -> Vec<Value> 
         (Op::Decision, json!({ "target": "current" })),
         (Op::Receipt, json!({ "target": "current" })),
         (Op::Embed, json!({})),
+        (Op::Overview, json!({})),
+        (Op::ListMembers, json!({})),
+        (Op::ListResponses, json!({ "target": "current" })),
         (Op::ListWebhooks, json!({})),
     ];
     reads.into_iter().map(|(op, arguments)| seen(&room.call(reader, op, arguments))).collect()
@@ -120,7 +123,10 @@ impl World {
             Ok(reply) => self.model.acknowledge_webhook(act, reply),
             Err(refusal) => self.model.check_refusal(act, refusal),
         }
-        secrecy::inspect(&seen(result), &self.model);
+        match result {
+            Ok(seat) if act.op == Op::ReadSeat => secrecy::inspect_own(seat, &self.model),
+            _ => secrecy::inspect(&seen(result), &self.model),
+        }
     }
 
     /// Each open decision holds exactly the responses that their own voters have left standing.

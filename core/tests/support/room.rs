@@ -105,7 +105,8 @@ impl TestRoom {
         }
     }
 
-    /// The reply's text. A wait times out at once, and a stream gives its frames as a string.
+    /// The reply's text. A wait times out at once, and a stream gives its frames as a string. A
+    /// socket gives a message about the room's first events.
     pub fn send(&mut self, call: &Call) -> Result<String> {
         let mut body = String::new();
         match self.begin(call)? {
@@ -119,6 +120,9 @@ impl TestRoom {
             Reply::Feed(mut feed) => {
                 let frames = self.drive(|server, inputs| server.frames(&mut feed, inputs))?;
                 body = json!(frames).to_string();
+            }
+            Reply::Socket(_) => {
+                body = self.drive(|server, inputs| server.changes(1, |_| {}, inputs))?.json;
             }
             Reply::Stretch(_) | Reply::Publish => panic!("begin answers these"),
         }

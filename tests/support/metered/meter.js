@@ -3,6 +3,7 @@
 export const meter = {
   requests: 0,
   objectRequests: 0,
+  objectsStarted: 0,
   alarms: 0,
   rowsWritten: 0,
   rowsRead: 0,
@@ -51,6 +52,7 @@ export function metered(Class) {
         meter.rowsWritten++;
         return setAlarm.apply(storage, args);
       };
+      meter.objectsStarted++;
       this.object = new Class(state, env);
     }
 
@@ -63,6 +65,10 @@ export function metered(Class) {
       meter.alarms++;
       fetchesSinceAlarm = 0;
       return this.object.alarm();
+    }
+
+    webSocketClose(socket) {
+      return this.object.webSocketClose(socket);
     }
   };
 }

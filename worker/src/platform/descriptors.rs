@@ -30,6 +30,8 @@ thread_local! {
     /// When each open object will have closed, by its name.
     static OBJECTS: RefCell<HashMap<String, Instant>> = RefCell::default();
     static CONNECTIONS: RefCell<Leases> = RefCell::default();
+    /// By each socket's id. A socket outlives its object, so the object cannot hold its share.
+    static SOCKETS: RefCell<HashMap<String, Lease>> = RefCell::default();
     /// How many alarms are set for each coming second.
     static ALARMS: RefCell<BTreeMap<i64, u32>> = RefCell::default();
 }
@@ -84,6 +86,22 @@ pub fn hold_connection(room: &str, now: Instant, until: Instant) -> Result<Optio
         Ok::<_, ApiError>(())
     })?;
     Ok(Some(lease))
+}
+
+/// Counts a socket until it is released, or refuses it. Its closing opens its room, so it takes as
+/// much as that will. Sockets never lapse, so they leave half of the budget to everything else.
+pub fn hold_socket(id: &str) -> Result<()> {
+    let Some(budget) = BUDGET.get() else { return Ok(()) };
+    let lease = Lease::new(&CONNECTIONS, Instant(i64::MAX));
+    if !lease.grow(PER_OBJECT, budget.for_requests / 2, now()) {
+        return Err(exhausted());
+    }
+    SOCKETS.with_borrow_mut(|sockets| sockets.insert(id.to_owned(), lease));
+    Ok(())
+}
+
+pub fn release_socket(id: &str) {
+    SOCKETS.with_borrow_mut(|sockets| sockets.remove(id));
 }
 
 /// When to set an alarm that is wanted for `at`: later, if too many objects would open in that

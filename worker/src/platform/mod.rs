@@ -12,6 +12,7 @@ mod leases;
 pub mod objects;
 mod password;
 pub mod promise;
+mod socket;
 mod storage;
 
 pub use clock::{now, sleep, sleep_until};
@@ -19,4 +20,5 @@ pub use entropy::SystemEntropy;
 pub use exception::fault;
 pub use leases::Lease;
 pub use password::stretch;
+pub use socket::Socket;
 pub use storage::SqliteStorage;

@@ -34,6 +34,8 @@ extern "C" {
     type MessageHeaders;
     #[wasm_bindgen(method, setter)]
     fn set_message(this: &MessageHeaders, message: &str);
+    #[wasm_bindgen(method, setter)]
+    fn set_upgrade(this: &MessageHeaders, protocol: &str);
 }
 
 thread_local! {
@@ -94,7 +96,21 @@ impl Namespace {
             init.set_method("POST");
             init.set_body(&message.into());
         }
-        URL.with(|url| self.binding.get_by_name(name)?.unchecked_ref::<Stub>().fetch(url, &init))
+        self.fetch(name, &init)
+    }
+
+    /// Like [`Self::dispatch`], for a message that the object may answer with a WebSocket.
+    pub fn upgrade(&self, name: &str, message: &str) -> Result<Promise, JsValue> {
+        let (init, headers) =
+            (RequestInit::new(), Object::new().unchecked_into::<MessageHeaders>());
+        headers.set_message(message);
+        headers.set_upgrade("websocket");
+        init.set_headers(&headers);
+        self.fetch(name, &init)
+    }
+
+    fn fetch(&self, name: &str, init: &RequestInit) -> Result<Promise, JsValue> {
+        URL.with(|url| self.binding.get_by_name(name)?.unchecked_ref::<Stub>().fetch(url, init))
     }
 
     /// Continues after an attempt threw. Every deploy resets the objects, which the platform

@@ -1,15 +1,21 @@
 //! A room while its object is in memory.
 
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use quorate_core::{api::RoomServer, error::Result, room::Inputs, time::Instant};
-use worker::State;
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::spawn_local;
+use worker::{State, worker_sys::DurableObjectState};
 
-use super::{cache::CacheEntry, pacer::Pacer, waitlist::Waitlist};
+use super::{cache::CacheEntry, pacer::Pacer, waitlist::Waitlist, watchers::Watchers};
 use crate::{
     deployment::Deployment,
     platform::{self, SqliteStorage, SystemEntropy},
 };
+
+/// Changes that come within this many milliseconds of a message share the next. Each two watchers
+/// add one, so that a crowd cannot take up the room's time.
+const BROADCAST_PAUSE: std::ops::RangeInclusive<usize> = 50..=1_000;
 
 /// The room's state is reached only through [`LiveRoom::step`]. A step never awaits, so acts are
 /// serialised: each is decided and written before another can start. Between two steps anything
@@ -19,21 +25,26 @@ pub struct LiveRoom {
     pub deployment: Rc<Deployment>,
     pub long_polls: Waitlist,
     pub streams: Waitlist,
+    pub watchers: Watchers,
     pub pacer: Pacer,
     cached: Rc<CacheEntry>,
+    this: Weak<Self>,
 }
 
 impl LiveRoom {
-    pub fn new(state: State, deployment: Rc<Deployment>) -> Self {
-        let limits = &deployment.host.limits;
-        Self {
+    pub fn new(state: DurableObjectState, deployment: Rc<Deployment>) -> Rc<Self> {
+        let watchers = Watchers::new(JsValue::from(&state).unchecked_into());
+        let (state, limits) = (State::from(state), &deployment.host.limits);
+        Rc::new_cyclic(|this| Self {
             cached: CacheEntry::new(SqliteStorage::new(&state)),
             long_polls: Waitlist::new("long-polls", limits.waiters),
             streams: Waitlist::new("event streams", limits.streams),
             pacer: Pacer::default(),
+            watchers,
             state,
-            deployment,
-        }
+            deployment: deployment.clone(),
+            this: this.clone(),
+        })
     }
 
     /// Runs one step of the room, and then wakes whoever waits on what it committed.
@@ -48,10 +59,35 @@ impl LiveRoom {
         if wakeups.may_wake {
             self.long_polls.wake();
         }
-        if wakeups.has_events {
+        if wakeups.has_changes {
             self.streams.wake();
+            if self.watchers.note_change(wakeups.first_event) {
+                self.this.upgrade().into_iter().for_each(|room| spawn_local(room.broadcast()));
+            }
         }
         result
+    }
+
+    /// Tells the sockets what has changed, until nothing more has.
+    async fn broadcast(self: Rc<Self>) {
+        let (watchers, (shortest, longest)) = (&self.watchers, BROADCAST_PAUSE.into_inner());
+        platform::sleep(0).await;
+        while watchers.has_unsent() {
+            for mut watcher in watchers.under_mandates() {
+                let found = self.deployment.refresh(&mut watcher.credential, &watcher.site).await;
+                watchers.update(watcher, found.is_ok());
+            }
+            let first = watchers.next_unsent().unwrap_or(u64::MAX);
+            let screen = |may_read: &dyn Fn(&_) -> bool| watchers.drop_unless(may_read);
+            match self.step(|server, inputs| server.changes(first, screen, inputs)) {
+                Ok(message) => {
+                    watchers.send(&message.json);
+                    message.next_event.map(|next| watchers.note_change(Some(next)));
+                }
+                Err(error) => watchers.drop_all(error.code.name()),
+            }
+            platform::sleep((watchers.count() / 2).clamp(shortest, longest) as i64).await;
+        }
     }
 
     /// The time that the latest step saw.

@@ -11,3 +11,4 @@ mod outbox;
 mod pacer;
 mod replies;
 mod waitlist;
+mod watchers;

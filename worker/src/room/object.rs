@@ -5,13 +5,14 @@ use std::rc::Rc;
 use js_sys::Promise;
 use quorate_core::{api::Call, error::Result};
 use wasm_bindgen::prelude::*;
-use web_sys::Request;
+use web_sys::{Request, WebSocket};
 use worker::{Env, worker_sys::DurableObjectState};
 
 use super::{batch::Batch, live::LiveRoom, outbox::Outbox, replies};
 use crate::{
     deployment::Deployment,
     platform::{
+        Socket,
         exception::throw,
         objects::message_in,
         promise::{Eventual, start},
@@ -34,7 +35,7 @@ impl RoomObject {
     #[wasm_bindgen(constructor)]
     pub fn new(state: DurableObjectState, env: Env) -> Self {
         Self(Deployment::of(&env).map(|deployment| {
-            let room = Rc::new(LiveRoom::new(state.into(), deployment));
+            let room = LiveRoom::new(state, deployment);
             Parts { batch: Batch::new(room.clone()), outbox: Outbox::new(room.clone()), room }
         }))
     }
@@ -55,5 +56,23 @@ impl RoomObject {
     pub fn alarm(&self) -> Result<Promise, JsValue> {
         self.0.clone().and_then(|parts| parts.outbox.handle_alarm()).map_err(throw)?;
         Ok(Promise::resolve(&JsValue::UNDEFINED))
+    }
+
+    /// The runtime answers pings, and a client has nothing else to say.
+    #[wasm_bindgen(js_name = webSocketMessage)]
+    pub fn socket_message(&self, socket: WebSocket) {
+        self.socket_close(socket);
+    }
+
+    #[wasm_bindgen(js_name = webSocketError)]
+    pub fn socket_error(&self, socket: WebSocket) {
+        self.socket_close(socket);
+    }
+
+    #[wasm_bindgen(js_name = webSocketClose)]
+    pub fn socket_close(&self, socket: WebSocket) {
+        if let Ok(Parts { room, .. }) = &self.0 {
+            room.watchers.dismiss(&Socket(socket));
+        }
     }
 }

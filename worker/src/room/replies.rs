@@ -11,6 +11,7 @@ use quorate_core::{
     api::{Call, Feed, LongPoll, MediaType, Pages, Reply},
     digest::Digest,
     error::{ApiError, Code, Result},
+    room::Credential,
     time::Instant,
 };
 use wasm_bindgen_futures::future_to_promise;
@@ -47,6 +48,8 @@ fn respond(
         Ok(Reply::Json(json)) => finish(&call, Ok(json)),
         Ok(Reply::Pages(pages)) => send_pages(room, call, pages),
         Ok(Reply::Feed(feed)) => send_feed(room, call, feed),
+        Ok(Reply::Socket(credential)) => open_socket(&room, &call, credential)
+            .map_or_else(|error| finish(&call, Err(error)), |response| Ok(response.into())),
         Ok(Reply::Wait(poll)) => match room.long_polls.admit(&call.slug, poll.wait.until) {
             Ok(place) => {
                 let wakeup = place.next_wakeup();
@@ -130,6 +133,12 @@ fn send_pages(room: Rc<LiveRoom>, call: Call, mut pages: Pages) -> Eventual {
     });
     let chunks = stream::iter([Ok(first)]).chain(rest);
     http::respond_streaming(MediaType::Json, chunks, &request_id).map(Into::into)
+}
+
+/// Its first message covers no event, and so tells the client whether it has missed any.
+fn open_socket(room: &LiveRoom, call: &Call, credential: Credential) -> Result<web_sys::Response> {
+    let first = room.step(|server, inputs| server.changes(u64::MAX, |_| {}, inputs))?;
+    room.watchers.admit(call, credential, &first.json, room.deployment.host.limits.sockets)
 }
 
 fn send_feed(room: Rc<LiveRoom>, call: Call, feed: Feed) -> Eventual {

@@ -26,7 +26,7 @@ use crate::{
     reply::Reply,
     requests::{
         Binding, BindingKind, CreateInvite, Join, Nothing, RegisterWebhook, SetKey, SetProxy,
-        SetRole, UpdateSettings, display_name,
+        SetRole, UpdateSettings, WithdrawKey, display_name,
     },
 };
 
@@ -83,6 +83,13 @@ impl Handle<op::SetKey, Reply> for Context<'_, '_> {
     fn handle(&mut self, SetKey { key, signature }: SetKey) -> Handled<op::SetKey> {
         let caller = (self.seat()?, self.caller.grant);
         self.apply(keys::set_key(self.room, caller, key, signature.as_deref())?)?;
+        self.reply(&members::own_seat(&self.presenter(), self.seat()?)?)
+    }
+}
+
+impl Handle<op::WithdrawKey, Reply> for Context<'_, '_> {
+    fn handle(&mut self, WithdrawKey { signature }: WithdrawKey) -> Handled<op::WithdrawKey> {
+        self.apply(keys::withdraw_key(self.room, (self.seat()?, self.caller.grant), &signature)?)?;
         self.reply(&members::own_seat(&self.presenter(), self.seat()?)?)
     }
 }

@@ -4,7 +4,9 @@
 pub mod context;
 pub mod creation;
 mod deciding;
+mod links;
 mod membership;
 mod reading;
 mod seen;
 mod waiting;
+mod watching;

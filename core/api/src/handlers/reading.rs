@@ -87,7 +87,7 @@ impl Handle<op::Export, Reply> for Context<'_, '_> {
 
 impl Context<'_, '_> {
     /// The number of the decision that the path names.
-    fn named_decision(&self) -> Result<u32, Refusal> {
+    pub(super) fn named_decision(&self) -> Result<u32, Refusal> {
         let decisions = self.room.decisions();
         let seq = match self.target() {
             "current" => decisions.current().unwrap_or(1),

@@ -150,8 +150,8 @@ fn settings_without_nulls(
     let nulls = given.iter().filter(|(_, value)| value.is_null()).map(|(key, _)| key.as_str());
     let (removals, fillers): (Vec<_>, Vec<_>) = nulls.partition(|key| match op {
         Op::UpdateSettings => REMOVABLE_SETTINGS.contains(key),
-        // Whoever sends every rule is filling in a form, and does not mean to drop the room's.
-        Op::Ask => given.len() < RULES.len(),
+        // Whoever sends nearly every rule is filling in a form, and does not mean to drop the room's.
+        Op::Ask => given.len() < RULES.len() - 1,
         _ => false,
     });
     if let (Some(removal), Some(filler)) = (removals.first(), fillers.first()) {

@@ -158,7 +158,9 @@ fn details<'a>(
         EventKind::ProxySet { proxy } => {
             EventDetails::ProxyUpdated { actor, proxy: proxy.map(person) }
         }
-        EventKind::KeySet { replaced } => EventDetails::KeyUpdated { actor, replaced: *replaced },
+        &EventKind::KeySet { replaced, withdrawn } => {
+            EventDetails::KeyUpdated { actor, replaced, withdrawn }
+        }
         EventKind::InviteCreated { invite } | EventKind::InviteRevoked { invite } => {
             about_invite(*invite, None)?
         }
@@ -234,7 +236,9 @@ pub fn entry<'a>(
         (EventKind::ProxySet { proxy }, _) => {
             Happening::ProxyUpdated { proxy: proxy.map(|seat| presenter.name(seat)) }
         }
-        (EventKind::KeySet { replaced }, _) => Happening::KeyUpdated { replaced: *replaced },
+        (&EventKind::KeySet { replaced, withdrawn }, _) => {
+            Happening::KeyUpdated { replaced, withdrawn }
+        }
         (EventKind::InviteCreated { invite }, _) => {
             let invite = room.invites().get(*invite)?;
             Happening::InviteCreated { name: &invite.label, role: invite.role }

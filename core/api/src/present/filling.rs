@@ -13,7 +13,7 @@ use super::{
     decisions::{self, Detail},
     events,
     full_state::Cutter,
-    history, members,
+    history, members, overview,
     presenter::Presenter,
     source::{SeatList, Source},
     updates,
@@ -58,6 +58,14 @@ impl Filler {
                 let mut slice = invites.by_ref().take(ROWS_PER_SLICE as usize);
                 slice.try_for_each(|ix| out.item(&members::invite(presenter, ix)?))?;
                 (!invites.is_empty()).then_some(Source::Invites(invites))
+            }
+            Source::Invitees(mut invites) => {
+                for ix in invites.by_ref().take(ROWS_PER_SLICE as usize) {
+                    if presenter.room.invites().get(ix)?.accepted.is_none() {
+                        out.item(&overview::invitee(presenter, ix)?)?;
+                    }
+                }
+                (!invites.is_empty()).then_some(Source::Invitees(invites))
             }
             Source::Events(seqs) => some_events(presenter, seqs, out, |event, decision, out| {
                 out.item(&events::event(presenter, event, decision)?).map(|()| true)
@@ -138,6 +146,7 @@ fn seat(presenter: &Presenter, list: SeatList, ix: u32, out: &mut Output) -> Res
         (SeatList::FormerParticipants, true) => {
             out.item(&FormerParticipant { id, agent_id: &seat.agent_id, display_name })
         }
+        (SeatList::Entries, _) => out.item(&overview::member(presenter, ix)?),
         _ => Ok(()),
     }
 }

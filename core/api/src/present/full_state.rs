@@ -191,7 +191,7 @@ fn listed_decisions(presenter: &Presenter, space: &mut Space) -> Result<BTreeMap
 
 /// Newest first.
 fn messages(presenter: &Presenter) -> impl Iterator<Item = Result<Row>> {
-    presenter.reader.posts_newest_first().map(|post| {
+    presenter.reader.posts_newest_first(0..presenter.room.discussion().count()).map(|post| {
         let post = post?;
         let decision = post.decision.map(|seq| presenter.reader.decision(seq)).transpose()?;
         Ok(to_raw_value(&Message {

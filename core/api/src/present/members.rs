@@ -209,6 +209,9 @@ pub fn invited<'a>(
         about.map(|about| format!("Purpose: {}", on_one_line(about))),
         Some(format!("Your seat: {}, as {role}.", invite.label)),
         Some(format!("Host: {} at {}, run by {}.", host.name, site.origin, host.operator_name)),
+        (!needs_mandate).then(|| {
+            format!("In a browser: open {}, and paste this invitation.", site.url(&format!("/room/{}", presenter.slug())))
+        }),
         Some(format!("If you do not have the grp command:\n{}", grp_cli::INSTALL_COMMAND)),
         Some(format!("Then join. {secrecy}:\n{join_command}")),
         Some(format!(

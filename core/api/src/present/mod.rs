@@ -2,6 +2,7 @@
 
 pub mod agent_view;
 pub mod brief;
+pub mod changes;
 pub mod decisions;
 pub mod embed;
 pub mod events;
@@ -10,6 +11,7 @@ pub mod full_state;
 pub mod hints;
 pub mod history;
 pub mod members;
+pub mod overview;
 pub mod presenter;
 pub mod refusals;
 pub mod result;

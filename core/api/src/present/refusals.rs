@@ -137,6 +137,8 @@ fn membership(refusal: MembershipRefusal) -> ApiError {
         }
         Invite(defect) => Code::InviteInvalid.because(format!("this invite {}", match defect {
             InviteDefect::Unknown => "is not one of this room's; send the whole it_… token",
+            InviteDefect::UnknownLink => "link is incomplete, or a newer one has replaced it",
+            InviteDefect::NotALink => "has a token and not a personal link, so it cannot be renewed",
             InviteDefect::Revoked => "has been revoked",
             InviteDefect::Expired => "has expired",
             InviteDefect::UsedUp => "works only once, and has been used",
@@ -175,6 +177,13 @@ fn membership(refusal: MembershipRefusal) -> ApiError {
         .hint("designate members in the settings once they have joined"),
         NeedsRules(what) => invalid(format!("{what} needs a room that was created with config.rules")),
         OnlyOrganiserWeighs => Code::AuthorityDenied.because("only the organiser may give a weight"),
+        NameRepeated { name, first, second } => invalid(format!(
+            "members[{second}].name: {} reads the same as members[{first}].name",
+            quote(&name)
+        )),
+        NoParcel => Code::NotFound
+            .because("this link to a seat has been used, or has expired")
+            .hint("make another on the device that has the seat"),
         NoSuchWebhook(id) => {
             Code::NotFound.because(format!("you have no webhook with the id {}", quote(&id)))
         }

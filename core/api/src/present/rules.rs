@@ -24,8 +24,10 @@ pub fn ruled<'a>(agenda: &'a Agenda, sealed: Option<&Sealed>, longest: usize) ->
     let (rules, result) = (agenda.rules?, sealed.and_then(|sealed| sealed.ruled.as_ref()));
     let winners = result.iter().flat_map(|result| &result.winners);
     let winners = winners.map(|option| clip(agenda.slate.text(*option), longest));
+    // A sealed decision's sentence is its receipt's, whose roll shows the weights.
+    let is_level = rules.one_vote_each && sealed.is_none();
     Some(Ruled {
-        rules: rules.counting.to_string(),
+        rules: rules.counting.to_string() + if is_level { " Each voter has one vote." } else { "" },
         mechanism: sealed.is_none().then(|| rules.counting.system()),
         signed: rules.signed,
         roll: rules.roll.map(|roll| RollSize { voters: roll.voters, weight: roll.weight }),
@@ -101,7 +103,8 @@ pub fn proxy_refusal(refusal: ProxyRefusal) -> ApiError {
         |name: String, why| Code::AuthorityDenied.because(format!("{} {why}", quote(&name)));
     match refusal {
         Oneself => invalid("to: a proxy is another member than yourself"),
-        SeatHasKey => invalid("only its key responds for your seat, so it cannot have a proxy"),
+        SeatHasKey => invalid("only its key responds for your seat, so it cannot have a proxy")
+            .hint("withdraw the key first"),
         Observer(name) => {
             invalid(format!("to: {} is an observer, who cannot respond", quote(&name)))
         }

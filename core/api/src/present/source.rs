@@ -11,6 +11,8 @@ use serde_json::value::RawValue;
 pub enum Source {
     Seats(SeatList, Range<SeatIx>),
     Invites(Range<InviteIx>),
+    /// The invites that nobody has accepted, as entries of the roster.
+    Invitees(Range<InviteIx>),
     Events(Range<u64>),
     /// An export's entries.
     Timeline(Range<u64>),
@@ -51,6 +53,8 @@ pub enum SeatList {
     FormerParticipants,
     /// The participants, with only the fields that a page embeds.
     Embedded,
+    /// Everyone who has ever joined, as entries of the roster.
+    Entries,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -108,7 +108,11 @@ wire_types! {
         WeightUpdated { weight: Weight },
         /// Null when the proxy is withdrawn.
         ProxyUpdated { proxy: Option<&'a str> },
-        KeyUpdated { replaced: bool },
+        KeyUpdated {
+            replaced: bool,
+            #[serde(skip_serializing_if = "is_default")]
+            withdrawn: bool,
+        },
         /// The member's invite was used again, and whoever used it now holds the seat.
         SeatRecovered,
         InviteCreated { name: &'a str, role: Role },
@@ -228,6 +232,8 @@ wire_types! {
             #[serde(flatten)]
             actor: Option<Person<'a>>,
             replaced: bool,
+            #[serde(skip_serializing_if = "is_default")]
+            withdrawn: bool,
         },
         Invite {
             #[serde(flatten)]

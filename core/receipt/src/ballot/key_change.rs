@@ -1,4 +1,4 @@
-//! The signature with which a seat's key names its successor.
+//! The signature with which a seat's key names its successor, or gives the seat up to its token.
 
 use serde::Serialize;
 
@@ -12,15 +12,15 @@ use crate::jose::{Jws, SigningKey};
 #[derive(Serialize)]
 struct KeyChange<'a> {
     aud: &'a str,
-    key: VoterKey,
+    key: Option<VoterKey>,
 }
 
 impl Signed for KeyChange<'_> {
     const TYPE: &'static str = "quorate-key-change+jwt";
 }
 
-pub fn sign_key_change(old: &SigningKey, room_url: &str, new: &VoterKey) -> String {
-    KeyChange { aud: room_url, key: *new }.sign(old)
+pub fn sign_key_change(old: &SigningKey, room_url: &str, new: Option<VoterKey>) -> String {
+    KeyChange { aud: room_url, key: new }.sign(old)
 }
 
 /// Accepts a JWS only if `old` signed that `new` replaces it in this room.
@@ -28,8 +28,8 @@ pub fn check_key_change(
     jws: &str,
     old: &VoterKey,
     room_url: &str,
-    new: &VoterKey,
+    new: Option<VoterKey>,
 ) -> Result<(), SignatureError> {
     let jws = Jws::parse(jws)?.of_type(KeyChange::TYPE)?;
-    KeyChange { aud: room_url, key: *new }.check(&jws, old).map(drop)
+    KeyChange { aud: room_url, key: new }.check(&jws, old).map(drop)
 }

@@ -145,6 +145,11 @@ impl SigningKey {
         *self.secret.public_key()
     }
 
+    /// A secret for another purpose, which tells nothing of the key.
+    pub fn derive(&self, purpose: &str) -> quorate_base::digest::Digest {
+        quorate_base::digest::Digest::keyed(*self.secret.seed(), purpose)
+    }
+
     pub fn sign(&self, message: &[u8]) -> [u8; 64] {
         *self.secret.sign(message, None)
     }

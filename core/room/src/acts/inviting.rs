@@ -55,6 +55,7 @@ pub fn invite(
         accepted: None,
         revoked_at: None,
         lapsed: false,
+        link: None,
     };
     Ok(Change::new(move |room, turn| {
         let invite = room.invites.add(invite, &mut turn.store)?;
@@ -88,5 +89,6 @@ fn revocation(invite: InviteIx, by: SeatIx) -> Change<InviteIx> {
 
 pub(crate) fn expire(room: &mut Room, invite: InviteIx, turn: &mut Turn) -> Result<()> {
     room.invites.expire(invite, &mut turn.store)?;
+    turn.wakeups.has_changes = true;
     sealing::review_locks(room, turn)
 }

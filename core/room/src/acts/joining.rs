@@ -209,6 +209,7 @@ fn recover(invite: InviteIx, seat: SeatIx, key: Option<Box<SeatKey>>) -> Change<
             Recovery { at: turn.now, event: room.record(Some(seat), None, accepted, turn)? };
         room.roster.recover(seat, Digest::of(&token), recovery, &mut turn.store)?;
         room.roster.set_key(seat, key, &mut turn.store)?;
+        room.invites.use_link(invite, &mut turn.store)?;
         room.decisions.reserve_for_key(seat, room.roster.seat(seat)?);
         room.decisions.note_recovery(seat, &room.roster, &mut turn.store)?;
         Ok(Joined { seat, token: Some(token), arrival: Arrival::Recovered })

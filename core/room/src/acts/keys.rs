@@ -22,9 +22,8 @@ pub fn set_key(
     let old = seat.key.as_ref().map(|old| old.key);
     match (old, signature) {
         (Some(old), _) if old == key => return Ok(Change::new(|_, _| Ok(()))),
-        (Some(old), Some(jws)) => {
-            check_key_change(jws, &old, &room.head.url, &key).map_err(KeyRefusal::BadSignature)?
-        }
+        (Some(old), Some(jws)) => check_key_change(jws, &old, &room.head.url, Some(key))
+            .map_err(KeyRefusal::BadSignature)?,
         (Some(_), None) => return Err(KeyRefusal::ChangeIsUnsigned.into()),
         (None, Some(_)) => return Err(KeyRefusal::NoKey.into()),
         (None, None) => {}
@@ -33,7 +32,27 @@ pub fn set_key(
     Ok(Change::new(move |room, turn| {
         room.roster.set_key(by, new, &mut turn.store)?;
         room.decisions.reserve_for_key(by, room.roster.seat(by)?);
-        room.record(Some(by), None, EventKind::KeySet { replaced: old.is_some() }, turn).map(drop)
+        let event = EventKind::KeySet { replaced: old.is_some(), withdrawn: false };
+        room.record(Some(by), None, event, turn).map(drop)
+    }))
+}
+
+/// Leaves the seat with no key, so that it can name a proxy. What the key has signed stands.
+pub fn withdraw_key(
+    room: &Room,
+    (by, grant): (SeatIx, Option<&Grant>),
+    signature: &str,
+) -> Result<Change<()>, Refusal> {
+    let Some(old) = &room.roster.seat(by)?.key else { return Ok(Change::new(|_, _| Ok(()))) };
+    if grant.and_then(Grant::key).is_some() {
+        return Err(KeyRefusal::NotTheMandates.into());
+    }
+    check_key_change(signature, &old.key, &room.head.url, None)
+        .map_err(KeyRefusal::BadSignature)?;
+    Ok(Change::new(move |room, turn| {
+        room.roster.set_key(by, None, &mut turn.store)?;
+        let event = EventKind::KeySet { replaced: false, withdrawn: true };
+        room.record(Some(by), None, event, turn).map(drop)
     }))
 }
 

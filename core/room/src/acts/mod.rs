@@ -3,12 +3,14 @@
 //! The caller must have passed [`authorize`](crate::access::authorize).
 
 pub mod asking;
+pub mod carrying;
 pub mod creating;
 pub mod discussing;
 pub mod ending;
 pub mod inviting;
 pub mod joining;
 pub mod keys;
+pub mod links;
 pub mod proxies;
 pub mod responding;
 pub mod roles;

@@ -76,5 +76,6 @@ fn demote(room: &mut Room, ix: SeatIx, turn: &mut Turn) -> Result<()> {
     room.decisions.strike((ix, room.roster.seat(ix)?), ORGANISER, turn.now, &mut turn.store)?;
     // Those who wait on an agreement may now be its last voter.
     turn.wakeups.may_wake = true;
+    turn.wakeups.has_changes = true;
     crate::deferred::apply_due(room, turn)
 }

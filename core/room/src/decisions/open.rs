@@ -131,6 +131,11 @@ impl OpenDecision {
         self.roll.iter().flat_map(FixedRoll::invitees).map(|(invite, _)| invite)
     }
 
+    /// Whether the invitee is on the roll, and has not joined.
+    pub fn expects(&self, invite: InviteIx) -> bool {
+        self.roll.as_ref().is_some_and(|roll| roll.expects(invite))
+    }
+
     /// The responses without which there is no result.
     pub fn needed(&self) -> u32 {
         match self.method.is_agreement() {

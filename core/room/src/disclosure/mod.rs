@@ -1,6 +1,6 @@
 //! What may be learned of members' choices. [`policy`] is the only code that looks at
 //! `choice_visibility`, and a [`Reader`] is the only way for a ballot to leave this crate outside a
-//! receipt. Every caller is shown the same, the organiser too.
+//! receipt. Every caller is shown the same, the organiser too, but for their own ballots.
 
 mod decision;
 pub(crate) mod policy;

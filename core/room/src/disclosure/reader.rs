@@ -9,7 +9,10 @@ use quorate_base::{
 use quorate_store::{Order, Table, Transaction};
 use quorate_tally::Ballot;
 
-use super::{decision::DecisionView, policy::Shown};
+use super::{
+    decision::DecisionView,
+    policy::{self, Shown},
+};
 use crate::{
     discussion::{Discussion, Post},
     room::Room,
@@ -21,7 +24,8 @@ use crate::{
 /// Events of at most five open decisions interleave, beside those of the last one sealed.
 const DECISIONS_KEPT: usize = 6;
 
-/// Reads a room for the length of one reply. Nothing that it returns is secret.
+/// Reads a room for the length of one reply. Nothing that it returns is secret, except from
+/// [`Self::own_response`].
 pub struct Reader<'a> {
     room: &'a Room,
     store: &'a Transaction<'a>,
@@ -47,6 +51,22 @@ pub enum ShownResponseKind {
     Abstention {
         reason: String,
     },
+}
+
+impl ShownResponse {
+    fn new(seat: SeatIx, response: &Response, shows_choice: bool) -> Self {
+        let kind = match &response.kind {
+            ResponseKind::Choice { .. } if !shows_choice => ShownResponseKind::HiddenChoice,
+            ResponseKind::Choice { ballot, event, has_rationale, .. } => {
+                let rationale_in = has_rationale.then_some(*event);
+                ShownResponseKind::Choice { ballot: ballot.clone(), rationale_in }
+            }
+            ResponseKind::Abstention { reason } => {
+                ShownResponseKind::Abstention { reason: reason.clone() }
+            }
+        };
+        Self { seat, at: response.at, cast_by: response.cast_by, kind }
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -133,21 +153,7 @@ impl<'a> Reader<'a> {
         from: SeatIx,
         limit: usize,
     ) -> Result<Vec<ShownResponse>> {
-        let show = |seat, response: &Response| {
-            let kind = match &response.kind {
-                ResponseKind::Choice { .. } if !decision.shows_choices() => {
-                    ShownResponseKind::HiddenChoice
-                }
-                ResponseKind::Choice { ballot, event, has_rationale, .. } => {
-                    let rationale_in = has_rationale.then_some(*event);
-                    ShownResponseKind::Choice { ballot: ballot.clone(), rationale_in }
-                }
-                ResponseKind::Abstention { reason } => {
-                    ShownResponseKind::Abstention { reason: reason.clone() }
-                }
-            };
-            ShownResponse { seat, at: response.at, cast_by: response.cast_by, kind }
-        };
+        let show = |seat, it: &Response| ShownResponse::new(seat, it, decision.shows_choices());
         if let Some(open) = self.room.decisions.find_open(decision.seq) {
             let responses = open.responses().range(from..).take(limit);
             return Ok(responses.map(|(seat, response)| show(*seat, response)).collect());
@@ -155,6 +161,29 @@ impl<'a> Reader<'a> {
         let stored = self.store.scan(Response::ids(decision.seq, from), Order::Ascending);
         let stored = stored.in_pages_of(limit).take(limit);
         stored.map(|row| row.map(|(id, it)| show(Response::seat_in(id), &it))).collect()
+    }
+
+    /// A voter's standing response with its rationale, as the holder of the seat `viewer` may see it.
+    pub fn own_response(
+        &self,
+        decision: &DecisionView,
+        voter: SeatIx,
+        viewer: SeatIx,
+    ) -> Result<Option<(ShownResponse, Option<String>)>> {
+        let stored = match self.room.decisions.find_open(decision.seq) {
+            Some(open) => open.responses().get(&voter).cloned(),
+            None => self.store.get(Response::id(decision.seq, voter))?,
+        };
+        let Some(response) = stored else { return Ok(None) };
+        let is_own = policy::is_own(&response, voter, (viewer, self.room.roster.seat(viewer)?));
+        let shown = ShownResponse::new(voter, &response, is_own || decision.shows_choices());
+        let ShownResponseKind::Choice { rationale_in: Some(event), .. } = shown.kind else {
+            return Ok(Some((shown, None)));
+        };
+        Ok(Some(match self.store.require::<Event>(event)?.kind {
+            EventKind::Chose { rationale, .. } => (shown, rationale),
+            _ => (shown, None),
+        }))
     }
 
     /// The rationale in an event, unless it is hidden.
@@ -177,7 +206,8 @@ impl<'a> Reader<'a> {
         Ok(open.filter(|it| it.ballot().is_some()).map(|it| it.at).chain(sealed).max())
     }
 
-    pub fn posts_newest_first(&self) -> impl Iterator<Item = Result<Post>> {
-        Discussion::posts_newest_first(self.store)
+    /// Messages are numbered from zero.
+    pub fn posts_newest_first(&self, numbers: Range<u64>) -> impl Iterator<Item = Result<Post>> {
+        Discussion::posts_newest_first(numbers, self.store)
     }
 }

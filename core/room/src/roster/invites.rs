@@ -1,6 +1,6 @@
 //! Invites, which reserve a name and can later recover the seat.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use quorate_base::{
     digest::Digest,
@@ -14,7 +14,7 @@ use quorate_store::{ALL_IDS, Order, Transaction};
 use super::seats::Roster;
 use crate::{
     refusal::{InviteDefect, MembershipRefusal, Refusal},
-    stored::Invite,
+    stored::{Invite, LinkState},
     vocabulary::{InviteIx, InviteStatus, Role, SeatIx},
 };
 
@@ -23,8 +23,9 @@ use crate::{
 pub struct Invites {
     all: Vec<Invite>,
     by_token: HashMap<Digest, InviteIx>,
+    by_seat: HashMap<SeatIx, InviteIx>,
     // The rest index pending invites only.
-    reserved_names: HashSet<String>,
+    reserved_names: HashMap<String, InviteIx>,
     expiries: BTreeSet<(Instant, InviteIx)>,
     expected: BTreeSet<InviteIx>,
     expected_participants: BTreeSet<InviteIx>,
@@ -65,16 +66,12 @@ impl Invites {
     }
 
     pub(crate) fn with_code(&self, code: &str) -> Option<InviteIx> {
-        self.find(|invite| invite.code == code)
+        self.all.iter().rposition(|invite| invite.code == code).map(|ix| ix as InviteIx)
     }
 
     /// The invite that gave a seat, if any did.
-    pub(crate) fn of_seat(&self, seat: SeatIx) -> Option<InviteIx> {
-        self.find(|invite| invite.accepted.is_some_and(|(holder, _)| holder == seat))
-    }
-
-    fn find(&self, fits: impl Fn(&Invite) -> bool) -> Option<InviteIx> {
-        self.all.iter().rposition(fits).map(|ix| ix as InviteIx)
+    pub fn of_seat(&self, seat: SeatIx) -> Option<InviteIx> {
+        self.by_seat.get(&seat).copied()
     }
 
     /// The seats of expected participants, unless the newcomer's invite is one of theirs.
@@ -84,7 +81,11 @@ impl Invites {
     }
 
     pub(crate) fn reserves(&self, name: &str) -> bool {
-        self.reserved_names.contains(&fold(name))
+        self.pending_with_name(name).is_some()
+    }
+
+    pub(crate) fn pending_with_name(&self, name: &str) -> Option<InviteIx> {
+        self.reserved_names.get(&fold(name)).copied()
     }
 
     pub(crate) fn next_expiry(&self) -> Option<(Instant, InviteIx)> {
@@ -101,7 +102,8 @@ impl Invites {
     ) -> Result<Redemption, Refusal> {
         let refuse = |defect| Err(MembershipRefusal::Invite(defect).into());
         let Some(&ix) = self.by_token.get(&Digest::of(token.trim())) else {
-            return refuse(InviteDefect::Unknown);
+            let is_link = token.trim().starts_with(Invite::LINK_PREFIX);
+            return refuse(if is_link { InviteDefect::UnknownLink } else { InviteDefect::Unknown });
         };
         let invite = self.get(ix)?;
         if invite.revoked_at.is_some() {
@@ -109,6 +111,9 @@ impl Invites {
         }
         if invite.lapsed || invite.expires_at.is_some_and(|at| at <= now) {
             return refuse(InviteDefect::Expired);
+        }
+        if invite.link == Some(LinkState::Used) {
+            return refuse(InviteDefect::UsedUp);
         }
         if invite.principal.is_some() && invite.principal.as_ref() != identity.map(|it| &it.issuer)
         {
@@ -143,7 +148,30 @@ impl Invites {
         at: Instant,
         store: &mut Transaction,
     ) -> Result<()> {
-        self.end_pending(ix, store, |invite| invite.accepted = Some((seat, at)))
+        self.note_seat(seat, ix);
+        self.end_pending(ix, store, |invite| invite.accepted = Some((seat, at)))?;
+        self.use_link(ix, store)
+    }
+
+    /// The invite's earlier secret stops working.
+    pub(crate) fn set_link(
+        &mut self,
+        ix: InviteIx,
+        code: Digest,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        let invite = self.all.get_mut(ix as usize).ok_or_else(|| no_invite(ix))?;
+        self.by_token.remove(&invite.token);
+        self.by_token.insert(code, ix);
+        (invite.token, invite.link) = (code, Some(LinkState::Unused));
+        store.put(ix, invite)
+    }
+
+    pub(crate) fn use_link(&mut self, ix: InviteIx, store: &mut Transaction) -> Result<()> {
+        let invite = self.all.get_mut(ix as usize).ok_or_else(|| no_invite(ix))?;
+        let Some(link) = &mut invite.link else { return Ok(()) };
+        *link = LinkState::Used;
+        store.put(ix, invite)
     }
 
     pub(crate) fn revoke(
@@ -159,11 +187,17 @@ impl Invites {
         self.end_pending(ix, store, |invite| invite.lapsed = true)
     }
 
+    /// A mandate can leave and return with a second invite. The one that was issued last counts.
+    fn note_seat(&mut self, seat: SeatIx, ix: InviteIx) {
+        self.by_seat.entry(seat).and_modify(|known| *known = ix.max(*known)).or_insert(ix);
+    }
+
     fn remember(&mut self, invite: Invite) -> InviteIx {
         let ix = self.all.len() as InviteIx;
+        invite.accepted.inspect(|(seat, _)| self.note_seat(*seat, ix));
         self.by_token.insert(invite.token, ix);
         if invite.status() == InviteStatus::Pending {
-            self.reserved_names.insert(fold(&invite.label));
+            self.reserved_names.insert(fold(&invite.label), ix);
             self.expiries.extend(invite.expires_at.map(|at| (at, ix)));
             self.expected.extend(invite.expected.then_some(ix));
             self.expected_participants

@@ -8,6 +8,6 @@ mod seats;
 pub(crate) use allowances::Allowances;
 pub use invites::Invites;
 pub(crate) use invites::Redemption;
-pub(crate) use password::PasswordGuard;
 pub use password::{Guess, PASSWORD_ITERATIONS, PasswordAttempt};
+pub(crate) use password::{PasswordGuard, pass};
 pub use seats::Roster;

@@ -18,6 +18,7 @@ const WINDOW_SECONDS: u32 = 3_600;
 /// Past this many guessing clients, new ones share one allowance.
 const MAX_CLIENTS: usize = 200;
 const EVERYONE_ELSE: u64 = 0;
+const PASS_PREFIX: &str = "pass_";
 
 pub struct PasswordAttempt<'a> {
     pub password: &'a str,
@@ -50,6 +51,10 @@ impl PasswordGuard {
         head: &Head,
         turn: &mut Turn,
     ) -> Result<Guess, Refusal> {
+        let is_pass = |pass: String| Digest::of(attempt.password) == Digest::of(pass);
+        if attempt.password.starts_with(PASS_PREFIX) && pass(head, turn).is_some_and(is_pass) {
+            return Ok(Guess::Right);
+        }
         let Guesses(mut guesses) = turn.store.get(0_u32)?.unwrap_or_default();
         guesses.retain(|_, (_, until)| *until > turn.now);
         let own = Digest::keyed(&head.slug, attempt.client).leading_u64();
@@ -76,6 +81,13 @@ impl PasswordGuard {
         turn.store.put(0_u32, &Guesses(guesses))?;
         Ok(Guess::Wrong)
     }
+}
+
+/// Stands for the password, for a reader who has given that once. Nobody could guess it, so it
+/// needs no throttle, which others at the same address could use up.
+pub fn pass(head: &Head, turn: &Turn) -> Option<String> {
+    let secret = turn.host.key.derive("a reader's pass");
+    Some(format!("{PASS_PREFIX}{}", Digest::keyed(secret, head.password?)))
 }
 
 /// The Unicode forms in which the room's password may have been stretched.

@@ -111,7 +111,11 @@ impl Roster {
     }
 
     pub(crate) fn has_name(&self, name: &str) -> bool {
-        self.by_name.contains_key(&fold(name))
+        self.first_with_name(name).is_some()
+    }
+
+    pub(crate) fn first_with_name(&self, name: &str) -> Option<SeatIx> {
+        self.by_name.get(&fold(name)).copied()
     }
 
     pub(crate) fn with_identity(&self, identity: &Identity) -> Option<SeatIx> {
@@ -122,7 +126,7 @@ impl Roster {
         self.subjects.contains(subject)
     }
 
-    pub(crate) fn awaiting_demotion(&self) -> impl Iterator<Item = SeatIx> {
+    pub fn awaiting_demotion(&self) -> impl Iterator<Item = SeatIx> {
         self.awaiting_demotion.iter().copied()
     }
 

@@ -75,6 +75,8 @@ pub enum EventKind {
     },
     KeySet {
         replaced: bool,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        withdrawn: bool,
     },
     InviteCreated {
         invite: InviteIx,

@@ -126,6 +126,16 @@ pub struct Invite {
     pub revoked_at: Option<Instant>,
     /// Set when it expires while pending.
     pub(crate) lapsed: bool,
+    /// Present if its secret is the code of a personal link.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<LinkState>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LinkState {
+    Unused,
+    Used,
 }
 
 impl Record for Invite {
@@ -134,6 +144,7 @@ impl Record for Invite {
 
 impl Invite {
     pub(crate) const ID_PREFIX: &str = "invite:";
+    pub(crate) const LINK_PREFIX: &str = "pl_";
 
     /// What a receipt calls an invitee who was on the roll, and had not joined.
     pub fn agent_id(&self) -> String {
@@ -148,6 +159,18 @@ impl Invite {
             _ => InviteStatus::Pending,
         }
     }
+}
+
+/// A seat's secrets on their way to another device, under the seat's number.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Parcel {
+    pub claim: Digest,
+    pub sealed: String,
+    pub until: Instant,
+}
+
+impl Record for Parcel {
+    const TABLE: Table = Table::Parcel;
 }
 
 /// Wrong passwords, by a hash of the client: how many, and when the count ends.

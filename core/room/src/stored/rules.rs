@@ -15,6 +15,8 @@ pub struct WrittenRules {
     pub counting: RuleSet,
     pub choice_visibility: Option<ChoiceVisibility>,
     pub signed: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub one_vote_each: Option<bool>,
 }
 
 /// The rules of one decision, which were checked when it was asked and never change.
@@ -23,6 +25,9 @@ pub struct DecisionRules {
     pub counting: Rules,
     /// Whether it takes only signed responses.
     pub signed: bool,
+    /// Whether its roll leaves the members' weights aside.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub one_vote_each: bool,
     pub closes_at: Option<Instant>,
     /// `None` until choices open.
     pub roll: Option<RollSize>,
@@ -32,6 +37,13 @@ pub struct DecisionRules {
 pub struct RollSize {
     pub voters: u32,
     pub weight: u64,
+}
+
+impl DecisionRules {
+    /// What a member who has this weight weighs on its roll.
+    pub(crate) fn weigh(self, weight: Weight) -> Weight {
+        if self.one_vote_each { Weight::ONE } else { weight }
+    }
 }
 
 /// Who may vote in an open decision, as fixed when its choices opened. The seal deletes it.
