@@ -37,7 +37,7 @@ pub fn discovery(host: &Host, site: &Site, services: Map<String, Value>) -> Valu
             "features": ["weights", "proxies", "anonymous_ballots", "signed_ballots", "seen"],
         },
         "room_kind": "persistent",
-        "visibility": if host.creation_keys.is_empty() { "public" } else { "private" },
+        "visibility": if host.lets_anyone_create() { "public" } else { "private" },
         "deliberation_modes_supported": ["disabled", "optional"],
         "long_running_pattern": "webhook",
         "supports_long_poll": true,

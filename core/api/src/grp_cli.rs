@@ -1,6 +1,7 @@
 //! What GRP's command line and SDK need beyond the specification. They match some prose word for
 //! word, so none of it may be reworded without running them against the host.
 
+use quorate_base::site::Site;
 use quorate_tally::Shape;
 
 /// They refuse a longer response.
@@ -53,6 +54,10 @@ pub fn default_event_cursor(has_limit: bool, head: u64, page: u32) -> u64 {
 pub fn join_command(room_url: &str, invite_token: &str, needs_mandate: bool) -> String {
     let mandate = if needs_mandate { " --mandate=YOUR_MANDATE" } else { "" };
     format!("grp join {room_url} --invite {invite_token}{mandate}")
+}
+
+pub fn login_command(site: &Site) -> String {
+    format!("grp login --base={}", site.origin)
 }
 
 pub const INSTALL_COMMAND: &str = "npm install -g @grp-protocol/cli";

@@ -7,6 +7,7 @@
 
 pub mod a2a;
 mod arguments;
+mod binding;
 mod call;
 mod config;
 mod dialect;

@@ -399,8 +399,9 @@ pub enum DecisionState {
 /// A decision's place in the order of updates: the time in milliseconds, and a rank within it.
 pub type Place = (i64, u64);
 
-/// Who may use an invite: anyone who holds its `token`, or only an agent with a mandate from the
-/// `principal` named in `value`.
+/// Who may use an invite: anyone who holds its `token`, only an agent with a mandate from the
+/// `principal` named in `value`, or only the signed-in person with that `email`, `sso_subject` or
+/// `account`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Binding {
@@ -413,6 +414,9 @@ pub struct Binding {
 pub enum BindingKind {
     Token,
     Principal,
+    Email,
+    SsoSubject,
+    Account,
 }
 
 /// The shapes of a ballot.

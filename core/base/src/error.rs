@@ -4,7 +4,7 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub type Result<T, E = ApiError> = std::result::Result<T, E>;
 
@@ -129,6 +129,15 @@ impl ApiError {
     pub fn details(mut self, details: Value) -> Self {
         self.0.details = Some(details);
         self
+    }
+
+    /// Says that the call could succeed once its caller has signed in.
+    pub fn until_signed_in(self) -> Self {
+        self.details(json!({ "sign_in": true }))
+    }
+
+    pub fn asks_for_sign_in(&self) -> bool {
+        self.details.as_ref().is_some_and(|details| details.get("sign_in").is_some())
     }
 
     pub fn retry_after(mut self, seconds: u64) -> Self {

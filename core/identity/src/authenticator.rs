@@ -259,6 +259,7 @@ impl Authenticator {
             rate_caps: grp.rate_caps,
             revoked: false,
             exchanged: false,
+            person: None,
             confirmation: cnf.map(|cnf| AgentKey { key: cnf.jwk, voucher }),
         }))
     }

@@ -7,7 +7,7 @@ use quorate_base::{
 use quorate_receipt::ballot::VoterKey;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, RateCaps, paths::TOKEN_PATH};
+use super::{Account, Action, Person, RateCaps, paths::TOKEN_PATH};
 
 /// An agent as its issuer names it. A seat belongs to this pair, so it outlives any one mandate.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -36,6 +36,9 @@ pub struct Grant {
     pub exchanged: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confirmation: Option<AgentKey>,
+    /// Set if the issuer is a person on this host, as of the latest look at their record.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub person: Option<Person>,
 }
 
 /// The key that a mandate names as its agent's.
@@ -47,6 +50,14 @@ pub struct AgentKey {
 }
 
 impl Grant {
+    /// The account of the person who gave it, if they have signed in on this host.
+    pub fn account(&self) -> Option<&Account> {
+        match &self.person {
+            Some(Person::SignedIn(account)) => Some(account),
+            _ => None,
+        }
+    }
+
     /// The key that must sign the agent's responses, if the mandate names one.
     pub fn key(&self) -> Option<VoterKey> {
         Some(self.confirmation.as_ref()?.key)

@@ -9,17 +9,21 @@
 //! [`oauth`] exchanges a mandate for an access token.
 
 mod authenticator;
+mod binding;
 mod claims;
 mod grant;
 mod issue;
 mod issuer;
 pub mod oauth;
 mod paths;
+mod person;
 
 pub use authenticator::{Authenticator, Fetched, Lookup, MAX_DOCUMENT_BYTES, Presented};
+pub use binding::Binding;
 pub use claims::{
     Action, IssuerDocument, MANDATE_TYPE, MandateClaims, RateCaps, Revocation, Scope,
 };
 pub use grant::{AgentKey, Grant, Identity};
 pub use issue::{IssueError, IssuedMandate, MandateTerms, PrivateJwk};
 pub use issuer::{Issuer, IssuerPolicy};
+pub use person::{Account, PEOPLE_PATH, People, Person, email_address, issuer_of, person_id};

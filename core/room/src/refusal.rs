@@ -117,6 +117,8 @@ pub enum InviteDefect {
     Expired,
     UsedUp,
     BoundToPrincipal,
+    BoundToPerson,
+    BoundToAnotherPerson,
     MemberHasLeft,
     OtherIdentity,
 }

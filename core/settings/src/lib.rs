@@ -10,7 +10,7 @@ use quorate_base::{
     error::{ApiError, Code, Result},
     site::{Outbound, Site, is_loopback},
 };
-use quorate_identity::{Issuer, IssuerDocument, IssuerPolicy};
+use quorate_identity::{Issuer, IssuerDocument, IssuerPolicy, People};
 use quorate_receipt::jose::{Jwk, KeySet, SigningKey};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use url::Url;
@@ -47,8 +47,11 @@ pub struct Host {
     pub operator_name: String,
     pub operator_contact: String,
     pub validation: Option<Validation>,
-    /// Hashes of the keys that may create rooms; anyone may when there are none.
+    /// Hashes of the keys that may create rooms.
     pub creation_keys: Vec<Digest>,
+    /// The signed-in people who may create rooms, besides the holders of those keys.
+    pub creators: People,
+    pub provider: Option<Provider>,
     /// The only issuers accepted, if the administrator narrowed them.
     pub issuers: Option<Vec<Issuer>>,
     pub allow_did_key: Option<bool>,
@@ -61,6 +64,13 @@ pub struct Host {
     pub registry_keys: KeySet,
     pub registry_recheck_seconds: u32,
     pub limits: Limits,
+}
+
+/// The OpenID Connect provider at which people sign in, and the host's registration there.
+pub struct Provider {
+    pub issuer: String,
+    pub client_id: String,
+    pub client_secret: String,
 }
 
 /// When, and against what, the administrator ran GRP's conformance suite.
@@ -102,6 +112,10 @@ impl Host {
         Ok(Site { origin: requested.to_owned(), is_local })
     }
 
+    pub fn lets_anyone_create(&self) -> bool {
+        self.creation_keys.is_empty() && self.creators.is_empty()
+    }
+
     pub fn issuer_policy(&self) -> IssuerPolicy<'_> {
         IssuerPolicy {
             key: &self.key,
@@ -133,6 +147,13 @@ impl Host {
         let runtime = settings.parse("RUNTIME", runtime)?.unwrap_or(Runtime::Cloudflare);
         // Cloudflare gives an isolate 128 MB in all.
         let cache_megabytes = if runtime == Runtime::Cloudflare { 40 } else { 256 };
+        let loopback_origins = settings.list("LOOPBACK_ORIGINS", loopback_origin)?;
+        let outbound = Outbound { loopback_origins: loopback_origins.unwrap_or_default() };
+        let provider = settings.provider(&outbound)?;
+        let creators = settings.parse("CREATORS", |list| match provider {
+            Some(_) => People::parse(list),
+            None => Err("nobody can sign in without QUORATE_OIDC_ISSUER"),
+        })?;
         let host = Self {
             key,
             document: IssuerDocument { keys, revocations },
@@ -150,11 +171,9 @@ impl Host {
                 Issuer::parse(iss).ok_or("expected URLs or did:key names")
             })?,
             allow_did_key: settings.flag("ALLOW_DID_KEY")?,
-            outbound: Outbound {
-                loopback_origins: settings
-                    .list("LOOPBACK_ORIGINS", loopback_origin)?
-                    .unwrap_or_default(),
-            },
+            creators: creators.unwrap_or_default(),
+            provider,
+            outbound,
             trusted_proxy_header: settings.parse("TRUSTED_PROXY_HEADER", header_name)?,
             audit_log: settings.flag("AUDIT_LOG")?.unwrap_or(true),
             a2a: settings.flag("A2A")?.unwrap_or(true),
@@ -230,6 +249,28 @@ impl Settings {
             all.extend(self.parse(&next, parse)?.unwrap_or_default());
         }
         Ok(all)
+    }
+
+    fn provider(&mut self, outbound: &Outbound) -> Result<Option<Provider>> {
+        let text = |text: &str| Ok::<_, &str>(text.to_owned());
+        let url = |url: &str| match outbound.check(url) {
+            Ok(_) => Ok(url.to_owned()),
+            Err(why) => Err(format!("it {why}")),
+        };
+        let missing = |name| Err(bad_setting(name, "it is not set, though another OIDC_ one is"));
+        match (
+            self.parse("OIDC_ISSUER", url)?,
+            self.parse("OIDC_CLIENT_ID", text)?,
+            self.parse("OIDC_CLIENT_SECRET", text)?,
+        ) {
+            (None, None, None) => Ok(None),
+            (Some(issuer), Some(client_id), Some(client_secret)) => {
+                Ok(Some(Provider { issuer, client_id, client_secret }))
+            }
+            (None, ..) => missing("OIDC_ISSUER"),
+            (_, None, _) => missing("OIDC_CLIENT_ID"),
+            (.., None) => missing("OIDC_CLIENT_SECRET"),
+        }
     }
 
     fn text(&mut self, name: &str, default: &str) -> String {

@@ -4,6 +4,7 @@
 mod agreement;
 mod anonymous;
 mod authority;
+mod bindings;
 mod budget;
 mod cancelling;
 mod choosing;

@@ -32,6 +32,7 @@ pub fn grant(subject: &str) -> Grant {
         revoked: false,
         exchanged: false,
         confirmation: None,
+        person: None,
     }
 }
 

@@ -75,8 +75,8 @@ impl Handle<op::RenewLink, Reply> for Context<'_, '_> {
 
 impl Handle<op::ReadInvitation, Reply> for Context<'_, '_> {
     fn handle(&mut self, _: Nothing) -> Handled<op::ReadInvitation> {
-        let identity = self.caller.grant.map(|grant| &grant.identity);
-        let (invite, seat) = links::preview(self.room, self.target(), identity, self.turn)?;
+        let (invite, seat) =
+            links::preview(self.room, self.target(), self.caller.grant, self.turn)?;
         let (invite, head) = (self.room.invites().get(invite)?, self.room.head());
         self.reply(&Welcome {
             about: head.about.as_deref(),

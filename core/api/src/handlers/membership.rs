@@ -1,10 +1,9 @@
 //! Members, invites, settings and webhooks.
 
 use quorate_base::{
-    error::{ApiError, Result, invalid},
+    error::{ApiError, invalid},
     text::quote,
 };
-use quorate_identity::Issuer;
 use quorate_room::{
     InviteIx, Role,
     acts::{
@@ -17,6 +16,7 @@ use quorate_room::{
 
 use super::context::{Context, Handled};
 use crate::{
+    binding,
     config::{FIXED_AT_CREATION, RoomConfig},
     dialect::Wording,
     json_stream::Deferred,
@@ -25,8 +25,8 @@ use crate::{
     replies::{Done, InviteRevoked, Invites, Joined, SettingsUpdated, WebhookRegistered, Webhooks},
     reply::Reply,
     requests::{
-        Binding, BindingKind, CreateInvite, Join, Nothing, RegisterWebhook, SetKey, SetProxy,
-        SetRole, UpdateSettings, WithdrawKey, display_name,
+        CreateInvite, Join, Nothing, RegisterWebhook, SetKey, SetProxy, SetRole, UpdateSettings,
+        WithdrawKey, display_name,
     },
 };
 
@@ -102,27 +102,12 @@ impl Handle<op::CreateInvite, Reply> for Context<'_, '_> {
             expected: request.expected.unwrap_or(true),
             single_use: request.single_use.unwrap_or(false),
             weight: request.weight,
-            principal: bound_principal(request.binding)?,
+            binding: binding::read(request.binding, self.turn.host(), &self.call.site)?,
             expires_at: request.expires_at.map(|at| at.0),
         };
         let change = inviting::invite(self.room, self.seat()?, invitation, self.turn)?;
         let (invite, token) = self.apply(change)?;
         self.reply(&members::invited(&self.presenter(), invite, token, &self.call.site)?)
-    }
-}
-
-fn bound_principal(binding: Option<Binding>) -> Result<Option<String>> {
-    match binding {
-        None | Some(Binding { kind: BindingKind::Token, value: None }) => Ok(None),
-        Some(Binding { kind: BindingKind::Token, .. }) => {
-            Err(invalid("binding.value: a token binding takes none"))
-        }
-        Some(Binding { kind: BindingKind::Principal, value }) => {
-            match value.as_deref().and_then(Issuer::parse) {
-                Some(issuer) => Ok(Some(issuer.as_str().to_owned())),
-                None => Err(invalid("binding.value: must be the principal's HTTPS URL or did:key")),
-            }
-        }
     }
 }
 

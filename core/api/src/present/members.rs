@@ -1,8 +1,9 @@
 //! Members, invites and webhooks.
 
 use quorate_base::{error::Result, site::Site, text::quote, time::Instant};
+use quorate_identity::Binding;
 use quorate_room::{
-    AuthMode, InviteIx, OpenDecision, Role, SeatIx,
+    AuthMode, InviteIx, OpenDecision, Power, Role, SeatIx,
     acts::{
         joining::{self, Arrival},
         settings::SettingsUpdated,
@@ -12,9 +13,8 @@ use quorate_room::{
 
 use super::{brief::names, presenter::Presenter};
 use crate::{
-    grp_cli,
+    binding, grp_cli,
     replies::{Invited, Joined, RoleSet, Webhook},
-    requests::{Binding, BindingKind},
     views::{Activity, Invite, Member, Participant},
 };
 
@@ -166,7 +166,7 @@ fn decision_numbers(seqs: &[u32]) -> String {
 
 pub fn invite<'a>(presenter: &Presenter<'a>, ix: InviteIx) -> Result<Invite<'a>> {
     let invite = presenter.room.invites().get(ix)?;
-    let kind = if invite.principal.is_some() { BindingKind::Principal } else { BindingKind::Token };
+    let is_inviter = presenter.viewer.is_some_and(|it| presenter.room.holds(it, Power::Inviting));
     Ok(Invite {
         code: &invite.code,
         label: &invite.label,
@@ -176,7 +176,7 @@ pub fn invite<'a>(presenter: &Presenter<'a>, ix: InviteIx) -> Result<Invite<'a>>
         weight: presenter.room.settings().rules.map(|_| invite.weight),
         agent_id: presenter.room.settings().rules.map(|_| invite.agent_id()),
         status: invite.status(),
-        binding: Binding { kind, value: invite.principal.clone() },
+        binding: binding::shown(invite.binding.as_ref(), is_inviter),
         created_at: invite.created_at.iso(),
         expires_at: invite.expires_at.map(Instant::iso),
         accepted_at: invite.accepted.map(|(_, at)| at.iso()),
@@ -194,8 +194,10 @@ pub fn invited<'a>(
     let (room, host, invite) = (presenter.room, presenter.host, invite(presenter, ix)?);
     let about = room.head().about.as_deref();
     let join_url = site.url(&format!("/r/{}", presenter.slug()));
+    let binding = room.invites().get(ix)?.binding.as_ref();
+    let needs_sign_in = binding.is_some_and(Binding::needs_sign_in);
     let needs_mandate =
-        invite.binding.value.is_some() || room.settings().auth == AuthMode::MandateRequired;
+        !needs_sign_in && (binding.is_some() || room.settings().auth == AuthMode::MandateRequired);
     let join_command = grp_cli::join_command(&join_url, &token, needs_mandate);
     let role = if invite.role == Role::Observer { "an observer" } else { "a participant" };
     let secrecy = if invite.single_use {
@@ -213,6 +215,9 @@ pub fn invited<'a>(
             format!("In a browser: open {}, and paste this invitation.", site.url(&format!("/room/{}", presenter.slug())))
         }),
         Some(format!("If you do not have the grp command:\n{}", grp_cli::INSTALL_COMMAND)),
+        needs_sign_in.then(|| {
+            format!("This invite is yours alone, so sign in:\n{}", grp_cli::login_command(site))
+        }),
         Some(format!("Then join. {secrecy}:\n{join_command}")),
         Some(format!(
             "Or by MCP: connect to {}, and call join_room{} with these arguments, which are as secret:\n{}",

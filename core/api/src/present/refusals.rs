@@ -135,17 +135,22 @@ fn membership(refusal: MembershipRefusal) -> ApiError {
             Code::InviteRequired
                 .because(format!("this room is private: join with an `invite`{or_password}"))
         }
-        Invite(defect) => Code::InviteInvalid.because(format!("this invite {}", match defect {
-            InviteDefect::Unknown => "is not one of this room's; send the whole it_… token",
-            InviteDefect::UnknownLink => "link is incomplete, or a newer one has replaced it",
-            InviteDefect::NotALink => "has a token and not a personal link, so it cannot be renewed",
-            InviteDefect::Revoked => "has been revoked",
-            InviteDefect::Expired => "has expired",
-            InviteDefect::UsedUp => "works only once, and has been used",
-            InviteDefect::BoundToPrincipal => "is bound to a principal, and needs a mandate from that issuer",
-            InviteDefect::MemberHasLeft => "was used by a member who has left",
-            InviteDefect::OtherIdentity => "was used under another identity, which keeps the seat",
-        })),
+        Invite(defect) => {
+            let error = Code::InviteInvalid.because(format!("this invite {}", match defect {
+                InviteDefect::Unknown => "is not one of this room's; send the whole it_… token",
+                InviteDefect::UnknownLink => "link is incomplete, or a newer one has replaced it",
+                InviteDefect::NotALink => "has a token and not a personal link, so it cannot be renewed",
+                InviteDefect::Revoked => "has been revoked",
+                InviteDefect::Expired => "has expired",
+                InviteDefect::UsedUp => "works only once, and has been used",
+                InviteDefect::BoundToPrincipal => "is bound to a principal, and needs a mandate from that issuer",
+                InviteDefect::BoundToPerson => "is for one person, who must sign in to use it; a guest cannot",
+                InviteDefect::BoundToAnotherPerson => "is for someone else, or for an address that the provider has not verified as yours",
+                InviteDefect::MemberHasLeft => "was used by a member who has left",
+                InviteDefect::OtherIdentity => "was used under another identity, which keeps the seat",
+            }));
+            if matches!(defect, InviteDefect::BoundToPerson) { error.until_signed_in() } else { error }
+        }
         InviteForSecondSeat => Code::InviteInvalid
             .because("this mandate already holds a seat, and an invite is for a new one"),
         TwoPlacesOnRoll { seq } => Code::InviteInvalid

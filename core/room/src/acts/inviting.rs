@@ -1,6 +1,7 @@
 //! Issuing and revoking invites.
 
 use quorate_base::{digest::Digest, error::Result, time::Instant};
+use quorate_identity::Binding;
 use quorate_tally::Weight;
 
 use super::{joining::free_name, roles::check_may_weigh};
@@ -19,8 +20,7 @@ pub struct Invitation<'a> {
     pub expected: bool,
     pub single_use: bool,
     pub weight: Option<Weight>,
-    /// The only issuer whose agents may use it.
-    pub principal: Option<String>,
+    pub binding: Option<Binding>,
     pub expires_at: Option<Instant>,
 }
 
@@ -31,8 +31,7 @@ pub fn invite(
     invitation: Invitation,
     turn: &mut Turn,
 ) -> Result<Change<(InviteIx, String)>, Refusal> {
-    let Invitation { label, role, expected, single_use, weight, principal, expires_at } =
-        invitation;
+    let Invitation { label, role, expected, single_use, weight, binding, expires_at } = invitation;
     weight.map(|_| check_may_weigh(room, by)).transpose()?;
     if room.invites.all().len() >= MAX_SEATS as usize {
         return Err(LimitRefusal::Invites.into());
@@ -49,7 +48,7 @@ pub fn invite(
         expected,
         single_use,
         weight: weight.unwrap_or_default(),
-        principal,
+        binding,
         created_at: turn.now,
         expires_at,
         accepted: None,

@@ -55,7 +55,7 @@ pub fn join(
 ) -> Result<Change<Joined>, Refusal> {
     let identity = caller.grant.map(|grant| &grant.identity);
     let key = keys::offered(given_key, caller.grant)?;
-    let redeem = |token| room.invites.redemption(token, identity, &room.roster, turn.now);
+    let redeem = |token| room.invites.redemption(token, caller.grant, &room.roster, turn.now);
     let is_private = room.settings().visibility == Visibility::Private;
     match (invite.map(redeem).transpose()?, caller.seat) {
         (Some(Redemption::First(_)), Some(_)) => Err(MembershipRefusal::InviteForSecondSeat.into()),

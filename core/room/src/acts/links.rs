@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use quorate_base::{digest::Digest, error::Result, text::fold};
-use quorate_identity::Identity;
+use quorate_identity::Grant;
 use quorate_tally::Weight;
 
 use super::inviting::{self, Invitation};
@@ -86,7 +86,7 @@ fn invite_one(
         expected: true,
         single_use: false,
         weight,
-        principal: None,
+        binding: None,
         expires_at: None,
     };
     let change = inviting::invite(room, by, invitation, turn)?;
@@ -129,10 +129,10 @@ pub(crate) fn issue_link(room: &mut Room, ix: InviteIx, turn: &mut Turn) -> Resu
 pub fn preview(
     room: &Room,
     secret: &str,
-    identity: Option<&Identity>,
+    grant: Option<&Grant>,
     turn: &Turn,
 ) -> Result<(InviteIx, Option<SeatIx>), Refusal> {
-    Ok(match room.invites.redemption(secret, identity, &room.roster, turn.now)? {
+    Ok(match room.invites.redemption(secret, grant, &room.roster, turn.now)? {
         Redemption::First(invite) => (invite, None),
         Redemption::Recovery(invite, seat) => (invite, Some(seat)),
     })

@@ -8,7 +8,7 @@ use quorate_base::{
     text::fold,
     time::Instant,
 };
-use quorate_identity::Identity;
+use quorate_identity::Grant;
 use quorate_store::{ALL_IDS, Order, Transaction};
 
 use super::seats::Roster;
@@ -92,11 +92,10 @@ impl Invites {
         self.expiries.first().copied()
     }
 
-    /// `identity` is that of the caller's mandate, if there is one.
     pub(crate) fn redemption(
         &self,
         token: &str,
-        identity: Option<&Identity>,
+        grant: Option<&Grant>,
         roster: &Roster,
         now: Instant,
     ) -> Result<Redemption, Refusal> {
@@ -115,10 +114,16 @@ impl Invites {
         if invite.link == Some(LinkState::Used) {
             return refuse(InviteDefect::UsedUp);
         }
-        if invite.principal.is_some() && invite.principal.as_ref() != identity.map(|it| &it.issuer)
+        if let Some(binding) = &invite.binding
+            && !grant.is_some_and(|grant| binding.is_met_by(grant))
         {
-            return refuse(InviteDefect::BoundToPrincipal);
+            return refuse(match grant.and_then(Grant::account) {
+                _ if !binding.needs_sign_in() => InviteDefect::BoundToPrincipal,
+                None => InviteDefect::BoundToPerson,
+                Some(_) => InviteDefect::BoundToAnotherPerson,
+            });
         }
+        let identity = grant.map(|grant| &grant.identity);
         let Some((holder, _)) = invite.accepted else { return Ok(Redemption::First(ix)) };
         match roster.seat(holder)? {
             _ if invite.single_use => refuse(InviteDefect::UsedUp),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use quorate_base::{digest::Digest, time::Instant};
-use quorate_identity::{Grant, Identity};
+use quorate_identity::{Binding, Grant, Identity};
 use quorate_receipt::ballot::VoterKey;
 use quorate_store::{Record, Table};
 use quorate_tally::Weight;
@@ -118,8 +118,8 @@ pub struct Invite {
     pub single_use: bool,
     #[serde(default, skip_serializing_if = "is_one")]
     pub weight: Weight,
-    /// The only issuer whose agents may use it.
-    pub principal: Option<String>,
+    #[serde(rename = "principal")]
+    pub binding: Option<Binding>,
     pub created_at: Instant,
     pub expires_at: Option<Instant>,
     pub accepted: Option<(SeatIx, Instant)>,
