@@ -13,7 +13,7 @@ use super::{
     presenter::Presenter,
 };
 use crate::views::{
-    Counts, OpenQuestion, OpenTurnout, Overview, OwnSeat, Post, Posts, Presence, ResponseContent,
+    Counts, OpenBallot, OpenTurnout, Overview, OwnSeat, Post, Posts, Presence, ResponseContent,
     RosterEntry, StandingResponse, StandingResponses,
 };
 
@@ -33,7 +33,7 @@ pub fn overview<'a>(
     let (room, head) = (presenter.room, presenter.room.head());
     let question = |decision: &'a DecisionView| {
         let rules = decision.agenda.rules.map(|rules| rules.counting);
-        OpenQuestion {
+        OpenBallot {
             decision: decisions::summary(presenter, decision, Detail::Full),
             mechanism: rules.map_or(room.settings().mechanism.into(), |rules| rules.system()),
             salt: decision.agenda.salt.map(Salt::to_hex),

@@ -27,7 +27,7 @@ wire_types! {
         pub closing_statement: Option<&'a str>,
         /// How many decisions have been asked.
         pub asked: u32,
-        pub open: Vec<OpenQuestion<'a>>,
+        pub open: Vec<OpenBallot<'a>>,
         pub counts: Counts<'a>,
         pub current_through: u64,
         /// For a reader who gave the password: it works in the password's place, and other
@@ -36,7 +36,7 @@ wire_types! {
         pub pass: Option<String>,
     }
 
-    pub struct OpenQuestion<'a> {
+    pub struct OpenBallot<'a> {
         pub decision: DecisionSummary<'a>,
         pub mechanism: System,
         pub salt: Option<String>,
