@@ -13,8 +13,8 @@ use super::{
     presenter::Presenter,
 };
 use crate::views::{
-    Counts, OpenBallot, OpenTurnout, Overview, OwnSeat, Post, Posts, Presence, ResponseContent,
-    RosterEntry, StandingResponse, StandingResponses,
+    AskedQuestion, Counts, OpenTurnout, Overview, OwnSeat, Post, Posts, Presence, ResponseContent,
+    RollWeight, RosterEntry, StandingResponse, StandingResponses,
 };
 
 const MESSAGES_PER_PAGE: usize = 20;
@@ -33,11 +33,11 @@ pub fn overview<'a>(
     let (room, head) = (presenter.room, presenter.room.head());
     let question = |decision: &'a DecisionView| {
         let rules = decision.agenda.rules.map(|rules| rules.counting);
-        OpenBallot {
+        AskedQuestion {
             decision: decisions::summary(presenter, decision, Detail::Full),
             mechanism: rules.map_or(room.settings().mechanism.into(), |rules| rules.system()),
             salt: decision.agenda.salt.map(Salt::to_hex),
-            seats: rules.map_or(1, |rules| rules.seats()),
+            is_motion: rules.is_some_and(|rules| rules.motion().is_some()),
             max_choices: rules.and_then(|rules| rules.max_choices()),
         }
     };
@@ -214,11 +214,15 @@ pub fn own_seat<'a>(
     decisions: &[DecisionView],
 ) -> Result<OwnSeat<'a>> {
     let roster = presenter.room.roster();
-    let mut responses = Vec::new();
+    let (mut responses, mut weights) = (Vec::new(), Vec::new());
     for decision in decisions {
+        let open = presenter.room.decisions().find_open(decision.seq);
         for voter in [ix].into_iter().chain(roster.represented_by(ix)) {
             let own = presenter.reader.own_response(decision, voter, ix)?;
             responses.extend(own.map(|(it, why)| response(presenter, decision.seq, it, why)));
+            let weight = open.and_then(|open| open.weight_of(voter));
+            let who = presenter.name(voter);
+            weights.extend(weight.map(|weight| RollWeight { decision: decision.seq, who, weight }));
         }
     }
     let represented = roster.represented_by(ix).map(|seat| member(presenter, seat));
@@ -229,6 +233,7 @@ pub fn own_seat<'a>(
         may_propose: presenter.may(Power::Proposing),
         may_conclude: presenter.may(Power::Concluding),
         proxy_for: represented.collect::<Result<_>>()?,
+        weights,
         responses,
     })
 }

@@ -27,7 +27,7 @@ wire_types! {
         pub closing_statement: Option<&'a str>,
         /// How many decisions have been asked.
         pub asked: u32,
-        pub open: Vec<OpenBallot<'a>>,
+        pub open: Vec<AskedQuestion<'a>>,
         pub counts: Counts<'a>,
         pub current_through: u64,
         /// For a reader who gave the password: it works in the password's place, and other
@@ -36,11 +36,11 @@ wire_types! {
         pub pass: Option<String>,
     }
 
-    pub struct OpenBallot<'a> {
+    pub struct AskedQuestion<'a> {
         pub decision: DecisionSummary<'a>,
         pub mechanism: System,
         pub salt: Option<String>,
-        pub seats: u16,
+        pub is_motion: bool,
         pub max_choices: Option<u16>,
     }
 
@@ -172,8 +172,16 @@ wire_types! {
         pub may_conclude: bool,
         /// The members who have named it as their proxy.
         pub proxy_for: Vec<RosterEntry<'a>>,
+        /// What it and they weigh on each roll.
+        pub weights: Vec<RollWeight<'a>>,
         /// Its own responses, and those that it made as a proxy, also where choices are hidden.
         pub responses: Vec<StandingResponse<'a>>,
+    }
+
+    pub struct RollWeight<'a> {
+        pub decision: u32,
+        pub who: &'a str,
+        pub weight: Weight,
     }
 
     /// One message of a room's socket: what changed in the events above `after`, up to `through`.
