@@ -91,6 +91,7 @@ pub use quorate_api as api;
 pub use quorate_ballot_files as ballot_files;
 pub use quorate_base::{digest, error, fields, ids, site, text, time};
 pub use quorate_identity as identity;
+pub use quorate_mail as mail;
 pub use quorate_receipt as receipt;
 pub use quorate_room as room;
 pub use quorate_services::{advertisements, audit, registry};

@@ -62,6 +62,8 @@ const operations = ({ slug, code, webhook_id }) => [
   ["set_proxy", "rules", { to: null }],
   ["invite_to_room", "organiser", { label: "Another" }],
   ["list_invites", "organiser"],
+  ["list_mail", "organiser"],
+  ["request_link", "mail", { email: "ana@example.org" }],
   ["end_recovery", "invitee"],
   ["revoke_invite", "organiser", { code }],
   ["update_member_role", "organiser", { participant: "Observer", role: "observer" }],
@@ -82,6 +84,8 @@ function expected(needs, caller, visibility) {
   if (needs === "newcomer") return isAdmitted ? "ok" : "room.invite_required";
   if (caller === "superseded") return "participant.token_superseded";
   if (caller === "foreign" || caller === "gone") return "auth.invalid_token";
+  // Anyone may ask, and be told that this host has no mail server.
+  if (needs === "mail") return "input.invalid";
   if (caller === "stranger" || caller === "password") {
     if (needs !== "reader") return "auth.required";
     return visibility === "public" || (visibility === "private" && caller === "password")

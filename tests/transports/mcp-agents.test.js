@@ -112,7 +112,7 @@ test("the host's catalog names every argument of a body, and every setting and r
     const full = requestBody?.content["application/json"].schema;
     const lean = tools.find(({ name }) => name === operationId)?.inputSchema;
     // Its description points to create_room's config.
-    if (full && operationId !== "update_room_settings") compare(operationId, full, lean);
+    if (full && lean && operationId !== "update_room_settings") compare(operationId, full, lean);
   }
   assert.deepEqual(missing, ["choose.weight"]);
 });

@@ -10,18 +10,21 @@ import { ok, send } from "../support/http.js";
 import { startServer } from "../support/loopback.js";
 import { connectMcp, REVISIONS } from "../support/mcp.js";
 import { overRest, restOperations } from "../support/operations.js";
+import { MAIL_KEY, startSmtp } from "../support/smtp.js";
 
 const KEY = generateKeyPairSync("ed25519").publicKey.export({ format: "jwk" });
 
 let host;
 let receiver;
+let smtp;
 let openapi;
 before(async () => {
   receiver = await startServer();
-  host = await startHost({ env: { QUORATE_LOOPBACK_ORIGINS: receiver.url } });
+  smtp = await startSmtp();
+  host = await startHost({ env: { ...smtp.env, QUORATE_LOOPBACK_ORIGINS: receiver.url } });
   openapi = await ok(send(`${host.url}/v1/openapi.json`));
 });
-after(() => host.stop().finally(receiver.stop));
+after(() => host.stop().finally(receiver.stop).finally(smtp.stop));
 
 /** Resolves to the room's events and the errors met, with what differs by run made alike. */
 async function play(attempt) {
@@ -172,6 +175,11 @@ test("every REST operation's real responses fit the served OpenAPI document", as
       await checked(name, { ...chair, decision });
   }
   await checked("export_room", chair);
+  const { slug, creator_token: token } = (await checked("create_room", { token: MAIL_KEY })).body;
+  const binding = { kind: "email", value: "ana@example.org" };
+  await checked("invite_to_room", { slug, token, label: "Ana", binding });
+  await checked("request_link", { slug, email: binding.value });
+  await checked("list_mail", { slug, token });
   await checked("delete_room", { ...chair, confirm: chair.slug });
   for (const name of ["discovery", "resource_metadata", "server_metadata", "health", "readiness"])
     await checked(name, {});

@@ -24,6 +24,7 @@ const DRAIN_MS = 2000;
  * @property {number} [inspectorPort] 0 picks a free one.
  * @property {Record<string, string>} [settings] The Worker's text bindings.
  * @property {boolean} [allowLoopback] Lets the Worker fetch from this machine too.
+ * @property {import("./workerd-config.js").Network} [network]
  */
 
 /**
@@ -41,10 +42,17 @@ const DRAIN_MS = 2000;
  * @returns {Promise<Runtime>}
  */
 export async function startRuntime(options) {
-  const { deployment, folder, settings = {}, allowLoopback = false, inspectorPort } = options;
+  const {
+    deployment,
+    folder,
+    settings = {},
+    allowLoopback = false,
+    network,
+    inspectorPort,
+  } = options;
   const config = join(folder.scratch, "workerd.capnp");
   const settingNames = Object.keys(settings);
-  writeFileSync(config, workerdConfig(deployment, { settingNames, allowLoopback }));
+  writeFileSync(config, workerdConfig(deployment, { settingNames, allowLoopback, network }));
 
   const args = [
     ...["serve", config, "--import-path", deployment.folder, "--control-fd", "3"],

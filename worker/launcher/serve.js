@@ -7,6 +7,7 @@ import { readDeployment } from "./deployment.js";
 import { descriptorBudget, spreadAlarms } from "./descriptors.js";
 import { errorMessage, UserError } from "./errors.js";
 import { keySettings, rememberGivenKey } from "./keys.js";
+import { mailNetwork } from "./mail.js";
 import { startRuntime } from "./runtime.js";
 import { supervise } from "./supervisor.js";
 
@@ -21,7 +22,8 @@ const VERIFIER_VARIABLES = ["QUORATE_TOKEN", "QUORATE_PASSWORD", "QUORATE_MANDAT
  */
 export async function serve({ host: hostName, port, data, publicUrl, inspectorPort }) {
   const deployment = readDeployment();
-  const given = givenSettings(deployment.vars, publicUrl);
+  const { QUORATE_SMTP_CA_FILE, ...given } = givenSettings(deployment.vars, publicUrl);
+  const network = await mailNetwork(given, QUORATE_SMTP_CA_FILE);
   const host = await resolveHost(hostName);
   if (!isLoopback(host) && !given.QUORATE_PUBLIC_URL) {
     throw new UserError(
@@ -47,7 +49,7 @@ export async function serve({ host: hostName, port, data, publicUrl, inspectorPo
     /** @param {{port: number, inspectorPort?: number}} ports */
     const start = (ports) => {
       spreadAlarms(folder.objects, budget.alarms_per_second);
-      return startReady({ deployment, folder, host, settings, allowLoopback, ...ports });
+      return startReady({ deployment, folder, host, settings, allowLoopback, network, ...ports });
     };
 
     const first = await start({ port, inspectorPort });

@@ -5,12 +5,20 @@ export const STORAGE = "storage";
 export const OBJECT_FILES = "OBJECT_FILES";
 
 /**
+ * Addresses that the Worker can reach through a binding of this name, and through no other.
+ * @typedef {object} Network
+ * @property {string} name
+ * @property {string[]} allow
+ * @property {string[]} [certificates] To trust in place of the usual authorities.
+ */
+
+/**
  * workerd's Cap'n Proto configuration for one Worker. Settings appear by name only: workerd reads
  * their values from its environment, so no secret reaches this file.
  * @param {import("./deployment.js").Deployment} deployment
- * @param {{settingNames: string[], allowLoopback: boolean}} options
+ * @param {{settingNames: string[], allowLoopback: boolean, network?: Network}} options
  */
-export function workerdConfig(deployment, { settingNames, allowLoopback }) {
+export function workerdConfig(deployment, { settingNames, allowLoopback, network }) {
   const modules = deployment.modules.map((name) => {
     const kind = name.endsWith(".wasm") ? "wasm" : "esModule";
     // A leading slash searches the import path, which is the deployment's folder.
@@ -22,13 +30,15 @@ export function workerdConfig(deployment, { settingNames, allowLoopback }) {
         `(name = ${quote(name)}, durableObjectNamespace = ${quote(className)})`,
     ),
     `(name = "${OBJECT_FILES}", service = "${OBJECT_FILES}")`,
+    ...(network ? [`(name = ${quote(network.name)}, service = ${quote(network.name)})`] : []),
     ...settingNames.map((name) => `(name = ${quote(name)}, fromEnvironment = ${quote(name)})`),
   ];
   // Object ids and folder names derive from uniqueKey: changing it orphans every room.
   const namespaces = [...new Set(deployment.durableObjects.map(({ className }) => className))].map(
     (name) => `(className = ${quote(name)}, uniqueKey = ${quote(name)}, enableSql = true)`,
   );
-  const networks = allowLoopback ? ["public", "local"] : ["public"];
+  const internet = { name: "internet", allow: allowLoopback ? ["public", "local"] : ["public"] };
+  const networks = (network ? [internet, network] : [internet]).map(networkService);
 
   return `# Written at each start; edits are lost.
 using Workerd = import "/workerd/workerd.capnp";
@@ -39,7 +49,7 @@ const config :Workerd.Config = (
     (name = "main", worker = .worker),
     (name = "${STORAGE}", disk = (writable = true)),
     (name = "${OBJECT_FILES}", disk = (writable = false)),
-    (name = "internet", network = (allow = ${quote(networks)}, tlsOptions = (trustBrowserCas = true))),
+    ${networks.join(",\n    ")},
   ],
 );
 
@@ -52,6 +62,14 @@ const worker :Workerd.Worker = (
   durableObjectStorage = (localDisk = "${STORAGE}"),
 );
 `;
+}
+
+/** @param {Network} network */
+function networkService({ name, allow, certificates }) {
+  const trust = certificates
+    ? `trustedCertificates = ${quote(certificates)}`
+    : "trustBrowserCas = true";
+  return `(name = ${quote(name)}, network = (allow = ${quote(allow)}, tlsOptions = (${trust})))`;
 }
 
 /**

@@ -24,6 +24,7 @@ pub struct Deployment {
     pub clients: Namespace,
     pub audit_log: Namespace,
     pub registry: Namespace,
+    pub mail: Namespace,
     pub authenticator: RefCell<Authenticator>,
     /// The issuers whose documents are being fetched, and until when.
     pub fetching: RefCell<BTreeMap<String, Instant>>,
@@ -49,6 +50,7 @@ impl Deployment {
             clients: Namespace::bound_to("CLIENTS", "ClientObject", env)?,
             audit_log: Namespace::bound_to("AUDIT_LOG", "AuditLogObject", env)?,
             registry: Namespace::bound_to("REGISTRY", "RegistryObject", env)?,
+            mail: Namespace::bound_to("MAIL", "MailObject", env)?,
             authenticator: RefCell::default(),
             fetching: RefCell::default(),
             last_site: RefCell::default(),

@@ -7,7 +7,9 @@ use quorate_core::{
     api::{Arguments, Call, Credentials, Dialect, Draft, Header, HttpRequest, Op, room_not_found},
     digest::Digest,
     error::{ApiError, Code, Result},
+    identity::Grant,
     ids::{self, Entropy},
+    mail::Sponsor,
     site::Site,
 };
 use serde_json::Value;
@@ -93,6 +95,9 @@ impl Gateway<'_> {
         let allowance = match draft.op {
             Op::CreateRoom => self.throttle("new rooms", limits.creations_per_hour).await,
             Op::Join => self.throttle("joins", limits.joins_per_hour).await,
+            Op::RequestLink => {
+                self.throttle("requests for a link", limits.mail_requests_per_hour).await
+            }
             _ => Ok(()),
         };
         // A retry must get its token even past the limit.
@@ -102,6 +107,7 @@ impl Gateway<'_> {
         if draft.op == Op::CreateRoom {
             self.check_creation_key(&draft.credentials, "create rooms")?;
         }
+        let mail_key = self.take_mail_key(&mut draft);
         // A client that sends its creation key on every call is otherwise anonymous.
         let keys = &self.deployment.host.creation_keys;
         draft.credentials.bearer.take_if(|it| !keys.is_empty() && keys.contains(&Digest::of(it)));
@@ -115,6 +121,11 @@ impl Gateway<'_> {
             call.client = self.client();
         }
         if call.op == Op::CreateRoom {
+            let person =
+                call.credential.grant().and_then(Grant::account).cloned().map(Sponsor::Person);
+            let allows =
+                |it: &_| self.deployment.host.mail.as_ref().is_some_and(|by| by.allows(it));
+            call.sponsor = mail_key.or(person.filter(allows));
             call.slug = self.slug_for(&call).await?;
         }
         match allowance {
@@ -134,6 +145,16 @@ impl Gateway<'_> {
         Err(Code::AuthRequired
             .because(format!("on this host, only holders of a creation key can {act}"))
             .hint("ask its administrator for one, and send it as X-Creation-Key or as the bearer token"))
+    }
+
+    /// A mail key is sent as a creation key is, and is no seat's token either.
+    fn take_mail_key(&self, draft: &mut Draft) -> Option<Sponsor> {
+        let keys = &self.deployment.host.mail.as_ref()?.keys;
+        let is_key = |it: &String| keys.contains(&Digest::of(it));
+        let in_header = || self.request.header(Header::CreationKey).filter(is_key);
+        let key = draft.credentials.bearer.take_if(|it| is_key(it));
+        let key = key.or_else(|| (draft.op == Op::CreateRoom).then(in_header).flatten())?;
+        Some(Sponsor::Key(Digest::of(key)))
     }
 
     async fn slug_for(&self, creation: &Call) -> Result<String> {

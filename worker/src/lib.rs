@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `entry`, then `routes` | take a request, and choose its handler |
 //! | `a2a`, `mcp`, `oauth`, `documents`, `registry`, `room`, then `pages` | the handlers, and the room's object |
-//! | `audit_log`, then `gateway` | admit a request to a room |
+//! | `audit_log`, `mail`, then `gateway` | admit a request to a room |
 //! | `room_calls`, `clients`, `mandates` | call rooms, count acts, and fetch issuers' keys |
 //! | `deployment`, `outbound`, `log` | settings, guarded fetches, and log lines |
 //! | `platform` | the runtime |
@@ -22,6 +22,7 @@ mod documents;
 mod entry;
 mod gateway;
 mod log;
+mod mail;
 mod mandates;
 mod mcp;
 mod oauth;

@@ -19,7 +19,7 @@ use crate::{
     a2a, audit_log,
     documents::{self, Document},
     gateway::Gateway,
-    mcp, oauth, pages,
+    mail, mcp, oauth, pages,
     platform::http::{Headers, Outgoing},
     registry,
 };
@@ -32,6 +32,7 @@ enum Route {
     OAuth,
     Registry,
     AuditLog,
+    Mail,
     Document(Document),
     RoomPage,
     /// A page, by its file below `www/`.
@@ -50,6 +51,7 @@ fn router() -> Result<Router<Route>, matchit::InsertError> {
         ("/receipt", Route::Page("/index.html")),
         ("/r", Route::RoomPage),
         ("/r/{*slug}", Route::RoomPage),
+        ("/mail/{action}", Route::Mail),
         ("/mcp", Route::Mcp(Catalog::Participant)),
         ("/mcp/host", Route::Mcp(Catalog::Host)),
         (ENDPOINT_PATH, Route::A2a),
@@ -112,13 +114,16 @@ pub async fn serve(gateway: &Gateway<'_>, origin: &str) -> Result<Outgoing> {
         Some(Route::Registry) if host.registry => {
             return registry::serve(gateway).await.map(Into::into);
         }
+        Some(Route::Mail) if host.mail.is_some() => {
+            return mail::serve(gateway).await.map(Into::into);
+        }
         Some(Route::AuditLog) if host.audit_log => Some(audit_log::serve(gateway).await?.into()),
         Some(Route::Document(it)) => documents::serve(gateway, it).await?.map(Into::into),
         Some(Route::RoomPage) => Some(pages::room(gateway).await?),
         // A page's links are relative, so it works at one address only.
         Some(Route::Page(_)) if path != trimmed(path) => Some(redirect("", request).into()),
         Some(Route::Page(file)) => Some(pages::page(gateway, file)?),
-        Some(Route::A2a | Route::Registry | Route::AuditLog) => None,
+        Some(Route::A2a | Route::Registry | Route::AuditLog | Route::Mail) => None,
         None => pages::asset(gateway)?,
     };
     match read {

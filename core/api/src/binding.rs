@@ -6,12 +6,21 @@ use quorate_base::{
     site::Site,
 };
 use quorate_identity::{Binding, Issuer, email_address, person_id};
+use quorate_mail::Address;
 use quorate_settings::Host;
 
 use crate::requests::{self, BindingKind};
 
 /// OpenID Connect's limit on `sub`.
 const MAX_SUBJECT_BYTES: usize = 255;
+
+/// The address to which to mail a link, which is how a host with no provider checks one.
+pub fn to_mail(given: Option<&requests::Binding>, host: &Host) -> Result<Option<Address>> {
+    let goes_by_mail = host.provider.is_none() && host.mail.is_some();
+    let email = given.filter(|it| goes_by_mail && matches!(it.kind, BindingKind::Email));
+    let address = email.map(|it| Address::parse(it.value.as_deref().unwrap_or_default()));
+    address.transpose().map_err(|why| invalid(format!("binding.value: {why}")))
+}
 
 /// `None` where the invite's token is enough.
 pub fn read(given: Option<requests::Binding>, host: &Host, site: &Site) -> Result<Option<Binding>> {

@@ -8,6 +8,7 @@ use quorate_base::{
     time::{DAY_SECONDS, Instant},
 };
 use quorate_identity::{Grant, Presented};
+use quorate_mail::Sponsor;
 use quorate_room::{Credential, IdempotencyKey};
 use serde::{Deserialize, Serialize};
 
@@ -69,6 +70,9 @@ pub struct Call {
     /// The caller's network address, for counting password guesses.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub client: String,
+    /// Who lets the room that is being created send mail.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sponsor: Option<Sponsor>,
     pub site: Site,
     pub request_id: String,
     pub dialect: Dialect,
@@ -100,6 +104,7 @@ impl Draft {
             credential,
             recall_only: false,
             client: String::new(),
+            sponsor: None,
             site,
             request_id: String::new(),
             dialect: Dialect::Rest,

@@ -12,6 +12,8 @@ use crate::{MAX_WAIT_SECONDS, a2a, config::RoomConfig, mcp, rules_config::RULES}
 pub fn discovery(host: &Host, site: &Site, services: Map<String, Value>) -> Value {
     let defaults = RoomConfig::default();
     let validation = host.validation.as_ref();
+    let mut features = vec!["weights", "proxies", "anonymous_ballots", "signed_ballots", "seen"];
+    features.extend(host.mail.as_ref().map(|_| "mail"));
     let mut document = json!({
         "protocol_version": "0.1",
         "issuer_id": site.origin,
@@ -34,7 +36,7 @@ pub fn discovery(host: &Host, site: &Site, services: Map<String, Value>) -> Valu
         "quorate": {
             "rules": RULES,
             "mechanisms": [System::Stv],
-            "features": ["weights", "proxies", "anonymous_ballots", "signed_ballots", "seen"],
+            "features": features,
         },
         "room_kind": "persistent",
         "visibility": if host.lets_anyone_create() { "public" } else { "private" },

@@ -18,6 +18,7 @@ mod http;
 mod json_stream;
 mod jsonrpc;
 mod long_poll;
+mod mailing;
 pub mod mcp;
 pub mod openapi;
 mod operations;

@@ -334,6 +334,17 @@ operations! {
         "renew_link", Post "/{slug}/invites/{code}/link", Adds, by Organiser, granted Close
     }
 
+    /// Have a new personal link mailed to this address, if it was invited by mail. The reply is the
+    /// same either way.
+    RequestLink(requests::RequestLink) -> Done {
+        "request_link", Post "/{slug}/link-requests", Admits with "ok", by Anyone
+    }
+
+    /// List those who were invited by mail, and how each message to them has gone.
+    ListMail(requests::ListMail) -> views::Outbox<'a> {
+        "list_mail", Get "/{slug}/mail", Reads, by Organiser, granted Close
+    }
+
     /// See what a personal link's code or an invite token is for, without using it. Send it as the
     /// bearer token.
     ReadInvitation(Nothing) -> Welcome<'a> {

@@ -233,10 +233,10 @@ wire_types! {
         #[serde(skip_serializing_if = "Option::is_none")]
         pub about: Option<&'a str>,
         pub invite: Invite<'a>,
-        /// Secret, and shown only here.
-        pub invite_token: String,
+        /// Secret, and shown only here. Null if the host mails the invitee a link instead.
+        pub invite_token: Option<String>,
         pub join_url: String,
-        pub join_command: String,
+        pub join_command: Option<String>,
         /// A whole invitation, to paste to the invited person or agent.
         pub paste_block: String,
     }
@@ -253,6 +253,8 @@ wire_types! {
         pub invite: Option<&'a str>,
         /// Secret, and shown only here. It works once.
         pub link: Option<String>,
+        /// Whether the host sends this member's links by mail, in which case no call returns one.
+        pub mailed: bool,
     }
 
     #[serde(rename_all = "snake_case")]

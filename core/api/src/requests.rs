@@ -7,6 +7,7 @@ use quorate_base::{
     text::is_blank,
     time::Iso,
 };
+use quorate_mail::Address;
 use quorate_receipt::ballot::VoterKey;
 use quorate_room::{MAX_REASON_CHARS, Role, Stance, WaitTarget};
 use quorate_tally::Weight;
@@ -295,8 +296,19 @@ requests! {
         pub renew: Option<bool>,
     }
 
+    pub struct RequestLink {
+        pub email: Address,
+    }
+
+    pub struct ListMail {
+        /// The `next_from` of the previous page.
+        pub from: Option<u32>,
+    }
+
     pub struct Invitee {
         pub name: Name,
+        /// The host sends their link to this address, and does not return it.
+        pub email: Option<Address>,
         pub role: Option<Role>,
         /// Their number of votes, in a room with rules.
         pub weight: Option<Weight>,

@@ -157,7 +157,7 @@ impl<S: Storage> RoomServer<S> {
         self.run(inputs, |room, turn| Ok(sending::confirm_published(room, count, turn)?))
     }
 
-    fn run<T>(
+    pub(crate) fn run<T>(
         &mut self,
         inputs: &mut Inputs,
         work: impl FnOnce(&mut Room, &mut Turn) -> Result<T, Refusal>,

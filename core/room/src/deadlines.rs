@@ -4,7 +4,7 @@ use quorate_base::{error::Result, time::Instant};
 
 use crate::{
     acts::{asking, inviting},
-    idempotency,
+    announcing, idempotency,
     room::Room,
     sealing::{self, Ending},
     turn::Turn,
@@ -18,6 +18,7 @@ enum Deadline {
     /// The voting window closes, or settling ends.
     Seal(u32),
     InviteExpires(InviteIx),
+    Reminder(u32),
     SweepReplies,
 }
 
@@ -28,7 +29,8 @@ fn next(room: &Room) -> Option<(Instant, Deadline)> {
     });
     let expiry = room.invites.next_expiry().map(|(at, ix)| (at, Deadline::InviteExpires(ix)));
     let sweep = room.head.sweep_at.map(|at| (at, Deadline::SweepReplies));
-    decisions.chain(expiry).chain(sweep).min()
+    let reminder = announcing::next_reminder(room).map(|(at, seq)| (at, Deadline::Reminder(seq)));
+    decisions.chain(expiry).chain(reminder).chain(sweep).min()
 }
 
 pub fn next_at(room: &Room) -> Option<Instant> {
@@ -43,6 +45,7 @@ pub fn fire_overdue(room: &mut Room, turn: &mut Turn) -> Result<()> {
             Deadline::ChoicesOpen(seq) => asking::end_proposal_window(room, seq, turn)?,
             Deadline::Seal(seq) => sealing::seal(room, seq, Ending::Counted, turn)?,
             Deadline::InviteExpires(invite) => inviting::expire(room, invite, turn)?,
+            Deadline::Reminder(seq) => announcing::remind(room, seq, turn)?,
             Deadline::SweepReplies => idempotency::sweep(room, turn)?,
         }
     }

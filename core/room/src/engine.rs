@@ -197,5 +197,6 @@ impl Effects {
 
 /// For a deadline, or for something to send.
 fn next_alarm(room: &Room, inputs: &Inputs) -> Option<Instant> {
-    deadlines::next_at(room).into_iter().chain(sending::next_due(room, inputs.host.audit_log)).min()
+    let sending = [sending::next_due(room, inputs.host.audit_log), room.mail.due_at(inputs.host)];
+    deadlines::next_at(room).into_iter().chain(sending.into_iter().flatten()).min()
 }

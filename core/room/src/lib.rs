@@ -11,6 +11,7 @@
 
 pub mod access;
 pub mod acts;
+mod announcing;
 mod deadlines;
 mod decisions;
 mod deferred;
@@ -19,6 +20,7 @@ mod discussion;
 mod engine;
 mod idempotency;
 mod journal;
+pub mod mailing;
 mod outboxes;
 pub mod reading;
 pub mod refusal;
@@ -37,7 +39,7 @@ pub use disclosure::{DecisionView, Reader, ShownResponse, ShownResponseKind, nee
 pub use discussion::{Discussion, Post};
 pub use engine::Engine;
 pub use idempotency::IdempotencyKey;
-pub use outboxes::{Attempt, Webhooks};
+pub use outboxes::{Attempt, LetterId, Mail, Webhooks};
 pub use room::{Change, Room};
 pub use roster::{Guess, Invites, PASSWORD_ITERATIONS, PasswordAttempt, Roster};
 pub use stored::Credential;

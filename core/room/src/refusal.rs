@@ -29,6 +29,7 @@ pub enum Refusal {
     Rules(RulesRefusal),
     Proxy(ProxyRefusal),
     Key(KeyRefusal),
+    Mail(MailRefusal),
 }
 
 #[derive(Debug)]
@@ -121,6 +122,14 @@ pub enum InviteDefect {
     BoundToAnotherPerson,
     MemberHasLeft,
     OtherIdentity,
+}
+
+#[derive(Debug)]
+pub enum MailRefusal {
+    NoServer,
+    NotAllowed,
+    NotOrganiser,
+    TooManyAtOneAddress { name: String, most: usize },
 }
 
 #[derive(Debug)]
@@ -293,6 +302,7 @@ wrap! {
     Rules(RulesRefusal),
     Proxy(ProxyRefusal),
     Key(KeyRefusal),
+    Mail(MailRefusal),
 }
 
 impl From<serde_json::Error> for Refusal {

@@ -7,7 +7,7 @@ use crate::{
     decisions::Decisions,
     discussion::Discussion,
     journal::Journal,
-    outboxes::{AuditFeed, Webhooks},
+    outboxes::{AuditFeed, Mail, Webhooks},
     roster::{Allowances, Invites, PasswordGuard, Roster},
     stored::{Authority, Event, EventKind, Head, Settings, Terms},
     turn::Turn,
@@ -28,6 +28,7 @@ pub struct Room {
     pub(crate) discussion: Discussion,
     pub(crate) journal: Journal,
     pub(crate) webhooks: Webhooks,
+    pub(crate) mail: Mail,
     pub(crate) audit_feed: AuditFeed,
     pub(crate) revision: u64,
 }
@@ -78,6 +79,10 @@ impl Room {
 
     pub fn webhooks(&self) -> &Webhooks {
         &self.webhooks
+    }
+
+    pub fn mail(&self) -> &Mail {
+        &self.mail
     }
 
     /// The seq of the newest event.
@@ -134,6 +139,7 @@ impl Room {
             discussion: Discussion::default(),
             journal: Journal::default(),
             webhooks: Webhooks::default(),
+            mail: Mail::default(),
             audit_feed: AuditFeed::default(),
             revision: 0,
         }
@@ -147,6 +153,7 @@ impl Room {
             discussion: Discussion::load(store)?,
             journal: Journal::load(store)?,
             webhooks: Webhooks::load(store)?,
+            mail: Mail::load(store)?,
             audit_feed: AuditFeed::load(store)?,
             roster,
             invites,

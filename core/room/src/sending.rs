@@ -13,6 +13,7 @@ use crate::{
 #[derive(Debug, Default)]
 pub struct DueWork {
     pub webhooks: Vec<WebhookIx>,
+    pub has_mail: bool,
     pub has_unpublished_receipts: bool,
 }
 
@@ -38,7 +39,11 @@ pub(crate) fn lease_due(room: &mut Room, turn: &Turn) -> DueWork {
     if publishes {
         room.audit_feed.lease(now);
     }
-    DueWork { webhooks, has_unpublished_receipts: publishes }
+    let has_mail = room.mail.due_at(turn.host).is_some_and(|at| at <= now);
+    if has_mail {
+        room.mail.lease(now);
+    }
+    DueWork { webhooks, has_mail, has_unpublished_receipts: publishes }
 }
 
 /// A leased webhook's next event, as its subscriber may see it. `None` ends the lease.

@@ -3,6 +3,8 @@
 //! [`Host::from_settings`] checks every variable at once and refuses an unknown one, so code that
 //! holds a [`Host`] never meets a bad value.
 
+mod mail;
+
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use quorate_base::{
@@ -11,6 +13,7 @@ use quorate_base::{
     site::{Outbound, Site, is_loopback},
 };
 use quorate_identity::{Issuer, IssuerDocument, IssuerPolicy, People};
+use quorate_mail::Mailer;
 use quorate_receipt::jose::{Jwk, KeySet, SigningKey};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use url::Url;
@@ -52,6 +55,7 @@ pub struct Host {
     /// The signed-in people who may create rooms, besides the holders of those keys.
     pub creators: People,
     pub provider: Option<Provider>,
+    pub mail: Option<Mailer>,
     /// The only issuers accepted, if the administrator narrowed them.
     pub issuers: Option<Vec<Issuer>>,
     pub allow_did_key: Option<bool>,
@@ -85,6 +89,7 @@ pub struct Limits {
     pub discussion_chars: u32,
     pub creations_per_hour: u32,
     pub joins_per_hour: u32,
+    pub mail_requests_per_hour: u32,
     pub password_guesses_per_hour: u32,
     pub acts_per_minute: u32,
     pub room_storage_megabytes: u32,
@@ -154,7 +159,7 @@ impl Host {
             Some(_) => People::parse(list),
             None => Err("nobody can sign in without QUORATE_OIDC_ISSUER"),
         })?;
-        let host = Self {
+        let mut host = Self {
             key,
             document: IssuerDocument { keys, revocations },
             runtime,
@@ -172,6 +177,7 @@ impl Host {
             })?,
             allow_did_key: settings.flag("ALLOW_DID_KEY")?,
             creators: creators.unwrap_or_default(),
+            mail: settings.mailer(provider.is_some())?,
             provider,
             outbound,
             trusted_proxy_header: settings.parse("TRUSTED_PROXY_HEADER", header_name)?,
@@ -194,6 +200,11 @@ impl Host {
                 )?,
                 creations_per_hour: settings.number("CREATIONS_PER_HOUR", 1..=1_000_000, 120)?,
                 joins_per_hour: settings.number("JOINS_PER_HOUR", 1..=1_000_000, 1_200)?,
+                mail_requests_per_hour: settings.number(
+                    "MAIL_REQUESTS_PER_HOUR",
+                    1..=1_000_000,
+                    120,
+                )?,
                 password_guesses_per_hour: settings.number(
                     "PASSWORD_GUESSES_PER_HOUR",
                     1..=1_000_000,
@@ -214,6 +225,10 @@ impl Host {
                 )?,
             },
         };
+        // A request carries one key, so a mail key must also open a host that restricts creation.
+        if !host.lets_anyone_create() {
+            host.creation_keys.extend(host.mail.iter().flat_map(|mailer| &mailer.keys));
+        }
         match settings.0.into_keys().next() {
             Some(unknown) => Err(bad_setting(&unknown, "there is no such setting")),
             None => Ok(host),

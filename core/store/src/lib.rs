@@ -95,11 +95,13 @@ pub enum Table {
     Absentees = 22,
     Roll = 23,
     Parcel = 24,
+    Mail = 27,
     // The rest are kept by other objects than rooms.
     LogEntry = 16,
     LogBucket = 17,
     LogDay = 18,
     Listing = 19,
+    MailLedger = 28,
 }
 
 /// A value stored as JSON under a number.

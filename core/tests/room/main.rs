@@ -18,6 +18,7 @@ mod invites;
 mod lifecycle;
 mod limits;
 mod links;
+mod mail;
 mod mandates;
 mod membership;
 mod names;

@@ -81,6 +81,7 @@ fn each_operation_needs_its_own_action_and_no_other() {
         CreateInvite,
         InviteMany,
         RenewLink,
+        ListMail,
         ListInvites,
         RevokeInvite,
         SetRole,

@@ -4,12 +4,14 @@
 mod caller;
 mod dice;
 mod disk;
+mod post;
 mod receipts;
 mod room;
 
 pub use caller::{Caller, ISSUER, grant};
 pub use dice::Dice;
 pub use disk::{Disk, Fault, table_of};
+pub use post::{Post, mailing_host};
 pub use receipts::{keys, payload_of, receipt_rows, verified_chain};
 pub use room::{ORIGIN, SLUG, START, TestRoom, host, host_with, site};
 use serde_json::Value;

@@ -16,7 +16,7 @@ use quorate_core::{
 };
 use serde_json::{Value, json};
 
-use super::{Caller, Dice, Disk};
+use super::{Caller, Dice, Disk, Post};
 
 pub const ORIGIN: &str = "https://rooms.example";
 pub const SLUG: &str = "23456789abcdefgh";
@@ -52,6 +52,7 @@ pub struct TestRoom {
     pub published: Vec<Digest>,
     /// How many passwords have been stretched.
     pub stretches: usize,
+    pub post: Post,
 }
 
 impl TestRoom {
@@ -62,7 +63,15 @@ impl TestRoom {
 
     pub fn over(memory: MemoryStorage, now: Instant, entropy: Dice) -> Self {
         let server = RoomServer::new(Disk { memory, ..Disk::default() });
-        Self { server, host: host(), now, entropy, published: Vec::new(), stretches: 0 }
+        Self {
+            server,
+            host: host(),
+            now,
+            entropy,
+            published: Vec::new(),
+            stretches: 0,
+            post: Post::default(),
+        }
     }
 
     /// A copy that starts from storage alone.
@@ -162,6 +171,9 @@ impl TestRoom {
                     server.finish_delivery(webhook, delivery.seq, attempt, inputs)
                 })?;
             }
+        }
+        if due.has_mail {
+            self.send_mail()?;
         }
         if due.has_unpublished_receipts { self.publish() } else { Ok(()) }
     }

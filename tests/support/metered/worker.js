@@ -11,6 +11,7 @@ export const RoomObject = metered(built.RoomObject);
 export const ClientObject = metered(built.ClientObject);
 export const AuditLogObject = metered(built.AuditLogObject);
 export const RegistryObject = metered(built.RegistryObject);
+export const MailObject = metered(built.MailObject);
 
 export default {
   fetch(request, env, context) {

@@ -14,6 +14,7 @@ mod password;
 pub mod promise;
 mod socket;
 mod storage;
+pub mod tcp;
 
 pub use clock::{now, sleep, sleep_until};
 pub use entropy::SystemEntropy;

@@ -1,11 +1,12 @@
 //! The Durable Object that holds one room.
 //!
-//! `object` takes calls and alarms, and hands them to `batch` and `outbox`. `replies` turns the
+//! `object` takes calls and alarms, and hands them to `batch` and `outbox`, which starts `mail`. `replies` turns the
 //! room's replies into responses. All of them work through `live`, which is built on the rest.
 
 mod batch;
 mod cache;
 mod live;
+mod mail;
 mod object;
 mod outbox;
 mod pacer;

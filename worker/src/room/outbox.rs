@@ -16,21 +16,22 @@ use quorate_core::{
     time::Instant,
 };
 
-use super::live::LiveRoom;
+use super::{live::LiveRoom, mail};
 use crate::{log, outbound, platform};
 
 /// After a failure. The platform's own retries give up within minutes.
 const ALARM_RETRY_SECONDS: u32 = 15;
-/// Of the 50 that Cloudflare's free plan allows one alarm. The rest are for the audit log.
+/// Of the 50 that Cloudflare's free plan allows one alarm. The rest are for the audit log and mail.
 const SUBREQUESTS: u32 = 46;
 
-/// Sends a room's webhooks and receipts. The room stores what is owed; this holds only what is
+/// Sends a room's webhooks, mail and receipts. The room stores what is owed; this holds only what is
 /// under way, which outlives the room's unloading.
 pub struct Outbox {
     room: Rc<LiveRoom>,
     sending: RefCell<HashSet<WebhookIx>>,
     /// Webhooks with more to send, for which the last alarm had no subrequests left.
     postponed: RefCell<Vec<WebhookIx>>,
+    is_mailing: Cell<bool>,
     subrequests_left: Cell<u32>,
     connections: Semaphore,
 }
@@ -43,6 +44,7 @@ impl Outbox {
             room,
             sending: RefCell::default(),
             postponed: RefCell::default(),
+            is_mailing: Cell::new(false),
             subrequests_left: Cell::new(0),
             connections: Semaphore::new(if is_cloudflare { 5 } else { u16::MAX.into() }),
         })
@@ -65,6 +67,13 @@ impl Outbox {
             self.in_background("webhook", async move |outbox| {
                 let result = outbox.deliver_all(webhook).await;
                 outbox.sending.borrow_mut().remove(&webhook);
+                result
+            });
+        }
+        if due.has_mail && !self.is_mailing.replace(true) {
+            self.in_background("mail", async |outbox| {
+                let result = mail::send(&outbox.room).await;
+                outbox.is_mailing.set(false);
                 result
             });
         }

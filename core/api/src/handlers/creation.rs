@@ -71,6 +71,7 @@ pub fn new_room<'a>(
         organiser_name: name.transpose()?.unwrap_or("creator"),
         grant,
         key: request.key,
+        sponsor: call.sponsor.clone(),
         first_question: question.map(|text| Question {
             text: text.to_owned(),
             context: request.context.as_deref().map(Into::into),

@@ -22,23 +22,31 @@ impl Context<'_, '_> {
         &self,
         ix: InviteIx,
         status: LinkStatus,
-        code: Option<&str>,
+        code: &Option<String>,
     ) -> Result<PersonalLink<'_>> {
         let (invite, slug) = (self.room.invites().get(ix)?, &self.room.head().slug);
-        let link = code.map(|code| self.call.site.url(&format!("/room/{slug}#code={code}")));
-        Ok(PersonalLink { name: &invite.label, status, invite: Some(&invite.code), link })
+        let link =
+            code.as_ref().map(|code| self.call.site.url(&format!("/room/{slug}#code={code}")));
+        let mailed = self.room.mail().recipient(ix).is_some();
+        Ok(PersonalLink { name: &invite.label, status, invite: Some(&invite.code), link, mailed })
     }
 
     fn invited(&self, invited: &Invited) -> Result<PersonalLink<'_>> {
         match invited {
-            Invited::New(ix, code) => self.personal_link(*ix, LinkStatus::Invited, Some(code)),
-            Invited::Renewed(ix, code) => self.personal_link(*ix, LinkStatus::Renewed, Some(code)),
-            Invited::Pending(ix) => self.personal_link(*ix, LinkStatus::AlreadyInvited, None),
+            Invited::New(ix, code) => self.personal_link(*ix, LinkStatus::Invited, code),
+            Invited::Renewed(ix, code) => self.personal_link(*ix, LinkStatus::Renewed, code),
+            Invited::Pending(ix) => self.personal_link(*ix, LinkStatus::AlreadyInvited, &None),
             Invited::Seated(ix) => {
                 let seat = self.room.roster().seat(*ix)?;
                 let status =
                     if seat.has_left { LinkStatus::Left } else { LinkStatus::AlreadyJoined };
-                Ok(PersonalLink { name: &seat.name, status, invite: None, link: None })
+                let mailed = self
+                    .room
+                    .invites()
+                    .of_seat(*ix)
+                    .and_then(|it| self.room.mail().recipient(it))
+                    .is_some();
+                Ok(PersonalLink { name: &seat.name, status, invite: None, link: None, mailed })
             }
         }
     }
@@ -56,6 +64,7 @@ impl Handle<op::InviteMany, Reply> for Context<'_, '_> {
                 name,
                 role: member.role.unwrap_or(Role::Participant),
                 weight: member.weight,
+                email: member.email.as_ref(),
             })
         });
         let (invitees, renews) = (invitees.collect::<Result<Vec<_>>>()?, renew == Some(true));
@@ -68,8 +77,8 @@ impl Handle<op::InviteMany, Reply> for Context<'_, '_> {
 
 impl Handle<op::RenewLink, Reply> for Context<'_, '_> {
     fn handle(&mut self, _: Nothing) -> Handled<op::RenewLink> {
-        let (invite, code) = self.apply(links::renew_link(self.room, self.target())?)?;
-        self.reply(&self.personal_link(invite, LinkStatus::Renewed, Some(&code))?)
+        let (invite, code) = self.apply(links::renew_link(self.room, self.target(), self.turn)?)?;
+        self.reply(&self.personal_link(invite, LinkStatus::Renewed, &code)?)
     }
 }
 

@@ -8,7 +8,7 @@ use quorate_room::{
     InviteIx, Role,
     acts::{
         inviting::{self, Invitation},
-        joining, keys, proxies, roles, settings,
+        joining, keys, mailed, proxies, roles, settings,
         subscribing::{self, Subscription},
     },
     stored::EventKind,
@@ -96,15 +96,26 @@ impl Handle<op::WithdrawKey, Reply> for Context<'_, '_> {
 
 impl Handle<op::CreateInvite, Reply> for Context<'_, '_> {
     fn handle(&mut self, request: CreateInvite) -> Handled<op::CreateInvite> {
+        let address = binding::to_mail(request.binding.as_ref(), self.turn.host())?;
+        let given = request.binding.filter(|_| address.is_none());
         let invitation = Invitation {
             label: display_name(&request.label, "label")?,
             role: request.role.unwrap_or(Role::Participant),
             expected: request.expected.unwrap_or(true),
             single_use: request.single_use.unwrap_or(false),
             weight: request.weight,
-            binding: binding::read(request.binding, self.turn.host(), &self.call.site)?,
+            binding: binding::read(given, self.turn.host(), &self.call.site)?,
             expires_at: request.expires_at.map(|at| at.0),
         };
+        if let Some(address) = address {
+            let change = mailed::invite(self.room, self.seat()?, invitation, address, self.turn)?;
+            let invite = self.apply(change)?;
+            return self.reply(&members::invited_by_mail(
+                &self.presenter(),
+                invite,
+                &self.call.site,
+            )?);
+        }
         let change = inviting::invite(self.room, self.seat()?, invitation, self.turn)?;
         let (invite, token) = self.apply(change)?;
         self.reply(&members::invited(&self.presenter(), invite, token, &self.call.site)?)

@@ -5,6 +5,7 @@ pub mod context;
 pub mod creation;
 mod deciding;
 mod links;
+mod mail;
 mod membership;
 mod reading;
 mod seen;

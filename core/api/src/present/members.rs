@@ -15,6 +15,7 @@ use super::{brief::names, presenter::Presenter};
 use crate::{
     binding, grp_cli,
     replies::{Invited, Joined, RoleSet, Webhook},
+    requests::{self, BindingKind},
     views::{Activity, Invite, Member, Participant},
 };
 
@@ -176,7 +177,10 @@ pub fn invite<'a>(presenter: &Presenter<'a>, ix: InviteIx) -> Result<Invite<'a>>
         weight: presenter.room.settings().rules.map(|_| invite.weight),
         agent_id: presenter.room.settings().rules.map(|_| invite.agent_id()),
         status: invite.status(),
-        binding: binding::shown(invite.binding.as_ref(), is_inviter),
+        binding: match presenter.room.mail().recipient(ix) {
+            Some(_) => requests::Binding { kind: BindingKind::Email, value: None },
+            None => binding::shown(invite.binding.as_ref(), is_inviter),
+        },
         created_at: invite.created_at.iso(),
         expires_at: invite.expires_at.map(Instant::iso),
         accepted_at: invite.accepted.map(|(_, at)| at.iso()),
@@ -228,7 +232,26 @@ pub fn invited<'a>(
     ];
     let paste_block = paragraphs.into_iter().flatten().collect::<Vec<_>>().join("\n\n");
     let slug = presenter.slug();
-    Ok(Invited { slug, about, invite, invite_token: token, join_url, join_command, paste_block })
+    let (invite_token, join_command) = (Some(token), Some(join_command));
+    Ok(Invited { slug, about, invite, invite_token, join_url, join_command, paste_block })
+}
+
+pub fn invited_by_mail<'a>(
+    presenter: &Presenter<'a>,
+    ix: InviteIx,
+    site: &Site,
+) -> Result<Invited<'a>> {
+    Ok(Invited {
+        slug: presenter.slug(),
+        about: presenter.room.head().about.as_deref(),
+        invite: invite(presenter, ix)?,
+        invite_token: None,
+        join_url: site.url(&format!("/r/{}", presenter.slug())),
+        join_command: None,
+        paste_block:
+            "The host is mailing you a personal link. Open it, or join with its code as the invite."
+                .into(),
+    })
 }
 
 pub fn webhook(hook: &stored::Webhook) -> Webhook<'_> {

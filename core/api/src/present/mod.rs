@@ -10,6 +10,7 @@ pub mod filling;
 pub mod full_state;
 pub mod hints;
 pub mod history;
+pub mod letters;
 pub mod members;
 pub mod overview;
 pub mod presenter;

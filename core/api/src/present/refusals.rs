@@ -7,8 +7,8 @@ use quorate_base::{
 use quorate_room::{
     MAX_SEATS, Power, Visibility,
     refusal::{
-        AccessRefusal, DecisionRefusal, Ineligible, InviteDefect, LimitRefusal, MembershipRefusal,
-        Mention, Refusal, ResponseDefect, ResponseRefusal,
+        AccessRefusal, DecisionRefusal, Ineligible, InviteDefect, LimitRefusal, MailRefusal,
+        MembershipRefusal, Mention, Refusal, ResponseDefect, ResponseRefusal,
     },
 };
 use quorate_tally::{BallotError, Slate};
@@ -36,6 +36,21 @@ pub fn explain(refusal: Refusal, hints: Hints) -> ApiError {
         Refusal::Rules(refusal) => rules::rules_refusal(refusal),
         Refusal::Proxy(refusal) => rules::proxy_refusal(refusal),
         Refusal::Key(refusal) => rules::key_refusal(refusal, hints),
+        Refusal::Mail(refusal) => mail(refusal),
+    }
+}
+
+fn mail(refusal: MailRefusal) -> ApiError {
+    match refusal {
+        MailRefusal::NoServer => invalid("email: this host has no mail server")
+            .hint("the organiser can hand out personal links instead"),
+        MailRefusal::NotAllowed => Code::AuthorityDenied.because("this room may not send mail").hint(
+            "a room may if it was created with a mail key from the host's administrator, or by a person whom they list",
+        ),
+        MailRefusal::NotOrganiser => Code::AuthorityDenied.because("only an organiser may invite by mail"),
+        MailRefusal::TooManyAtOneAddress { name, most } => invalid(format!(
+            "email: one address can have {most} invites in a room, and that of {} would have more", quote(&name)
+        )),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use quorate_base::{digest::Digest, time::DAY_SECONDS};
 use quorate_identity::{Action, Grant};
+use quorate_mail::Sponsor;
 use quorate_receipt::ballot::VoterKey;
 
 use super::{
@@ -28,6 +29,8 @@ pub struct NewRoom<'a> {
     pub organiser_name: &'a str,
     pub grant: Option<&'a Grant>,
     pub key: Option<VoterKey>,
+    /// Who lets it send mail, if anyone does.
+    pub sponsor: Option<Sponsor>,
     pub first_question: Option<Question>,
     /// Whether the slug was derived from an idempotency key, and so could come out again.
     pub slug_recurs: bool,
@@ -54,6 +57,7 @@ pub(crate) fn create(new: NewRoom, turn: &mut Turn) -> Result<(Room, String), Re
     settings::check(&room, room.settings())?;
     turn.store.stamp_format();
     turn.store.put(0_u32, &room.head)?;
+    new.sponsor.map(|it| room.mail.sponsor(it, &mut turn.store)).transpose()?;
     turn.metered = new.grant.is_some();
     let identity = new.grant.map(|grant| &grant.identity);
     let (name, key) = (Some(new.organiser_name), keys::offered(new.key, new.grant)?);

@@ -55,6 +55,7 @@ pub fn invite(
         revoked_at: None,
         lapsed: false,
         link: None,
+        further_links: Vec::new(),
     };
     Ok(Change::new(move |room, turn| {
         let invite = room.invites.add(invite, &mut turn.store)?;

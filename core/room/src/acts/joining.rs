@@ -145,8 +145,14 @@ pub(super) fn admit(
         room.record(Some(ix), None, EventKind::Joined { role }, turn)?;
         if let Some(invite) = invite {
             room.invites.accept(invite, ix, turn.now, &mut turn.store)?;
-            let accepted = EventKind::InviteAccepted { invite, recovered: false };
-            room.record(Some(ix), None, accepted, turn)?;
+            // The organiser may have moved the invite to an address of their own.
+            let recovered = room.mail.recipient(invite).is_some_and(|it| it.has_moved);
+            let accepted = EventKind::InviteAccepted { invite, recovered };
+            let event = room.record(Some(ix), None, accepted, turn)?;
+            if recovered {
+                room.roster.note_recovery(ix, Recovery { at: turn.now, event }, &mut turn.store)?;
+                room.decisions.note_recovery(ix, &room.roster, &mut turn.store)?;
+            }
         }
         sealing::review_locks(room, turn)?;
         Ok(Joined { seat: ix, token, arrival })

@@ -11,6 +11,7 @@ pub mod inviting;
 pub mod joining;
 pub mod keys;
 pub mod links;
+pub mod mailed;
 pub mod proxies;
 pub mod responding;
 pub mod roles;

@@ -18,6 +18,8 @@ use crate::{
     vocabulary::{InviteIx, InviteStatus, Role, SeatIx},
 };
 
+const FURTHER_LINKS: usize = 8;
+
 /// Every invite that the room has issued, in order.
 #[derive(Default)]
 pub struct Invites {
@@ -166,9 +168,27 @@ impl Invites {
         store: &mut Transaction,
     ) -> Result<()> {
         let invite = self.all.get_mut(ix as usize).ok_or_else(|| no_invite(ix))?;
-        self.by_token.remove(&invite.token);
+        for earlier in std::mem::take(&mut invite.further_links).iter().chain([&invite.token]) {
+            self.by_token.remove(earlier);
+        }
         self.by_token.insert(code, ix);
         (invite.token, invite.link) = (code, Some(LinkState::Unused));
+        store.put(ix, invite)
+    }
+
+    /// The link that the invite has goes on working, as do the last few of these.
+    pub(crate) fn add_link(
+        &mut self,
+        ix: InviteIx,
+        code: Digest,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        let invite = self.all.get_mut(ix as usize).ok_or_else(|| no_invite(ix))?;
+        if invite.further_links.len() >= FURTHER_LINKS {
+            self.by_token.remove(&invite.further_links.remove(0));
+        }
+        self.by_token.insert(code, ix);
+        invite.further_links.push(code);
         store.put(ix, invite)
     }
 
@@ -201,6 +221,7 @@ impl Invites {
         let ix = self.all.len() as InviteIx;
         invite.accepted.inspect(|(seat, _)| self.note_seat(*seat, ix));
         self.by_token.insert(invite.token, ix);
+        self.by_token.extend(invite.further_links.iter().map(|code| (*code, ix)));
         if invite.status() == InviteStatus::Pending {
             self.reserved_names.insert(fold(&invite.label), ix);
             self.expiries.extend(invite.expires_at.map(|at| (at, ix)));

@@ -190,6 +190,16 @@ impl Roster {
         })
     }
 
+    /// Marks a seat as recovered, and leaves its credential as it is.
+    pub(crate) fn note_recovery(
+        &mut self,
+        ix: SeatIx,
+        recovery: Recovery,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        self.update(ix, store, |seat| seat.recovery = Some(recovery.into()))
+    }
+
     pub(crate) fn set_weight(
         &mut self,
         ix: SeatIx,

@@ -9,6 +9,7 @@ use quorate_tally::{Count, Outcome, TieBreak};
 
 pub use self::receipts::Ending;
 use crate::{
+    announcing,
     decisions::Lock,
     deferred,
     room::Room,
@@ -109,6 +110,7 @@ pub fn seal(room: &mut Room, seq: u32, ending: Ending, turn: &mut Turn) -> Resul
         winner_text: winner.map(|it| clip(agenda.slate.text(it), WINNER_CHARS).into_owned()),
         summary: None,
     };
+    announcing::announce_result(room, seq, turn)?;
     room.decisions.seal(sealed, receipt.jws, &mut turn.store)?;
     room.discussion.forget_caps_of(seq);
     room.roster.owe_result(opened_by, seq, &mut turn.store)?;

@@ -129,6 +129,9 @@ pub struct Invite {
     /// Present if its secret is the code of a personal link.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub link: Option<LinkState>,
+    /// The hashes of links that came with reminders. They end when the invite's own link does.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) further_links: Vec<Digest>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,6 +5,7 @@
 mod decision;
 mod event;
 mod head;
+mod mail;
 mod member;
 pub(crate) mod migration;
 mod outbox;
@@ -13,6 +14,7 @@ mod rules;
 pub use decision::*;
 pub use event::*;
 pub use head::*;
+pub use mail::*;
 pub use member::*;
 pub use outbox::*;
 pub use rules::*;
