@@ -19,8 +19,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("worker/generated is missing: run `npm run build -- schemas` first".into());
     }
     let mut table = String::from("&[");
-    // Pages load the bundles in `pkg/`, of which `js/` is the source.
-    for file in files_under(&www)?.into_iter().filter(|file| !file.starts_with(www.join("js"))) {
+    // Pages load the bundles in `pkg/`, of which `src/` is the source.
+    for file in files_under(&www)?.into_iter().filter(|file| !file.starts_with(www.join("src"))) {
         let Some(media_type) = media_type(&file) else { continue };
         let path = format!("/{}", file.strip_prefix(&www)?.display());
         let mut hasher = DefaultHasher::new();

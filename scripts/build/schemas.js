@@ -82,6 +82,7 @@ async function typesOf({ operations, $defs }) {
   return compile(schema, "Operations", {
     additionalProperties: false,
     bannerComment: HEADER,
+    ignoreMinAndMaxItems: true,
     unreachableDefinitions: true,
   });
 }

@@ -4,55 +4,72 @@ import { progress, root } from "../shell.js";
 import { buildModule } from "./module.js";
 import { writeIfChanged } from "./steps.js";
 
+/** @import { BuildOptions, Plugin } from "esbuild" */
+
 const bindings = join(root, "target", "page");
+const dist = join(root, "wasm-pkg", "dist");
 const pkg = join(root, "www", "pkg");
 
-/** Each script that a page or a thread starts from, by the name of its bundle. */
-const SCRIPTS = {
-  home: "./home.js",
-  room: "./room/main.js",
-  thread: "./checker/thread.js",
-  verifier: "./verifier.js",
+/** The script that each page starts from, by the name of its bundle. They share chunks. */
+const PAGES = {
+  home: "./home/main.tsx",
+  member: "./member/main.tsx",
+  monitor: "./monitor/main.tsx",
+  new: "./new/main.tsx",
+  verifier: "./verifier/main.tsx",
+};
+
+/** The WebAssembly modules that threads load, by their names in `www/pkg`. */
+const MODULES = {
+  "quorate_bg.wasm": join(bindings, "quorate_bg.wasm"),
+  "package_bg.wasm": join(dist, "quorate_bg.wasm"),
+  "files_bg.wasm": join(dist, "files_bg.wasm"),
+};
+
+/** @type {Plugin} */
+const verifyingOnly = {
+  name: "the verifier's module in place of the package's",
+  setup({ onResolve }) {
+    onResolve({ filter: /\/dist\/quorate\.js$/ }, () => ({ path: join(bindings, "quorate.js") }));
+  },
 };
 
 /**
- * Builds www/pkg: the pages' scripts, bundled, and the module that verifies. That completes www/,
+ * Builds www/pkg: the pages' scripts, bundled, and the modules that they load. That completes www/,
  * which the Worker embeds and any static server can serve.
  */
 export async function buildWww() {
   progress("Building the pages");
   const smallest = ["--config", join(root, "wasm-pkg", "page", "profile.toml")];
   await buildModule("quorate-wasm-page", bindings, "quorate", smallest);
-  const files = new Map((await bundle()).map(({ path, contents }) => [basename(path), contents]));
-  files.set("quorate_bg.wasm", readFileSync(join(bindings, "quorate_bg.wasm")));
+  const bundles = await Promise.all([
+    bundle({ entryPoints: PAGES, splitting: true }),
+    bundle({ entryPoints: ["./checker/verifier-thread.ts"], plugins: [verifyingOnly] }),
+    bundle({ entryPoints: ["./checker/room-thread.ts", "./organiser/list/file-thread.ts"] }),
+  ]);
+  const files = new Map(bundles.flat().map(({ path, contents }) => [basename(path), contents]));
+  for (const [name, path] of Object.entries(MODULES)) files.set(name, readFileSync(path));
   for (const name of existsSync(pkg) ? readdirSync(pkg) : []) {
     if (!files.has(name)) rmSync(join(pkg, name), { recursive: true });
   }
   for (const [name, contents] of files) writeIfChanged(join(pkg, name), contents);
 }
 
-async function bundle() {
+/** @param {BuildOptions} options */
+async function bundle(options) {
   // Imported late, because this file is loaded before any package is installed.
   const { build } = await import("esbuild");
   const { outputFiles } = await build({
-    absWorkingDir: join(root, "www", "js"),
-    entryPoints: SCRIPTS,
+    ...options,
+    absWorkingDir: join(root, "www", "src"),
     outdir: pkg,
+    entryNames: "[name]",
     bundle: true,
     format: "esm",
     minify: true,
     write: false,
-    // A call to a binding that the pages' module lacks must fail here, and not in a browser.
+    // A call to a binding that a module lacks must fail here, and not in a browser.
     logOverride: { "import-is-undefined": "error" },
-    plugins: [
-      {
-        name: "the pages' module in place of the package's",
-        setup({ onResolve }) {
-          const path = join(bindings, "quorate.js");
-          onResolve({ filter: /\/dist\/quorate\.js$/ }, () => ({ path }));
-        },
-      },
-    ],
   });
   return outputFiles;
 }

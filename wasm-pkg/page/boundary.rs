@@ -11,10 +11,6 @@ pub fn from_value<T: DeserializeOwned>(name: &str, value: JsValue) -> Result<T, 
     serde_wasm_bindgen::from_value(value).map_err(|error| refusal(name, &error))
 }
 
-pub fn to_value(value: &impl Serialize) -> Result<JsValue, JsError> {
-    Ok(serde_wasm_bindgen::to_value(value)?)
-}
-
 pub fn argument<T: DeserializeOwned>(name: &str, json: &str) -> Result<T, JsError> {
     serde_json::from_str(json).map_err(|error| refusal(name, &error))
 }

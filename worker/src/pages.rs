@@ -26,8 +26,11 @@ struct File {
 
 static FILES: &[File] = include!(concat!(env!("OUT_DIR"), "/www.rs"));
 
-/// The only script that may reach other hosts, to read their rooms and keys.
-const CHECKER_THREAD: &str = "/pkg/thread.js";
+/// The only scripts that may reach other hosts, to read their rooms, keys and logs.
+const CHECKER_THREADS: [&str; 2] = ["/pkg/verifier-thread.js", "/pkg/room-thread.js"];
+
+/// Its library unpacks a large spreadsheet in threads of its own making.
+const FILE_THREAD: &str = "/pkg/file-thread.js";
 
 /// The only page that submits a form, to search without scripts.
 const REGISTRY_PAGE: &str = "/registry.html";
@@ -113,12 +116,13 @@ impl File {
     }
 
     fn head(&self, status: u16) -> HttpResponse {
-        let reach = if self.path == CHECKER_THREAD { "https: http:" } else { "'self'" };
+        let reach = if CHECKER_THREADS.contains(&self.path) { "https: http:" } else { "'self'" };
         let forms = if self.path == REGISTRY_PAGE { "'self'" } else { "'none'" };
+        let threads = if self.path == FILE_THREAD { "blob:" } else { "'self'" };
         let policy = format!(
             "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; \
-             img-src 'self'; connect-src {reach}; base-uri 'none'; form-action {forms}; \
-             frame-ancestors 'none'"
+             img-src 'self'; worker-src {threads}; connect-src {reach}; base-uri 'none'; \
+             form-action {forms}; frame-ancestors 'none'"
         );
         HttpResponse::new(status, MediaType::Other(self.media_type), "")
             .with_header("content-security-policy", policy)

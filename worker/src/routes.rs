@@ -49,6 +49,9 @@ fn router() -> Result<Router<Route>, matchit::InsertError> {
         ("/", Route::Page("/home.html")),
         // The verifier is the index, so that a static server opens on it.
         ("/receipt", Route::Page("/index.html")),
+        ("/new", Route::Page("/new.html")),
+        // It is the same for every room, so opening it wakes none.
+        ("/room/{slug}", Route::Page("/member.html")),
         ("/r", Route::RoomPage),
         ("/r/{*slug}", Route::RoomPage),
         ("/mail/{action}", Route::Mail),

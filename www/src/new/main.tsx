@@ -1,0 +1,127 @@
+// The page that makes a room.
+
+import { useState } from "preact/hooks";
+import { Kept, useKept } from "../member/kept.ts";
+import { forecast } from "../organiser/forecast.ts";
+import { ListField } from "../organiser/on-demand.ts";
+import { blankQuestion, startedAs } from "../organiser/question.ts";
+import { QuestionFields, StartingPoints } from "../organiser/question-form.tsx";
+import { CheckField, TextField } from "../ui/fields.tsx";
+import { useAction, useLoaded } from "../ui/hooks.ts";
+import { discover } from "../ui/host.ts";
+import { mount } from "../ui/mount.ts";
+import { Problem } from "../ui/problem.tsx";
+import { asksAtOnce, makeRoom, organiserOnList, type RoomDraft, scopeOf } from "./making.ts";
+
+const STARTS: [RoomDraft["start"], string, string][] = [
+  ["poll", "A quick poll", "One link that anyone can answer"],
+  ["motion", "A motion", "With a quorum, shares and proxies"],
+  ["election", "An election", "A secret ballot, for one seat or more"],
+  ["agents", "A room for agents", "They decide, and you follow along"],
+];
+
+function NewRoom() {
+  const [draft, setDraft] = useKept<RoomDraft>(new Kept("new"), () => ({
+    start: "poll",
+    title: "",
+    name: "",
+    organiserVotes: true,
+    question: blankQuestion(),
+  }));
+  const [creationKey, setCreationKey] = useState("");
+  const { value: host } = useLoaded(discover, []);
+  const { submit, error, isBusy } = useAction();
+  const scope = scopeOf(draft);
+  const change = (next: Partial<RoomDraft>) => setDraft({ ...draft, ...next });
+  const startFrom = (start: RoomDraft["start"]) => {
+    const question = startedAs(start === "agents" ? "poll" : start, draft.question);
+    const forAgents = { ...question, duration: "600" };
+    change({
+      start,
+      organiserVotes: start === "poll",
+      question: start === "agents" ? forAgents : question,
+    });
+  };
+  const create = submit(async () => {
+    const address = await makeRoom(draft, creationKey.trim());
+    new Kept("new").setIfPossible(undefined);
+    location.assign(address);
+    // The form stays busy until the next page has come, so that it cannot make a second room.
+    await new Promise((resolve) => addEventListener("pageshow", resolve, { once: true }));
+  });
+  return (
+    <form class="stack" onSubmit={create}>
+      <StartingPoints
+        legend="What do you need?"
+        points={STARTS}
+        value={draft.start}
+        set={startFrom}
+      />
+      <section class="card stack" aria-label="The question">
+        <QuestionFields
+          draft={draft.question}
+          set={(question) => change({ question })}
+          scope={scope}
+          hint={draft.start === "poll" ? undefined : "Leave it empty to ask later."}
+        />
+      </section>
+      <section class="card stack" aria-labelledby="who-title">
+        <h2 id="who-title">The room</h2>
+        <div class="pair">
+          <TextField
+            label="Its name (optional)"
+            placeholder={scope.hasRules ? "Annual meeting" : undefined}
+            value={draft.title}
+            set={(title) => change({ title })}
+          />
+          <TextField
+            label="Your name"
+            autocomplete="name"
+            placeholder="Organiser"
+            value={draft.name}
+            set={(name) => change({ name })}
+          />
+        </div>
+        {scope.hasRules && (
+          <ListField list={draft.list} set={(list) => change({ list })} takesWeights />
+        )}
+        {organiserOnList(draft) ? (
+          <p>Your name is on the list, so that seat is yours.</p>
+        ) : (
+          <CheckField
+            label="I vote too"
+            value={draft.organiserVotes}
+            set={(organiserVotes) => change({ organiserVotes })}
+          />
+        )}
+        {host?.visibility === "private" && (
+          <TextField
+            type="password"
+            label="Creation key"
+            hint="This host’s administrator gives one to those who may make rooms."
+            value={creationKey}
+            set={setCreationKey}
+          />
+        )}
+      </section>
+      <p class="notice forecast">{whatHappens(draft)}</p>
+      <Problem error={error} />
+      <button type="submit" class="button primary wide" aria-busy={isBusy}>
+        {isBusy ? "Making the room…" : "Make the room"}
+      </button>
+    </form>
+  );
+}
+
+function whatHappens(draft: RoomDraft) {
+  const scope = scopeOf(draft);
+  const entry =
+    scope.hasRules && draft.list
+      ? "You get a personal link for each member, and nobody else can join."
+      : `You get ${draft.start === "agents" ? "a line to give your agents, each of which can ask questions" : "one link to share"}.`;
+  const waits =
+    scope.hasRules && !asksAtOnce(draft) ? " You ask the question when you are ready." : "";
+  return `${entry}${waits} ${forecast(draft.question, scope)}`;
+}
+
+mount(<NewRoom />);

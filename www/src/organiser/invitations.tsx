@@ -1,0 +1,200 @@
+// Inviting members, and getting their links to them.
+
+import { useState } from "preact/hooks";
+import type { LinkStatus, PersonalLink } from "quorate/operations";
+import { useKept } from "../member/kept.ts";
+import { useSeat } from "../member/seat.ts";
+import { titleOf } from "../room/heading.tsx";
+import { usePart } from "../room/live-room.ts";
+import { present } from "../room/roster.tsx";
+import {
+  Button,
+  Confirm,
+  CopyButton,
+  Disclosure,
+  DownloadButton,
+  PagedList,
+  Snippet,
+} from "../ui/controls.tsx";
+import { csvOf } from "../ui/csv.ts";
+import { clip, counted, listed } from "../ui/format.ts";
+import { useAction } from "../ui/hooks.ts";
+import { Problem } from "../ui/problem.tsx";
+import { Inline } from "../ui/text.tsx";
+import { type Link, linksOf, listOf } from "./drafts.ts";
+import { checkedMembers, invite } from "./inviting.ts";
+import { ListField, QrCode } from "./on-demand.ts";
+
+const NOT_INVITED: Partial<Record<LinkStatus, string>> = {
+  already_invited: "Already invited, and left as they were",
+  already_joined: "Someone has already joined under the name",
+  left: "The name is that of a member who has left",
+};
+
+export function Invitations() {
+  const { overview, kept } = useSeat();
+  const [, redraw] = useState({});
+  const { config, counts } = overview;
+  const isPrivate = config.visibility === "private";
+  const address = `${location.origin}/room/${kept.slug}`;
+  const forAgents = `Join the GRP room ${location.origin}/r/${kept.slug} with the MCP server ${location.origin}/mcp, and take part.`;
+  return (
+    <section class="card stack" aria-labelledby="inviting-title">
+      <h2 id="inviting-title">Invite people</h2>
+      {!isPrivate && (
+        <>
+          <Snippet label="Anyone with this link can join" text={address} />
+          <Disclosure summary="Show it as a QR code">
+            <QrCode text={address} label="The room’s link, to scan" />
+          </Disclosure>
+          <Disclosure
+            summary="Invite an agent"
+            startsOpen={config.decision_opening_authority?.kind === "any_participant"}
+          >
+            <Snippet label="Give an agent this line" text={forAgents} />
+          </Disclosure>
+        </>
+      )}
+      <Links onChange={() => redraw({})} />
+      <Disclosure
+        summary={isPrivate ? "Add members from a list" : "Give people links of their own"}
+        startsOpen={!!listOf(kept).get() || (isPrivate && counts.members + counts.invited === 1)}
+      >
+        <Adding onChange={() => redraw({})} />
+      </Disclosure>
+    </section>
+  );
+}
+
+function Adding({ onChange }: { onChange(): void }) {
+  const { room, overview, kept } = useSeat();
+  const [list, setList] = useKept(listOf(kept), () => undefined);
+  const [results, setResults] = useState<PersonalLink[]>([]);
+  const { submit, error, isBusy } = useAction();
+  const send = submit(async () => {
+    setResults(await invite(room.client, kept, checkedMembers(list)).finally(onChange));
+    setList(undefined);
+    await room.refresh();
+  });
+  const isRollFixed = overview.open.some((it) => it.decision.roll);
+  return (
+    <form class="stack" onSubmit={send}>
+      <ListField list={list} set={setList} takesWeights={!!overview.config.rules} />
+      {list && isRollFixed && (
+        <p class="notice unavailable">
+          They will vote from the next question: an open one’s roll is fixed.
+        </p>
+      )}
+      <Problem error={error} />
+      {list && (
+        <button type="submit" class="button primary" aria-busy={isBusy}>
+          Make their links
+        </button>
+      )}
+      <div class="part" role="status">
+        {results.length > 0 && (
+          <p class="notice verified">
+            Invited {counted(results.filter((it) => it.link).length, "member")}.
+          </p>
+        )}
+        {Object.entries(NOT_INVITED).map(([status, words]) => {
+          const names = results.filter((it) => it.status === status).map((it) => it.name);
+          return (
+            names.length > 0 && (
+              <p
+                key={status}
+                class="notice unavailable"
+              >{`${words}: ${clip(listed(names), 500)}.`}</p>
+            )
+          );
+        })}
+      </div>
+    </form>
+  );
+}
+
+/** The links of those who have yet to join. */
+function Links({ onChange }: { onChange(): void }) {
+  const { room, overview, kept } = useSeat();
+  const { value: people } = usePart(room.roster);
+  const [showsCards, setCards] = useState(false);
+  const waiting = present(people ?? new Map(), room.now()).filter(
+    (it) => it.presence === "invited" && it.has_link,
+  );
+  if (waiting.length === 0) return null;
+  const held = new Map(
+    linksOf(kept)
+      .get()
+      ?.map((it) => [it.name, it]),
+  );
+  const links = waiting.flatMap((it) => held.get(it.name) ?? []);
+  const missing = waiting.filter((it) => !held.has(it.name)).map(({ name }) => ({ name }));
+  const merge = async () =>
+    new Blob([
+      csvOf([["name", "email", "link"], ...links.map((it) => [it.name, it.email, it.link])]),
+    ]);
+  const draw = ({ name, link }: Link) => (
+    <li key={name}>
+      <Inline text={name} />
+      <CopyButton text={link} what={`the link of ${name}`} />
+      <code class="hint">{link}</code>
+    </li>
+  );
+  return (
+    <div class="stack">
+      <p>
+        <b>{counted(waiting.length, "member has", "members have")} yet to join.</b> Send each their
+        own link. It works once, and whoever opens it gets that seat.
+      </p>
+      {links.length > 0 && (
+        <div class="row">
+          <DownloadButton label="File for mail merge" name="links.csv" make={merge} />
+          <Button kind="small" onClick={() => setCards(!showsCards)}>
+            {showsCards ? "Show as a list" : "QR codes to print"}
+          </Button>
+        </div>
+      )}
+      {showsCards ? (
+        <Cards links={links} title={titleOf(overview)} />
+      ) : (
+        <PagedList kind="entries links" items={links} draw={draw} page={5} />
+      )}
+      {missing.length > 0 && (
+        <Confirm
+          label={`Make ${counted(missing.length, "new link")}`}
+          confirm="Replace them"
+          act={() => invite(room.client, kept, missing, true).finally(onChange)}
+        >
+          <p>
+            This browser does not have their links. New ones will stop any that were sent from
+            working.
+          </p>
+        </Confirm>
+      )}
+    </div>
+  );
+}
+
+function Cards({ links, title }: { links: Link[]; title: string }) {
+  return (
+    <>
+      <Button kind="primary" onClick={() => print()}>
+        Print
+      </Button>
+      <ul class="cards">
+        {links.map(({ name, link }) => (
+          <li key={name}>
+            <QrCode text={link} label={`The link of ${name}`} />
+            <b>
+              <Inline text={name} />
+            </b>
+            <span>
+              Scan to join <Inline text={title} />. Keep it to yourself.
+            </span>
+            <small>{link}</small>
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}

@@ -1,0 +1,48 @@
+// Inviting a list, and keeping its links.
+
+import type { PersonalLink } from "quorate/operations";
+import type { SeatId } from "../member/kept.ts";
+import type { Client } from "../room/client.ts";
+import { number } from "../ui/format.ts";
+import { type Link, linksOf } from "./drafts.ts";
+import { type List, membersOf } from "./list/list.ts";
+import type { Member } from "./list/members.ts";
+
+/** The most that the host takes in one call, and in one room. */
+const BATCH = 1000;
+const MOST_SEATS = 20_000;
+
+export function checkedMembers(list: List | undefined) {
+  const members = membersOf(list);
+  if (list && members.length === 0) throw new Error("the member list names nobody");
+  if (members.length >= MOST_SEATS)
+    throw new Error(`a room has at most ${number(MOST_SEATS)} seats`);
+  return members;
+}
+
+/** A newer link takes the place of an older one for the same name. */
+export function keepLinks(seat: SeatId, links: Link[]) {
+  const all = new Map((linksOf(seat).get() ?? []).map((it) => [it.name, it]));
+  for (const it of links) all.set(it.name, { ...it, email: it.email ?? all.get(it.name)?.email });
+  linksOf(seat).set([...all.values()]);
+}
+
+/** Addresses stay in this browser, for the mail-merge file. Resolves to what became of each member. */
+export async function invite(client: Client, seat: SeatId, members: Member[], renew = false) {
+  const results: PersonalLink[] = [];
+  for (let start = 0; start < members.length; start += BATCH) {
+    const batch = members.slice(start, start + BATCH);
+    const reply = await client.inviteMany(
+      batch.map(({ name, weight, role }) => ({ name, weight, role })),
+      { renew },
+    );
+    keepLinks(
+      seat,
+      reply.members.flatMap(({ name, link }, n) =>
+        link ? [{ name, link, email: batch[n].email }] : [],
+      ),
+    );
+    results.push(...reply.members);
+  }
+  return results;
+}

@@ -1,0 +1,189 @@
+// The verifier's page.
+
+import { useRef, useState } from "preact/hooks";
+import type { ReceiptReport } from "quorate";
+import type { Report } from "../checker/report.ts";
+import { Thread } from "../checker/thread.ts";
+import { Holder } from "../checker/threads.ts";
+import type { VerifierTasks } from "../checker/verifier-thread.ts";
+import { Checks, Mark, overall } from "../result/checks.tsx";
+import { LogCheck } from "../result/log.tsx";
+import { Receipt } from "../result/receipt.tsx";
+import { Disclosure, DownloadButton, PagedList } from "../ui/controls.tsx";
+import { accessIn } from "../ui/credential.ts";
+import { useDrop } from "../ui/drop.ts";
+import { FileButton, TextField } from "../ui/fields.tsx";
+import { counted } from "../ui/format.ts";
+import { useFocus, useLoaded } from "../ui/hooks.ts";
+import { mount } from "../ui/mount.ts";
+import { Problem, statusOf } from "../ui/problem.tsx";
+import { Inline } from "../ui/text.tsx";
+
+// Laying out more than this in a text box would freeze the page.
+const LONGEST_PASTE_SHOWN = 20_000;
+
+const thread = new Thread<VerifierTasks>("./verifier-thread.js");
+
+function Verifier() {
+  const [source, setSource] = useState<string | File>("");
+  const [keys, setKeys] = useState("");
+  /** Undefined until a room has asked for one. */
+  const [secret, setSecret] = useState<string>();
+  const [result, setResult] = useState<{ report?: Report; error?: unknown; isBusy?: boolean }>({});
+  /** Counts changes to the form, so that a check of what it held earlier is not shown. */
+  const edits = useRef(0);
+  const loaded = useLoaded(() => thread.start(), []);
+
+  function clear() {
+    edits.current++;
+    setResult({});
+  }
+
+  function hold(next: string | File) {
+    setSource(next);
+    // A credential that was entered for one room must not be sent to the next.
+    setSecret(undefined);
+    clear();
+  }
+
+  async function verify(given: string | File) {
+    const turn = ++edits.current;
+    setResult({ isBusy: true });
+    try {
+      const input = typeof given === "string" ? given.trim() : given;
+      if (!input) throw new Error("paste a room’s URL or a receipt, or choose a file");
+      const report = await thread.ask("verify", input, secret ? accessIn(secret) : {}, keys.trim());
+      if (turn === edits.current) setResult({ report });
+    } catch (error) {
+      if (turn !== edits.current) return;
+      const isFirstRefusal = [401, 403].includes(statusOf(error)) && !secret;
+      if (isFirstRefusal) setSecret("");
+      setResult({
+        error: isFirstRefusal ? "this room needs a member’s token or its password" : error,
+      });
+    }
+  }
+
+  function take(file: File) {
+    hold(file);
+    verify(file);
+  }
+
+  function onPaste(event: ClipboardEvent) {
+    const text = event.clipboardData?.getData("text") ?? "";
+    if (text.length <= LONGEST_PASTE_SHOWN) return;
+    event.preventDefault();
+    take(new File([text], `Pasted text, ${counted(text.length, "character")}`));
+  }
+
+  function onSubmit(event: Event) {
+    event.preventDefault();
+    verify(source);
+  }
+
+  const [isHovering, isLoading] = [useDrop(take), !loaded.value && !loaded.error];
+  const isFile = source instanceof File;
+  return (
+    <Holder.Provider value={thread}>
+      <form class={isHovering ? "card stack dropping" : "card stack"} onSubmit={onSubmit}>
+        <div class="field">
+          <label for="source">Room URL, receipt or record</label>
+          <textarea
+            id="source"
+            class="code"
+            rows={4}
+            spellcheck={false}
+            autocapitalize="off"
+            autocomplete="off"
+            aria-describedby="source-hint"
+            placeholder={
+              isFile
+                ? `${source.name}\nType here to check something else.`
+                : "https://host.example/r/…"
+            }
+            value={isFile ? "" : source}
+            onInput={(event) => hold(event.currentTarget.value)}
+            onPaste={onPaste}
+          />
+          <p id="source-hint" class="hint">
+            Paste a room’s link, a receipt, the body of <code>/outcome</code> or the output of{" "}
+            <code>grp outcome --json</code>. Or drop a file, such as minutes, anywhere on this page.
+          </p>
+        </div>
+        {secret !== undefined && (
+          <TextField type="password" label="Token or password" value={secret} set={setSecret} />
+        )}
+        <Disclosure summary="Use keys that I already have">
+          <TextField
+            label="Public keys"
+            hint="A JWKS, or a saved copy of a host’s /.well-known/grp.json. Left empty, the keys are fetched from the host that the receipts name."
+            rows={3}
+            spellcheck={false}
+            value={keys}
+            set={(text) => {
+              setKeys(text);
+              clear();
+            }}
+          />
+        </Disclosure>
+        <div class="row">
+          <button id="verify" type="submit" class="button primary" disabled={isLoading}>
+            Verify
+          </button>
+          <FileButton id="file" label="Choose a file" take={take} />
+          <span class="hint" role="status">
+            {isLoading ? "Loading the verifier…" : result.isBusy && "Verifying…"}
+          </span>
+        </div>
+        <Problem id="problem" error={edits.current === 0 ? loaded.error : result.error} />
+      </form>
+      {result.report && <Findings report={result.report} />}
+    </Holder.Provider>
+  );
+}
+
+function Findings({ report }: { report: Report }) {
+  const [logHasFailed, setLogFailed] = useState(false);
+  const { verdict, words } = overall(report, logHasFailed);
+  const room = report.receipts.find((it) => it.content)?.content?.room;
+  const newestFirst = report.receipts.toReversed();
+  const featured =
+    newestFirst.find((it) => !it.ok) ??
+    newestFirst.find((it) => it.content?.decision_kind !== "conclusion");
+  // A forged record can repeat a receipt, so its place is its key.
+  const draw = (receipt: ReceiptReport, place: number) => (
+    <li key={place} class="card">
+      <Receipt receipt={receipt} startsOpen={receipt === featured} />
+    </li>
+  );
+  return (
+    <section id="report" class="stack" tabIndex={-1} aria-label="Report" ref={useFocus()}>
+      <div class="card stack">
+        <div class="verdict">
+          <Mark verdict={verdict} />
+          <div>
+            <h2>{words}</h2>
+            <p class="hint">{room && <Inline text={room} limit={200} />}</p>
+          </div>
+          <DownloadButton
+            label="Record as JSON"
+            name="record.json"
+            make={() => thread.ask("recordFile")}
+          />
+          {report.ok && report.isWholeRecord && (
+            <DownloadButton
+              label="Minutes as HTML"
+              name="minutes.html"
+              make={() => thread.ask("minutesFile")}
+            />
+          )}
+        </div>
+        <Checks report={report} />
+        <LogCheck report={report} onChecked={setLogFailed} />
+      </div>
+      <PagedList kind="receipts" items={newestFirst} draw={draw} />
+    </section>
+  );
+}
+
+mount(<Verifier />);
