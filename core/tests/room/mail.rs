@@ -255,7 +255,9 @@ fn an_outage_costs_a_row_an_attempt_and_only_the_cap_is_waited_out_for_ever() {
     room.post = Post { refusing: vec![(ANA, Failure::CapReached)], ..Post::default() };
     room.ok(&chair, Op::InviteMany, renewing(&[("Ana", ANA), ("Bo", BO)]));
     assert!(sent_within(&mut room, 10 * DAY).is_empty());
-    room.post.refusing.clear();
+    room.post = Post { outage: Some(Failure::Connection), ..Post::default() };
+    room.pass(2 * WINDOW);
+    room.post.outage = None;
     assert_eq!(addresses(&sent_within(&mut room, WINDOW)), [ANA, BO]);
     assert_eq!(room.ok(&chair, Op::ListMail, json!({}))["delay"], Value::Null);
 }

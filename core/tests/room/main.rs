@@ -19,6 +19,7 @@ mod lifecycle;
 mod limits;
 mod links;
 mod mail;
+mod mail_at_random;
 mod mandates;
 mod membership;
 mod names;

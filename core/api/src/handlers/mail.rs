@@ -38,7 +38,7 @@ impl Handle<op::ListMail, Reply> for Context<'_, '_> {
                 messages: recipient.letters.iter().map(message).collect(),
             })
         });
-        let delay = mail.delay().map(|Setback { failure, attempts, retry_at }| MailSetback {
+        let delay = mail.delay().map(|Setback { failure, attempts, retry_at, .. }| MailSetback {
             error: failure.to_string(),
             attempts,
             retry_at: retry_at.iso(),

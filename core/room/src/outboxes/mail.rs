@@ -201,7 +201,10 @@ impl Mail {
                 let LetterState::Queued(earlier) = letter.state else { continue };
                 letter.state = match result {
                     Ok(()) => LetterState::Sent(now),
-                    Err(why) if why.is_final() || letter.is_old(now) => {
+                    Err(why)
+                        if why.is_final()
+                            || earlier.is_some_and(|it| is_long_ago(it.since, now)) =>
+                    {
                         LetterState::Failed(now, why)
                     }
                     Err(why) => LetterState::Queued(Some(setback(why, earlier, now))),
@@ -219,11 +222,14 @@ impl Mail {
     ) -> Result<()> {
         let changes = |it: &&mut Mailing| it.delay.is_some() || failure.is_some();
         let Some(mailing) = self.mailing.as_mut().filter(changes) else { return Ok(()) };
-        mailing.delay = failure.map(|it| setback(it, mailing.delay, now));
+        // A list that is longer than the cap takes days, and that time is no part of an outage.
+        let is_cap = |it: Failure| it == Failure::CapReached;
+        let earlier = mailing.delay.filter(|it| is_cap(it.failure) == failure.is_some_and(is_cap));
+        mailing.delay = failure.map(|it| setback(it, earlier, now));
         store.put(0_u32, mailing)?;
-        // A list that is longer than the cap takes days, and is not given up for that.
-        let Some(failure) = failure.filter(|it| *it != Failure::CapReached) else { return Ok(()) };
-        let is_lost = |letter: &Letter| letter.is_queued() && letter.is_old(now);
+        let lasting = mailing.delay.filter(|it| !is_cap(it.failure) && is_long_ago(it.since, now));
+        let Some(Setback { failure, .. }) = lasting else { return Ok(()) };
+        let is_lost = |letter: &Letter| letter.is_queued() && is_long_ago(letter.queued_at, now);
         let waiting = self.queue.iter().map(|(_, invite)| *invite);
         let has_lost =
             |it: &_| self.recipient(*it).is_some_and(|it| it.letters.iter().any(is_lost));
@@ -306,15 +312,14 @@ impl Recipient {
     }
 }
 
-impl Letter {
-    fn is_old(&self, now: Instant) -> bool {
-        self.queued_at.plus_seconds(GIVE_UP_SECONDS) <= now
-    }
+fn is_long_ago(at: Instant, now: Instant) -> bool {
+    at.plus_seconds(GIVE_UP_SECONDS) <= now
 }
 
 fn setback(failure: Failure, earlier: Option<Setback>, now: Instant) -> Setback {
     let failed_before = earlier.map_or(0, |it| it.attempts);
     let pause = FIRST_RETRY_SECONDS.saturating_mul(3_u32.saturating_pow(failed_before));
     let retry_at = now.plus_seconds(pause.min(LONGEST_RETRY_SECONDS));
-    Setback { failure, attempts: failed_before.saturating_add(1), retry_at }
+    let since = earlier.map_or(now, |it| it.since);
+    Setback { failure, attempts: failed_before.saturating_add(1), since, retry_at }
 }

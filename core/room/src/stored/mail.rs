@@ -71,6 +71,8 @@ pub enum LetterState {
 pub struct Setback {
     pub failure: Failure,
     pub attempts: u32,
+    /// When the first of them failed.
+    pub since: Instant,
     pub retry_at: Instant,
 }
 
