@@ -13,6 +13,7 @@ const pkg = join(root, "www", "pkg");
 /** The script that each page starts from, by the name of its bundle. They share chunks. */
 const PAGES = {
   home: "./home/main.tsx",
+  mail: "./mail/main.tsx",
   member: "./member/main.tsx",
   monitor: "./monitor/main.tsx",
   new: "./new/main.tsx",

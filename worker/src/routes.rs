@@ -10,6 +10,7 @@ use quorate_core::{
     audit,
     error::{ApiError, Code, Result},
     identity::oauth::{RESOURCE_METADATA_PATH, SERVER_METADATA_PATH},
+    mail::PAGE_PATH as MAIL_PAGE_PATH,
     registry::{HOSTS_PATH, PAGE_PATH},
     settings::Runtime,
     site::{DISCOVERY_PATH, is_loopback},
@@ -23,6 +24,8 @@ use crate::{
     platform::http::{Headers, Outgoing},
     registry,
 };
+
+const MAIL_PAGE: &str = "/mail.html";
 
 #[derive(Clone, Copy)]
 enum Route {
@@ -54,6 +57,7 @@ fn router() -> Result<Router<Route>, matchit::InsertError> {
         ("/room/{slug}", Route::Page("/member.html")),
         ("/r", Route::RoomPage),
         ("/r/{*slug}", Route::RoomPage),
+        (MAIL_PAGE_PATH, Route::Page(MAIL_PAGE)),
         ("/mail/{action}", Route::Mail),
         ("/mcp", Route::Mcp(Catalog::Participant)),
         ("/mcp/host", Route::Mcp(Catalog::Host)),
@@ -123,6 +127,7 @@ pub async fn serve(gateway: &Gateway<'_>, origin: &str) -> Result<Outgoing> {
         Some(Route::AuditLog) if host.audit_log => Some(audit_log::serve(gateway).await?.into()),
         Some(Route::Document(it)) => documents::serve(gateway, it).await?.map(Into::into),
         Some(Route::RoomPage) => Some(pages::room(gateway).await?),
+        Some(Route::Page(MAIL_PAGE)) if host.mail.is_none() => None,
         // A page's links are relative, so it works at one address only.
         Some(Route::Page(_)) if path != trimmed(path) => Some(redirect("", request).into()),
         Some(Route::Page(file)) => Some(pages::page(gateway, file)?),

@@ -11,6 +11,7 @@ import { isRefusal, Problem, statusOf } from "../ui/problem.tsx";
 import { Expandable } from "../ui/text.tsx";
 import { adopt, join, once, wasAttempted } from "./entering.ts";
 import type { KeptSeat } from "./kept.ts";
+import { NewLink } from "./new-link.tsx";
 
 interface Entrance {
   slug: string;
@@ -94,6 +95,7 @@ function Refused({ error, slug, hasSeat }: { error: unknown; slug: string; hasSe
         If you joined in another browser, go on there: under “My seat” it can add this device.
         Otherwise ask the organiser for a new link, and say so if you never used yours.
       </p>
+      <NewLink slug={slug} />
       {hasSeat && (
         <a class="button" href={`/room/${slug}`}>
           Go to the seat that this browser has
@@ -182,6 +184,7 @@ export function Door({ slug, enter, invite }: Entrance & { invite(code: string):
           {pasting}
         </>
       )}
+      {!door.isClosed && <NewLink slug={slug} />}
     </div>
   );
 }

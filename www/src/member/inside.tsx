@@ -9,6 +9,7 @@ import { lazy } from "../ui/lazy.tsx";
 import { Problem, statusOf } from "../ui/problem.tsx";
 import { Decisions } from "./decisions.tsx";
 import { amendSeat, forgetSeat, type KeptSeat } from "./kept.ts";
+import { NewLink } from "./new-link.tsx";
 import { owed, SeatContext, useSeat } from "./seat.ts";
 import { Talk } from "./talk.tsx";
 
@@ -127,6 +128,7 @@ function ShutOut({ kept, refusal }: { kept: KeptSeat; refusal: unknown }) {
       ) : (
         <Problem error={refusal} />
       )}
+      {wasRecovered && <NewLink slug={kept.slug} />}
       {isGone && <Button onClick={forget}>Forget it here</Button>}
     </div>
   );

@@ -3,15 +3,23 @@
 import { useState } from "preact/hooks";
 import { Kept, useKept } from "../member/kept.ts";
 import { forecast } from "../organiser/forecast.ts";
+import { MailChoice } from "../organiser/mail-choice.tsx";
 import { ListField } from "../organiser/on-demand.ts";
 import { blankQuestion, startedAs } from "../organiser/question.ts";
 import { QuestionFields, StartingPoints } from "../organiser/question-form.tsx";
 import { CheckField, TextField } from "../ui/fields.tsx";
 import { useAction, useLoaded } from "../ui/hooks.ts";
-import { discover } from "../ui/host.ts";
+import { type Discovery, discover, sendsMail } from "../ui/host.ts";
 import { mount } from "../ui/mount.ts";
 import { Problem } from "../ui/problem.tsx";
-import { asksAtOnce, makeRoom, organiserOnList, type RoomDraft, scopeOf } from "./making.ts";
+import {
+  asksAtOnce,
+  mailsLinks,
+  makeRoom,
+  organiserOnList,
+  type RoomDraft,
+  scopeOf,
+} from "./making.ts";
 
 const STARTS: [RoomDraft["start"], string, string][] = [
   ["poll", "A quick poll", "One link that anyone can answer"],
@@ -32,6 +40,7 @@ function NewRoom() {
   const { value: host } = useLoaded(discover, []);
   const { submit, error, isBusy } = useAction();
   const scope = scopeOf(draft);
+  const keyField = keyFieldFor(draft, host);
   const change = (next: Partial<RoomDraft>) => setDraft({ ...draft, ...next });
   const startFrom = (start: RoomDraft["start"]) => {
     const question = startedAs(start === "agents" ? "poll" : start, draft.question);
@@ -85,6 +94,13 @@ function NewRoom() {
         {scope.hasRules && (
           <ListField list={draft.list} set={(list) => change({ list })} takesWeights />
         )}
+        {scope.hasRules && sendsMail(host) && (
+          <MailChoice
+            list={draft.list}
+            value={!!draft.wantsMail}
+            set={(wantsMail) => change({ wantsMail })}
+          />
+        )}
         {organiserOnList(draft) ? (
           <p>Your name is on the list, so that seat is yours.</p>
         ) : (
@@ -94,14 +110,8 @@ function NewRoom() {
             set={(organiserVotes) => change({ organiserVotes })}
           />
         )}
-        {host?.visibility === "private" && (
-          <TextField
-            type="password"
-            label="Creation key"
-            hint="This host’s administrator gives one to those who may make rooms."
-            value={creationKey}
-            set={setCreationKey}
-          />
+        {keyField && (
+          <TextField type="password" {...keyField} value={creationKey} set={setCreationKey} />
         )}
       </section>
       <p class="notice forecast">{whatHappens(draft)}</p>
@@ -113,11 +123,26 @@ function NewRoom() {
   );
 }
 
+/** A mail key is a creation key too, so one field takes either. */
+function keyFieldFor(draft: RoomDraft, host: Discovery | undefined) {
+  const whose = "This host’s administrator gives one to those who may";
+  if (mailsLinks(draft)) return { label: "Mail key", hint: `${whose} send mail.` };
+  if (host?.visibility === "private")
+    return { label: "Creation key", hint: `${whose} make rooms.` };
+  const mayMailLater = sendsMail(host) && scopeOf(draft).hasRules;
+  return (
+    mayMailLater && {
+      label: "Mail key (optional)",
+      hint: "Without one, this room can never email its members.",
+    }
+  );
+}
+
 function whatHappens(draft: RoomDraft) {
   const scope = scopeOf(draft);
   const entry =
     scope.hasRules && draft.list
-      ? "You get a personal link for each member, and nobody else can join."
+      ? `${mailsLinks(draft) ? "Each member gets a personal link" : "You get a personal link for each member"}, and nobody else can join.`
       : `You get ${draft.start === "agents" ? "a line to give your agents, each of which can ask questions" : "one link to share"}.`;
   const waits =
     scope.hasRules && !asksAtOnce(draft) ? " You ask the question when you are ready." : "";

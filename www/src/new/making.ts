@@ -3,10 +3,12 @@
 import type { RequestOf, RoomConfig } from "quorate/operations";
 import { callOperation } from "../../../wasm-pkg/src/client/calls.js";
 import { keepNewSeat, once } from "../member/entering.ts";
+import { forgetSeat } from "../member/kept.ts";
 import { listOf, questionOf, setbackOf } from "../organiser/drafts.ts";
 import { checkedMembers, invite } from "../organiser/inviting.ts";
 import { type List, membersOf } from "../organiser/list/list.ts";
 import { keyOf } from "../organiser/list/members.ts";
+import { addressesIn } from "../organiser/mail-choice.tsx";
 import type { Kind, QuestionDraft } from "../organiser/question.ts";
 import { requestOf, settingsOf } from "../organiser/request.ts";
 import { Client } from "../room/client.ts";
@@ -20,6 +22,7 @@ export interface RoomDraft {
   organiserVotes: boolean;
   question: QuestionDraft;
   list?: List;
+  wantsMail?: boolean;
 }
 
 /** A poll stays open to whoever joins later, which a decision with rules does not. */
@@ -30,6 +33,11 @@ export function scopeOf({ start }: RoomDraft) {
 /** A roll is fixed when its question is asked, so without a list the question must wait for people. */
 export function asksAtOnce(draft: RoomDraft) {
   return !!draft.question.question.trim() && (!scopeOf(draft).hasRules || !!draft.list);
+}
+
+/** Whether the host is to mail the list's links. */
+export function mailsLinks(draft: RoomDraft) {
+  return !!draft.wantsMail && scopeOf(draft).hasRules && addressesIn(draft.list) > 0;
 }
 
 const nameOf = (draft: RoomDraft) => draft.name.trim() || "Organiser";
@@ -84,14 +92,18 @@ export async function makeRoom(draft: RoomDraft, creationKey: string) {
     const { slug, participant_id: id, creator_token: token } = created;
     return keepNewSeat({ slug, id, token, name: creation.display_name });
   });
+  const client = new Client(seat.slug, { token: seat.token });
+  // Only its creation lets a room send mail, so one that may not is of no use to this organiser.
+  if (mailsLinks(draft) && !(await client.listMail().catch(() => ({ may_send: true }))).may_send) {
+    await client.deleteRoom();
+    forgetSeat(seat);
+    throw new Error("this host does not allow mail without a mail key from its administrator");
+  }
   listOf(seat).setIfPossible(list);
   questionOf(seat).setIfPossible(question);
   try {
-    const [client, weight] = [
-      new Client(seat.slug, { token: seat.token }),
-      organiserOnList(draft)?.weight,
-    ];
-    await invite(client, seat, members);
+    const weight = organiserOnList(draft)?.weight;
+    await invite(client, seat, members, { mails: mailsLinks(draft) });
     if (weight) await client.updateMemberRole(seat.id, { weight });
     listOf(seat).setIfPossible(undefined);
     if (request && asksAtOnce(draft)) {

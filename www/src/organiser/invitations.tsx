@@ -23,7 +23,9 @@ import { Problem } from "../ui/problem.tsx";
 import { Inline } from "../ui/text.tsx";
 import { type Link, linksOf, listOf } from "./drafts.ts";
 import { checkedMembers, invite } from "./inviting.ts";
+import { addressesIn, MailChoice } from "./mail-choice.tsx";
 import { ListField, QrCode } from "./on-demand.ts";
+import type { Mail } from "./outbox.ts";
 
 const NOT_INVITED: Partial<Record<LinkStatus, string>> = {
   already_invited: "Already invited, and left as they were",
@@ -31,7 +33,7 @@ const NOT_INVITED: Partial<Record<LinkStatus, string>> = {
   left: "The name is that of a member who has left",
 };
 
-export function Invitations() {
+export function Invitations({ mail }: { mail: Mail }) {
   const { overview, kept } = useSeat();
   const [, redraw] = useState({});
   const { config, counts } = overview;
@@ -55,24 +57,32 @@ export function Invitations() {
           </Disclosure>
         </>
       )}
-      <Links onChange={() => redraw({})} />
+      <Links mail={mail} onChange={() => redraw({})} />
       <Disclosure
         summary={isPrivate ? "Add members from a list" : "Give people links of their own"}
         startsOpen={!!listOf(kept).get() || (isPrivate && counts.members + counts.invited === 1)}
       >
-        <Adding onChange={() => redraw({})} />
+        <Adding mail={mail} onChange={() => redraw({})} />
       </Disclosure>
     </section>
   );
 }
 
-function Adding({ onChange }: { onChange(): void }) {
+interface Props {
+  mail: Mail;
+  onChange(): void;
+}
+
+function Adding({ mail, onChange }: Props) {
   const { room, overview, kept } = useSeat();
   const [list, setList] = useKept(listOf(kept), () => undefined);
   const [results, setResults] = useState<PersonalLink[]>([]);
+  const [wantsMail, setWantsMail] = useState(true);
+  const mayMail = !!mail.outbox?.may_send;
+  const mails = mayMail && wantsMail && addressesIn(list) > 0;
   const { submit, error, isBusy } = useAction();
   const send = submit(async () => {
-    setResults(await invite(room.client, kept, checkedMembers(list)).finally(onChange));
+    setResults(await invite(room.client, kept, checkedMembers(list), { mails }).finally(onChange));
     setList(undefined);
     await room.refresh();
   });
@@ -80,6 +90,7 @@ function Adding({ onChange }: { onChange(): void }) {
   return (
     <form class="stack" onSubmit={send}>
       <ListField list={list} set={setList} takesWeights={!!overview.config.rules} />
+      {mayMail && <MailChoice list={list} value={wantsMail} set={setWantsMail} />}
       {list && isRollFixed && (
         <p class="notice unavailable">
           They will vote from the next question: an open one’s roll is fixed.
@@ -88,13 +99,13 @@ function Adding({ onChange }: { onChange(): void }) {
       <Problem error={error} />
       {list && (
         <button type="submit" class="button primary" aria-busy={isBusy}>
-          Make their links
+          {mails ? "Invite them" : "Make their links"}
         </button>
       )}
       <div class="part" role="status">
         {results.length > 0 && (
           <p class="notice verified">
-            Invited {counted(results.filter((it) => it.link).length, "member")}.
+            Invited {counted(results.filter((it) => it.status === "invited").length, "member")}.
           </p>
         )}
         {Object.entries(NOT_INVITED).map(([status, words]) => {
@@ -113,15 +124,16 @@ function Adding({ onChange }: { onChange(): void }) {
   );
 }
 
-/** The links of those who have yet to join. */
-function Links({ onChange }: { onChange(): void }) {
+/** The links of those who have yet to join, unless the host mails them. */
+function Links({ mail, onChange }: Props) {
   const { room, overview, kept } = useSeat();
   const { value: people } = usePart(room.roster);
   const [showsCards, setCards] = useState(false);
+  const mailed = new Set(mail.outbox?.recipients.map((it) => it.invite));
   const waiting = present(people ?? new Map(), room.now()).filter(
-    (it) => it.presence === "invited" && it.has_link,
+    (it) => it.presence === "invited" && it.has_link && !mailed.has(it.invite ?? ""),
   );
-  if (waiting.length === 0) return null;
+  if (waiting.length === 0 || !(mail.outbox || mail.error)) return null;
   const held = new Map(
     linksOf(kept)
       .get()
@@ -163,7 +175,7 @@ function Links({ onChange }: { onChange(): void }) {
         <Confirm
           label={`Make ${counted(missing.length, "new link")}`}
           confirm="Replace them"
-          act={() => invite(room.client, kept, missing, true).finally(onChange)}
+          act={() => invite(room.client, kept, missing, { renew: true }).finally(onChange)}
         >
           <p>
             This browser does not have their links. New ones will stop any that were sent from

@@ -3,7 +3,7 @@
 import type { PersonalLink } from "quorate/operations";
 import type { SeatId } from "../member/kept.ts";
 import type { Client } from "../room/client.ts";
-import { number } from "../ui/format.ts";
+import { number, quoted } from "../ui/format.ts";
 import { type Link, linksOf } from "./drafts.ts";
 import { type List, membersOf } from "./list/list.ts";
 import type { Member } from "./list/members.ts";
@@ -27,15 +27,23 @@ export function keepLinks(seat: SeatId, links: Link[]) {
   linksOf(seat).set([...all.values()]);
 }
 
-/** Addresses stay in this browser, for the mail-merge file. Resolves to what became of each member. */
-export async function invite(client: Client, seat: SeatId, members: Member[], renew = false) {
+/**
+ * Unless the host `mails` the links, addresses stay in this browser, for the mail-merge file.
+ * Resolves to what became of each member.
+ */
+export async function invite(
+  client: Client,
+  seat: SeatId,
+  members: Member[],
+  { renew = false, mails = false } = {},
+) {
   const results: PersonalLink[] = [];
   for (let start = 0; start < members.length; start += BATCH) {
     const batch = members.slice(start, start + BATCH);
-    const reply = await client.inviteMany(
-      batch.map(({ name, weight, role }) => ({ name, weight, role })),
-      { renew },
-    );
+    const sent = batch.map((it) => ({ ...it, email: mails ? it.email : undefined }));
+    const reply = await client.inviteMany(sent, { renew }).catch((error) => {
+      throw namingTheMember(error, batch);
+    });
     keepLinks(
       seat,
       reply.members.flatMap(({ name, link }, n) =>
@@ -45,4 +53,10 @@ export async function invite(client: Client, seat: SeatId, members: Member[], re
     results.push(...reply.members);
   }
   return results;
+}
+
+/** The host says which address it refuses by its place in the request. */
+function namingTheMember(error: Error, batch: Member[]) {
+  const [, place, why] = error.message.match(/^members\[(\d+)\]\.email: (.*)/) ?? [];
+  return why ? new Error(`the address of ${quoted(batch[Number(place)].name)} ${why}`) : error;
 }

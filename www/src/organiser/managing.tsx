@@ -54,7 +54,8 @@ function Manage({ person }: { person: RosterEntry }) {
   }
 
   async function renew() {
-    const renewed = (await room.client.renewLink(invite ?? "")).link ?? "";
+    const { link: renewed } = await room.client.renewLink(invite ?? "");
+    if (!renewed) return setNote("The host is emailing them the new link.");
     if (!id) keepLinks(kept, [{ name, link: renewed }]);
     setLink(renewed);
   }

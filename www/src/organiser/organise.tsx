@@ -10,12 +10,15 @@ import { Problem } from "../ui/problem.tsx";
 import { Asking } from "./asking.tsx";
 import { setbackOf } from "./drafts.ts";
 import { Invitations } from "./invitations.tsx";
+import { MailReport } from "./mail.tsx";
+import { useMail } from "./outbox.ts";
 import type { Settings } from "./question.ts";
 
 export function Organise() {
   const { overview, seat, kept } = useSeat();
   const [setback] = useState(() => setbackOf(kept).get());
   useEffect(() => setbackOf(kept).setIfPossible(undefined), [kept]);
+  const mail = useMail();
   const runs = seat.is_organiser && overview.status !== "concluded";
   return (
     <>
@@ -25,7 +28,8 @@ export function Organise() {
           Voting is under way. <a href="#vote">See it</a>, or ask another question below.
         </p>
       )}
-      {runs && <Invitations />}
+      {runs && <Invitations mail={mail} />}
+      <MailReport mail={mail} />
       {seat.may_ask && <Asking />}
       {runs && <SettingsCard />}
       {(seat.may_conclude || seat.is_organiser) && <Ending />}

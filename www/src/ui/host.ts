@@ -13,8 +13,12 @@ export interface Discovery {
   transports: { rest: string; mcp: string; a2a?: string };
   mechanisms_supported: string[];
   keys: { kid: string }[];
+  quorate?: { features: string[] };
   registry?: { url: string };
 }
+
+export const sendsMail = (host: Discovery | undefined) =>
+  !!host?.quorate?.features.includes("mail");
 
 export async function discover(): Promise<Discovery> {
   const response = await fetch(DISCOVERY, { signal: AbortSignal.timeout(20_000) });
