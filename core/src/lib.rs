@@ -96,5 +96,6 @@ pub use quorate_receipt as receipt;
 pub use quorate_room as room;
 pub use quorate_services::{advertisements, audit, registry};
 pub use quorate_settings as settings;
+pub use quorate_signin as signin;
 pub use quorate_store as store;
 pub use quorate_tally as tally;

@@ -153,11 +153,3 @@ test("a token is not a mandate, a mandate is not a token, and a token is for one
   await assert.rejects(exchange(mandate, { resource: twin.url }), { error: "invalid_target" });
   for (const organiser of [here, there]) assert.equal((await eventsOf(organiser)).length, 1);
 });
-
-test("account login answers with an OAuth error that says what to do instead", async () => {
-  const { status, body } = await send(`${host.url}/oauth/device_authorization`, {
-    body: "client_id=grp-cli",
-  });
-  assert.deepEqual([status, body.error], [400, "unsupported_grant_type"]);
-  assert.match(body.error_description, /no accounts.*mandate/);
-});

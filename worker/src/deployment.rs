@@ -25,6 +25,7 @@ pub struct Deployment {
     pub audit_log: Namespace,
     pub registry: Namespace,
     pub mail: Namespace,
+    pub sign_in: Namespace,
     pub authenticator: RefCell<Authenticator>,
     /// The issuers whose documents are being fetched, and until when.
     pub fetching: RefCell<BTreeMap<String, Instant>>,
@@ -51,6 +52,7 @@ impl Deployment {
             audit_log: Namespace::bound_to("AUDIT_LOG", "AuditLogObject", env)?,
             registry: Namespace::bound_to("REGISTRY", "RegistryObject", env)?,
             mail: Namespace::bound_to("MAIL", "MailObject", env)?,
+            sign_in: Namespace::bound_to("SIGN_IN", "SignInObject", env)?,
             authenticator: RefCell::default(),
             fetching: RefCell::default(),
             last_site: RefCell::default(),

@@ -6,6 +6,7 @@ use quorate_core::{
     error::Result,
     identity::oauth,
     settings::VERSION,
+    signin,
 };
 use serde_json::json;
 
@@ -27,12 +28,15 @@ pub async fn serve(gateway: &Gateway<'_>, document: Document) -> Result<Option<H
     let Gateway { deployment, site, request, .. } = *gateway;
     let host = &deployment.host;
     Ok(Some(match document {
-        Document::Discovery => cacheable(api::discovery(host, site, advertisements(host, site))),
+        Document::Discovery => {
+            let document = api::discovery(host, site, advertisements(host, site));
+            cacheable(signin::advertise(document, host, site))
+        }
         Document::OpenApi => {
             cacheable(openapi::served_at(include_str!("../generated/openapi.json"), site)?)
         }
         Document::AgentCard => return Ok(host.a2a.then(|| cacheable(a2a::agent_card(host, site)))),
-        Document::OAuthServer => cacheable(oauth::server_metadata(site)),
+        Document::OAuthServer => cacheable(signin::server_metadata(site)),
         Document::OAuthResource => {
             let resource = request.path.strip_prefix(oauth::RESOURCE_METADATA_PATH);
             return Ok(resource.and_then(|it| oauth::resource_metadata(site, it)).map(cacheable));

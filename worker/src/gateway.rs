@@ -10,6 +10,7 @@ use quorate_core::{
     identity::Grant,
     ids::{self, Entropy},
     mail::Sponsor,
+    signin::{self, rooms::RoomsOf},
     site::Site,
 };
 use serde_json::Value;
@@ -104,17 +105,19 @@ impl Gateway<'_> {
         if draft.credentials.idempotency_key.is_none() {
             allowance.clone()?;
         }
-        if draft.op == Op::CreateRoom {
+        let host = &self.deployment.host;
+        let lacks_key = draft.op == Op::CreateRoom && !self.has_creation_key(&draft.credentials);
+        if lacks_key && host.creators.is_empty() {
             self.check_creation_key(&draft.credentials, "create rooms")?;
         }
         let mail_key = self.take_mail_key(&mut draft);
         // A client that sends its creation key on every call is otherwise anonymous.
         let keys = &self.deployment.host.creation_keys;
         draft.credentials.bearer.take_if(|it| !keys.is_empty() && keys.contains(&Digest::of(it)));
-        let grant = match draft.credentials.presented() {
-            Some(presented) => Some(self.deployment.verify(presented, self.site).await?),
-            None => None,
-        };
+        let grant = self.grant_of(&mut draft.credentials).await?;
+        if lacks_key && !host.creators.is_empty() {
+            signin::check_creator(grant.as_ref(), host, self.site)?;
+        }
         let mut call = draft.into_call(grant, self.site.clone())?;
         self.request_id.clone_into(&mut call.request_id);
         if call.op == Op::Join || call.password.is_some() {
@@ -128,18 +131,47 @@ impl Gateway<'_> {
             call.sponsor = mail_key.or(person.filter(allows));
             call.slug = self.slug_for(&call).await?;
         }
-        match allowance {
-            Err(refusal) if !self.is_retry(call.clone()).await? => Err(refusal),
-            _ => Ok(call),
+        if let Err(refusal) = allowance
+            && !self.is_retry(call.clone()).await?
+        {
+            return Err(refusal);
         }
+        if matches!(call.op, Op::CreateRoom | Op::Join)
+            && let Some(rooms) =
+                call.credential.grant().and_then(|it| RoomsOf::person(it, self.site))
+        {
+            Box::pin(rooms.note(&**self.deployment, &call.slug, platform::now())).await?;
+        }
+        Ok(call)
+    }
+
+    /// The grant that the credentials present. One that does not count on this host is taken out of them.
+    pub async fn grant_of(&self, credentials: &mut Credentials) -> Result<Option<Grant>> {
+        let grant = match (credentials.verified.take(), credentials.presented()) {
+            (Some(verified), _) => *verified,
+            (None, Some(presented)) => self.deployment.verify(presented, self.site).await?,
+            (None, None) => return Ok(None),
+        };
+        // A room may set a person's grant aside, and would then not check it.
+        if grant.person.is_some() {
+            grant.check_validity(platform::now()).and(grant.check_revocation())?;
+        }
+        if signin::counts_on(&self.deployment.host, &grant) {
+            return Ok(Some(grant));
+        }
+        credentials.mandate = None;
+        credentials.bearer.take_if(|bearer| !bearer.starts_with(ids::TOKEN_PREFIX));
+        Ok(None)
+    }
+
+    fn has_creation_key(&self, credentials: &Credentials) -> bool {
+        let offered = [self.request.header(Header::CreationKey), credentials.bearer.clone()];
+        let keys = &self.deployment.host.creation_keys;
+        offered.into_iter().flatten().any(|key| keys.contains(&Digest::of(key)))
     }
 
     pub fn check_creation_key(&self, credentials: &Credentials, act: &str) -> Result<()> {
-        let keys = &self.deployment.host.creation_keys;
-        let offered = [self.request.header(Header::CreationKey), credentials.bearer.clone()];
-        if keys.is_empty()
-            || offered.into_iter().flatten().any(|key| keys.contains(&Digest::of(key)))
-        {
+        if self.deployment.host.creation_keys.is_empty() || self.has_creation_key(credentials) {
             return Ok(());
         }
         Err(Code::AuthRequired

@@ -6,9 +6,10 @@
 //! | Modules | Job |
 //! |---|---|
 //! | `entry`, then `routes` | take a request, and choose its handler |
-//! | `a2a`, `mcp`, `oauth`, `documents`, `registry`, `room`, then `pages` | the handlers, and the room's object |
+//! | `a2a`, `mcp`, `sign_in`, `documents`, `registry`, `room`, then `pages` | the handlers, and the room's object |
 //! | `audit_log`, `mail`, then `gateway` | admit a request to a room |
 //! | `room_calls`, `clients`, `mandates` | call rooms, count acts, and fetch issuers' keys |
+//! | `sign_in_records` | keep people and their approvals |
 //! | `deployment`, `outbound`, `log` | settings, guarded fetches, and log lines |
 //! | `platform` | the runtime |
 //!
@@ -25,7 +26,6 @@ mod log;
 mod mail;
 mod mandates;
 mod mcp;
-mod oauth;
 mod outbound;
 mod pages;
 mod platform;
@@ -33,3 +33,5 @@ mod registry;
 mod room;
 mod room_calls;
 mod routes;
+mod sign_in;
+mod sign_in_records;

@@ -29,10 +29,10 @@ pub fn failure(error: &ApiError, request_id: &str, op: Option<Op>, slug: &str) {
 }
 
 pub fn oauth_failure(error: &OAuthError, request_id: &str) {
-    let status = error.http_status();
+    let status = error.status;
     print(
         status,
-        &json!({ "request_id": request_id, "operation": "oauth", "status": status, "code": error.error }),
+        &json!({ "request_id": request_id, "operation": "oauth", "status": status, "code": error.error, "cause": error.cause }),
     );
 }
 

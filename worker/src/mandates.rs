@@ -5,6 +5,7 @@ use quorate_core::{
     error::{Code, Result},
     identity::{Authenticator, Grant, Lookup, MAX_DOCUMENT_BYTES, Presented},
     room::Credential,
+    signin,
     site::Site,
     time::Instant,
 };
@@ -19,7 +20,7 @@ const ROUNDS: i64 = 40;
 
 impl Deployment {
     pub async fn verify(&self, presented: Presented<'_>, site: &Site) -> Result<Grant> {
-        self.look_up(|authenticator, now| {
+        self.look_up(site, |authenticator, now| {
             authenticator.verify(presented, self.host.issuer_policy(), site, now)
         })
         .await
@@ -29,7 +30,7 @@ impl Deployment {
     pub async fn refresh(&self, credential: &mut Credential, site: &Site) -> Result<()> {
         if let Credential::Mandate(grant) = credential {
             **grant = self
-                .look_up(|authenticator, now| {
+                .look_up(site, |authenticator, now| {
                     authenticator.refresh((**grant).clone(), self.host.issuer_policy(), site, now)
                 })
                 .await?;
@@ -41,6 +42,7 @@ impl Deployment {
     /// cannot overwrite a newer one. The others poll, since requests may share no promise.
     async fn look_up(
         &self,
+        site: &Site,
         ask: impl Fn(&mut Authenticator, Instant) -> Result<Lookup>,
     ) -> Result<Grant> {
         for round in 0..ROUNDS {
@@ -48,6 +50,9 @@ impl Deployment {
             let lookup = ask(&mut self.authenticator.borrow_mut(), now)?;
             let (issuer, url) = match lookup {
                 Lookup::Found(grant) => return Ok(grant),
+                Lookup::Person(grant) => {
+                    return Box::pin(signin::look_up(self, grant, &self.host, site)).await;
+                }
                 Lookup::Fetch { issuer, url } => (issuer, url),
             };
             if self.claim_fetch(&issuer, now) {

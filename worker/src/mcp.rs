@@ -3,12 +3,15 @@
 use futures_util::future::try_join_all;
 use quorate_core::{
     api::{
-        Catalog, Dialect, HttpResponse,
-        mcp::{self, Received, ToolCall, Work},
+        self, Catalog, Credentials, Dialect, Draft, HttpResponse,
+        mcp::{self, OwnRooms, Received, ToolCall, Work},
+        rest,
     },
-    error::{ApiError, Code, Result},
+    error::{ApiError, Code, Result, invalid},
     identity::Presented,
+    signin::rooms::RoomsOf,
 };
+use serde_json::Value;
 use web_sys::Response;
 
 use crate::{
@@ -22,13 +25,15 @@ pub async fn serve(gateway: &Gateway<'_>, catalog: Catalog) -> Result<Outgoing> 
         Catalog::Participant => include_str!("../generated/participant-tools.json"),
         Catalog::Host => include_str!("../generated/host-tools.json"),
     };
-    let received = mcp::receive(gateway.request, mcp::Endpoint { catalog, tools });
-    // MCP clients renew an access token only on an HTTP 401, not on a tool's error.
-    for draft in received.work().iter().flat_map(Work::drafts) {
-        if let Some(token @ Presented::AccessToken(_)) = draft.credentials.presented() {
-            let grant = gateway.deployment.verify(token, gateway.site).await?;
-            grant.check_validity(platform::now()).and(grant.check_revocation())?;
-        }
+    let mut received = mcp::receive(gateway.request, mcp::Endpoint { catalog, tools });
+    if let Err(error) = authenticate(gateway, &mut received).await {
+        log::failure(&error, gateway.request_id, None, "");
+        let response = Dialect::Rest.failure(&error, gateway.request_id, None);
+        let reason = if error.asks_for_sign_in() { "" } else { r#", error="invalid_token""# };
+        return Ok(match response.status {
+            401 => response.challenging(&(challenge(gateway) + reason)).into(),
+            _ => response.into(),
+        });
     }
     match received {
         Received::One(work) => Ok(perform(gateway, work).await),
@@ -42,6 +47,91 @@ pub async fn serve(gateway: &Gateway<'_>, catalog: Catalog) -> Result<Outgoing> 
     }
 }
 
+/// A client checks that the metadata is that of the very address which it called.
+fn challenge(gateway: &Gateway) -> String {
+    api::challenge(gateway.site, gateway.request.path.trim_end_matches('/'))
+}
+
+/// MCP clients get or renew an access token only on an HTTP 401, not on a tool's error. So a token is
+/// checked before anything is done, and a lone call with no credential is readied to answer with one.
+async fn authenticate(gateway: &Gateway<'_>, received: &mut Received) -> Result<()> {
+    let check = async |token: String| {
+        let grant = gateway.deployment.verify(Presented::AccessToken(&token), gateway.site).await?;
+        grant.check_validity(platform::now()).and(grant.check_revocation()).map(|()| grant)
+    };
+    let is_anonymous = |it: &Credentials| it.bearer.is_none() && it.mandate.is_none();
+    let in_headers = rest::credentials(gateway.request, false);
+    if is_anonymous(&in_headers) && mcp::wants_sign_in(gateway.request) {
+        return Err(Code::AuthRequired
+            .because("this address asks you to sign in")
+            .until_signed_in());
+    }
+    let shared = in_headers.access_token();
+    let grant = match shared {
+        Some(token) => Some(check(token.to_owned()).await?),
+        None => None,
+    };
+    for draft in received.work().iter().flat_map(Work::drafts) {
+        if let Some(own) = draft.credentials.access_token().filter(|own| Some(*own) != shared) {
+            check(own.to_owned()).await?;
+        }
+    }
+    // A batch's calls may be minutes apart, so each looks its token up again.
+    let Received::One(Work::Call(responder, call)) = received else { return Ok(()) };
+    let host = &gateway.deployment.host;
+    let can_help = call.may_need_sign_in() && (host.provider.is_some() || host.issuers.is_none());
+    for credentials in call.credentials_mut() {
+        if can_help && is_anonymous(credentials) {
+            responder.challenge = Some(challenge(gateway));
+        } else if credentials.access_token() == shared {
+            credentials.verified = grant.clone().map(Box::new);
+        }
+    }
+    Ok(())
+}
+
+/// Each room's slug, with its view or its refusal.
+async fn read_all(gateway: &Gateway<'_>, drafts: Vec<Draft>) -> Result<Vec<(String, Value)>> {
+    let read = async |draft: Draft| Ok((draft.slug.clone(), gateway.call(draft).await?.1));
+    try_join_all(drafts.into_iter().map(read)).await
+}
+
+async fn list_own_rooms(gateway: &Gateway<'_>, mut own: OwnRooms) -> Result<String> {
+    let grant = gateway.grant_of(&mut own.credentials).await?;
+    let rooms =
+        grant.as_ref().and_then(|it| RoomsOf::person(it, gateway.site)).ok_or_else(|| {
+            let why = "the host keeps a list of rooms only for those who have signed in";
+            Code::AuthRequired
+                .because(why)
+                .hint("pass rooms, each a slug and token")
+                .until_signed_in()
+        })?;
+    own.credentials.verified = grant.clone().map(Box::new);
+    let records = &**gateway.deployment;
+    let slugs = rooms.list(records).await?;
+    let start = own.after.as_ref().map_or(Ok(0), |after| {
+        let place = slugs.iter().position(|slug| slug == after).map(|at| at + 1);
+        place.ok_or_else(|| invalid("after: is not one of your rooms; list them from the start"))
+    })?;
+    let mut pages = slugs.get(start..).unwrap_or_default().chunks(mcp::MAX_LISTED_ROOMS);
+    let page = pages.next().unwrap_or_default();
+    let next_after = pages.next().and(page.last());
+    let reads = read_all(gateway, page.iter().map(|slug| own.read(slug)).collect()).await?;
+    let (seated, others): (Vec<_>, Vec<_>) = reads.into_iter().partition(|it| may_be_seated(&it.1));
+    // The next page starts from its cursor, which must therefore stay listed.
+    let others = others.into_iter().map(|(slug, _)| slug).filter(|it| Some(it) != next_after);
+    rooms.forget(records, &others.collect::<Vec<_>>(), platform::now()).await?;
+    Ok(mcp::list_rooms_reply(seated, next_after))
+}
+
+/// A room that fails for another reason stays on the list, with its error.
+fn may_be_seated(read: &Value) -> bool {
+    match read.pointer("/error/code") {
+        Some(code) => code != Code::JoinRequired.name() && code != Code::RoomNotFound.name(),
+        None => read.get("role").is_some(),
+    }
+}
+
 async fn perform(gateway: &Gateway<'_>, work: Work) -> Outgoing {
     let (dialect, call) = match work {
         Work::Call(responder, call) => (Dialect::Mcp(responder), call),
@@ -52,12 +142,11 @@ async fn perform(gateway: &Gateway<'_>, work: Work) -> Outgoing {
     };
     let result = match call {
         ToolCall::One(draft) => gateway.forward(*draft, dialect.clone()).await,
-        ToolCall::ListRooms(drafts) => {
-            let slugs: Vec<_> = drafts.iter().map(|draft| draft.slug.clone()).collect();
-            let reads = try_join_all(drafts.into_iter().map(|draft| gateway.call(draft))).await;
-            let views =
-                reads.map(|reads| slugs.into_iter().zip(reads.into_iter().map(|(_, view)| view)));
-            views.map(|views| dialect.success(mcp::list_rooms_reply(views)).into())
+        ToolCall::ListRooms(drafts) => read_all(gateway, drafts)
+            .await
+            .map(|reads| dialect.success(mcp::list_rooms_reply(reads, None)).into()),
+        ToolCall::ListOwnRooms(own) => {
+            Box::pin(list_own_rooms(gateway, own)).await.map(|reply| dialect.success(reply).into())
         }
         ToolCall::Refused(error) => Err(error),
     };

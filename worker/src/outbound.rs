@@ -4,7 +4,7 @@ use std::pin::pin;
 
 use futures_util::future::{Either, select};
 use js_sys::Promise;
-use quorate_core::{identity::Fetched, settings::Host};
+use quorate_core::{identity::Fetched, settings::Host, signin::Fetch};
 use wasm_bindgen::prelude::*;
 use web_sys::{AbortController, Headers, RequestInit, RequestRedirect, Response};
 
@@ -21,8 +21,20 @@ extern "C" {
 }
 
 pub async fn get_document(host: &Host, url: &str, max_bytes: usize) -> Result<Fetched, String> {
+    fetch_document(host, Fetch { url, max_bytes, ..Fetch::default() }).await
+}
+
+pub async fn fetch_document(host: &Host, request: Fetch<'_>) -> Result<Fetched, String> {
+    let Fetch { url, authorization, form, max_bytes } = request;
     within(DOCUMENT_SECONDS, async |init| {
-        let response = send(host, url, init, &[("accept", "application/json")]).await?;
+        let mut headers = vec![("accept", "application/json")];
+        headers.extend(authorization.as_deref().map(|value| ("authorization", value)));
+        if let Some(form) = &form {
+            init.set_method("POST");
+            init.set_body(&form.into());
+            headers.push(("content-type", "application/x-www-form-urlencoded"));
+        }
+        let response = send(host, url, init, &headers).await?;
         let body =
             read_up_to(response.body(), max_bytes).await.map_err(|_| "it did not arrive whole")?;
         Ok(Fetched {

@@ -13,6 +13,7 @@ use quorate_core::{
     mail::PAGE_PATH as MAIL_PAGE_PATH,
     registry::{HOSTS_PATH, PAGE_PATH},
     settings::Runtime,
+    signin::ACCOUNT_PATH,
     site::{DISCOVERY_PATH, is_loopback},
 };
 
@@ -20,9 +21,9 @@ use crate::{
     a2a, audit_log,
     documents::{self, Document},
     gateway::Gateway,
-    mail, mcp, oauth, pages,
+    mail, mcp, pages,
     platform::http::{Headers, Outgoing},
-    registry,
+    registry, sign_in,
 };
 
 const MAIL_PAGE: &str = "/mail.html";
@@ -32,7 +33,7 @@ enum Route {
     Rest,
     Mcp(Catalog),
     A2a,
-    OAuth,
+    SignIn,
     Registry,
     AuditLog,
     Mail,
@@ -74,7 +75,9 @@ fn router() -> Result<Router<Route>, matchit::InsertError> {
     // These handlers also take every path below their own.
     for (base, route) in [
         (rest::BASE_PATH, Route::Rest),
-        ("/oauth", Route::OAuth),
+        ("/oauth", Route::SignIn),
+        (ACCOUNT_PATH, Route::SignIn),
+        ("/people", Route::SignIn),
         (PAGE_PATH, Route::Registry),
         (audit::BASE_PATH, Route::AuditLog),
         (RESOURCE_METADATA_PATH, Route::Document(Document::OAuthResource)),
@@ -117,7 +120,7 @@ pub async fn serve(gateway: &Gateway<'_>, origin: &str) -> Result<Outgoing> {
         Some(Route::Rest) => return gateway.forward(rest::route(request)?, Dialect::Rest).await,
         Some(Route::Mcp(catalog)) => return mcp::serve(gateway, catalog).await,
         Some(Route::A2a) if host.a2a => return a2a::serve(gateway).await,
-        Some(Route::OAuth) => return Ok(oauth::serve(gateway).await.into()),
+        Some(Route::SignIn) => return Ok(sign_in::serve(gateway).await.into()),
         Some(Route::Registry) if host.registry => {
             return registry::serve(gateway).await.map(Into::into);
         }

@@ -26,6 +26,8 @@ pub struct Credentials {
     pub mandate: Option<String>,
     pub password: Option<String>,
     pub idempotency_key: Option<String>,
+    /// What [`Self::presented`] has proved to be, if this request has verified it already.
+    pub verified: Option<Box<Grant>>,
 }
 
 impl Credentials {
@@ -34,6 +36,14 @@ impl Credentials {
         let access_token =
             self.bearer.as_deref().filter(|it| it.starts_with("eyJ") && it.contains('.'));
         self.mandate.as_deref().map(Presented::Mandate).or(access_token.map(Presented::AccessToken))
+    }
+
+    /// What is presented, if that is an access token.
+    pub fn access_token(&self) -> Option<&str> {
+        match self.presented()? {
+            Presented::AccessToken(token) => Some(token),
+            Presented::Mandate(_) => None,
+        }
     }
 }
 
@@ -81,7 +91,7 @@ pub struct Call {
 impl Draft {
     /// `grant` is the verified form of [`Credentials::presented`].
     pub fn into_call(self, grant: Option<Grant>, site: Site) -> Result<Call> {
-        let Credentials { bearer, mandate, password, idempotency_key } = &self.credentials;
+        let Credentials { bearer, mandate, password, idempotency_key, .. } = &self.credentials;
         // These are for callers who have no seat yet, so any token is beside the point.
         let takes_token = !matches!(self.op, Op::CreateRoom | Op::Join | Op::ReadInvitation);
         let (credential, secret) = match (grant, bearer) {
@@ -140,6 +150,13 @@ pub fn creation_slugs(key: IdempotencyKey, now: Instant) -> [String; 2] {
 }
 
 impl Call {
+    /// Whether it would take a seat as one of the host's own people. A connector sends its person's
+    /// token with every call, so a room that takes no mandates seats it as it would a stranger.
+    pub(crate) fn enters_as_person(&self) -> bool {
+        matches!(self.op, Op::Join | Op::CreateRoom)
+            && self.credential.grant().is_some_and(|grant| grant.person.is_some())
+    }
+
     pub(crate) fn wording(&self) -> Wording {
         match self.dialect {
             Dialect::Rest => Wording::Paths,

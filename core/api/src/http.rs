@@ -79,6 +79,11 @@ impl MediaType {
     }
 }
 
+/// The `WWW-Authenticate` of the resource at `path`, which leads to its metadata (RFC 9728).
+pub fn challenge(site: &Site, path: &str) -> String {
+    format!("Bearer resource_metadata=\"{}{path}\"", site.url(RESOURCE_METADATA_PATH))
+}
+
 /// A whole response. The Worker adds the headers that all responses share.
 #[derive(Debug)]
 pub struct HttpResponse {
@@ -104,9 +109,11 @@ impl HttpResponse {
         if self.status != 401 {
             return self;
         }
-        let challenge =
-            format!("Bearer resource_metadata=\"{}\"", site.url(RESOURCE_METADATA_PATH));
-        self.with_header("www-authenticate", challenge)
+        self.challenging(&challenge(site, ""))
+    }
+
+    pub fn challenging(self, challenge: &str) -> Self {
+        Self { status: 401, ..self }.with_header("www-authenticate", challenge)
     }
 
     pub fn with_header(mut self, name: &'static str, value: impl Into<String>) -> Self {

@@ -36,7 +36,7 @@ pub use arguments::Arguments;
 pub use call::{Call, Credentials, Draft, creation_slugs};
 pub use dialect::Dialect;
 pub use discovery::discovery;
-pub use http::{Header, HttpRequest, HttpResponse, MediaType};
+pub use http::{Header, HttpRequest, HttpResponse, MediaType, challenge};
 pub use long_poll::LongPoll;
 pub use operations::{Catalog, Op, Spec, Verb};
 pub use present::refusals::room_not_found;

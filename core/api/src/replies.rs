@@ -68,8 +68,10 @@ wire_types! {
         pub slug: &'a str,
         /// The link to share.
         pub url: &'a str,
-        /// The organiser's credential. The host keeps only its hash.
-        pub creator_token: String,
+        /// The organiser's credential. The host keeps only its hash. An agent that has signed in gets
+        /// none, and goes on with its access token.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub creator_token: Option<String>,
         pub participant_id: &'a str,
         pub about: Option<&'a str>,
         pub voting_ends_at: Option<Iso>,

@@ -38,12 +38,13 @@ pub fn allowed_methods(path: &str) -> String {
 }
 
 /// The credentials in a request's headers, which MCP and A2A accept too.
-pub(crate) fn credentials(request: &HttpRequest, mutates: bool) -> Credentials {
+pub fn credentials(request: &HttpRequest, mutates: bool) -> Credentials {
     Credentials {
         bearer: request.bearer(),
         mandate: request.header(Header::Mandate),
         password: request.header(Header::RoomPassword),
         idempotency_key: mutates.then(|| request.header(Header::IdempotencyKey)).flatten(),
+        verified: None,
     }
 }
 
@@ -58,7 +59,7 @@ fn socket_credentials(request: &HttpRequest) -> Credentials {
         bearer: given.bearer.or_else(|| named("token.")),
         mandate: given.mandate.or_else(|| named("mandate.")),
         password: given.password.or_else(|| named("password.")),
-        idempotency_key: None,
+        ..Credentials::default()
     }
 }
 

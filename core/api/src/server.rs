@@ -8,7 +8,8 @@ use quorate_base::{
     text::nfc,
 };
 use quorate_room::{
-    Attempt, Credential, Engine, Guess, Inputs, PasswordAttempt, Room, Turn, Wakeups, WebhookIx,
+    Attempt, AuthMode, Credential, Engine, Guess, Inputs, PasswordAttempt, Room, Turn, Wakeups,
+    WebhookIx,
     access::{self, Access, Intent},
     refusal::{AccessRefusal, Refusal},
     sending::{self, DueWork},
@@ -184,7 +185,7 @@ impl<S: Storage> RoomServer<S> {
         }
         let new = creation::new_room(&request, call, stretched.first().copied())?;
         self.engine.create(new, inputs, |room, token, turn| {
-            let json = to_json(&creation::created(room, token)?, says_ok(call))?;
+            let json = to_json(&creation::created(room, token, call, turn)?, says_ok(call))?;
             call.idempotency.iter().try_for_each(|key| key.remember(&json, room, turn))?;
             Ok(Reply::Json(json))
         })
@@ -207,6 +208,9 @@ impl<S: Storage> RoomServer<S> {
             if call.recall_only {
                 return Err(AccessRefusal::NoRoom.into());
             }
+            let stranger = (call.enters_as_person() && room.settings().auth == AuthMode::TokenOnly)
+                .then(|| Call { credential: Credential::Anonymous, ..call.clone() });
+            let call = stranger.as_ref().unwrap_or(call);
             let password = password_offered(room, call, request.as_ref().ok());
             if let Some(password) = password {
                 let attempt = PasswordAttempt { password, stretched, client: &call.client };

@@ -16,7 +16,7 @@ fn verify(presented: Presented, document: &str, cache_control: &str) -> Result<G
     let mut authenticator = Authenticator::default();
     for _ in 0..2 {
         match authenticator.verify(presented, host().issuer_policy(), &site(), START) {
-            Ok(Lookup::Found(grant)) => return Ok(grant),
+            Ok(Lookup::Found(grant) | Lookup::Person(grant)) => return Ok(grant),
             Ok(Lookup::Fetch { issuer, url }) => {
                 assert!(host().outbound.check(&url).is_ok(), "{url}");
                 let fetched =

@@ -12,7 +12,8 @@ use quorate_receipt::jose::{Jws, KeyError, KeySet};
 
 use super::{
     Action, AgentKey, Grant, Identity, Issuer, IssuerDocument, MANDATE_TYPE, MandateClaims,
-    issuer::did_public_key, oauth,
+    issuer::{did_public_key, is_own},
+    oauth, person_id,
 };
 use crate::IssuerPolicy;
 
@@ -34,6 +35,8 @@ pub enum Presented<'a> {
 /// A grant, or the document without which there can be none.
 pub enum Lookup {
     Found(Grant),
+    /// The host signed it for a person, whose record must still say whether it stands.
+    Person(Grant),
     /// Fetch `url`, pass the result to [`Authenticator::learn`], and ask again with the same `now`.
     Fetch {
         issuer: String,
@@ -45,6 +48,13 @@ pub enum Lookup {
 pub struct Fetched {
     pub body: Vec<u8>,
     pub cache_control: Option<String>,
+}
+
+impl Fetched {
+    /// How long the document may be used.
+    pub fn lifetime_seconds(&self) -> u32 {
+        self.cache_control.as_deref().map_or(MAX_DOCUMENT_AGE_SECONDS, lifetime)
+    }
 }
 
 struct Published {
@@ -151,19 +161,21 @@ impl Authenticator {
         if !published.keys.keys.iter().any(|key| key.x == grant.key) {
             return Err(bad_signature("the issuer no longer publishes the key that signed it"));
         }
+        let is_personal = person_id(iss, site).is_some();
         grant.revoked = published.revoked.contains(&grant.jti);
-        Ok(Lookup::Found(grant))
+        Ok(if is_personal { Lookup::Person(grant) } else { Lookup::Found(grant) })
     }
 
     /// Takes in the document that [`Lookup::Fetch`] asked for, or the reason why it could not be had.
     pub fn learn(&mut self, issuer: String, fetched: Result<Fetched, String>, now: Instant) {
         let refetch_after = now.plus_seconds(REFETCH_SECONDS);
         let bytes = fetched.as_ref().map_or(256, |fetched| fetched.body.len());
-        let read = fetched.and_then(|Fetched { body, cache_control }| {
-            let document: IssuerDocument = serde_json::from_slice(&body).map_err(|error| {
-                format!("it is not a valid document: {}", clip(&error.to_string(), 200))
-            })?;
-            Ok((document, cache_control.as_deref().map_or(MAX_DOCUMENT_AGE_SECONDS, lifetime)))
+        let read = fetched.and_then(|fetched| {
+            let document: IssuerDocument =
+                serde_json::from_slice(&fetched.body).map_err(|error| {
+                    format!("it is not a valid document: {}", clip(&error.to_string(), 200))
+                })?;
+            Ok((document, fetched.lifetime_seconds()))
         });
         let cached = match read {
             Ok((document, seconds)) => Cached {
@@ -191,6 +203,7 @@ impl Authenticator {
         now: Instant,
     ) -> Option<&Cached> {
         // A Worker cannot fetch from itself, and has no need to.
+        let iss = if is_own(iss, site) { &site.origin } else { iss };
         if iss == site.origin && !self.documents.entries.contains_key(iss) {
             let (published, never) = (Ok(policy.document.clone().into()), Instant(i64::MAX));
             let own = Cached { published, fresh_until: never, refetch_after: never };

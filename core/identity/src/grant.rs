@@ -52,10 +52,7 @@ pub struct AgentKey {
 impl Grant {
     /// The account of the person who gave it, if they have signed in on this host.
     pub fn account(&self) -> Option<&Account> {
-        match &self.person {
-            Some(Person::SignedIn(account)) => Some(account),
-            _ => None,
-        }
+        self.person.as_ref()?.account()
     }
 
     /// The key that must sign the agent's responses, if the mandate names one.
@@ -85,7 +82,7 @@ impl Grant {
             false => code.because(format!("{check} check failed: the mandate {problem}")),
             true => code
                 .because(format!("{check} check failed: the access token {problem}"))
-                .hint(format!("exchange the mandate for another at {TOKEN_PATH}")),
+                .hint(format!("get another at {TOKEN_PATH}, with a refresh token or the mandate")),
         }
     }
 

@@ -8,7 +8,7 @@ use quorate_base::{
 use quorate_receipt::jose::{KeyError, PublicKey, SigningKey};
 use url::Url;
 
-use crate::IssuerDocument;
+use crate::{IssuerDocument, person_id};
 
 /// Which issuers a host accepts, and what it publishes as an issuer itself.
 #[derive(Clone, Copy)]
@@ -20,6 +20,7 @@ pub struct IssuerPolicy<'a> {
     /// By default, only a local host does.
     pub allow_did_key: Option<bool>,
     pub outbound: &'a Outbound,
+    pub access_token_seconds: u32,
 }
 
 /// Receipts repeat an issuer beside each of its votes, so its length is part of their budget.
@@ -63,7 +64,7 @@ impl Issuer {
             .ok_or_else(|| refuse("is neither a did:key nor a short HTTPS URL without a query"))?;
         let listed = policy.issuers.map(|issuers| issuers.contains(&issuer));
         match &issuer {
-            Self::Url(url) if *url == site.origin => {}
+            Self::Url(url) if is_own(url, site) => {}
             _ if listed == Some(false) => return Err(refuse("is not one that this host trusts")),
             Self::Url(url) => drop(policy.outbound.check(url).map_err(refuse)?),
             Self::DidKey(_)
@@ -72,6 +73,11 @@ impl Issuer {
         }
         Ok(issuer)
     }
+}
+
+/// Whether the host signs for this issuer: it is the host itself, or a person on it.
+pub(super) fn is_own(iss: &str, site: &Site) -> bool {
+    iss == site.origin || person_id(iss, site).is_some()
 }
 
 /// The key that a `did:key` spells: base58btc of the Ed25519 multicodec prefix and 32 bytes.

@@ -1,5 +1,5 @@
-//! OAuth without accounts: a mandate is exchanged (RFC 8693) for a short-lived access token that
-//! is bound to this host (RFC 8707), so a client that can only set `Authorization` can use it.
+//! Access tokens, which carry a mandate's authority for a short time and only to this host (RFC 8707).
+//! A client that can only set `Authorization` exchanges its mandate for one (RFC 8693).
 
 use quorate_base::{
     error::{ApiError, Code, Result},
@@ -10,15 +10,15 @@ use quorate_base::{
 use quorate_receipt::jose::Jws;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use url::Url;
 
 pub use crate::paths::{RESOURCE_METADATA_PATH, SERVER_METADATA_PATH, TOKEN_PATH};
 use crate::{Action, Grant, IssuerPolicy};
 
-const TOKEN_EXCHANGE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";
+pub const TOKEN_EXCHANGE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";
 const JWT_TOKEN_TYPE: &str = "urn:ietf:params:oauth:token-type:jwt";
 const ACCESS_TOKEN_TYPE: &str = "urn:ietf:params:oauth:token-type:access_token";
 const ACCESS_TOKEN_JWS_TYPE: &str = "at+jwt";
-const ACCESS_TOKEN_SECONDS: i64 = 900;
 /// The paths under which a client may think of this host as the resource.
 const RESOURCE_PATHS: [&str; 6] = ["", "/", "/api/rooms", "/mcp", "/mcp/host", "/a2a"];
 
@@ -27,39 +27,41 @@ const RESOURCE_PATHS: [&str; 6] = ["", "/", "/api/rooms", "/mcp", "/mcp/host", "
 pub struct OAuthError {
     pub error: &'static str,
     pub error_description: String,
+    #[serde(skip)]
+    pub status: u16,
+    #[serde(skip)]
+    pub retry_after: Option<u64>,
+    /// What broke, for the log.
+    #[serde(skip)]
+    pub cause: Option<String>,
 }
 
 impl OAuthError {
-    fn new(error: &'static str, description: impl Into<String>) -> Self {
-        Self { error, error_description: description.into() }
+    pub fn new(error: &'static str, description: impl Into<String>) -> Self {
+        let error_description = description.into();
+        Self { error, error_description, status: 400, retry_after: None, cause: None }
     }
 
-    /// The answer to `grp login`, which needs accounts.
-    pub fn no_accounts() -> Self {
-        let instead = "This host has no accounts, so there is nothing to log in to. Create and join \
-            rooms without logging in, or issue a mandate with `npx quorate` and send it as X-Mandate \
-            or exchange it at /oauth/token (RFC 8693).";
-        Self::new("unsupported_grant_type", instead)
-    }
-
-    pub fn http_status(&self) -> u16 {
-        if self.error == "temporarily_unavailable" { 503 } else { 400 }
+    pub fn with_status(self, status: u16) -> Self {
+        Self { status, ..self }
     }
 }
 
 impl From<ApiError> for OAuthError {
     fn from(error: ApiError) -> Self {
-        // RFC 8693 reports an unacceptable subject token as an invalid request.
-        let name = if error.code.http_status() >= 500 {
-            "temporarily_unavailable"
-        } else {
-            "invalid_request"
+        let passing =
+            |status, why: &str| Self::new("temporarily_unavailable", why).with_status(status);
+        let refusal = match error.code.http_status() {
+            429 => passing(429, &error.message),
+            500.. => passing(503, &error.message),
+            // RFC 8693 reports an unacceptable subject token as an invalid request.
+            _ => Self::new("invalid_request", error.to_string()),
         };
-        Self::new(name, error.to_string())
+        Self { retry_after: error.retry_after, cause: error.cause.clone(), ..refusal }
     }
 }
 
-fn scopes(actions: &[Action]) -> Vec<String> {
+pub fn scopes(actions: &[Action]) -> Vec<String> {
     actions.iter().map(|action| format!("grp:{action}")).collect()
 }
 
@@ -75,16 +77,21 @@ pub fn resource_metadata(site: &Site, path: &str) -> Option<Value> {
     })
 }
 
-/// RFC 8414 metadata.
-pub fn server_metadata(site: &Site) -> Value {
-    json!({
-        "issuer": site.origin,
-        "token_endpoint": site.url(TOKEN_PATH),
-        "grant_types_supported": [TOKEN_EXCHANGE],
-        "response_types_supported": [],
-        "token_endpoint_auth_methods_supported": ["none"],
-        "scopes_supported": scopes(&Action::ALL),
-    })
+/// Refuses to make a token for anything but this host, which is one resource under several paths.
+pub fn check_resources<'a>(
+    mut resources: impl Iterator<Item = &'a str>,
+    site: &Site,
+) -> Result<(), OAuthError> {
+    let is_ours = |url: Url| {
+        url.origin().ascii_serialization() == site.origin
+            && RESOURCE_PATHS.contains(&url.path().trim_end_matches('/'))
+            && url.fragment().is_none()
+    };
+    let Some(other) = resources.find(|it| !Url::parse(it).is_ok_and(is_ours)) else {
+        return Ok(());
+    };
+    let why = format!("{} is not this host; the resource is {}", quote(other), site.origin);
+    Err(OAuthError::new("invalid_target", why))
 }
 
 /// A well-formed request to exchange a mandate.
@@ -112,11 +119,6 @@ impl TokenRequest {
         };
         let first = |name| all(name).next();
         let bad_request = |why: String| Err(OAuthError::new("invalid_request", why));
-        match first("grant_type") {
-            Some(TOKEN_EXCHANGE) => {}
-            Some(_) => return Err(OAuthError::no_accounts()),
-            None => return bad_request(format!("send a form with grant_type={TOKEN_EXCHANGE}")),
-        }
         let (Some(mandate), Some(JWT_TOKEN_TYPE)) =
             (first("subject_token"), first("subject_token_type"))
         else {
@@ -131,14 +133,7 @@ impl TokenRequest {
                 "this host issues access tokens only, and takes no actor_token".into(),
             );
         }
-        let is_ours = |target: &str| {
-            target.strip_prefix(&site.origin).is_some_and(|path| RESOURCE_PATHS.contains(&path))
-        };
-        if let Some(other) = all("resource").chain(all("audience")).find(|target| !is_ours(target))
-        {
-            let why = format!("{} is not this host; the resource is {}", quote(other), site.origin);
-            return Err(OAuthError::new("invalid_target", why));
-        }
+        check_resources(all("resource").chain(all("audience")), site)?;
         Ok(Self { mandate: mandate.trim().to_owned(), scope: first("scope").map(str::to_owned) })
     }
 
@@ -149,33 +144,63 @@ impl TokenRequest {
         policy: IssuerPolicy,
         site: &Site,
         now: Instant,
-    ) -> Result<Value, OAuthError> {
+    ) -> Result<TokenResponse, OAuthError> {
         grant.check_validity(now)?;
         grant.check_revocation()?;
         if let Some(asked) = self.scope.as_deref().filter(|asked| !asked.trim().is_empty()) {
             grant.actions = narrow(&grant.actions, asked)?;
         }
+        let response = TokenResponse::new(grant, policy, site, now)?;
+        Ok(TokenResponse { issued_token_type: Some(ACCESS_TOKEN_TYPE), ..response })
+    }
+}
+
+/// An access token, as the token endpoint gives it.
+#[derive(Serialize)]
+pub struct TokenResponse {
+    access_token: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    issued_token_type: Option<&'static str>,
+    token_type: &'static str,
+    expires_in: i64,
+    scope: String,
+}
+
+impl TokenResponse {
+    pub fn new(grant: Grant, policy: IssuerPolicy, site: &Site, now: Instant) -> Result<Self> {
         let iat = now.unix_seconds();
-        grant.exp = grant.exp.min(iat + ACCESS_TOKEN_SECONDS);
-        grant.exchanged = true;
+        let exp = grant.exp.min(iat + i64::from(policy.access_token_seconds));
         let claims = AccessClaims {
             iss: site.origin.clone(),
             aud: site.origin.clone(),
             sub: grant.identity.subject.clone(),
             iat,
-            exp: grant.exp,
+            exp,
             scope: scopes(&grant.actions).join(" "),
-            grant,
+            // A client can read its token, and is not told who the person is.
+            grant: Grant { exp, exchanged: true, person: None, ..grant },
         };
-        let token = policy.key.sign_jws(ACCESS_TOKEN_JWS_TYPE, &claims).map_err(ApiError::from)?;
-        Ok(json!({
-            "access_token": token,
-            "issued_token_type": ACCESS_TOKEN_TYPE,
-            "token_type": "Bearer",
-            "expires_in": claims.exp - iat,
-            "scope": claims.scope,
-        }))
+        Ok(Self {
+            access_token: policy.key.sign_jws(ACCESS_TOKEN_JWS_TYPE, &claims)?,
+            issued_token_type: None,
+            token_type: "Bearer",
+            expires_in: exp - iat,
+            scope: claims.scope,
+        })
     }
+}
+
+/// An access token for one room, which lasts as long as the grant.
+pub fn room_token(
+    grant: Grant,
+    slug: &str,
+    policy: IssuerPolicy,
+    site: &Site,
+    now: Instant,
+) -> Result<String> {
+    let grant = Grant { rooms: vec![slug.to_owned()], ..grant };
+    let policy = IssuerPolicy { access_token_seconds: u32::MAX, ..policy };
+    Ok(TokenResponse::new(grant, policy, site, now)?.access_token)
 }
 
 fn narrow(granted: &[Action], asked: &str) -> Result<Vec<Action>, OAuthError> {

@@ -15,6 +15,15 @@ pub enum Person {
     SignedIn(Account),
 }
 
+impl Person {
+    pub fn account(&self) -> Option<&Account> {
+        match self {
+            Self::SignedIn(account) => Some(account),
+            Self::Guest => None,
+        }
+    }
+}
+
 /// What the host's OpenID Connect provider said of a person when they last signed in.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Account {

@@ -91,6 +91,9 @@ pub struct Limits {
     pub joins_per_hour: u32,
     pub mail_requests_per_hour: u32,
     pub password_guesses_per_hour: u32,
+    pub sign_ins_per_hour: u32,
+    pub tokens_per_hour: u32,
+    pub access_token_seconds: u32,
     pub acts_per_minute: u32,
     pub room_storage_megabytes: u32,
     pub waiters: u32,
@@ -128,6 +131,7 @@ impl Host {
             issuers: self.issuers.as_deref(),
             allow_did_key: self.allow_did_key,
             outbound: &self.outbound,
+            access_token_seconds: self.limits.access_token_seconds,
         }
     }
 
@@ -210,6 +214,9 @@ impl Host {
                     1..=1_000_000,
                     20,
                 )?,
+                sign_ins_per_hour: settings.number("SIGN_INS_PER_HOUR", 1..=1_000_000, 300)?,
+                tokens_per_hour: settings.number("TOKENS_PER_HOUR", 1..=1_000_000, 12_000)?,
+                access_token_seconds: settings.number("ACCESS_TOKEN_SECONDS", 1..=3_600, 900)?,
                 acts_per_minute: settings.number("ACTS_PER_MINUTE", 1..=1_000_000, 600)?,
                 room_storage_megabytes: settings.number("ROOM_STORAGE_MB", 1..=1_000_000, 1_000)?,
                 // Each may hold a timer while an issuer answers, and an object may have 10,000.

@@ -102,6 +102,7 @@ pub enum Table {
     LogDay = 18,
     Listing = 19,
     MailLedger = 28,
+    SignIn = 25,
 }
 
 /// A value stored as JSON under a number.

@@ -12,6 +12,7 @@ export const ClientObject = metered(built.ClientObject);
 export const AuditLogObject = metered(built.AuditLogObject);
 export const RegistryObject = metered(built.RegistryObject);
 export const MailObject = metered(built.MailObject);
+export const SignInObject = metered(built.SignInObject);
 
 export default {
   fetch(request, env, context) {

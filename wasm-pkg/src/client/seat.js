@@ -174,7 +174,8 @@ export async function createRoom(hostUrl, body = {}) {
   const created = await callOperation(caller, "create_room", args);
   // Not `created.url`, by which a host could steer the seat's signatures into a room of another.
   const url = `${host}/r/${encodeURIComponent(created.slug)}`;
-  return new Seat(url, { token: created.creator_token, mandate, key, patience }, created);
+  const token = created.creator_token ?? undefined;
+  return new Seat(url, { token, mandate, key, patience }, created);
 }
 
 /**

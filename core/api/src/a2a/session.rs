@@ -29,7 +29,7 @@ impl Session {
             bearer: metadata.token.clone().or(in_headers.bearer),
             mandate: metadata.mandate.clone().or(in_headers.mandate),
             password: metadata.password.clone().or(in_headers.password),
-            idempotency_key: None,
+            ..Credentials::default()
         };
         Self { task, credentials, alias, issued: Map::new(), replies: Vec::new() }
     }

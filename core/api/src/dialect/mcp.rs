@@ -23,6 +23,10 @@ pub struct Responder {
     pub(crate) id: Id,
     /// The request is of the current revision, and not of one that begins with `initialize`.
     pub(crate) is_current: bool,
+    /// The `WWW-Authenticate` with which to refuse a call that only signing in can help. A client
+    /// starts OAuth on an HTTP 401, and never on a tool's error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub challenge: Option<String>,
 }
 
 /// A result, with the members that the current revision requires of every one.
@@ -96,8 +100,12 @@ impl Responder {
         jsonrpc::Error::new(code, message).respond(&self.id, status)
     }
 
-    pub(crate) fn tool_error(&self, envelope: &str) -> HttpResponse {
-        HttpResponse::new(200, MediaType::Json, self.tool_body(envelope, true))
+    pub(crate) fn tool_error(&self, envelope: &str, asks_for_sign_in: bool) -> HttpResponse {
+        let response = HttpResponse::new(200, MediaType::Json, self.tool_body(envelope, true));
+        match self.challenge.as_ref().filter(|_| asks_for_sign_in) {
+            Some(challenge) => response.challenging(challenge),
+            None => response,
+        }
     }
 
     /// Wraps one piece of a reply as the text of a tool result. Working by pieces lets a long chain

@@ -38,12 +38,14 @@ impl Dialect {
     pub fn failure(&self, error: &ApiError, request_id: &str, site: Option<&Site>) -> HttpResponse {
         let envelope = serde_json::to_string(&error.envelope(request_id)).unwrap_or_default();
         let mut response = match self {
-            Self::Mcp(responder) => responder.tool_error(&envelope),
+            Self::Mcp(responder) => responder.tool_error(&envelope, error.asks_for_sign_in()),
             Self::Rest => HttpResponse::new(error.code.http_status(), MediaType::Json, envelope),
         };
         response
             .headers
             .extend(error.retry_after.map(|seconds| ("retry-after", seconds.to_string())));
-        site.into_iter().fold(response, HttpResponse::with_challenge)
+        site.filter(|_| matches!(self, Self::Rest))
+            .into_iter()
+            .fold(response, HttpResponse::with_challenge)
     }
 }

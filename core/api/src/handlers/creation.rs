@@ -4,8 +4,9 @@ use quorate_base::{
     digest::Digest,
     error::{ApiError, Result, invalid},
 };
+use quorate_identity::oauth;
 use quorate_room::{
-    ORGANISER, Room, RoomKind, Visibility,
+    ORGANISER, Room, RoomKind, Turn, Visibility,
     acts::{asking::Question, creating::NewRoom},
     sending,
 };
@@ -46,6 +47,8 @@ pub fn new_room<'a>(
         ));
     }
     let (grant, patch) = (call.credential.grant(), request.config.clone().unwrap_or_default());
+    let takes_only_tokens = patch.get("auth").is_some_and(|auth| auth == "token_only");
+    let grant = grant.filter(|_| !(takes_only_tokens && call.enters_as_person()));
     let only_mandates_vote = patch.get("auth").is_some_and(|auth| auth == "mandate_required");
     let defaults = RoomConfig {
         kind: if question.is_some() { RoomKind::Ephemeral } else { RoomKind::Persistent },
@@ -82,12 +85,29 @@ pub fn new_room<'a>(
     })
 }
 
-pub fn created(room: &Room, token: String) -> Result<<op::CreateRoom as Operation>::Reply<'_>> {
+pub fn created<'a>(
+    room: &'a Room,
+    token: String,
+    call: &Call,
+    turn: &Turn,
+) -> Result<<op::CreateRoom as Operation>::Reply<'a>> {
     let (head, organiser) = (room.head(), room.roster().seat(ORGANISER)?);
+    let grant =
+        call.credential.grant().filter(|it| it.person.is_some() && organiser.identity.is_some());
+    let creator_token = match grant {
+        None => Some(token),
+        // The seat's token would let a person's agent run the room after they had revoked it.
+        Some(grant) if grant.exchanged => None,
+        // GRP's command line cannot invite without a token, so it gets one that ends with its mandate.
+        Some(grant) => {
+            let (policy, site) = (turn.host().issuer_policy(), &call.site);
+            Some(oauth::room_token(grant.clone(), &head.slug, policy, site, turn.now())?)
+        }
+    };
     Ok(RoomCreated {
         slug: &head.slug,
         url: &head.url,
-        creator_token: token,
+        creator_token,
         participant_id: &organiser.id,
         about: head.about.as_deref(),
         voting_ends_at: room.decisions().open().first().map(|decision| decision.ends_at().iso()),

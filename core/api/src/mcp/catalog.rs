@@ -26,7 +26,7 @@ use quorate_room::access::Access;
 
 pub(super) const LIST_ROOMS: &str = "list_rooms";
 /// Each room is a subrequest, of which Cloudflare's free plan allows 50.
-pub(super) const MAX_LISTED_ROOMS: usize = 40;
+pub const MAX_LISTED_ROOMS: usize = 40;
 
 /// The arguments that the participant's catalog leaves out, and its tools still take. They are for
 /// programs that sign or draw secrets, for organisers, or say by id what another says by name.
@@ -217,11 +217,11 @@ fn describe_list_rooms() -> Value {
     let room = json!({ "type": "object", "properties": { "slug": text, "token": text }, "required": ["slug"] });
     json!({
         "name": LIST_ROOMS,
-        "description": "Say where each of these rooms stands, and whether it needs you.",
+        "description": "Say where each of these rooms stands, and whether it needs you. Signed in, omit rooms to list your own.",
         "inputSchema": {
             "type": "object",
-            "properties": { "rooms": { "type": "array", "items": room, "maxItems": MAX_LISTED_ROOMS } },
-            "required": ["rooms"],
+            "properties": { "rooms": { "type": "array", "items": room, "maxItems": MAX_LISTED_ROOMS }, "after": text },
+            "additionalProperties": false,
         },
         "annotations": { "readOnlyHint": true },
     })

@@ -15,9 +15,8 @@ use serde_json::{json, value::RawValue};
 
 use arguments::ToolArguments;
 pub(crate) use arguments::{draft, slug_in};
-use catalog::MAX_LISTED_ROOMS;
-pub use catalog::tools;
-pub use tools::{ToolCall, list_rooms_reply};
+pub use catalog::{MAX_LISTED_ROOMS, tools};
+pub use tools::{OwnRooms, ToolCall, list_rooms_reply};
 use wording::INSTRUCTIONS;
 
 pub use crate::dialect::mcp::Responder;
@@ -106,6 +105,11 @@ impl Work {
     }
 }
 
+/// Whether the address is one for clients that should sign in as they connect.
+pub fn wants_sign_in(request: &HttpRequest) -> bool {
+    url::form_urlencoded::parse(request.query.as_bytes()).any(|(name, _)| name == "sign_in")
+}
+
 pub fn receive(request: &HttpRequest, endpoint: Endpoint) -> Received {
     let received = check_http(request).and_then(|()| match request.body.trim_start() {
         batch if batch.starts_with('[') => read_batch(request, endpoint).map(Received::Batch),
@@ -169,7 +173,11 @@ fn read_batch(request: &HttpRequest, endpoint: Endpoint) -> Result<Vec<Work>, Ht
     let read = |message: &RawValue| read_message(message.get(), request, endpoint, true);
     let all: Vec<_> =
         messages.into_iter().map(|it| read(it).unwrap_or_else(Work::Answered)).collect();
-    match all.iter().flat_map(Work::drafts).count() {
+    let rooms_called = |work: &Work| match work {
+        Work::Call(_, ToolCall::ListOwnRooms(_)) => MAX_LISTED_ROOMS,
+        work => work.drafts().len(),
+    };
+    match all.iter().map(rooms_called).sum() {
         0..=MAX_LISTED_ROOMS => Ok(all),
         _ => Err(refuse(400, format!("a batch may call at most {MAX_LISTED_ROOMS} rooms"))),
     }
@@ -252,7 +260,7 @@ fn negotiate(
     let in_body = params.meta.protocol_version.as_deref();
     let is_handshake = in_body.is_none()
         && in_header.as_deref().is_none_or(|it| HANDSHAKE_REVISIONS.contains(&it));
-    let responder = Responder { id, is_current: !is_handshake };
+    let responder = Responder { id, is_current: !is_handshake, challenge: None };
     if is_handshake {
         return Ok(responder);
     }

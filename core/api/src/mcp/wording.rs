@@ -9,7 +9,7 @@ pub(super) const INSTRUCTIONS: &str = "Groups decide in rooms, linked as /r/<slu
 pub(super) fn description(op: Op) -> &'static str {
     match op {
         Op::CreateRoom => {
-            "Create a room as its organiser. Keep creator_token as your token, and share url. A question opens a decision at once. Windows are in seconds."
+            "Create a room as its organiser. Keep any creator_token as your token, and share url. A question opens a decision at once. Windows are in seconds."
         }
         Op::Join => {
             "Join once; slug may be a link. Pass the participant_token it returns as token."

@@ -130,7 +130,8 @@ fn access(refusal: AccessRefusal, hints: Hints) -> ApiError {
         TokensOnly => Code::MandateNotAccepted.because("this room takes participant tokens only"),
         MandatesOnly => Code::MandateRequired
             .because("this room requires a mandate")
-            .hint("send it as X-Mandate, or in MCP as _meta.mandate"),
+            .hint("send it as X-Mandate, or in MCP as _meta.mandate; or sign in, as with `grp login`")
+            .until_signed_in(),
         SeatHeldUnderMandate => Code::MandateRequired
             .because("this seat is held under a mandate, and responds only under one"),
         DiscussionDisabled => {
