@@ -130,7 +130,7 @@ impl World {
     }
 
     fn guest(&self) -> Option<String> {
-        self.post("/account/mandate", "")["id"].as_str().map(Into::into)
+        self.post("/account/token", "")["id"].as_str().map(Into::into)
     }
 
     fn approve_at(&self, target: &str) -> HttpResponse {

@@ -164,7 +164,7 @@ test("a form from another site, or from none, does nothing", async () => {
     const attempts = [
       await visitor.answer(codeRequest(host, client_id).url, { origin }),
       await visitor.revoke(host, agents[0], { origin }),
-      await visitor.open(`${host.url}/account/mandate`, { form: {}, origin }),
+      await visitor.open(`${host.url}/account/token`, { form: {}, origin }),
     ];
     for (const { status, location } of attempts)
       assert.deepEqual([status, location], [403, undefined]);

@@ -13,7 +13,7 @@ import { startServer } from "../support/loopback.js";
 import { REVISIONS } from "../support/mcp.js";
 import { claimsOf, createRoom } from "../support/seats.js";
 import { callTool, codeRequest, LUNCH, register, startDevice } from "./flows.js";
-import { startHostWithProvider } from "./provider.js";
+import { signInOn, startHostWithProvider } from "./provider.js";
 
 const NAME = "Planner <img src=x>";
 const SDKS = {
@@ -89,13 +89,6 @@ function connector(t, revision, path) {
   };
 }
 
-async function signInOn(page, user) {
-  await page.getByRole("link", { name: /sign in at/i }).click();
-  await page.getByLabel("User").fill(user);
-  await page.getByRole("button", { name: "Log in" }).click();
-  await page.getByText(user).waitFor();
-}
-
 for (const revision of REVISIONS) {
   test(`a ${revision} client goes from a 401 to a guest's vote, past expiry, until revoked`, async (t) => {
     const config = { auth: "mandate_required", early_close: true };
@@ -108,6 +101,7 @@ for (const revision of REVISIONS) {
     const words = await page.locator("main").innerText();
     for (const expected of [NAME, new URL(agentSite.url).host, "Vote and abstain", "as a guest"])
       assert.ok(words.includes(expected), words);
+    if (revision === REVISIONS[0]) await assertAccessible(page);
     await agent.approve(page);
     assert.equal((await agent.call("join_room", { slug })).participant_token ?? null, null);
 

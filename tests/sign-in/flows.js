@@ -54,7 +54,7 @@ export class Visitor {
 
   /** What the host's own pages are told of this browser. */
   async identity(host) {
-    return JSON.parse((await this.open(`${host.url}/account/mandate`, { form: {} })).text);
+    return JSON.parse((await this.open(`${host.url}/account/token`, { form: {} })).text);
   }
 }
 

@@ -109,3 +109,11 @@ export async function signIn(host, user, visitor = new Visitor()) {
   assert.equal(status, 303, text);
   return visitor;
 }
+
+/** The same in Chromium, from a page that offers it. */
+export async function signInOn(page, user) {
+  await page.getByRole("link", { name: /sign in at/i }).click();
+  await page.getByLabel("User").fill(user);
+  await page.getByRole("button", { name: "Log in" }).click();
+  await page.waitForURL((url) => !/^\/(interaction|auth)/.test(url.pathname));
+}

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, afterEach, before, test } from "node:test";
 import { generateKeyPair } from "jose";
-import { discover, refused, send } from "../support/http.js";
+import { discover, ok, refused, send } from "../support/http.js";
 import { admit, claimsOf, createRoom, eventsOf, reopen } from "../support/seats.js";
 import { callTool, codeRequest, connect, LUNCH, login, register, Visitor } from "./flows.js";
 import { signIn, startHostWithProvider, visitProvider } from "./provider.js";
@@ -31,7 +31,7 @@ async function assertNobody(visitor, callback, status, why) {
   const page = await visitor.open(callback);
   assert.equal(page.status, status, page.text);
   assert.match(page.text, why);
-  assert.equal((await visitor.identity(host)).id, null);
+  assert.equal(await visitor.identity(host), null);
 }
 
 test("an email, a subject and an account each admit their person, and nobody else", async () => {
@@ -102,7 +102,7 @@ test("only listed people and holders of a key create rooms", async () => {
   });
 });
 
-test("signing out ends the pages' mandate, keeps agents, and returns to the guest", async () => {
+test("signing out ends the pages' token, keeps agents, and returns to the guest", async () => {
   const visitor = new Visitor();
   await connect(host, visitor);
   const guest = await visitor.identity(host);
@@ -112,7 +112,8 @@ test("signing out ends the pages' mandate, keeps agents, and returns to the gues
   assert.match((await visitor.open(url, stale)).text, /signed in or out/);
   const [page, agent] = [await visitor.identity(host), await login(host, visitor)];
   assert.deepEqual([page.signed_in, page.email], [true, "out@coop.example"]);
-  const room = await createRoom(host, { mandate: page.mandate });
+  const token = page.access_token;
+  const room = reopen(await ok(send(`${host.url}/api/rooms`, { body: {}, token })), { token });
 
   const copied = Object.assign(new Visitor(), { cookies: new Map(visitor.cookies) });
   await visitor.open(`${host.url}/account/sign-out`, { form: {} });
@@ -227,7 +228,7 @@ test("ES256, a secret in the form and claims in the token work too, until the pr
   await other.host.restart({
     env: { ...settings, QUORATE_OIDC_ISSUER: `${other.provider.url}/new` },
   });
-  assert.equal((await visitor.identity(other.host)).id, null);
+  assert.equal(await visitor.identity(other.host), null);
   await refused(admit(organiser, { invite, mandate }), 400, "invite.invalid");
   await other.host.restart({ env: { ...settings, QUORATE_OIDC_CLIENT_SECRET: "wrong" } });
   const page = await visitor.open(await visitProvider(other.host, visitor, "ana@club.example"));

@@ -190,15 +190,13 @@ impl TokenResponse {
     }
 }
 
-/// An access token for one room, which lasts as long as the grant.
-pub fn room_token(
+/// An access token that lasts as long as its grant, for a holder who cannot refresh one.
+pub fn lasting_token(
     grant: Grant,
-    slug: &str,
     policy: IssuerPolicy,
     site: &Site,
     now: Instant,
 ) -> Result<String> {
-    let grant = Grant { rooms: vec![slug.to_owned()], ..grant };
     let policy = IssuerPolicy { access_token_seconds: u32::MAX, ..policy };
     Ok(TokenResponse::new(grant, policy, site, now)?.access_token)
 }

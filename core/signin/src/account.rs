@@ -1,14 +1,17 @@
-//! A person's own page, signing in and out, and the mandate under which the host's pages act.
+//! A person's own page, signing in and out, and the token with which the host's pages act.
 
 use quorate_api::HttpResponse;
 use quorate_base::{
     digest::Digest,
-    error::{ApiError, Result},
-    time::Instant,
+    error::Result,
+    time::{DAY_SECONDS, Instant},
 };
-use quorate_identity::{Account, Action, oauth::OAuthError};
+use quorate_identity::{
+    Account, Action,
+    oauth::{OAuthError, lasting_token},
+};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use url::Url;
 
 use crate::{
@@ -22,8 +25,8 @@ use crate::{
     records::Kept,
 };
 
-/// Longer than a page stays open in a meeting.
-const PAGE_MANDATE_SECONDS: u32 = 24 * 3_600;
+/// A page asks for its token once, and may stay open for days.
+const PAGE_TOKEN_SECONDS: u32 = 7 * DAY_SECONDS;
 
 /// A browser that has gone to the provider. Kept under its `state`.
 #[derive(Clone, Serialize, Deserialize)]
@@ -89,21 +92,21 @@ impl<P: Platform> Visit<'_, P> {
         .await
     }
 
-    /// Says who the browser is, with a mandate that ends when it signs out. Both are null for nobody.
-    pub(crate) async fn page_mandate(&self) -> Answer {
+    /// Says who the browser is, with a token that ends when it signs out. Nobody is `null`.
+    pub(crate) async fn page_token(&self) -> Answer {
         let Some(Visitor { id, person, session, .. }) = &self.visitor().await? else {
-            return Ok(HttpResponse::json(200, json!({ "id": null, "mandate": null })));
+            return Ok(HttpResponse::json(200, Value::Null));
         };
-        let expires_at = session.expires_at.min(self.now().plus_seconds(PAGE_MANDATE_SECONDS));
-        let terms =
-            Terms { person_id: id, person, jti: &session.jti, actions: &Action::ALL, expires_at };
-        let mandate = terms.mandate(self.host, self.site, self.now()).map_err(ApiError::from)?;
+        let (host, site, now) = (self.host, self.site, self.now());
+        let expires_at = session.expires_at.min(now.plus_seconds(PAGE_TOKEN_SECONDS));
+        let terms = Terms { person_id: id, jti: &session.jti, actions: &Action::ALL, expires_at };
+        let token = lasting_token(terms.grant(host, site, now), host.issuer_policy(), site, now)?;
         let account = person.account();
         let reply = json!({
             "id": id,
             "signed_in": account.is_some(),
             "email": account.and_then(|account| account.email.as_ref()),
-            "mandate": mandate,
+            "access_token": token,
         });
         Ok(HttpResponse::json(200, reply))
     }

@@ -57,7 +57,7 @@ impl Kept for PersonRecord {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Session {
     pub secret: Digest,
-    /// Of the mandates under which the pages act.
+    /// Of the tokens with which the pages act.
     pub jti: String,
     pub expires_at: Instant,
 }
@@ -206,7 +206,6 @@ pub fn unknown_refresh_token() -> OAuthError {
 /// The authority that a person gives one agent or one browser.
 pub struct Terms<'a> {
     pub person_id: &'a str,
-    pub person: &'a Person,
     pub jti: &'a str,
     pub actions: &'a [Action],
     pub expires_at: Instant,
@@ -235,11 +234,17 @@ impl Terms<'_> {
     }
 
     /// The same, as a JWS.
-    pub fn mandate(&self, host: &Host, site: &Site, now: Instant) -> serde_json::Result<String> {
+    pub fn mandate(
+        &self,
+        person: &Person,
+        host: &Host,
+        site: &Site,
+        now: Instant,
+    ) -> serde_json::Result<String> {
         let Grant { identity, jti, nbf, exp, rooms, weight_cap, .. } = self.grant(host, site, now);
         let actions = self.actions.iter().map(ToString::to_string).collect();
         // GRP's stages for no check at all, and for a host that signs after a sign-in.
-        let trust_stage = if *self.person == Person::Guest { 0 } else { 2 };
+        let trust_stage = if *person == Person::Guest { 0 } else { 2 };
         let grp = Scope { actions, rate_caps: None, rooms, trust_stage, weight_cap };
         let Identity { issuer: iss, subject: sub } = identity;
         let claims = MandateClaims { cnf: None, exp, grp, iss, jti, nbf, sub, voucher: None };

@@ -27,7 +27,7 @@ pub async fn serve(visit: &Visit<'_, impl Platform>) -> HttpResponse {
         }
         route(visit, path).await
     };
-    let is_page = takes_cookie && path != MANDATE_PATH;
+    let is_page = takes_cookie && path != PAGE_TOKEN_PATH;
     let response = answer.await.unwrap_or_else(|error| refusal(visit, &error, is_page));
     match takes_cookie {
         // Unlike the rest of the host, these are not for other sites to read (RFC 9700, 2.6).
@@ -56,7 +56,7 @@ async fn route(visit: &Visit<'_, impl Platform>, path: &str) -> Answer {
         ("GET" | "POST", DEVICE_PATH) => visit.device_page().await,
         ("GET" | "HEAD", ACCOUNT_PATH) => visit.account_page().await,
         ("POST", REVOKE_PATH) => visit.revoke().await,
-        ("POST", MANDATE_PATH) => visit.page_mandate().await,
+        ("POST", PAGE_TOKEN_PATH) => visit.page_token().await,
         ("GET", SIGN_IN_PATH) => visit.sign_in().await,
         ("GET", CALLBACK_PATH) => visit.finish_sign_in().await,
         ("POST", SIGN_OUT_PATH) => visit.sign_out().await,

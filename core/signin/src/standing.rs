@@ -1,7 +1,7 @@
 //! What the rest of the host asks about a person's mandate.
 
 use quorate_base::{
-    error::{Code, Result},
+    error::{ApiError, Code, Result},
     site::Site,
 };
 use quorate_identity::{Action, Grant, IssuerDocument, Person, person_id};
@@ -22,7 +22,15 @@ pub async fn look_up(
     site: &Site,
 ) -> Result<Grant> {
     let id = person_id(&grant.identity.issuer, site).unwrap_or_default();
-    let record = PersonRecord::get(records, id).await?.unwrap_or_default();
+    // Under this code, a webhook is tried again and not ended.
+    let unavailable = |error: ApiError| {
+        let why = "the host could not look up whether this approval stands";
+        Code::IssuerUnavailable
+            .because(why)
+            .caused_by(error.cause.clone().unwrap_or_default())
+            .retry_after(2)
+    };
+    let record = PersonRecord::get(records, id).await.map_err(unavailable)?.unwrap_or_default();
     grant.revoked |= !record.lists(&grant.jti);
     grant.person = Some(record.person(host));
     Ok(grant)

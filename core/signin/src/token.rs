@@ -74,10 +74,9 @@ impl<P: Platform> Visit<'_, P> {
             }
         };
         let Approval { jti, actions, expires_at, .. } = &approval;
-        let terms =
-            Terms { person_id: &person_id, person: &person, jti, actions, expires_at: *expires_at };
+        let terms = Terms { person_id: &person_id, jti, actions, expires_at: *expires_at };
         let (host, site, now) = (self.host, self.site, self.now());
-        let mandate = is_device.then(|| terms.mandate(host, site, now)).transpose();
+        let mandate = is_device.then(|| terms.mandate(&person, host, site, now)).transpose();
         Ok(Tokens {
             access: TokenResponse::new(
                 terms.grant(host, site, now),

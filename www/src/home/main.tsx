@@ -1,6 +1,7 @@
 // The home page: this browser's rooms, and what the host's discovery document says.
 
 import { useEffect } from "preact/hooks";
+import { findPersonalSeats } from "../member/kept.ts";
 import { describeMechanism } from "../result/mechanisms.ts";
 import { Disclosure, Snippet } from "../ui/controls.tsx";
 import { useLoaded } from "../ui/hooks.ts";
@@ -139,4 +140,4 @@ function About({ host }: { host: Discovery }) {
   );
 }
 
-mount(<Home />);
+findPersonalSeats().then(() => mount(<Home />));

@@ -32,9 +32,9 @@ function Preference({ token }: { token: string }) {
           : "This host sends you mail for the rooms that invite you."}
       </p>
       <p>
-        Without mail you get no links, reminders or results, and cannot be sent a new link if you lose
-        your device. You keep any seat that you have. Organisers who invite you see that you have
-        stopped it.
+        Without mail you get no links, reminders or results, and cannot be sent a new link if you
+        lose your device. You keep any seat that you have. Organisers who invite you see that you
+        have stopped it.
       </p>
       <Problem error={action.error} />
       <button type="submit" class="button primary wide" aria-busy={action.isBusy}>

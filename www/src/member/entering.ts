@@ -4,6 +4,7 @@ import { Client, randomHex } from "../room/client.ts";
 import { titleOf } from "../room/heading.tsx";
 import { Kept, type KeptSeat, keepSeat } from "./kept.ts";
 import { digestOf } from "./secrets.ts";
+import { asksForSignIn, findVisitor, type Visitor } from "./visitor.ts";
 
 const attempt = new Kept<{ request: string; key: string }>("attempt");
 
@@ -26,23 +27,34 @@ export async function once<T>(request: unknown, work: (key: string) => Promise<T
 
 type Known = Pick<KeptSeat, "slug" | "id" | "token" | "name"> & Partial<KeptSeat>;
 
-export function keepNewSeat(seat: Known) {
+/** A person's seat is shared with their agents and other browsers, which a key would shut out. */
+export function keepNewSeat(seat: Known, visitor?: Visitor) {
   return keepSeat({
     secret: randomHex(32),
     title: titleOf({ about: null }),
     openedAt: Date.now(),
     ...seat,
+    ...(visitor && { person: visitor.id, token: visitor.access_token, hasAgent: true }),
   });
 }
 
-export function join(
+/** It joins as the browser's person if one is given, or if the room takes nobody else. */
+export async function join(
   slug: string,
   request: { invite?: string; display_name?: string; password?: string },
-) {
-  return once([slug, request], async (idempotency_key) => {
-    const joined = await new Client(slug).call("join_room", { ...request, idempotency_key });
+  visitor?: Visitor,
+): Promise<KeptSeat> {
+  const joining = once([slug, request], async (idempotency_key) => {
+    const client = new Client(slug, { token: visitor?.access_token });
+    const joined = await client.call("join_room", { ...request, idempotency_key });
     const { participant_id: id, participant_token: token, display_name: name } = joined;
-    return keepNewSeat({ slug, id, token: token ?? "", name, code: request.invite });
+    const seat = { slug, id, token: token ?? "", name, code: request.invite };
+    return keepNewSeat(seat, token ? undefined : visitor);
+  });
+  return joining.catch(async (error) => {
+    const person = !visitor && asksForSignIn(error) && (await findVisitor());
+    if (!person) throw error;
+    return join(slug, request, person);
   });
 }
 

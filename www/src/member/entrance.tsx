@@ -12,6 +12,8 @@ import { Expandable } from "../ui/text.tsx";
 import { adopt, join, once, wasAttempted } from "./entering.ts";
 import type { KeptSeat } from "./kept.ts";
 import { NewLink } from "./new-link.tsx";
+import { NamedInvitation, OwnWayIn } from "./signing-in.tsx";
+import { asksForSignIn } from "./visitor.ts";
 
 interface Entrance {
   slug: string;
@@ -32,6 +34,7 @@ export function Invitation({
   } = useLoaded(() => new Client(slug, { token: code }).readInvitation(), [code]);
   const action = useAction();
   const accept = action.submit(async () => enter(await join(slug, { invite: code })));
+  if (asksForSignIn(error)) return <NamedInvitation slug={slug} enter={enter} invite={code} />;
   // If the answer to this browser's own join was lost, repeating it gets the seat.
   const canResume =
     isRefusal(error) && statusOf(error) !== 404 && wasAttempted([slug, { invite: code }]);
@@ -165,6 +168,7 @@ export function Door({ slug, enter, invite }: Entrance & { invite(code: string):
   return (
     <div class="card stack welcome">
       <h1>{door.about ? <bdi>{titleOf(door)}</bdi> : "Join this room"}</h1>
+      <OwnWayIn slug={slug} enter={enter} />
       {takesNames ? (
         <>
           <Naming slug={slug} enter={enter} hasPassword={door.hasPassword} />

@@ -1,6 +1,7 @@
 // What this browser keeps, in `localStorage`: its seats, and what belongs to each.
 
 import { useState } from "preact/hooks";
+import { findVisitor, knownVisitor } from "./visitor.ts";
 
 export interface KeptSeat {
   slug: string;
@@ -16,6 +17,8 @@ export interface KeptSeat {
   code?: string;
   /** An agent has the token, and could not respond if the seat had a key. */
   hasAgent?: boolean;
+  /** The id of the person whose seat it is. It then has no token of its own, and uses theirs. */
+  person?: string;
 }
 
 export type SeatId = Pick<KeptSeat, "slug" | "id">;
@@ -71,15 +74,27 @@ export function ofSeat<Value>({ slug, id }: SeatId, ...path: (string | number)[]
   return new Kept<Value>(slug, id, ...path);
 }
 
-/** Those opened last come first. */
-export function keptSeats() {
+function storedSeats() {
   const paths = new Kept().below().filter((path) => path.length === 2);
-  const seats = paths.flatMap(([slug, id]) => ofSeat<KeptSeat>({ slug, id }).get() ?? []);
+  return paths.flatMap(([slug, id]) => ofSeat<KeptSeat>({ slug, id }).get() ?? []);
+}
+
+/** Lets `keptSeats` find those that are a person's. It asks the host only if there are any. */
+export async function findPersonalSeats() {
+  if (storedSeats().some((it) => it.person)) await findVisitor().catch(() => undefined);
+}
+
+/** Those opened last come first. A person's are left out while they are signed out. */
+export function keptSeats() {
+  const visitor = knownVisitor();
+  const seats = storedSeats().map((it) =>
+    visitor && it.person === visitor.id ? { ...it, token: visitor.access_token } : it,
+  );
   return seats.filter((it) => it.token).sort((a, b) => b.openedAt - a.openedAt);
 }
 
 export function keepSeat(seat: KeptSeat) {
-  ofSeat(seat).set(seat);
+  ofSeat(seat).set(seat.person ? { ...seat, token: "" } : seat);
   return seat;
 }
 

@@ -6,14 +6,15 @@ import { useWindowEvent } from "../ui/hooks.ts";
 import { mount } from "../ui/mount.ts";
 import { Arrival, Door, Invitation } from "./entrance.tsx";
 import { Inside } from "./inside.tsx";
-import { type KeptSeat, keptSeats } from "./kept.ts";
+import { findPersonalSeats, type KeptSeat, keptSeats } from "./kept.ts";
+import { takeAwaitedInvite } from "./signing-in.tsx";
 
 const slug = location.pathname.split("/")[2];
 
 function Member() {
   const [, redraw] = useState({});
   /** Pasted, so that it never stands in the address. */
-  const [pasted, setPasted] = useState<string>();
+  const [pasted, setPasted] = useState(takeAwaitedInvite);
   /** The tab's history remembers whose it is, so two people can share a browser. */
   const [chosen, setChosen] = useState<string | undefined>(history.state?.seat);
   useWindowEvent("hashchange", () => {
@@ -67,4 +68,4 @@ function Chooser({ seats, enter }: { seats: KeptSeat[]; enter(seat: KeptSeat): v
   );
 }
 
-mount(<Member />);
+findPersonalSeats().then(() => mount(<Member />));

@@ -10,9 +10,10 @@ import { withdrawKey } from "./casting.ts";
 import { amendSeat, forgetSeat, type KeptSeat, ofSeat } from "./kept.ts";
 import { ProxyCard } from "./proxy.tsx";
 import { useSeat } from "./seat.ts";
+import { SharedSeat } from "./signing-in.tsx";
 
 export function OwnSeat() {
-  const { overview, seat } = useSeat();
+  const { overview, seat, kept } = useSeat();
   const [isOpen, takesPart] = [overview.status !== "concluded", seat.role === "participant"];
   return (
     <>
@@ -26,16 +27,18 @@ export function OwnSeat() {
             ["Signing key", seat.key && <code>{seat.key.x}</code>],
           ]}
         />
-        <p class="hint">
-          There is no account: this browser holds the seat.{" "}
-          {seat.has_link
-            ? "If you lose it, the organiser can give you a new link."
-            : "Nobody can replace it, so keep it on a second device too."}
-        </p>
+        {!kept.person && (
+          <p class="hint">
+            There is no account: this browser holds the seat.{" "}
+            {seat.has_link
+              ? "If you lose it, the organiser can give you a new link."
+              : "Nobody can replace it, so keep it on a second device too."}
+          </p>
+        )}
       </section>
       {isOpen && takesPart && overview.config.rules && <ProxyCard />}
-      {isOpen && <SecondDevice />}
-      {isOpen && takesPart && <Agent />}
+      {isOpen && (kept.person ? <SharedSeat /> : <SecondDevice />)}
+      {isOpen && takesPart && !kept.person && <Agent />}
       <Leaving />
     </>
   );
@@ -116,12 +119,14 @@ function Leaving() {
           <p>
             For a shared device: this browser drops the seat, with its drafts and any members’
             links. Your responses stand.{" "}
-            {seat.has_link
-              ? "To come back, you need another device that has it, or a new link."
-              : "Unless another device has it, nobody can use it again."}
+            {kept.person
+              ? "The room’s address leads you back to it."
+              : seat.has_link
+                ? "To come back, you need another device that has it, or a new link."
+                : "Unless another device has it, nobody can use it again."}
           </p>
         </Confirm>
-        {isOpen && seat.invite && (
+        {isOpen && seat.invite && !kept.person && (
           <Confirm
             label="Lock my seat"
             confirm="Lock it"

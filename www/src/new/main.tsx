@@ -2,6 +2,8 @@
 
 import { useState } from "preact/hooks";
 import { Kept, useKept } from "../member/kept.ts";
+import { SignedIn } from "../member/signing-in.tsx";
+import { findVisitor } from "../member/visitor.ts";
 import { forecast } from "../organiser/forecast.ts";
 import { MailChoice } from "../organiser/mail-choice.tsx";
 import { ListField } from "../organiser/on-demand.ts";
@@ -38,6 +40,9 @@ function NewRoom() {
   }));
   const [creationKey, setCreationKey] = useState("");
   const { value: host } = useLoaded(discover, []);
+  const signIn = host?.quorate?.sign_in;
+  const whoever = async () => (signIn?.provider ? findVisitor() : undefined);
+  const { value: visitor } = useLoaded(whoever, [signIn]);
   const { submit, error, isBusy } = useAction();
   const scope = scopeOf(draft);
   const keyField = keyFieldFor(draft, host);
@@ -52,7 +57,7 @@ function NewRoom() {
     });
   };
   const create = submit(async () => {
-    const address = await makeRoom(draft, creationKey.trim());
+    const address = await makeRoom(draft, creationKey.trim(), await whoever());
     new Kept("new").setIfPossible(undefined);
     location.assign(address);
     // The form stays busy until the next page has come, so that it cannot make a second room.
@@ -60,6 +65,15 @@ function NewRoom() {
   });
   return (
     <form class="stack" onSubmit={create}>
+      <SignedIn
+        host={host}
+        visitor={visitor}
+        why={
+          signIn?.creators_sign_in
+            ? "Only some people can make rooms here."
+            : "If you do, the room is yours on every device."
+        }
+      />
       <StartingPoints
         legend="What do you need?"
         points={STARTS}
@@ -127,6 +141,8 @@ function NewRoom() {
 function keyFieldFor(draft: RoomDraft, host: Discovery | undefined) {
   const whose = "This host’s administrator gives one to those who may";
   if (mailsLinks(draft)) return { label: "Mail key", hint: `${whose} send mail.` };
+  if (host?.quorate?.sign_in?.creators_sign_in)
+    return { label: "Creation key (optional)", hint: "It stands in for signing in." };
   if (host?.visibility === "private")
     return { label: "Creation key", hint: `${whose} make rooms.` };
   const mayMailLater = sendsMail(host) && scopeOf(draft).hasRules;

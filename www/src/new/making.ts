@@ -4,6 +4,7 @@ import type { RequestOf, RoomConfig } from "quorate/operations";
 import { callOperation } from "../../../wasm-pkg/src/client/calls.js";
 import { keepNewSeat, once } from "../member/entering.ts";
 import { forgetSeat } from "../member/kept.ts";
+import type { Visitor } from "../member/visitor.ts";
 import { listOf, questionOf, setbackOf } from "../organiser/drafts.ts";
 import { checkedMembers, invite } from "../organiser/inviting.ts";
 import { type List, membersOf } from "../organiser/list/list.ts";
@@ -72,7 +73,7 @@ function configOf(draft: RoomDraft): RequestOf<"create_room">["config"] {
 }
 
 /** Resolves to the room's address. Once the room exists, what is left undone waits there as a draft. */
-export async function makeRoom(draft: RoomDraft, creationKey: string) {
+export async function makeRoom(draft: RoomDraft, creationKey: string, visitor?: Visitor) {
   const { question } = draft;
   const scope = scopeOf(draft);
   const list = scope.hasRules ? draft.list : undefined;
@@ -82,15 +83,17 @@ export async function makeRoom(draft: RoomDraft, creationKey: string) {
   const title = draft.title.trim() || clip(question.question.trim(), 99) || undefined;
   const creation = { about: title, display_name: nameOf(draft), config: configOf(draft) };
 
+  // One header carries either, and a key that was typed is meant to be used.
+  const person = visitor?.signed_in && !creationKey ? visitor : undefined;
   const seat = await once(creation, async (idempotency_key) => {
     const caller = {
       host: location.origin,
-      access: { token: creationKey || undefined },
+      access: { token: creationKey || person?.access_token },
       patience: 4000,
     };
     const created = await callOperation(caller, "create_room", { ...creation, idempotency_key });
     const { slug, participant_id: id, creator_token: token } = created;
-    return keepNewSeat({ slug, id, token, name: creation.display_name });
+    return keepNewSeat({ slug, id, token: token ?? "", name: creation.display_name }, person);
   });
   const client = new Client(seat.slug, { token: seat.token });
   // Only its creation lets a room send mail, so one that may not is of no use to this organiser.

@@ -13,7 +13,10 @@ export interface Discovery {
   transports: { rest: string; mcp: string; a2a?: string };
   mechanisms_supported: string[];
   keys: { kid: string }[];
-  quorate?: { features: string[] };
+  quorate?: {
+    features: string[];
+    sign_in?: { provider: string | null; creators_sign_in: boolean };
+  };
   registry?: { url: string };
 }
 

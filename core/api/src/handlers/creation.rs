@@ -4,7 +4,7 @@ use quorate_base::{
     digest::Digest,
     error::{ApiError, Result, invalid},
 };
-use quorate_identity::oauth;
+use quorate_identity::{Grant, oauth};
 use quorate_room::{
     ORGANISER, Room, RoomKind, Turn, Visibility,
     acts::{asking::Question, creating::NewRoom},
@@ -101,7 +101,8 @@ pub fn created<'a>(
         // GRP's command line cannot invite without a token, so it gets one that ends with its mandate.
         Some(grant) => {
             let (policy, site) = (turn.host().issuer_policy(), &call.site);
-            Some(oauth::room_token(grant.clone(), &head.slug, policy, site, turn.now())?)
+            let grant = Grant { rooms: vec![head.slug.clone()], ..grant.clone() };
+            Some(oauth::lasting_token(grant, policy, site, turn.now())?)
         }
     };
     Ok(RoomCreated {
