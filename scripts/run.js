@@ -10,6 +10,7 @@ import { buildWorker } from "./build/worker.js";
 import { buildWww } from "./build/www.js";
 import { format, lint, test } from "./checks.js";
 import { ensureChromium, exposeChromium } from "./setup/chromium.js";
+import { debianProgram } from "./setup/debian-programs.js";
 import { ensureNpmPackages } from "./setup/npm-packages.js";
 import { ensureNode, ensureRust } from "./setup/toolchain.js";
 import { CommandFailed, exclusively, root, run } from "./shell.js";
@@ -36,8 +37,14 @@ const TASKS = {
     const { main } = await import("../worker/launcher/commands.js");
     await main(["serve", ...args]);
   },
+  async deploy(args) {
+    await build();
+    const { main } = await import("../worker/launcher/commands.js");
+    await main(["deploy", ...args]);
+  },
   async test(args) {
     await ensureChromium();
+    for (const program of /** @type {const} */ (["caddy", "promtool"])) await debianProgram(program);
     await build();
     await test(args);
   },

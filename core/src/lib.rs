@@ -94,7 +94,7 @@ pub use quorate_identity as identity;
 pub use quorate_mail as mail;
 pub use quorate_receipt as receipt;
 pub use quorate_room as room;
-pub use quorate_services::{advertisements, audit, registry};
+pub use quorate_services::{advertisements, audit, index, registry};
 pub use quorate_settings as settings;
 pub use quorate_signin as signin;
 pub use quorate_store as store;

@@ -82,7 +82,7 @@ impl Log {
     }
 
     fn head(&mut self, size: impl Into<Option<u64>>) -> Head {
-        let LogReply::Head(head) = self.ask(LogRequest::Head { size: size.into() }) else {
+        let LogReply::Head(head, _) = self.ask(LogRequest::Head { size: size.into() }) else {
             panic!()
         };
         head
@@ -282,7 +282,11 @@ fn reference_signer(name: &str, seed: u8) -> StandardSigner {
 
 #[test]
 fn the_reference_reads_our_checkpoint_and_we_read_its() {
-    let checkpoint = Checkpoint { origin: ORIGIN.into(), head: Log::of(0..13).head(None) };
+    let checkpoint = Checkpoint {
+        origin: ORIGIN.into(),
+        head: Log::of(0..13).head(None),
+        extension: String::new(),
+    };
     let ours = Note::from_bytes(checkpoint.sign(&key(1)).unwrap().as_bytes()).unwrap();
     let verifier = StandardVerifier::new(&note_key(ORIGIN, 1)).unwrap();
     ours.verify(&VerifierList::new(vec![Box::new(verifier)])).unwrap();
@@ -293,13 +297,18 @@ fn the_reference_reads_our_checkpoint_and_we_read_its() {
     let mut theirs = Note::new(&extended.to_bytes(), &[]).unwrap();
     theirs.add_sigs(&[&reference_signer("witness", 9), &reference_signer(ORIGIN, 1)]).unwrap();
     let theirs = String::from_utf8(theirs.to_bytes()).unwrap();
+    let checkpoint = Checkpoint { extension: "more\n".into(), ..checkpoint };
     assert_eq!(Checkpoint::open(&theirs, &published(&[2, 1])), Ok(checkpoint));
     assert_eq!(Checkpoint::open(&theirs, &published(&[9])), Err(CheckpointError::UnknownKey));
 }
 
 #[test]
 fn an_altered_checkpoint_is_refused() {
-    let checkpoint = Checkpoint { origin: ORIGIN.into(), head: Log::of(0..13).head(None) };
+    let checkpoint = Checkpoint {
+        origin: ORIGIN.into(),
+        head: Log::of(0..13).head(None),
+        extension: String::new(),
+    };
     let (note, keys) = (checkpoint.sign(&key(1)).unwrap(), published(&[1]));
     let open = |from, to| Checkpoint::open(&note.replace(from, to), &keys);
     assert_eq!(open("\n13\n", "\n14\n"), Err(CheckpointError::Signature));

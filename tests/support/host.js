@@ -34,11 +34,12 @@ export function temporaryFolder() {
 
 /**
  * Runs `quorate-host` to its end and resolves to `{status, stdout, output}`.
- * `output` has stderr too.
+ * `output` has stderr too. `signal` kills it.
  */
-export async function runLauncher(args, { env, cli } = {}) {
-  const launcher = spawnLauncher(args, { env, cli });
-  const timer = setTimeout(() => launcher.child.kill("SIGKILL"), WAIT_LIMIT_MS);
+export async function runLauncher(args, { env, cli, cwd, signal, limitMs = WAIT_LIMIT_MS } = {}) {
+  const launcher = spawnLauncher(args, { env, cli, cwd });
+  signal?.addEventListener("abort", () => launcher.child.kill("SIGKILL"));
+  const timer = setTimeout(() => launcher.child.kill("SIGKILL"), limitMs);
   const status = await launcher.closed;
   clearTimeout(timer);
   return { status, stdout: launcher.stdout, output: launcher.output };
@@ -187,13 +188,14 @@ async function call(url, token, body) {
   return JSON.parse(text);
 }
 
-function spawnLauncher(args, { env = {}, cli = CLI, descriptors }) {
+function spawnLauncher(args, { env = {}, cli = CLI, descriptors, cwd }) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("QUORATE_"));
   const limited = descriptors
     ? ["/bin/sh", "-c", `ulimit -n ${descriptors} && exec "$0" "$@"`]
     : [];
   const [program, ...rest] = [...limited, process.execPath, cli, ...args];
   const child = spawn(program, rest, {
+    cwd,
     env: { ...Object.fromEntries(inherited), ...env },
     stdio: ["ignore", "pipe", "pipe"],
   });

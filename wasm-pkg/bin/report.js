@@ -163,7 +163,10 @@ function describeResult(content) {
     lines.push(`  Removed    ${quote(agent_id)} by ${quote(by)}${lost}`);
   }
   for (const { agent_id, at } of content.recovered) {
-    lines.push(`  Recovered  the seat of ${quote(agent_id)}, with its invite, at ${clip(at)}`);
+    lines.push(`  Recovered  the seat of ${quote(agent_id)}, at ${clip(at)}`);
+  }
+  if (content.restored_from) {
+    lines.push(`  Restored   after the room went back to a backup of ${clip(content.restored_from)}`);
   }
   return lines;
 }

@@ -102,7 +102,7 @@ function hasEveryContext({ decisions }, { receipts, listed_at }) {
  * Only what receipts vouch for, which leaves out the discussion and the invites' details.
  * @param {Outcome} outcome
  */
-function essentials({ decisions, conclusion, participants, former_participants, invites }) {
+function essentials({ decisions, conclusion, participants, former_participants, invites, moves }) {
   const row = (/** @type {Outcome} */ { context, salt, receipt_jws }) =>
     salt ? { context, salt, receipt_jws } : { receipt_jws };
   const people = [participants, former_participants, invites].flatMap((list) => list ?? []);
@@ -113,6 +113,7 @@ function essentials({ decisions, conclusion, participants, former_participants, 
     decisions: decisions.filter((/** @type {Outcome} */ it) => it.receipt_jws).map(row),
     conclusion: conclusion ? row(conclusion) : null,
     participants: participants && named,
+    moves,
   };
 }
 

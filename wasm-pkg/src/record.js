@@ -99,12 +99,14 @@ function fromOfficialSummary({ question, winner, outcome, status, receipt }) {
 }
 
 /**
- * The issuer that a record's first readable receipt names, which is where to ask for keys. It is
- * only a claim until the record verifies.
+ * Where to ask for keys: the room's last address if it has moved, or else the issuer that its first
+ * readable receipt names. It is only a claim until the record verifies.
  * @param {SavedRecord} record
  * @returns {string | undefined}
  */
 export function issuerOf(record) {
+  const movedTo = record?.kind === "outcome" && record.outcome.moves?.at?.(-1)?.to;
+  if (typeof movedTo === "string") return movedTo;
   for (const jws of receiptsOf(record).slice(0, RECEIPTS_ASKED)) {
     const issuer = typeof jws === "string" ? wasm.issuerOf(receiptBytes(jws)) : undefined;
     if (issuer !== undefined) return issuer;

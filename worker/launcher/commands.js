@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
-import { parseArgs } from "node:util";
+import { ADMIN_COMMANDS, ADMIN_USAGE } from "./admin/commands.js";
 import { backUp } from "./backup.js";
 import { openDataFolder } from "./data-folder.js";
 import { deleteRoom } from "./databases.js";
-import { errorCode, errorMessage, reportFailure, UserError } from "./errors.js";
+import { reportFailure, UserError } from "./errors.js";
 import { generateKey, rotateKey } from "./keys.js";
+import { parseOptions } from "./options.js";
 import { serve } from "./serve.js";
 
 const USAGE = `Usage: quorate-host COMMAND [OPTIONS]
@@ -15,6 +16,12 @@ const USAGE = `Usage: quorate-host COMMAND [OPTIONS]
     --data DIR           Folder for rooms and keys (default ./data)
     --public-url URL     Where clients reach the host; needed beyond loopback
     --inspector-port N   Open V8's inspector on 127.0.0.1, for profiling
+
+  deploy       Deploy the wrangler project in this folder to Cloudflare, with its keys and URL.
+    --domain NAME        Serve it at this domain of yours (default: its workers.dev address)
+    --public-url URL     Where clients reach it, if you route to it yourself
+    --secrets FILE       Where new keys are saved (default ./quorate-secrets.json)
+    --wait SECONDS       How long to wait for it to be ready; 0 does not look (default 180)
 
   keygen       Print a new private key, for the secret QUORATE_SIGNING_KEY.
 
@@ -27,12 +34,16 @@ const USAGE = `Usage: quorate-host COMMAND [OPTIONS]
   delete-room  Erase one room, even a damaged one. Stop the host first.
     --data DIR --room SLUG   Or the id of its file, from the log
 
+${ADMIN_USAGE}
+
 Other settings are QUORATE_* environment variables: see docs/settings.md.`;
 
 const DEFAULT_DATA = "data";
 
 /** @type {Record<string, (args: string[]) => Promise<void>>} */
 const COMMANDS = {
+  ...ADMIN_COMMANDS,
+
   async serve(args) {
     const options = parseOptions(args, ["port", "host", "data", "public-url", "inspector-port"]);
     await serve({
@@ -69,6 +80,7 @@ const COMMANDS = {
   },
 
   async backup(args) {
+    if (namesUrl(args)) return ADMIN_COMMANDS.backup(args);
     const { data = DEFAULT_DATA, to } = parseOptions(args, ["data", "to"]);
     if (to === undefined) throw new UserError("backup needs --to DIR, a new folder for the copy.");
     const folder = await openDataFolder(data);
@@ -80,6 +92,7 @@ const COMMANDS = {
   },
 
   async "delete-room"(args) {
+    if (namesUrl(args)) return ADMIN_COMMANDS["delete-room"](args);
     const { data = DEFAULT_DATA, room } = parseOptions(args, ["data", "room"]);
     if (room === undefined) throw new UserError("delete-room needs --room, a slug or a file's id.");
     const folder = await openDataFolder(data);
@@ -115,22 +128,11 @@ export async function main(argv) {
 }
 
 /**
+ * Two commands work either on a running host or on a stopped one's folder.
  * @param {string[]} args
- * @param {string[]} names The options allowed; each takes a value.
- * @returns {Record<string, string | undefined>}
  */
-function parseOptions(args, names) {
-  const takesValue = /** @type {const} */ ({ type: "string" });
-  const options = Object.fromEntries(names.map((name) => [name, takesValue]));
-  try {
-    const { values } = parseArgs({ args, options });
-    const empty = names.find((name) => values[name] === "");
-    if (empty) throw new UserError(`--${empty} needs a value.`);
-    return values;
-  } catch (error) {
-    if (!errorCode(error)?.startsWith("ERR_PARSE_ARGS")) throw error;
-    throw new UserError(`${errorMessage(error)}\nRun \`quorate-host --help\` for the options.`);
-  }
+function namesUrl(args) {
+  return args.some((arg) => /^--url(=|$)/.test(arg));
 }
 
 /**

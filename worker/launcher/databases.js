@@ -2,7 +2,7 @@
 // workerd is running.
 
 import { createHash, createHmac } from "node:crypto";
-import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import sqlite from "node-sqlite3-wasm";
 import { errorMessage, UserError } from "./errors.js";
@@ -68,6 +68,8 @@ export function deleteRoom(objects, room) {
   if (existsSync(alarms)) {
     withDatabase(alarms, (it) => it.run("DELETE FROM _cf_ALARM WHERE actor_id = ?", id));
   }
+  // The administrator's index takes this to mean that the room was deleted, and not lost.
+  writeFileSync(join(objects, "RoomObject", `${id}.deleted`), "");
   for (const suffix of ["-wal", "-shm", ""]) rmSync(file + suffix, { force: true });
   return file;
 }

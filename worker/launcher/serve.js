@@ -13,8 +13,13 @@ import { supervise } from "./supervisor.js";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 const READY_TIMEOUT_MS = 60_000;
-/** For `quorate verify`, which may run from the same shell. */
-const VERIFIER_VARIABLES = ["QUORATE_TOKEN", "QUORATE_PASSWORD", "QUORATE_MANDATE"];
+/** For other commands, which may run from the same shell. */
+const CLIENT_VARIABLE = /^QUORATE_(TOKEN|PASSWORD|MANDATE|ADMIN_KEY|TARGET_ADMIN_KEY)$/;
+/** Rooms work without these, and keep what they owe them. */
+const OPTIONAL_PARTS = new Map([
+  ["audit_log", "The audit log"],
+  ["index", "The administrator's index"],
+]);
 
 /**
  * Serves until a signal says to stop.
@@ -76,7 +81,7 @@ export async function serve({ host: hostName, port, data, publicUrl, inspectorPo
 function givenSettings(vars, publicUrl) {
   const settings = { ...vars };
   for (const [name, value] of Object.entries(process.env)) {
-    const isSetting = name.startsWith("QUORATE_") && !VERIFIER_VARIABLES.includes(name);
+    const isSetting = name.startsWith("QUORATE_") && !CLIENT_VARIABLE.test(name);
     if (isSetting && value !== undefined) settings[name] = value;
   }
   if (publicUrl !== undefined) settings.QUORATE_PUBLIC_URL = publicUrl;
@@ -109,9 +114,9 @@ async function askReady(url) {
   const [response] = await once(get(`${url}/readyz`, { agent: false, signal }), "response");
   const body = /** @type {any} */ (await json(response).catch(() => undefined));
   if (response.statusCode === 200) return undefined;
-  if (body?.failing === "audit_log") {
-    // Rooms work without the log, and keep their receipts for it.
-    console.error("The audit log is damaged, so /readyz fails. The line above names its file.");
+  const part = OPTIONAL_PARTS.get(body?.failing);
+  if (part) {
+    console.error(`${part} is damaged, so /readyz fails. The line above names its file.`);
     return undefined;
   }
   return body?.error?.message ?? `/readyz answered ${response.statusCode}.`;

@@ -1,7 +1,7 @@
 /** The names by which workerd's command line supplies the address and the storage folder. */
 export const SOCKET = "http";
 export const STORAGE = "storage";
-/** The same folder, read-only, in which the Worker sees whether a room exists without opening it. */
+/** The same folder, in which the Worker finds rooms without opening them, and removes damaged ones. */
 export const OBJECT_FILES = "OBJECT_FILES";
 
 /**
@@ -48,7 +48,7 @@ const config :Workerd.Config = (
   services = [
     (name = "main", worker = .worker),
     (name = "${STORAGE}", disk = (writable = true)),
-    (name = "${OBJECT_FILES}", disk = (writable = false)),
+    (name = "${OBJECT_FILES}", disk = (writable = true)),
     ${networks.join(",\n    ")},
   ],
 );

@@ -11,13 +11,17 @@ use quorate_core::{
     digest::Digest,
     error::{ApiError, Result},
     settings::Runtime,
+    store::Transaction,
+    time::Instant,
 };
+use wasm_bindgen::JsValue;
 use worker::{DurableObject, Env, State, durable_object};
 
 use crate::{
+    copying::{self, Copying},
     deployment::Deployment,
     gateway::Gateway,
-    platform::{self, SqliteStorage, objects},
+    platform::{self, SqliteStorage, management, objects},
 };
 
 pub async fn serve(gateway: &Gateway<'_>) -> Result<HttpResponse> {
@@ -30,6 +34,10 @@ impl Deployment {
     /// Safe to repeat: each hash enters the log once.
     pub async fn log_receipts(&self, hashes: &[Digest]) -> Result<()> {
         self.ask_log(&LogRequest::Append(hashes.to_vec())).await.map(drop)
+    }
+
+    pub async fn note_restoration_in_log(&self, copied_at: Instant) -> Result<()> {
+        self.ask_log(&LogRequest::NoteRestoration { copied_at }).await.map(drop)
     }
 
     /// Fails if the log is on, and is damaged or does not answer.
@@ -54,7 +62,7 @@ thread_local! {
 ///
 /// An emptied database looks like a new one, so a second object witnesses the log's size. A log
 /// that is smaller than it once was answers nothing, since it would sign a second history.
-#[durable_object(fetch)]
+#[durable_object(alarm)]
 pub struct AuditLogObject {
     deployment: Result<Rc<Deployment>>,
     storage: RefCell<SqliteStorage>,
@@ -85,7 +93,7 @@ impl AuditLogObject {
             self.storage.try_borrow().map_err(ApiError::fault)?.check_integrity()?;
             HAS_PASSED_INTEGRITY_CHECK.set(true);
         }
-        let witnessed = deployment.witness_log_size(self.size()?).await?;
+        let witnessed = deployment.witness_log_size(self.size()?, self.restored_at()?).await?;
         // Read again, since other requests may have appended during the wait.
         let size = self.size()?;
         if size < witnessed {
@@ -95,6 +103,20 @@ impl AuditLogObject {
         }
         self.witnessed.set(Some(witnessed));
         Ok(witnessed)
+    }
+
+    /// A log that has lost entries is not copied, but a copy can take an emptied one's place.
+    async fn copy(&self, copying: Copying) -> Result<JsValue> {
+        match copying {
+            Copying::Read { .. } => drop(self.check().await?),
+            Copying::Load(_) => self.witnessed.set(None),
+        }
+        copying.perform(self.storage.try_borrow().map_err(ApiError::fault)?.clone())
+    }
+
+    fn restored_at(&self) -> Result<Instant> {
+        let storage = self.storage.try_borrow().map_err(ApiError::fault)?;
+        Ok(Transaction::new(&*storage).restorations()?.last().map(|it| it.at).unwrap_or_default())
     }
 
     fn size(&self) -> Result<u64> {
@@ -114,6 +136,15 @@ impl DurableObject for AuditLogObject {
     }
 
     async fn fetch(&self, request: worker::Request) -> worker::Result<worker::Response> {
-        objects::answer(request, async |asked| self.answer(asked).await).await
+        match management::request_in(request.inner()).await {
+            Some(copying) => copying::respond(async { self.copy(copying?).await }.await),
+            None => objects::answer(request, async |asked| self.answer(asked).await).await,
+        }
+    }
+
+    /// Only a restore sets it off, after which the witness must learn the log's size.
+    async fn alarm(&self) -> worker::Result<worker::Response> {
+        self.check().await.map_err(|error| error.to_string())?;
+        worker::Response::empty()
     }
 }

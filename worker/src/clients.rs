@@ -57,9 +57,10 @@ impl Deployment {
         }
     }
 
-    /// Records the audit log's size outside the log, and returns the largest ever recorded.
-    pub async fn witness_log_size(&self, log_size: u64) -> Result<u64> {
-        self.clients.ask("audit log size", &Count::Log { log_size }).await
+    /// Records the audit log's size outside the log, and returns the largest recorded since the
+    /// log was last restored.
+    pub async fn witness_log_size(&self, log_size: u64, restored_at: Instant) -> Result<u64> {
+        self.clients.ask("audit log size", &Count::Log { log_size, restored_at }).await
     }
 }
 
@@ -70,6 +71,8 @@ enum Count {
     Act(u32),
     Log {
         log_size: u64,
+        #[serde(default)]
+        restored_at: Instant,
     },
 }
 
@@ -97,8 +100,13 @@ impl ClientObject {
         Ok(None)
     }
 
-    async fn raise(&self, size: u64) -> worker::Result<u64> {
+    async fn raise(&self, size: u64, restored_at: Instant) -> worker::Result<u64> {
         let storage = self.state.storage();
+        // A restored log says so in every checkpoint, and may therefore be shorter.
+        if restored_at.0 as f64 > storage.get("restored_at").await?.unwrap_or_default() {
+            storage.put("largest", size as f64).await?;
+            storage.put("restored_at", restored_at.0 as f64).await?;
+        }
         let largest = storage.get::<f64>("largest").await?.unwrap_or_default() as u64;
         if size > largest {
             storage.put("largest", size as f64).await?;
@@ -115,7 +123,9 @@ impl DurableObject for ClientObject {
     async fn fetch(&self, request: worker::Request) -> worker::Result<worker::Response> {
         let count = async |count| match count {
             Count::Act(limit) => self.take(limit).await,
-            Count::Log { log_size } => self.raise(log_size).await.map(Some),
+            Count::Log { log_size, restored_at } => {
+                self.raise(log_size, restored_at).await.map(Some)
+            }
         };
         objects::answer(request, async |it| count(it).await.map_err(ApiError::fault)).await
     }

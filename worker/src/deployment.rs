@@ -6,6 +6,7 @@ use js_sys::{Array, JSON, Object};
 use quorate_core::{
     error::Result,
     identity::Authenticator,
+    receipt::jose::Jwk,
     settings::{Host, SETTING_PREFIX},
     site::Site,
     time::Instant,
@@ -26,6 +27,9 @@ pub struct Deployment {
     pub registry: Namespace,
     pub mail: Namespace,
     pub sign_in: Namespace,
+    pub index: Namespace,
+    /// The public keys that came with a backup, and until when they are not asked for again.
+    pub adopted_keys: RefCell<Option<(Instant, Vec<Jwk>)>>,
     pub authenticator: RefCell<Authenticator>,
     /// The issuers whose documents are being fetched, and until when.
     pub fetching: RefCell<BTreeMap<String, Instant>>,
@@ -53,6 +57,8 @@ impl Deployment {
             registry: Namespace::bound_to("REGISTRY", "RegistryObject", env)?,
             mail: Namespace::bound_to("MAIL", "MailObject", env)?,
             sign_in: Namespace::bound_to("SIGN_IN", "SignInObject", env)?,
+            index: Namespace::bound_to("INDEX", "IndexObject", env)?,
+            adopted_keys: RefCell::default(),
             authenticator: RefCell::default(),
             fetching: RefCell::default(),
             last_site: RefCell::default(),

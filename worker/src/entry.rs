@@ -14,7 +14,7 @@ use worker::Env;
 use crate::{
     deployment::Deployment,
     gateway::Gateway,
-    log,
+    log, metrics,
     platform::{
         SystemEntropy,
         body::Body,
@@ -44,6 +44,7 @@ pub fn fetch(request: Request, env: Env) -> Eventual {
 }
 
 async fn serve(raw: Request, env: Env, body: Body) -> Eventual {
+    metrics::count_request();
     let headers = Headers::of(&raw);
     let request_id = request_id(&headers);
     let (url, method) = (raw.url(), raw.method());

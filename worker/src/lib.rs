@@ -6,26 +6,30 @@
 //! | Modules | Job |
 //! |---|---|
 //! | `entry`, then `routes` | take a request, and choose its handler |
-//! | `a2a`, `mcp`, `sign_in`, `documents`, `registry`, `room`, then `pages` | the handlers, and the room's object |
-//! | `audit_log`, `mail`, then `gateway` | admit a request to a room |
+//! | `a2a`, `admin`, `mcp`, `sign_in`, `documents`, `registry`, `room`, then `pages` | the handlers, and the room's object |
+//! | `audit_log`, `index`, `mail`, then `gateway` | the services beside rooms, and admitting a request to a room |
 //! | `room_calls`, `clients`, `mandates` | call rooms, count acts, and fetch issuers' keys |
 //! | `sign_in_records` | keep people and their approvals |
-//! | `deployment`, `outbound`, `log` | settings, guarded fetches, and log lines |
+//! | `deployment`, `copying`, `outbound`, `log`, then `metrics` | settings, backups, guarded fetches, and what is recorded |
 //! | `platform` | the runtime |
 //!
 //! Nothing here may panic, because that would stall every room in the isolate.
 
 mod a2a;
+mod admin;
 mod audit_log;
 mod clients;
+mod copying;
 mod deployment;
 mod documents;
 mod entry;
 mod gateway;
+mod index;
 mod log;
 mod mail;
 mod mandates;
 mod mcp;
+mod metrics;
 mod outbound;
 mod pages;
 mod platform;

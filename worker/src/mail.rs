@@ -12,13 +12,14 @@ use serde_json::{Value, json};
 use worker::{DurableObject, Env, State, durable_object};
 
 use crate::{
+    copying,
     deployment::Deployment,
     gateway::Gateway,
     platform::{self, SqliteStorage, SystemEntropy, objects},
 };
 
 /// The host has one ledger, since its cap is for all rooms together.
-const NAME: &str = "mail";
+pub const NAME: &str = "mail";
 const RESUME_PATH: &str = "/mail/resume";
 const STATUS_PATH: &str = "/mail/status";
 
@@ -66,7 +67,7 @@ impl Deployment {
     }
 }
 
-#[durable_object(fetch)]
+#[durable_object(alarm)]
 pub struct MailObject {
     storage: RefCell<SqliteStorage>,
 }
@@ -89,6 +90,15 @@ impl DurableObject for MailObject {
     }
 
     async fn fetch(&self, request: worker::Request) -> worker::Result<worker::Response> {
+        let storage = self.storage.borrow().clone();
+        if let Some(response) = copying::intercept(&request, storage).await {
+            return response;
+        }
         objects::answer(request, async |asked| self.answer(asked)).await
+    }
+
+    /// Only a restore sets it off.
+    async fn alarm(&self) -> worker::Result<worker::Response> {
+        worker::Response::empty()
     }
 }

@@ -56,6 +56,7 @@ pub async fn room(gateway: &Gateway<'_>) -> Result<Outgoing> {
     let slug = gateway.request.path.strip_prefix("/r/").unwrap_or_default().trim_end_matches('/');
     let embed = match gateway.fetch_embed(slug).await {
         Ok(embed) if embed.ok() => embed,
+        Ok(refusal) if refusal.status() == 410 => return lead_on(&refusal).map(Into::into),
         Ok(refusal) if refusal.status() != 404 => return Ok(Outgoing::Ready(refusal)),
         Err(error) if error.code != Code::RoomNotFound => return Err(error),
         _ => return missing_page().map(Into::into),
@@ -73,6 +74,12 @@ pub async fn room(gateway: &Gateway<'_>) -> Result<Outgoing> {
     let head = file.head(200).with_header("x-robots-tag", "noindex");
     let response = http::respond_with(&http::streamed(body), &head, gateway.request_id);
     response.map(Outgoing::Ready).map_err(fault)
+}
+
+/// To the new address of a room that has moved. It is never cached, since the room can move back.
+fn lead_on(refusal: &web_sys::Response) -> Result<HttpResponse> {
+    let location = refusal.headers().get("location").map_err(fault)?.unwrap_or_default();
+    Ok(HttpResponse::new(308, MediaType::Json, "").with_header("location", location))
 }
 
 fn missing_page() -> Result<HttpResponse> {

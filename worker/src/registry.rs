@@ -16,6 +16,7 @@ use quorate_core::{
 use worker::{DurableObject, Env, State, durable_object};
 
 use crate::{
+    copying,
     deployment::Deployment,
     gateway::Gateway,
     log, outbound, pages,
@@ -125,6 +126,11 @@ impl DurableObject for RegistryObject {
     }
 
     async fn fetch(&self, request: worker::Request) -> worker::Result<worker::Response> {
+        let storage = self.storage.borrow().clone();
+        if let Some(response) = copying::intercept(&request, storage).await {
+            self.directory.take();
+            return response;
+        }
         objects::answer(request, async |request| {
             self.step(|directory, storage, host| {
                 directory.handle(request, storage, host, platform::now())

@@ -18,7 +18,7 @@ use quorate_core::{
 };
 
 use crate::{
-    a2a, audit_log,
+    a2a, admin, audit_log,
     documents::{self, Document},
     gateway::Gateway,
     mail, mcp, pages,
@@ -37,6 +37,7 @@ enum Route {
     Registry,
     AuditLog,
     Mail,
+    Admin,
     Document(Document),
     RoomPage,
     /// A page, by its file below `www/`.
@@ -80,6 +81,7 @@ fn router() -> Result<Router<Route>, matchit::InsertError> {
         ("/people", Route::SignIn),
         (PAGE_PATH, Route::Registry),
         (audit::BASE_PATH, Route::AuditLog),
+        (admin::BASE_PATH, Route::Admin),
         (RESOURCE_METADATA_PATH, Route::Document(Document::OAuthResource)),
     ] {
         router.insert(base, route)?;
@@ -110,6 +112,9 @@ pub async fn serve(gateway: &Gateway<'_>, origin: &str) -> Result<Outgoing> {
         let is_page = matches!(route, Some(Route::Page(_) | Route::RoomPage));
         return insist_on_https(gateway, is_read && is_page).map(Into::into);
     }
+    if matches!(route, Some(Route::Admin)) && !host.admin_keys.is_empty() {
+        return admin::serve(gateway, origin).await;
+    }
     if method == "OPTIONS" {
         return Ok(preflight().into());
     }
@@ -134,7 +139,7 @@ pub async fn serve(gateway: &Gateway<'_>, origin: &str) -> Result<Outgoing> {
         // A page's links are relative, so it works at one address only.
         Some(Route::Page(_)) if path != trimmed(path) => Some(redirect("", request).into()),
         Some(Route::Page(file)) => Some(pages::page(gateway, file)?),
-        Some(Route::A2a | Route::Registry | Route::AuditLog | Route::Mail) => None,
+        Some(Route::A2a | Route::Admin | Route::Registry | Route::AuditLog | Route::Mail) => None,
         None => pages::asset(gateway)?,
     };
     match read {

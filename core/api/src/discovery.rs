@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{MAX_WAIT_SECONDS, a2a, config::RoomConfig, mcp, rules_config::RULES};
 
-/// `services` are the members that the audit log and the registry add.
+/// `services` are the members that the services beside rooms add or replace.
 pub fn discovery(host: &Host, site: &Site, services: Map<String, Value>) -> Value {
     let defaults = RoomConfig::default();
     let validation = host.validation.as_ref();
@@ -48,7 +48,10 @@ pub fn discovery(host: &Host, site: &Site, services: Map<String, Value>) -> Valu
         "default_voting_window_seconds": defaults.voting_window,
         "room_config_defaults": defaults,
         "max_discussion_chars": host.limits.discussion_chars,
-        "room_retention": { "policy": "keep_everything" },
+        "room_retention": match host.retention_days {
+            Some(days) => json!({ "policy": "expire_anonymous", "days": days }),
+            None => json!({ "policy": "keep_everything" }),
+        },
         "keys": host.document.keys,
         "revocations": host.document.revocations,
         "membership_rule": { "kind": "open" },

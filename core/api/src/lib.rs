@@ -6,6 +6,7 @@
 //! acts on the room and presents the typed result to that caller.
 
 pub mod a2a;
+pub mod admin;
 mod arguments;
 mod binding;
 mod call;

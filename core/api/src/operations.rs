@@ -405,8 +405,8 @@ operations! {
         tool for Host
     }
 
-    /// Make a member, named by id or display name, a participant or an observer, or set their weight
-    /// for the next roll. A demotion waits for any decision under way in which the member votes.
+    /// Make a member, named by id or display name, a participant, an observer or an organiser, or set
+    /// their weight for the next roll. A demotion waits for any decision under way in which they vote.
     SetRole(requests::SetRole) -> RoleSet<'a> {
         "update_member_role", Patch "/{slug}/members/{participant}", Adds,
         by Organiser, granted Close; tool for Host

@@ -351,6 +351,8 @@ requests! {
         pub role: Option<Role>,
         /// Their number of votes, in a room with rules.
         pub weight: Option<Weight>,
+        /// True shares the organiser's role with them. To hand it over, then set your own to false.
+        pub organiser: Option<bool>,
     }
 
     pub struct SetProxy {

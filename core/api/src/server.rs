@@ -8,7 +8,8 @@ use quorate_base::{
     text::nfc,
 };
 use quorate_room::{
-    Attempt, AuthMode, Credential, Engine, Guess, Inputs, PasswordAttempt, Room, Turn, Wakeups,
+    Attempt, AuthMode, Credential, Engine, Guess, Inputs, Milestone, PasswordAttempt, Room, Turn,
+    Wakeups,
     WebhookIx,
     access::{self, Access, Intent},
     refusal::{AccessRefusal, Refusal},
@@ -38,7 +39,7 @@ use crate::{
 /// takes time is handed back as a [`Reply`] or as [`DueWork`]. After each method, wake those whom
 /// [`Self::take_wakeups`] names; when the storage's alarm goes off, call [`Self::handle_alarm`].
 pub struct RoomServer<S> {
-    engine: Engine<S>,
+    pub(crate) engine: Engine<S>,
     shared_view: Option<SharedParts>,
     /// That of the last call, for the hints of later steps.
     slug: String,
@@ -67,6 +68,15 @@ impl<S: Storage> RoomServer<S> {
         self.engine.take_wakeups()
     }
 
+    pub fn take_milestones(&mut self) -> Vec<Milestone> {
+        self.engine.take_milestones()
+    }
+
+    /// Empty until the room has been loaded or created.
+    pub fn slug(&self) -> &str {
+        self.engine.slug()
+    }
+
     /// `stretched` is empty, or answers an earlier [`Reply::Stretch`].
     pub fn handle(
         &mut self,
@@ -83,7 +93,7 @@ impl<S: Storage> RoomServer<S> {
         };
         match self.explained(reply, call.wording())? {
             Reply::Json(json) if call.op == Op::DeleteRoom => {
-                self.engine.erase(inputs.now)?;
+                self.engine.erase(None, inputs.now)?;
                 in_dialect(json, call).map(Reply::Json)
             }
             Reply::Json(json) => in_dialect(json, call).map(Reply::Json),
@@ -144,18 +154,20 @@ impl<S: Storage> RoomServer<S> {
         attempt: Attempt,
         inputs: &mut Inputs,
     ) -> Result<()> {
-        self.run(inputs, |room, turn| {
+        self.run_even_if_held(inputs, |room, turn| {
             Ok(sending::finish_delivery(room, webhook, seq, attempt, turn)?)
         })
     }
 
     /// Receipt hashes that have not been handed on, and the count to confirm once they have.
     pub fn unpublished(&mut self, inputs: &mut Inputs) -> Result<(Vec<Digest>, u32)> {
-        self.run(inputs, |room, turn| Ok(sending::unpublished(room, turn)?))
+        self.run_even_if_held(inputs, |room, turn| Ok(sending::unpublished(room, turn)?))
     }
 
     pub fn confirm_published(&mut self, count: u32, inputs: &mut Inputs) -> Result<()> {
-        self.run(inputs, |room, turn| Ok(sending::confirm_published(room, count, turn)?))
+        self.run_even_if_held(inputs, |room, turn| {
+            Ok(sending::confirm_published(room, count, turn)?)
+        })
     }
 
     pub(crate) fn run<T>(
@@ -167,7 +179,16 @@ impl<S: Storage> RoomServer<S> {
         self.explained(result, Wording::Paths)
     }
 
-    fn explained<T>(&self, result: Result<T, Refusal>, wording: Wording) -> Result<T> {
+    pub(crate) fn run_even_if_held<T>(
+        &mut self,
+        inputs: &mut Inputs,
+        work: impl FnOnce(&mut Room, &mut Turn) -> Result<T, Refusal>,
+    ) -> Result<T> {
+        let result = self.engine.run_even_if_held(inputs, work);
+        self.explained(result, Wording::Paths)
+    }
+
+    pub(crate) fn explained<T>(&self, result: Result<T, Refusal>, wording: Wording) -> Result<T> {
         result.map_err(|refusal| explain(refusal, Hints { slug: &self.slug, wording }))
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub type Result<T, E = ApiError> = std::result::Result<T, E>;
@@ -11,7 +11,7 @@ pub type Result<T, E = ApiError> = std::result::Result<T, E>;
 macro_rules! codes {
     ($($variant:ident $status:literal $name:literal,)*) => {
         /// Why a call was refused.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
         pub enum Code { $($variant),* }
 
         impl Code {
@@ -64,6 +64,10 @@ codes! {
     NotFound            404 "vendor:quorate:not_found",
     MethodNotAllowed    405 "vendor:quorate:method_not_allowed",
     OriginRefused       403 "vendor:quorate:origin_refused",
+    Suspended           403 "vendor:quorate:suspended",
+    Moved               410 "vendor:quorate:moved",
+    Conflict            409 "vendor:quorate:conflict",
+    Damaged             500 "vendor:quorate:damaged",
     Stale               409 "vendor:quorate:stale",
     Unavailable         503 "vendor:quorate:unavailable",
     RequestTimeout      408 "vendor:quorate:request_timeout",

@@ -87,7 +87,7 @@ impl Grant {
     }
 
     /// `origins` are those under which the room is served.
-    pub fn check_room(&self, slug: &str, origins: [&str; 2]) -> Result<()> {
+    pub fn check_room(&self, slug: &str, origins: &[&str]) -> Result<()> {
         let names_room = |name: &String| {
             let Some(prefix) = name.strip_suffix(slug) else { return name == "*" };
             let is_url =

@@ -78,6 +78,10 @@ pub struct Grp<'a> {
     /// The features that a verifier must understand in order to check this receipt.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requires: Vec<String>,
+    /// When the backup began from which the room was last restored. Whatever the room signed
+    /// between then and the restore is not in this chain.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub restored_from: Option<String>,
     /// Stands in for `electorate` in a receipt that requires a feature.
     #[serde(default, borrow, skip_serializing_if = "Option::is_none")]
     pub roll: Option<Vec<RollEntry<'a>>>,
@@ -124,6 +128,7 @@ impl Grp<'_> {
             recovered: Vec::new(),
             removed: Vec::new(),
             requires: Vec::new(),
+            restored_from: None,
             roll: None,
             room_id: String::new(),
             sequence: 0,

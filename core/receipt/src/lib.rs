@@ -14,6 +14,7 @@ pub mod form;
 mod jcs;
 pub mod jose;
 pub mod log;
+pub mod moves;
 mod outcome;
 pub mod verify;
 

@@ -9,7 +9,7 @@ use crate::{
     roster::{Guess, PasswordAttempt},
     stored::Credential,
     turn::Turn,
-    vocabulary::{AuthMode, ORGANISER, Power, Role, SeatIx, Visibility},
+    vocabulary::{AuthMode, Power, Role, SeatIx, Visibility},
 };
 
 /// Who may call an operation.
@@ -174,9 +174,11 @@ fn check_scope(
     seat: Option<SeatIx>,
     turn: &Turn,
 ) -> Result<(), Refusal> {
-    let first_origin = room.head.url.rsplit_once("/r/").map_or("", |(origin, _)| origin);
+    let urls = room.head.custody.moves.iter().map(|it| &it.from).chain([&room.head.url]);
+    let own = urls.filter_map(|url| Some(url.rsplit_once("/r/")?.0));
+    let origins: Vec<_> = own.chain([intent.site.origin.as_str()]).collect();
     grant.check_validity(turn.now)?;
-    grant.check_room(&room.head.slug, [&intent.site.origin, first_origin])?;
+    grant.check_room(&room.head.slug, &origins)?;
     intent.action.map(|action| grant.check_action(action)).transpose()?;
     intent.weight.map(|weight| grant.check_weight(weight)).transpose()?;
     let is_counted = !matches!(intent.effect, Effect::Reads | Effect::Subscribes | Effect::Removes);
@@ -211,7 +213,7 @@ fn check_standing(room: &Room, access: Access, seat: SeatIx) -> Result<(), Refus
     Err(Refusal::Access(match access {
         Access::Anyone | Access::Reader | Access::Member => return Ok(()),
         _ if room.roster.seat(seat)?.role == Role::Observer => AccessRefusal::Observer,
-        Access::Organiser if seat != ORGANISER => AccessRefusal::NotOrganiser,
+        Access::Organiser if !room.is_organiser(seat) => AccessRefusal::NotOrganiser,
         Access::Holder(power) if !room.holds(seat, power) => {
             AccessRefusal::LacksPower { power, holders: room.settings().authority(power).kind() }
         }
@@ -221,7 +223,7 @@ fn check_standing(room: &Room, access: Access, seat: SeatIx) -> Result<(), Refus
 
 fn check_auth_mode(room: &Room, intent: &Intent, caller: Caller) -> Result<(), Refusal> {
     let responds = matches!(intent.effect, Effect::Responds | Effect::Appoints);
-    let administers = caller.seat == Some(ORGANISER) && !responds;
+    let administers = caller.seat.is_some_and(|seat| room.is_organiser(seat)) && !responds;
     let seat = caller.seat.map(|seat| room.roster.seat(seat)).transpose()?;
     Err(Refusal::Access(match (room.settings().auth, caller.grant) {
         // Whatever the mode has become, members can leave and manage their webhooks.

@@ -13,15 +13,20 @@ use crate::{
     room::Room,
     stored::Topic,
     turn::Turn,
-    vocabulary::{InviteIx, InviteStatus, ORGANISER, Role, Stage},
+    vocabulary::{InviteIx, InviteStatus, ORGANISER, Role, SeatIx, Stage},
 };
+
+/// The creator's questions are still announced after the room is handed over.
+fn is_announced(room: &Room, asker: SeatIx) -> bool {
+    asker == ORGANISER || room.is_organiser(asker)
+}
 
 /// A day before the deadline, or halfway through a shorter vote.
 pub fn next_reminder(room: &Room) -> Option<(Instant, u32)> {
     let owed = room.decisions.open().iter().filter(|it| {
         room.mail.owes_reminders(it.seq())
             && it.stage() == Stage::Voting
-            && it.agenda().opened_by == ORGANISER
+            && is_announced(room, it.agenda().opened_by)
     });
     let time = |it: &OpenDecision| {
         let halfway = Instant(it.choices_open_at().0.midpoint(it.ends_at().0));
@@ -42,9 +47,9 @@ pub fn remind(room: &mut Room, seq: u32, turn: &mut Turn) -> Result<()> {
 
 /// For a decision that is about to seal.
 pub fn announce_result(room: &mut Room, seq: u32, turn: &mut Turn) -> Result<()> {
-    match room.decisions.get(seq)?.agenda().opened_by {
-        ORGANISER => queue_for_all(room, Topic::Result(seq), belongs, turn),
-        _ => Ok(()),
+    match is_announced(room, room.decisions.get(seq)?.agenda().opened_by) {
+        true => queue_for_all(room, Topic::Result(seq), belongs, turn),
+        false => Ok(()),
     }
 }
 

@@ -3,7 +3,7 @@
 use quorate_base::{error::Result, time::Instant};
 
 use crate::{
-    acts::{asking, inviting},
+    acts::{administering, asking, inviting},
     announcing, idempotency,
     room::Room,
     sealing::{self, Ending},
@@ -20,9 +20,13 @@ enum Deadline {
     InviteExpires(InviteIx),
     Reminder(u32),
     SweepReplies,
+    AnnounceRestoration,
 }
 
 fn next(room: &Room) -> Option<(Instant, Deadline)> {
+    if room.head.custody.is_held() {
+        return None;
+    }
     let decisions = room.decisions.open().iter().map(|it| match it.stage() {
         Stage::Proposing => (it.choices_open_at(), Deadline::ChoicesOpen(it.seq())),
         _ => (it.settles_at().unwrap_or(it.ends_at()), Deadline::Seal(it.seq())),
@@ -30,7 +34,9 @@ fn next(room: &Room) -> Option<(Instant, Deadline)> {
     let expiry = room.invites.next_expiry().map(|(at, ix)| (at, Deadline::InviteExpires(ix)));
     let sweep = room.head.sweep_at.map(|at| (at, Deadline::SweepReplies));
     let reminder = announcing::next_reminder(room).map(|(at, seq)| (at, Deadline::Reminder(seq)));
-    decisions.chain(expiry).chain(reminder).chain(sweep).min()
+    let restored = administering::unannounced(room)
+        .map(|it| (it.at.max(room.last_event_at()), Deadline::AnnounceRestoration));
+    decisions.chain(restored).chain(expiry).chain(reminder).chain(sweep).min()
 }
 
 pub fn next_at(room: &Room) -> Option<Instant> {
@@ -46,6 +52,7 @@ pub fn fire_overdue(room: &mut Room, turn: &mut Turn) -> Result<()> {
             Deadline::Seal(seq) => sealing::seal(room, seq, Ending::Counted, turn)?,
             Deadline::InviteExpires(invite) => inviting::expire(room, invite, turn)?,
             Deadline::Reminder(seq) => announcing::remind(room, seq, turn)?,
+            Deadline::AnnounceRestoration => administering::announce_restoration(room, turn)?,
             Deadline::SweepReplies => idempotency::sweep(room, turn)?,
         }
     }

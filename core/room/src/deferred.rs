@@ -34,14 +34,16 @@ pub fn apply_due(room: &mut Room, turn: &mut Turn) -> Result<()> {
     let has_no_vote = |ix: &_| !kept(ix).unwrap_or_default().iter().any(is_open);
     for seat in room.roster.awaiting_demotion().filter(has_no_vote).collect::<Vec<_>>() {
         let role = Role::Observer;
+        let by = room.roster.seat(seat)?.demoted_by.unwrap_or(ORGANISER);
         room.roster.seat_as(seat, role, &mut turn.store)?;
-        room.record(Some(ORGANISER), None, EventKind::RoleChanged { seat, role }, turn)?;
+        room.record(Some(by), None, EventKind::RoleChanged { seat, role }, turn)?;
     }
     let is_due = |auth: &AuthMode| decisions_holding_up(room, *auth).is_empty();
     if let Some(auth) = room.head.pending_auth.filter(is_due) {
         room.update_head(turn, |head| (head.settings.auth, head.pending_auth) = (auth, None))?;
         let settings = [("auth".to_owned(), serde_json::to_value(auth)?)].into_iter().collect();
-        room.record(Some(ORGANISER), None, EventKind::SettingsChanged { settings }, turn)?;
+        let by = room.head.custody.auth_asked_by;
+        room.record(Some(by), None, EventKind::SettingsChanged { settings }, turn)?;
     }
     Ok(())
 }

@@ -2,19 +2,23 @@
 
 use quorate_base::{
     error::{Code, Result},
-    time::Instant,
+    time::{DAY_SECONDS, Instant},
 };
 use quorate_store::{Storage, Transaction, migrate_with};
 
 use crate::{
     acts::creating::{self, NewRoom},
     deadlines,
-    refusal::{AccessRefusal, Refusal},
+    refusal::{AccessRefusal, CustodyRefusal, Refusal},
     room::Room,
     sending::{self, DueWork},
-    stored::{Tombstone, migration},
-    turn::{Inputs, Turn, Wakeups},
+    stored::{Custody, IndexMark, Tombstone, migration},
+    tombstones,
+    turn::{Inputs, Milestone, Turn, Wakeups},
 };
+
+/// A caller need not take them, so only this many are kept.
+const MOST_MILESTONES: usize = 64;
 
 /// One room over one storage.
 ///
@@ -28,12 +32,23 @@ pub struct Engine<S> {
     /// The alarm goes off by this time. An early one does no harm, so it is only ever moved forward.
     armed: Option<Instant>,
     wakeups: Wakeups,
+    milestones: Vec<Milestone>,
+    /// Of the room that was last in memory.
+    slug: String,
     revision: u64,
 }
 
 impl<S: Storage> Engine<S> {
     pub fn new(storage: S) -> Self {
-        Self { storage, room: None, armed: None, wakeups: Wakeups::default(), revision: 0 }
+        Self {
+            storage,
+            room: None,
+            armed: None,
+            wakeups: Wakeups::default(),
+            milestones: Vec::new(),
+            slug: String::new(),
+            revision: 0,
+        }
     }
 
     pub fn storage(&mut self) -> &mut S {
@@ -53,6 +68,15 @@ impl<S: Storage> Engine<S> {
         std::mem::take(&mut self.wakeups)
     }
 
+    pub fn take_milestones(&mut self) -> Vec<Milestone> {
+        std::mem::take(&mut self.milestones)
+    }
+
+    /// Empty until the room has been loaded or created.
+    pub fn slug(&self) -> &str {
+        &self.slug
+    }
+
     /// Loads the room if need be, and says whether there is one.
     pub fn exists(&mut self, inputs: &Inputs) -> Result<bool> {
         if self.room.is_none() {
@@ -62,8 +86,10 @@ impl<S: Storage> Engine<S> {
             };
             // The commit that made a deadline also armed the alarm, so reading need not write.
             self.armed = next_alarm(&room, inputs).filter(|at| *at > inputs.now);
+            self.slug.clone_from(&room.head.slug);
             self.room = Some(room);
             self.revision += 1;
+            self.reach(Milestone::Loaded);
         }
         Ok(true)
     }
@@ -79,7 +105,9 @@ impl<S: Storage> Engine<S> {
         if turn.store.get::<Tombstone>(0_u32)?.is_some() {
             return Err(AccessRefusal::SlugOfDeletedRoom.into());
         }
+        turn.milestones.push(Milestone::Created);
         let (mut room, token) = creating::create(new, &mut turn)?;
+        self.slug.clone_from(&room.head.slug);
         let result = then(&mut room, token, &mut turn)?;
         let effects = Effects::of(turn, &mut room);
         self.commit(room, effects, inputs)?;
@@ -87,13 +115,32 @@ impl<S: Storage> Engine<S> {
     }
 
     /// Runs one turn, and commits it if `work` succeeds. Time moves first, in a commit of its own,
-    /// which stands even if `work` is then refused.
+    /// which stands even if `work` is then refused. A room that is suspended or moving refuses it.
     pub fn run<T>(
         &mut self,
         inputs: &mut Inputs,
         work: impl FnOnce(&mut Room, &mut Turn) -> Result<T, Refusal>,
     ) -> Result<T, Refusal> {
-        self.exists(inputs)?;
+        self.run_even_if_held(inputs, |room, turn| match &room.head.custody {
+            Custody { suspension: Some(it), .. } => {
+                Err(CustodyRefusal::Suspended { reason: it.reason.clone() }.into())
+            }
+            Custody { departure: Some(_), .. } => Err(CustodyRefusal::Moving.into()),
+            _ => work(room, turn),
+        })
+    }
+
+    /// For the administrator, and for the feeds to the host's own services.
+    pub fn run_even_if_held<T>(
+        &mut self,
+        inputs: &mut Inputs,
+        work: impl FnOnce(&mut Room, &mut Turn) -> Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
+        if !self.exists(inputs)?
+            && let Some(url) = self.tombstone()?.and_then(|it| it.moved_to)
+        {
+            return Err(CustodyRefusal::Moved { url }.into());
+        }
         if self.room.as_ref().and_then(deadlines::next_at).is_some_and(|at| at <= inputs.now) {
             self.transact(inputs, |room, turn| Ok(deadlines::fire_overdue(room, turn)?))?;
         }
@@ -103,32 +150,50 @@ impl<S: Storage> Engine<S> {
     /// Fires deadlines, and leases what must be sent.
     pub fn handle_alarm(&mut self, inputs: &mut Inputs) -> Result<DueWork, Refusal> {
         if !self.exists(inputs)? {
-            if let Some(Tombstone { until }) = Transaction::new(&self.storage).get(0_u32)? {
-                self.erase_storage(Some(until), inputs.now)?;
-            }
-            return Ok(DueWork::default());
+            let has_notice = tombstones::handle_alarm(&mut self.storage, inputs.now)?;
+            return Ok(DueWork { has_notice, ..DueWork::default() });
         }
         self.armed = None;
-        self.run(inputs, |room, turn| Ok(sending::lease_due(room, turn)))
+        self.run_even_if_held(inputs, |room, turn| Ok(sending::lease_due(room, turn)))
     }
 
-    /// Deletes the room that the last turn ran on.
-    pub fn erase(&mut self, now: Instant) -> Result<()> {
-        let reserved_until = self.room.take().and_then(|room| room.head.slug_recurs_until);
+    /// The index has had the notice that was made at this mark.
+    pub fn confirm_indexed(&mut self, mark: IndexMark, inputs: &mut Inputs) -> Result<(), Refusal> {
+        match self.exists(inputs)? {
+            true => self.run_even_if_held(inputs, |room, turn| {
+                Ok(room.index_feed.confirm(mark, turn.clock, &mut turn.store)?)
+            }),
+            false if mark == IndexMark::default() => {
+                Ok(tombstones::confirm_indexed(&mut self.storage, inputs.now)?)
+            }
+            false => Ok(()),
+        }
+    }
+
+    /// What is left where there is no room.
+    pub fn tombstone(&self) -> Result<Option<Tombstone>> {
+        Transaction::new(&self.storage).get(0_u32)
+    }
+
+    /// Deletes the room that the last turn ran on, or whatever is stored of one that cannot load.
+    pub fn erase(&mut self, moved_to: Option<String>, now: Instant) -> Result<()> {
+        let (until, slug) = match self.room.take() {
+            Some(Room { head, .. }) => {
+                (head.slug_recurs_until.unwrap_or_default(), Some(head.slug))
+            }
+            None => (now.plus_seconds(DAY_SECONDS), None),
+        };
         self.armed = None;
         self.wakeups = Wakeups { has_changes: true, first_event: None, may_wake: true };
-        self.erase_storage(reserved_until, now)
+        tombstones::erase(&mut self.storage, &Tombstone { until, slug, moved_to }, now)?;
+        self.reach(Milestone::Erased);
+        Ok(())
     }
 
-    /// Leaves a tombstone if `reserved_until` is still to come.
-    fn erase_storage(&mut self, reserved_until: Option<Instant>, now: Instant) -> Result<()> {
-        self.storage.erase()?;
-        let Some(until) = reserved_until.filter(|until| *until > now) else { return Ok(()) };
-        let mut store = Transaction::new(&self.storage);
-        store.put(0_u32, &Tombstone { until })?;
-        let mut commit = store.into_commit();
-        commit.alarm = Some(until);
-        self.storage.commit(&commit)
+    fn reach(&mut self, milestone: Milestone) {
+        if self.milestones.len() < MOST_MILESTONES {
+            self.milestones.push(milestone);
+        }
     }
 
     fn transact<T>(
@@ -157,7 +222,7 @@ impl<S: Storage> Engine<S> {
     fn commit(
         &mut self,
         room: Room,
-        Effects { mut commit, wakeups }: Effects,
+        Effects { mut commit, wakeups, milestones }: Effects,
         inputs: &Inputs,
     ) -> Result<()> {
         self.revision += u64::from(!commit.is_empty());
@@ -172,6 +237,7 @@ impl<S: Storage> Engine<S> {
             self.storage.commit(&commit)?;
         }
         (self.room, self.armed) = (Some(room), commit.alarm.or(self.armed));
+        milestones.into_iter().for_each(|it| self.reach(it));
         Ok(())
     }
 }
@@ -179,6 +245,7 @@ impl<S: Storage> Engine<S> {
 /// What a finished turn leaves to be done.
 struct Effects {
     commit: quorate_store::Commit,
+    milestones: Vec<Milestone>,
     wakeups: Wakeups,
 }
 
@@ -191,12 +258,11 @@ impl Effects {
             let per_minute = turn.host.limits.acts_per_minute;
             room.allowances.charge(seat, bytes, turn.counting_work, per_minute, turn.now);
         }
-        Self { commit, wakeups: turn.wakeups }
+        Self { commit, wakeups: turn.wakeups, milestones: turn.milestones }
     }
 }
 
 /// For a deadline, or for something to send.
 fn next_alarm(room: &Room, inputs: &Inputs) -> Option<Instant> {
-    let sending = [sending::next_due(room, inputs.host.audit_log), room.mail.due_at(inputs.host)];
-    deadlines::next_at(room).into_iter().chain(sending.into_iter().flatten()).min()
+    deadlines::next_at(room).into_iter().chain(sending::next_due(room, inputs.host)).min()
 }

@@ -30,6 +30,7 @@ pub enum Refusal {
     Proxy(ProxyRefusal),
     Key(KeyRefusal),
     Mail(MailRefusal),
+    Custody(CustodyRefusal),
 }
 
 #[derive(Debug)]
@@ -270,6 +271,31 @@ pub enum KeyRefusal {
 }
 
 #[derive(Debug)]
+pub enum CustodyRefusal {
+    Suspended {
+        reason: Option<String>,
+    },
+    Moving,
+    Moved {
+        url: String,
+    },
+    LastOrganiser,
+    /// With the member's name.
+    OrganiserMustParticipate(String),
+    /// With the organisers' names.
+    WhichOrganiser(Vec<String>),
+    /// With the URL of the move that is under way.
+    LeavingFor(String),
+    HasSignedResponses {
+        seq: u32,
+    },
+    KeyIdTaken(String),
+    TooManyMoves,
+    NotThisDeparture,
+    HasNotArrived,
+}
+
+#[derive(Debug)]
 pub enum LimitRefusal {
     Guesses { retry_after: u64 },
     Acts { per_minute: u32, retry_after: u64 },
@@ -303,6 +329,7 @@ wrap! {
     Proxy(ProxyRefusal),
     Key(KeyRefusal),
     Mail(MailRefusal),
+    Custody(CustodyRefusal),
 }
 
 impl From<serde_json::Error> for Refusal {

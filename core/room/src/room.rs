@@ -1,17 +1,17 @@
 //! A room in memory: its parts, and the one way to change them.
 
-use quorate_base::error::Result;
-use quorate_store::Transaction;
+use quorate_base::{error::Result, time::Instant};
+use quorate_store::{Restoration, Transaction};
 
 use crate::{
     decisions::Decisions,
     discussion::Discussion,
     journal::Journal,
-    outboxes::{AuditFeed, Mail, Webhooks},
+    outboxes::{AuditFeed, IndexFeed, Mail, Webhooks},
     roster::{Allowances, Invites, PasswordGuard, Roster},
     stored::{Authority, Event, EventKind, Head, Settings, Terms},
     turn::Turn,
-    vocabulary::{ORGANISER, Power, SeatIx, Stage},
+    vocabulary::{Power, SeatIx, Stage},
 };
 
 /// The parts of a room, each of which keeps its own state. Memory holds the roster and the open
@@ -30,6 +30,8 @@ pub struct Room {
     pub(crate) webhooks: Webhooks,
     pub(crate) mail: Mail,
     pub(crate) audit_feed: AuditFeed,
+    pub(crate) index_feed: IndexFeed,
+    pub(crate) restorations: Vec<Restoration>,
     pub(crate) revision: u64,
 }
 
@@ -90,6 +92,20 @@ impl Room {
         self.journal.last_seq()
     }
 
+    pub fn last_event_at(&self) -> Instant {
+        self.journal.last_at()
+    }
+
+    /// Oldest first.
+    pub fn restorations(&self) -> &[Restoration] {
+        &self.restorations
+    }
+
+    /// Checks some stored receipts against their hashes, and returns where to go on, if anywhere.
+    pub fn check_receipts(&self, from: u32, turn: &Turn) -> Result<Option<u32>> {
+        self.decisions.chain().check(from, &turn.store)
+    }
+
     /// Differs whenever the room may have changed since an earlier turn, which makes it a cache key.
     pub fn revision(&self) -> u64 {
         self.revision
@@ -116,12 +132,16 @@ impl Room {
         Terms { choice_visibility: choice_visibility.unwrap_or(terms.choice_visibility), ..terms }
     }
 
+    pub fn is_organiser(&self, ix: SeatIx) -> bool {
+        self.head.custody.organisers.contains(&ix)
+    }
+
     pub fn holds(&self, ix: SeatIx, power: Power) -> bool {
         self.roster.seat(ix).is_ok_and(|seat| {
             seat.participates()
                 && match self.settings().authority(power) {
                     Authority::None => false,
-                    Authority::Operator => ix == ORGANISER,
+                    Authority::Operator => self.is_organiser(ix),
                     Authority::AnyParticipant => true,
                     Authority::Designated { participant_ids } => participant_ids.contains(&seat.id),
                 }
@@ -141,6 +161,8 @@ impl Room {
             webhooks: Webhooks::default(),
             mail: Mail::default(),
             audit_feed: AuditFeed::default(),
+            index_feed: IndexFeed::default(),
+            restorations: Vec::new(),
             revision: 0,
         }
     }
@@ -155,6 +177,8 @@ impl Room {
             webhooks: Webhooks::load(store)?,
             mail: Mail::load(store)?,
             audit_feed: AuditFeed::load(store)?,
+            index_feed: IndexFeed::load(store)?,
+            restorations: store.restorations()?,
             roster,
             invites,
             ..Self::new(head)

@@ -3,9 +3,15 @@
 use std::rc::Rc;
 
 use quorate_base::{digest::Digest, error::Result, time::Instant};
+use quorate_settings::Host;
 
 use crate::{
-    access::readmit, disclosure::Reader, outboxes::Attempt, room::Room, stored::Event, turn::Turn,
+    access::readmit,
+    disclosure::Reader,
+    outboxes::Attempt,
+    room::Room,
+    stored::{Event, IndexMark},
+    turn::Turn,
     vocabulary::WebhookIx,
 };
 
@@ -15,6 +21,8 @@ pub struct DueWork {
     pub webhooks: Vec<WebhookIx>,
     pub has_mail: bool,
     pub has_unpublished_receipts: bool,
+    /// Whether the administrator's index must be told how the room stands.
+    pub has_notice: bool,
 }
 
 fn publishing_due(room: &Room, audit_log_is_on: bool) -> Option<Instant> {
@@ -25,25 +33,56 @@ pub fn has_unpublished_receipts(room: &Room, turn: &Turn) -> bool {
     publishing_due(room, turn.host.audit_log).is_some()
 }
 
-pub(crate) fn next_due(room: &Room, audit_log_is_on: bool) -> Option<Instant> {
-    let webhooks = room.webhooks.due(room.last_seq()).map(|(_, at)| at);
-    webhooks.chain(publishing_due(room, audit_log_is_on)).min()
+pub fn index_mark(room: &Room, audit_log_is_on: bool) -> IndexMark {
+    let (last_seq, length) = (room.last_seq(), room.decisions.chain().length());
+    IndexMark {
+        last_seq,
+        is_held: room.head.custody.is_held(),
+        webhook_backlog: room.webhooks.backlog(last_seq),
+        audit_backlog: if audit_log_is_on { room.audit_feed.backlog(length) } else { 0 },
+    }
+}
+
+fn notice_due(room: &Room, audit_log_is_on: bool) -> Option<Instant> {
+    room.index_feed.due_at(index_mark(room, audit_log_is_on), room.head.created_at)
+}
+
+fn webhooks_due(room: &Room) -> impl Iterator<Item = (WebhookIx, Instant)> {
+    room.webhooks.due(room.last_seq()).filter(|_| !room.head.custody.is_held())
+}
+
+fn mail_due(room: &Room, host: &Host) -> Option<Instant> {
+    room.mail.due_at(host).filter(|_| !room.head.custody.is_held())
+}
+
+pub(crate) fn next_due(room: &Room, host: &Host) -> Option<Instant> {
+    let webhooks = webhooks_due(room).map(|(_, at)| at);
+    let others = [
+        publishing_due(room, host.audit_log),
+        notice_due(room, host.audit_log),
+        mail_due(room, host),
+    ];
+    webhooks.chain(others.into_iter().flatten()).min()
 }
 
 pub(crate) fn lease_due(room: &mut Room, turn: &Turn) -> DueWork {
     let now = turn.clock;
-    let due = room.webhooks.due(room.last_seq()).filter(|(_, at)| *at <= now);
+    let due = webhooks_due(room).filter(|(_, at)| *at <= now);
     let webhooks: Vec<_> = due.map(|(ix, _)| ix).collect();
     webhooks.iter().for_each(|ix| room.webhooks.lease(*ix, now));
     let publishes = publishing_due(room, turn.host.audit_log).is_some_and(|at| at <= now);
     if publishes {
         room.audit_feed.lease(now);
     }
-    let has_mail = room.mail.due_at(turn.host).is_some_and(|at| at <= now);
+    let has_mail = mail_due(room, turn.host).is_some_and(|at| at <= now);
     if has_mail {
         room.mail.lease(now);
     }
-    DueWork { webhooks, has_mail, has_unpublished_receipts: publishes }
+    let has_notice = notice_due(room, turn.host.audit_log).is_some_and(|at| at <= now);
+    if has_notice {
+        room.index_feed.lease(now);
+    }
+    DueWork { webhooks, has_mail, has_unpublished_receipts: publishes, has_notice }
 }
 
 /// A leased webhook's next event, as its subscriber may see it. `None` ends the lease.

@@ -1,6 +1,6 @@
 //! One step of a room's life.
 
-use quorate_base::{ids::Entropy, time::Instant};
+use quorate_base::{error::Result, ids::Entropy, time::Instant};
 use quorate_settings::Host;
 use quorate_store::{Storage, Transaction};
 
@@ -24,6 +24,20 @@ pub struct Wakeups {
     pub may_wake: bool,
 }
 
+/// Something that the host's log or its metrics should record.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Milestone {
+    Created,
+    /// The room was read from storage into memory.
+    Loaded,
+    Sealed {
+        decision: u32,
+        /// How long after its deadline.
+        late_ms: i64,
+    },
+    Erased,
+}
+
 /// The surroundings of one step, and the writes that it has gathered. They are stored whole or not
 /// at all.
 pub struct Turn<'a> {
@@ -40,6 +54,7 @@ pub struct Turn<'a> {
     /// The cells of the counts that the step has run.
     pub(crate) counting_work: u64,
     pub(crate) wakeups: Wakeups,
+    pub(crate) milestones: Vec<Milestone>,
 }
 
 impl<'a> Turn<'a> {
@@ -56,11 +71,16 @@ impl<'a> Turn<'a> {
             payer: None,
             counting_work: 0,
             wakeups: Wakeups::default(),
+            milestones: Vec::new(),
         }
     }
 
     pub fn host(&self) -> &'a Host {
         self.host
+    }
+
+    pub fn stored_bytes(&self) -> Result<u64> {
+        self.store.stored_bytes()
     }
 
     /// The room's time.

@@ -10,7 +10,7 @@ pub type SeatIx = u32;
 pub type InviteIx = u32;
 pub type WebhookIx = u64;
 
-/// The seat of the room's creator, whom the wire calls its operator.
+/// The seat of the room's creator, who is its first organiser. The wire says operator.
 pub const ORGANISER: SeatIx = 0;
 /// The most seats that a room issues, those given up included, and the most invites.
 pub const MAX_SEATS: u32 = 20_000;

@@ -204,7 +204,7 @@ pub fn first_activity(room: &Room, after: u64, seat: SeatIx, turn: &Turn) -> Res
         Ok(match (&event.kind, event.decision) {
             (Chose { .. }, Some(seq)) => reader.decision(seq)?.agenda.agreement,
             (Opened { .. } | ChoosingStarted | Proposed { .. } | Said { .. }, _) => true,
-            (Abstained { .. } | Sealed | Concluded, _) => true,
+            (Abstained { .. } | Sealed | Concluded | Restored { .. }, _) => true,
             _ => false,
         })
     };

@@ -1,9 +1,12 @@
-//! The parts of a host that stand beside its rooms: the audit log and the registry.
+//! The parts of a host that stand beside its rooms: the audit log, the registry, and the
+//! administrator's index.
 //!
-//! Each keeps its own storage and knows nothing of a room: [`audit`] is given receipts' hashes, and
-//! [`registry`] other hosts' documents. The caller does all fetching, and supplies the time.
+//! Each keeps its own storage and knows nothing of a room: [`audit`] is given receipts' hashes,
+//! [`registry`] other hosts' documents, and [`index`] rooms' notices. The caller does all
+//! fetching, and supplies the time.
 
 pub mod audit;
+pub mod index;
 pub mod registry;
 
 use quorate_base::site::Site;

@@ -56,6 +56,10 @@ pub struct Host {
     pub creators: People,
     pub provider: Option<Provider>,
     pub mail: Option<Mailer>,
+    /// Hashes of the administrator's keys; without any, nothing below `/admin` exists.
+    pub admin_keys: Vec<Digest>,
+    /// After this many idle days, a room that no principal organises is erased.
+    pub retention_days: Option<u32>,
     /// The only issuers accepted, if the administrator narrowed them.
     pub issuers: Option<Vec<Issuer>>,
     pub allow_did_key: Option<bool>,
@@ -175,7 +179,10 @@ impl Host {
             operator_name: settings.text("OPERATOR_NAME", "Unnamed operator"),
             operator_contact: settings.text("OPERATOR_CONTACT", ""),
             validation: settings.parse("CONFORMANCE", json)?,
-            creation_keys: settings.list("CREATION_KEYS", creation_key)?.unwrap_or_default(),
+            creation_keys: settings.list("CREATION_KEYS", bearer_key)?.unwrap_or_default(),
+            admin_keys: settings.list("ADMIN_KEYS", bearer_key)?.unwrap_or_default(),
+            retention_days: Some(settings.number("RETENTION_DAYS", 1..=36_500, 0)?)
+                .filter(|days| *days > 0),
             issuers: settings.list("ISSUERS", |iss| {
                 Issuer::parse(iss).ok_or("expected URLs or did:key names")
             })?,
@@ -232,9 +239,13 @@ impl Host {
                 )?,
             },
         };
+        let mail_keys = host.mail.as_ref().map_or(&[][..], |mailer| &mailer.keys);
+        if host.creation_keys.iter().chain(mail_keys).any(|it| host.admin_keys.contains(it)) {
+            return Err(bad_setting("ADMIN_KEYS", "one of them is also a creation key"));
+        }
         // A request carries one key, so a mail key must also open a host that restricts creation.
         if !host.lets_anyone_create() {
-            host.creation_keys.extend(host.mail.iter().flat_map(|mailer| &mailer.keys));
+            host.creation_keys.extend(mail_keys);
         }
         match settings.0.into_keys().next() {
             Some(unknown) => Err(bad_setting(&unknown, "there is no such setting")),
@@ -347,7 +358,8 @@ fn runtime(text: &str) -> Result<Runtime, &'static str> {
     (text == "workerd").then_some(Runtime::Workerd).ok_or("only the launcher sets it")
 }
 
-fn origin(text: &str) -> Result<String, &'static str> {
+/// An origin as a setting gives it, in its usual form.
+pub fn origin(text: &str) -> Result<String, &'static str> {
     let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let origin = url.and_then(|url| {
         let origin = url.origin().ascii_serialization();
@@ -363,7 +375,7 @@ fn loopback_origin(text: &str) -> Result<String, &'static str> {
         .ok_or("expected origins like http://127.0.0.1:8080")
 }
 
-fn creation_key(text: &str) -> Result<Digest, &'static str> {
+fn bearer_key(text: &str) -> Result<Digest, &'static str> {
     (text.len() >= 16).then(|| Digest::of(text)).ok_or("each key needs at least 16 characters")
 }
 

@@ -4,13 +4,13 @@ use quorate_base::error::Result;
 use quorate_identity::People;
 use quorate_mail::{Address, Mailer, Server};
 
-use super::{Settings, bad_setting, creation_key};
+use super::{Settings, bad_setting, bearer_key};
 
 impl Settings {
     pub(super) fn mailer(&mut self, people_can_sign_in: bool) -> Result<Option<Mailer>> {
         let server = self.parse("SMTP_URL", Server::parse)?;
         let from = self.parse("MAIL_FROM", Address::parse)?;
-        let keys = self.list("MAIL_KEYS", creation_key)?.unwrap_or_default();
+        let keys = self.list("MAIL_KEYS", bearer_key)?.unwrap_or_default();
         let senders = self.parse("MAIL_SENDERS", |list| match people_can_sign_in {
             true => People::parse(list),
             false => Err("nobody can sign in without QUORATE_OIDC_ISSUER"),

@@ -1,6 +1,11 @@
 //! The storage format's version, and the path from older versions to this one.
 
-use quorate_base::error::{Code, Result};
+use std::num::NonZeroU32;
+
+use quorate_base::{
+    digest::Digest,
+    error::{ApiError, Code, Result},
+};
 use serde::{Deserialize, Serialize};
 
 use super::{Record, Storage, Table, Transaction};
@@ -13,7 +18,21 @@ pub const FORMAT: u32 = 2;
 pub type Migrations = [Migration; FORMAT as usize - 1];
 
 #[derive(Serialize, Deserialize)]
-struct Format(std::num::NonZeroU32);
+#[serde(untagged)]
+pub(crate) enum Format {
+    Version(NonZeroU32),
+    Loading(Loading),
+}
+
+/// How far a copy has been loaded.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Loading {
+    pub copy: Digest,
+    /// Of the last segment that is in.
+    pub position: u32,
+    /// The copy's version, which takes this row at the end.
+    pub format: Option<NonZeroU32>,
+}
 
 impl Record for Format {
     const TABLE: Table = Table::Format;
@@ -27,6 +46,22 @@ pub fn migrate_with(storage: &mut dyn Storage, steps: Migrations) -> Result<()> 
 /// For an object whose records mean the same in every format so far.
 pub fn migrate(storage: &mut dyn Storage) -> Result<()> {
     migrate_with(storage, [|_| Ok(())])
+}
+
+pub(crate) fn check_is_whole(storage: &dyn Storage) -> Result<()> {
+    Transaction::new(storage).version().map(drop)
+}
+
+pub(crate) fn check_is_known(version: NonZeroU32) -> Result<()> {
+    if version.get() > FORMAT { Err(too_new(version, FORMAT as usize)) } else { Ok(()) }
+}
+
+fn too_new(stored: NonZeroU32, current: usize) -> ApiError {
+    Code::Unavailable
+        .because(format!(
+            "this data is stored in format {stored}, and this release reads up to {current}"
+        ))
+        .hint("the administrator must run the newer release; the data is untouched")
 }
 
 fn migrate_fully(storage: &mut dyn Storage, steps: &[Migration]) -> Result<()> {
@@ -45,20 +80,27 @@ impl Transaction<'_> {
         self.put_bytes(Table::Format, 0, FORMAT.to_string().into_bytes());
     }
 
+    fn version(&self) -> Result<Option<NonZeroU32>> {
+        match self.get(0_u32)? {
+            Some(Format::Loading(_)) => Err(Code::Unavailable
+                .because("this data is being restored or moved here, and is not whole yet")
+                .hint("if that was interrupted, the administrator must run it again")
+                .retry_after(5)),
+            Some(Format::Version(version)) => Ok(Some(version)),
+            None => Ok(None),
+        }
+    }
+
     /// Takes stored data one format forward, if it is behind.
     fn migrate_through(&mut self, steps: &[Migration]) -> Result<bool> {
-        let Some(Format(stored)) = self.get(0_u32)? else { return Ok(false) };
+        let Some(stored) = self.version()? else { return Ok(false) };
         let current = steps.len() + 1;
         if stored.get() as usize > current {
-            return Err(Code::Unavailable
-                .because(format!(
-                    "this data is stored in format {stored}, and this release reads up to {current}"
-                ))
-                .hint("the administrator must run the newer release; the data is untouched"));
+            return Err(too_new(stored, current));
         }
         let Some(step) = steps.get(stored.get() as usize - 1) else { return Ok(false) };
         step(self)?;
-        self.put(0_u32, &Format(stored.saturating_add(1)))?;
+        self.put(0_u32, &Format::Version(stored.saturating_add(1)))?;
         Ok(true)
     }
 }

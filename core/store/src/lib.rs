@@ -6,16 +6,20 @@
 //! The platform bills each row and each index entry, and a table keyed by its row id has no
 //! index. It also lets a whole act be written by one statement.
 
+mod copy;
 mod format;
 mod memory;
+mod restore;
 mod transaction;
 
 use std::{collections::BTreeMap, ops::Range};
 
 use serde::{Serialize, de::DeserializeOwned};
 
+pub use copy::{Copier, Copiers, Segment};
 pub use format::{FORMAT, Migrations, migrate, migrate_with};
 pub use memory::MemoryStorage;
+pub use restore::{Load, Loaded, Restoration};
 pub use transaction::{Scan, Transaction};
 
 use quorate_base::{error::Result, time::Instant};
@@ -46,27 +50,31 @@ pub enum Order {
 pub struct Commit {
     /// By key; `None` deletes the row.
     records: BTreeMap<u64, Option<Vec<u8>>>,
+    /// Rows of a copy, which are already split into parts.
+    copied: Vec<(u64, Option<Vec<u8>>)>,
     pub alarm: Option<Instant>,
 }
 
 impl Commit {
     pub fn is_empty(&self) -> bool {
-        self.records.is_empty() && self.alarm.is_none()
+        self.records.is_empty() && self.copied.is_empty() && self.alarm.is_none()
     }
 
     /// The rows to write, with long records split into parts.
     pub fn rows(&self) -> impl Iterator<Item = (u64, &[u8])> {
         let written =
             self.records.iter().filter_map(|(key, record)| Some((*key, record.as_deref()?)));
-        written.flat_map(|(key, record)| {
+        let copied = self.copied.iter().filter_map(|(key, row)| Some((*key, row.as_deref()?)));
+        copied.chain(written.flat_map(|(key, record)| {
             let parts = record.chunks_exact(PART_BYTES);
             let last = parts.remainder();
             (0..).map(move |part| part_key(key, part)).zip(parts.chain([last]))
-        })
+        }))
     }
 
     pub fn deleted_keys(&self) -> impl Iterator<Item = u64> {
-        self.records.iter().filter(|(_, record)| record.is_none()).map(|(key, _)| *key)
+        let all = self.records.iter().chain(self.copied.iter().map(|(key, row)| (key, row)));
+        all.filter(|(_, record)| record.is_none()).map(|(key, _)| *key)
     }
 }
 
@@ -96,7 +104,11 @@ pub enum Table {
     Roll = 23,
     Parcel = 24,
     Mail = 27,
+    Indexed = 31,
+    /// Any object may have this one.
+    Restorations = 30,
     // The rest are kept by other objects than rooms.
+    IndexEntry = 29,
     LogEntry = 16,
     LogBucket = 17,
     LogDay = 18,
@@ -121,9 +133,15 @@ const ID_BITS: u32 = 42;
 const TABLE_BITS: u32 = 5;
 pub const MAX_ID: u64 = (1 << ID_BITS) - 1;
 pub const ALL_IDS: Range<u64> = 0..MAX_ID;
+const ALL_KEYS: Range<u64> = 0..1 << 53;
 
 fn key(table: Table, id: u64) -> u64 {
     (table as u64) << ID_BITS | id.min(MAX_ID)
+}
+
+/// Whether a key is that of a record's first part, in this table.
+fn is_in(table: Table, key: u64) -> bool {
+    key >> ID_BITS == table as u64
 }
 
 fn part_key(key: u64, part: u64) -> u64 {

@@ -109,5 +109,6 @@ fn deleting_needs_the_organisers_confirmation_and_leaves_nothing() {
     assert_eq!(room.published[0].prefixed(), canceled["decision"]["receipt_hash"]);
     room.refuses(&alpha, Op::Read, json!({}), Code::RoomNotFound);
     room.refuses(&stranger(), Op::Join, json!({}), Code::RoomNotFound);
+    room.pass(1);
     assert_eq!(room.disk().memory, Default::default());
 }

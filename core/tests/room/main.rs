@@ -1,6 +1,7 @@
 //! A room's behaviour, seen through its operations. `clause_3_8_…` tests §3.8 of GRP's Decisions.
 #![cfg(test)]
 
+mod administration;
 mod agreement;
 mod anonymous;
 mod authority;
@@ -22,7 +23,9 @@ mod mail;
 mod mail_at_random;
 mod mandates;
 mod membership;
+mod moving;
 mod names;
+mod organisers;
 mod paging;
 mod passwords;
 mod proxies;

@@ -73,6 +73,7 @@ fn without_an_audit_log_a_seal_hands_nothing_on() {
     let (mut room, [alpha]) = voting(json!({}));
     room.host = host_with(&[("AUDIT_LOG", "false")]);
     room.expire(&alpha);
+    room.pass(60);
     assert_eq!(room.disk().memory.alarm, None);
     room.ok(&alpha, Op::DeleteRoom, json!({ "target": SLUG }));
     assert!(room.published.is_empty());

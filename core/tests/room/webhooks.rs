@@ -60,7 +60,8 @@ fn wanted_events_go_in_order_and_wait_behind_a_failure() {
         merged(subscription(), json!({ "event_types": ["discussion.posted"] })),
     );
     room.join("Beta");
-    assert_eq!(room.disk().memory.alarm, None, "an unwanted event costs no alarm");
+    assert!(attempts(&mut room, 60, usize::MAX).is_empty());
+    assert_eq!(room.disk().memory.alarm, None, "an unwanted event leaves no alarm");
     room.say(&alpha, "one");
     room.join("Gamma");
     room.say(&alpha, "two");
@@ -84,6 +85,7 @@ fn retries_back_off_for_a_day_and_then_the_webhook_is_disabled() {
     assert_eq!(hook["disabled_at"], made[9].0.iso().to_string());
     assert_eq!(hook["last_error"], "status 500");
     room.say(&alpha, "anyone there?");
+    assert!(attempts(&mut room, 60, usize::MAX).is_empty());
     assert_eq!(room.disk().memory.alarm, None);
 }
 

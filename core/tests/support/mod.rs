@@ -13,7 +13,7 @@ pub use dice::Dice;
 pub use disk::{Disk, Fault, table_of};
 pub use post::{Post, mailing_host};
 pub use receipts::{keys, payload_of, receipt_rows, verified_chain};
-pub use room::{ORIGIN, SLUG, START, TestRoom, host, host_with, site};
+pub use room::{ORIGIN, SLUG, START, TestRoom, host, host_with, host_with_key, site};
 use serde_json::Value;
 
 pub fn items(array: &Value) -> &[Value] {

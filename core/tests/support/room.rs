@@ -4,7 +4,10 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use quorate_core::{
-    api::{Arguments, Call, Delivery, Draft, Op, Reply, RoomServer},
+    api::{
+        Arguments, Call, Delivery, Draft, Op, Reply, RoomServer,
+        admin::{AdminCall, Notice},
+    },
     digest::Digest,
     error::Result,
     receipt::jose::SigningKey,
@@ -25,7 +28,12 @@ pub const START: Instant = Instant(1_893_456_000_000);
 
 /// A host with a fixed key, and these settings.
 pub fn host_with(settings: &[(&str, &str)]) -> &'static Host {
-    let seed = Digest::of("a signing key for tests").0;
+    host_with_key("a signing key for tests", settings)
+}
+
+/// Its key follows from `name`.
+pub fn host_with_key(name: &str, settings: &[(&str, &str)]) -> &'static Host {
+    let seed = Digest::of(name).0;
     let public = SigningKey::from_seed(seed, "").unwrap().public().x.clone();
     let key = json!({ "d": URL_SAFE_NO_PAD.encode(seed), "x": public }).to_string();
     let settings = settings.iter().copied().chain([("SIGNING_KEY", key.as_str())]);
@@ -50,6 +58,8 @@ pub struct TestRoom {
     pub entropy: Dice,
     /// The receipt hashes that have been handed on.
     pub published: Vec<Digest>,
+    /// What the administrator's index has been told.
+    pub notices: Vec<Notice>,
     /// How many passwords have been stretched.
     pub stretches: usize,
     pub post: Post,
@@ -69,6 +79,7 @@ impl TestRoom {
             now,
             entropy,
             published: Vec::new(),
+            notices: Vec::new(),
             stretches: 0,
             post: Post::default(),
         }
@@ -149,6 +160,13 @@ impl TestRoom {
         self.call(caller, op, arguments).unwrap()
     }
 
+    /// The room's notice, with whatever else the call yields.
+    pub fn administer(&mut self, call: AdminCall) -> Result<Value> {
+        let reply = self.drive(|server, inputs| server.administer(call, inputs))?;
+        let details = Some(reply.details).filter(Value::is_object).unwrap_or(json!({}));
+        Ok(super::merged(json!(reply.notice), details))
+    }
+
     fn publish(&mut self) -> Result<()> {
         let (hashes, count) = self.drive(|server, inputs| server.unpublished(inputs))?;
         self.published.extend(hashes);
@@ -174,6 +192,11 @@ impl TestRoom {
         }
         if due.has_mail {
             self.send_mail()?;
+        }
+        if due.has_notice {
+            let (notice, mark) = self.drive(|server, inputs| server.notice(inputs))?;
+            self.notices.push(notice);
+            self.drive(|server, inputs| server.confirm_notice(mark, inputs))?;
         }
         if due.has_unpublished_receipts { self.publish() } else { Ok(()) }
     }

@@ -35,6 +35,7 @@ fn drafted(mechanism: Mechanism, choices: Value, adjust: impl Fn(&mut Decision))
     });
     let mut decision = Decision {
         heading: Heading {
+            restored_from: None,
             room_url: ROOM,
             receipt_id: "1",
             decision_id: "decision-1",

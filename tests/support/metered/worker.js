@@ -10,6 +10,7 @@ const built = await import("../../../worker/build/index.js");
 export const RoomObject = metered(built.RoomObject);
 export const ClientObject = metered(built.ClientObject);
 export const AuditLogObject = metered(built.AuditLogObject);
+export const IndexObject = metered(built.IndexObject);
 export const RegistryObject = metered(built.RegistryObject);
 export const MailObject = metered(built.MailObject);
 export const SignInObject = metered(built.SignInObject);

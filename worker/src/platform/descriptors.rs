@@ -53,10 +53,21 @@ pub fn stays_open(name: &str) -> bool {
 
 /// Counts an object that is about to be called, or refuses the call.
 pub fn open_object(name: &str) -> Result<()> {
+    open_within(name, 1)
+}
+
+/// Likewise for the administrator, who may open every room in turn, and so gets only half.
+pub fn open_spare_object(name: &str) -> Result<()> {
+    let why = "workerd has no files to spare for now; a higher `ulimit -n` would make this faster";
+    open_within(name, 2).map_err(|_| Code::RateLimited.because(why).retry_after(1))
+}
+
+/// May use one part in `parts` of the budget.
+fn open_within(name: &str, parts: usize) -> Result<()> {
     let Some(budget) = BUDGET.get().filter(|_| !stays_open(name)) else { return Ok(()) };
     let now = now();
     let for_connections = CONNECTIONS.with_borrow_mut(|leases| leases.total(now));
-    let most = budget.for_requests.saturating_sub(for_connections) / PER_OBJECT;
+    let most = budget.for_requests.saturating_sub(for_connections) / PER_OBJECT / parts;
     OBJECTS.with_borrow_mut(|objects| {
         if objects.len() >= most.min(objects.capacity()) {
             objects.retain(|_, closes| *closes > now);

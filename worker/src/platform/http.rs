@@ -71,8 +71,17 @@ impl Headers {
 }
 
 pub fn respond(response: &HttpResponse, request_id: &str) -> Result<Response, JsValue> {
-    let body = if response.body.is_empty() { JsValue::NULL } else { response.body.as_str().into() };
-    respond_with(&body, response, request_id)
+    respond_with(&body_of(response), response, request_id)
+}
+
+/// A response as the head and body that [`respond_with`] takes.
+pub fn split(response: HttpResponse) -> (HttpResponse, JsValue) {
+    let body = body_of(&response);
+    (response, body)
+}
+
+fn body_of(response: &HttpResponse) -> JsValue {
+    if response.body.is_empty() { JsValue::NULL } else { response.body.as_str().into() }
 }
 
 pub fn respond_streaming(

@@ -9,6 +9,7 @@ mod entropy;
 pub mod exception;
 pub mod http;
 mod leases;
+pub mod management;
 pub mod objects;
 mod password;
 pub mod promise;

@@ -22,7 +22,7 @@ use super::{
 const LONGEST_IN_HEADER: usize = 8 << 10;
 /// The longest pause before each retry, in milliseconds.
 const RETRY_PAUSES: [f64; 2] = [100.0, 400.0];
-/// On workerd, the launcher binds the folder of databases under this name, for reading only.
+/// On workerd, the launcher binds the folder of databases under this name.
 const FOLDER_BINDING: &str = "OBJECT_FILES";
 
 #[wasm_bindgen]
@@ -52,8 +52,8 @@ pub enum Retry {
 
 /// The objects of one class. An object that fails to answer gives a 503, whose cause names it.
 pub struct Namespace {
-    binding: DurableObjectNamespace,
-    class: &'static str,
+    pub(super) binding: DurableObjectNamespace,
+    pub(super) class: &'static str,
     folder: Option<Fetcher>,
 }
 
@@ -146,20 +146,36 @@ impl Namespace {
 
     /// Whether the object is known never to have stored anything. Only workerd can tell.
     pub async fn is_absent(&self, name: &str) -> Result<bool> {
-        let Some(folder) = &self.folder else { return Ok(false) };
-        let init = RequestInit::new();
-        init.set_method("HEAD");
-        let path = self.path_of(name)?;
-        let url = format!("http://folder/{path}.sqlite");
-        let response = folder.fetch_with_str_and_init(&url, &init).map_err(fault)?.await;
-        let response: Response = response.map_err(fault)?.unchecked_into();
+        if self.folder.is_none() {
+            return Ok(false);
+        }
+        self.lacks_file(&self.id_named(name)?).await
+    }
+
+    pub(super) async fn lacks_file(&self, id: &str) -> Result<bool> {
+        let Some(response) = self.ask_folder("HEAD", &format!("{id}.sqlite")).await? else {
+            return Ok(false);
+        };
         let length = response.headers().get("content-length").map_err(fault)?;
         // workerd would silently start a new database in an emptied file.
         if response.ok() && length.as_deref() == Some("0") {
             let damaged = Code::Unavailable.because("this room's stored data is damaged");
-            return Err(damaged.caused_by(format!("{path}: the file is empty")));
+            return Err(damaged.caused_by(format!("{}/{id}: the file is empty", self.class)));
         }
         Ok(response.status() == 404)
+    }
+
+    /// Asks for one of the class's files, or with no name for their list. `None` on Cloudflare.
+    pub(super) async fn ask_folder(&self, method: &str, file: &str) -> Result<Option<Response>> {
+        let Some(folder) = &self.folder else { return Ok(None) };
+        let (init, url) = (RequestInit::new(), format!("http://folder/{}/{file}", self.class));
+        init.set_method(method);
+        let response = folder.fetch_with_str_and_init(&url, &init).map_err(fault)?.await;
+        Ok(Some(response.map_err(fault)?.unchecked_into()))
+    }
+
+    pub(super) fn id_named(&self, name: &str) -> Result<String> {
+        self.binding.id_from_name(name).and_then(|id| id.to_string()).map_err(fault)
     }
 
     async fn attempt(&self, name: &str, message: &str) -> Result<Response, JsValue> {
@@ -168,8 +184,7 @@ impl Namespace {
 
     /// The object's class and id. On workerd, this is where its database is, below `objects/`.
     fn path_of(&self, name: &str) -> Result<String> {
-        let id = self.binding.id_from_name(name).and_then(|id| id.to_string()).map_err(fault)?;
-        Ok(format!("{}/{id}", self.class))
+        Ok(format!("{}/{}", self.class, self.id_named(name)?))
     }
 }
 

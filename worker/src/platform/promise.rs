@@ -47,6 +47,11 @@ impl Continuation {
         promise.unchecked_ref::<Chain>().then(&bound, &bound)
     }
 
+    pub fn if_fulfilled(&self, promise: &Promise, first: &JsValue, second: &JsValue) -> Promise {
+        let bound = self.bind(&JsValue::NULL, first, second);
+        promise.unchecked_ref::<Chain>().then(&bound, &JsValue::UNDEFINED)
+    }
+
     pub fn if_rejected(&self, promise: &Promise, first: &JsValue, second: &JsValue) -> Promise {
         let bound = self.bind(&JsValue::NULL, first, second);
         promise.unchecked_ref::<Chain>().then(&JsValue::UNDEFINED, &bound)

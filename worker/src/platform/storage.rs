@@ -1,11 +1,11 @@
 //! A Durable Object's SQLite database as the one ordered table that the core asks for.
 
-use std::{cell::Cell, ops::Range};
+use std::{cell::Cell, ops::Range, rc::Rc};
 
 use js_sys::{Array, JsString, Uint8Array};
 use quorate_core::{
     error::{ApiError, Result},
-    store::{Commit, Order, Storage},
+    store::{Commit, Copier, Copiers, Order, Storage},
     time::Instant,
 };
 use wasm_bindgen::prelude::*;
@@ -14,6 +14,7 @@ use super::{descriptors::spread_alarm, exception::fault};
 
 #[wasm_bindgen]
 extern "C" {
+    #[derive(Clone)]
     type ObjectStorage;
     #[wasm_bindgen(method, getter)]
     fn sql(this: &ObjectStorage) -> Sql;
@@ -28,6 +29,7 @@ extern "C" {
     #[wasm_bindgen(method, catch, js_name = deleteAll)]
     fn delete_all(this: &ObjectStorage) -> Result<(), JsValue>;
 
+    #[derive(Clone)]
     type Sql;
     #[wasm_bindgen(method, catch, getter, js_name = databaseSize)]
     fn database_size(this: &Sql) -> Result<f64, JsValue>;
@@ -71,17 +73,24 @@ thread_local! {
     static PUT_TWO: JsString = "INSERT OR REPLACE INTO records VALUES (?, ?), (?, ?)".into();
 }
 
+/// A clone is another handle to the same database.
+#[derive(Clone)]
 pub struct SqliteStorage {
     storage: ObjectStorage,
     sql: Sql,
     /// The table is made by the first write, so that asking for a missing room stores nothing.
-    has_table: Cell<bool>,
+    has_table: Rc<Cell<bool>>,
+    copiers: Rc<Copiers>,
 }
 
 impl SqliteStorage {
     pub fn new(state: &worker::State) -> Self {
         let storage: ObjectStorage = JsValue::clone(state.storage().as_raw()).unchecked_into();
-        Self { sql: storage.sql(), storage, has_table: Cell::new(false) }
+        Self { sql: storage.sql(), storage, has_table: Rc::default(), copiers: Rc::default() }
+    }
+
+    pub fn start_copy(&self) -> Result<Copier> {
+        self.copiers.start(self)
     }
 
     pub fn set_alarm(&self, at: Instant) -> Result<()> {
@@ -145,6 +154,7 @@ impl Storage for SqliteStorage {
     /// Nothing here awaits, so no other request can see or disturb half a commit. One statement
     /// is atomic by itself; anything more runs in a transaction, which also covers the alarm.
     fn commit(&mut self, commit: &Commit) -> Result<()> {
+        self.copiers.note(commit);
         let rows: Vec<_> = commit.rows().collect();
         if self.has_table.get()
             && rows.len() <= 2
@@ -173,6 +183,7 @@ impl Storage for SqliteStorage {
     }
 
     fn erase(&mut self) -> Result<()> {
+        self.copiers.note_erasure();
         self.has_table.set(false);
         self.storage.delete_all().map_err(fault)
     }

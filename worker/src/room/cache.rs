@@ -14,7 +14,7 @@ use quorate_core::{
     time::Instant,
 };
 
-use crate::{log, platform::SqliteStorage};
+use crate::{log, metrics, platform::SqliteStorage};
 
 #[global_allocator]
 static HEAP: cap::Cap<System> = cap::Cap::new(System, usize::MAX);
@@ -55,6 +55,7 @@ impl CacheEntry {
         let server = self.server.try_borrow_mut().map_err(ApiError::fault)?;
         if !self.is_loaded.replace(true) {
             if self.is_active(now) {
+                metrics::count_reload();
                 warn_of_reloading(now, limit_megabytes);
             }
             LOADED.with_borrow_mut(|loaded| {
@@ -67,6 +68,17 @@ impl CacheEntry {
         self.last_used.set(now);
         trim(now, limit_megabytes as usize * 1_000_000);
         Ok(server)
+    }
+
+    /// Unloads a room that no member has asked for, so that its next load is not taken for a reload.
+    pub fn release(&self) {
+        self.unload();
+        self.last_used.take();
+    }
+
+    /// Empty until the room has been loaded.
+    pub fn slug(&self) -> String {
+        self.server.try_borrow().map(|server| server.slug().to_owned()).unwrap_or_default()
     }
 
     fn is_active(&self, now: Instant) -> bool {

@@ -10,6 +10,7 @@ use worker::{State, worker_sys::DurableObjectState};
 use super::{cache::CacheEntry, pacer::Pacer, waitlist::Waitlist, watchers::Watchers};
 use crate::{
     deployment::Deployment,
+    log,
     platform::{self, SqliteStorage, SystemEntropy},
 };
 
@@ -55,6 +56,7 @@ impl LiveRoom {
         let (host, now) = (&self.deployment.host, platform::now());
         let mut server = self.cached.borrow(now, host.limits.room_cache_megabytes)?;
         let result = work(&mut server, &mut Inputs { host, now, entropy: &mut SystemEntropy });
+        server.take_milestones().into_iter().for_each(|it| log::milestone(it, server.slug()));
         let wakeups = server.take_wakeups();
         if wakeups.may_wake {
             self.long_polls.wake();
@@ -93,6 +95,22 @@ impl LiveRoom {
     /// The time that the latest step saw.
     pub fn last_step(&self) -> Instant {
         self.cached.last_used()
+    }
+
+    /// Empty for an object that an alarm woke, if its room cannot be read.
+    pub fn slug(&self) -> String {
+        self.state.id().name().unwrap_or_else(|| self.cached.slug())
+    }
+
+    pub fn unload(&self) {
+        self.cached.release();
+    }
+
+    /// Tells the administrator's index how the room stands.
+    pub async fn send_notice(&self) -> Result<()> {
+        let (notice, mark) = self.step(|server, inputs| server.notice(inputs))?;
+        self.deployment.note_room(self.state.id().to_string(), notice).await?;
+        self.step(|server, inputs| server.confirm_notice(mark, inputs))
     }
 
     /// Hands one batch of receipts to the audit log. If more remain, the alarm falls due again.

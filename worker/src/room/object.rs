@@ -8,12 +8,13 @@ use wasm_bindgen::prelude::*;
 use web_sys::{Request, WebSocket};
 use worker::{Env, worker_sys::DurableObjectState};
 
-use super::{batch::Batch, live::LiveRoom, outbox::Outbox, replies};
+use super::{batch::Batch, live::LiveRoom, managing, outbox::Outbox, replies};
 use crate::{
     deployment::Deployment,
     platform::{
         Socket,
         exception::throw,
+        management,
         objects::message_in,
         promise::{Eventual, start},
     },
@@ -43,8 +44,12 @@ impl RoomObject {
     pub fn fetch(&self, request: Request) -> Eventual {
         let Parts { room, batch, .. } = self.0.clone().map_err(throw)?;
         start(async move {
-            let call =
-                message_in(&request).await.and_then(|it| Call::decode(&it)).map_err(throw)?;
+            let message = message_in(&request).await.map_err(throw)?;
+            if message.starts_with(management::PREFIX) {
+                return Box::pin(managing::answer(room, message)).await;
+            }
+            let call = Call::decode(&message).map_err(throw)?;
+            drop(message);
             if call.op.mutates() {
                 return Ok(batch.enqueue(call).into());
             }

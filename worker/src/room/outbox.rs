@@ -21,7 +21,7 @@ use crate::{log, outbound, platform};
 
 /// After a failure. The platform's own retries give up within minutes.
 const ALARM_RETRY_SECONDS: u32 = 15;
-/// Of the 50 that Cloudflare's free plan allows one alarm. The rest are for the audit log and mail.
+/// Of the 50 that Cloudflare's free plan allows one alarm. The rest are for the log, the index and mail.
 const SUBREQUESTS: u32 = 46;
 
 /// Sends a room's webhooks, mail and receipts. The room stores what is owed; this holds only what is
@@ -58,6 +58,7 @@ impl Outbox {
                 return self.set_alarm(platform::now().plus_seconds(ALARM_RETRY_SECONDS));
             }
         };
+        platform::descriptors::stays_open(&self.room.slug());
         let is_limited = self.room.deployment.host.runtime == Runtime::Cloudflare;
         self.subrequests_left.set(if is_limited { SUBREQUESTS } else { u32::MAX });
         for webhook in self.postponed.take().into_iter().chain(due.webhooks) {
@@ -80,6 +81,9 @@ impl Outbox {
         if due.has_unpublished_receipts {
             self.in_background("audit_log", async |outbox| outbox.room.publish_receipts().await);
         }
+        if due.has_notice {
+            self.in_background("index", async |outbox| outbox.room.send_notice().await);
+        }
         Ok(())
     }
 
@@ -96,7 +100,7 @@ impl Outbox {
         let outbox = self.clone();
         self.room.state.wait_until(async move {
             if let Err(error) = work(&outbox).await
-                && error.code != Code::RoomNotFound
+                && !matches!(error.code, Code::RoomNotFound | Code::Suspended | Code::Moved)
             {
                 outbox.log_failure(task, &error);
             }
@@ -104,7 +108,7 @@ impl Outbox {
     }
 
     fn log_failure(&self, task: &str, error: &ApiError) {
-        log::background_failure(task, error, &self.room.state.id().name().unwrap_or_default());
+        log::background_failure(task, error, &self.room.slug());
     }
 
     async fn deliver_all(&self, webhook: WebhookIx) -> Result<()> {

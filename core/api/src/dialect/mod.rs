@@ -2,7 +2,10 @@
 
 pub mod mcp;
 
-use quorate_base::{error::ApiError, site::Site};
+use quorate_base::{
+    error::{ApiError, Code},
+    site::Site,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::http::{HttpResponse, MediaType};
@@ -44,6 +47,9 @@ impl Dialect {
         response
             .headers
             .extend(error.retry_after.map(|seconds| ("retry-after", seconds.to_string())));
+        let details = error.details.as_ref().filter(|_| error.code == Code::Moved);
+        let moved_to = details.and_then(|it| it.get("url")?.as_str());
+        response.headers.extend(moved_to.map(|url| ("location", url.to_owned())));
         site.filter(|_| matches!(self, Self::Rest))
             .into_iter()
             .fold(response, HttpResponse::with_challenge)

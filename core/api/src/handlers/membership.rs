@@ -8,7 +8,9 @@ use quorate_room::{
     InviteIx, Role,
     acts::{
         inviting::{self, Invitation},
-        joining, keys, mailed, proxies, roles, settings,
+        joining, keys, mailed, proxies,
+        roles::{self, MemberUpdate},
+        settings,
         subscribing::{self, Subscription},
     },
     stored::EventKind,
@@ -63,11 +65,13 @@ impl Handle<op::Leave, Reply> for Context<'_, '_> {
 
 impl Handle<op::SetRole, Reply> for Context<'_, '_> {
     fn handle(&mut self, request: SetRole) -> Handled<op::SetRole> {
-        let SetRole { role, weight } = request;
-        if role.is_none() && weight.is_none() {
-            Err(invalid("give a role, a weight or both"))?;
+        let SetRole { role, weight, organiser } = request;
+        if role.is_none() && weight.is_none() && organiser.is_none() {
+            Err(invalid("give a role, a weight or organiser"))?;
         }
-        let seat = self.apply(roles::update_member(self.room, self.target(), role, weight)?)?;
+        let update = MemberUpdate { role, weight, organiser };
+        let seat =
+            self.apply(roles::update_member(self.room, self.seat()?, self.target(), update)?)?;
         self.reply(&members::role_set(&self.presenter(), seat)?)
     }
 }
@@ -174,7 +178,8 @@ impl Handle<op::UpdateSettings, Reply> for Context<'_, '_> {
         let sets_auth = patch.contains_key("auth");
         let new = old.patched(patch, "settings")?;
         let auth = sets_auth.then_some(new.auth);
-        let updated = self.apply(settings::update_settings(self.room, new.into(), auth)?)?;
+        let updated =
+            self.apply(settings::update_settings(self.room, self.seat()?, new.into(), auth)?)?;
         let presenter = self.presenter();
         self.reply(&SettingsUpdated {
             slug: presenter.slug(),

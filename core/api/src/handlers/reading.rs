@@ -117,8 +117,11 @@ impl Handle<op::DecisionResult, Reply> for Context<'_, '_> {
         let seq = request.decision.or(last_sealed).unwrap_or(1);
         decisions.check_exists(seq)?;
         let decision = self.presenter().reader.decision(seq)?;
-        let site = request.receipt.unwrap_or(false).then_some(&self.call.site);
-        self.reply_or_stream(&result::result(&decision, site)?)
+        let keys = request
+            .receipt
+            .unwrap_or(false)
+            .then(|| history::verification(self.room, &self.call.site));
+        self.reply_or_stream(&result::result(&decision, keys)?)
     }
 }
 
@@ -137,7 +140,10 @@ impl Handle<op::Receipt, Reply> for Context<'_, '_> {
                 .because(format!("decision {seq} is still open, and has no receipt yet"))
                 .hint("wait for it to seal")
         })?;
-        self.stream(&OneReceipt { row, verification: history::verification(&self.call.site) })
+        self.stream(&OneReceipt {
+            row,
+            verification: history::verification(self.room, &self.call.site),
+        })
     }
 }
 

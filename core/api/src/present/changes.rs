@@ -63,6 +63,11 @@ pub fn changes<'a>(
             EventKind::RoleChanged { seat, .. } | EventKind::WeightChanged { seat, .. } => {
                 seats.insert(*seat);
             }
+            // Either changes what a member's page offers them.
+            EventKind::OrganiserSet { seat, .. } | EventKind::TokenReissued { seat } => {
+                seats.insert(*seat);
+                changes.overview_changed = true;
+            }
             EventKind::InviteCreated { invite }
             | EventKind::InviteAccepted { invite, .. }
             | EventKind::InviteRevoked { invite } => {
@@ -72,6 +77,10 @@ pub fn changes<'a>(
             | EventKind::ChoosingStarted
             | EventKind::Sealed
             | EventKind::Concluded
+            | EventKind::Suspended { .. }
+            | EventKind::Resumed { .. }
+            | EventKind::Restored { .. }
+            | EventKind::Moved { .. }
             | EventKind::SettingsChanged { .. } => changes.overview_changed = true,
         }
         changes.through = seq;

@@ -147,6 +147,18 @@ fn details<'a>(
             EventDetails::Joined { actor, name: actor.map(|it| it.display_name), role: *role }
         }
         EventKind::Left => EventDetails::Left { actor },
+        EventKind::OrganiserSet { seat, is_organiser } => EventDetails::OrganiserUpdated {
+            member: person(*seat),
+            organiser: *is_organiser,
+            updated_by: actor,
+        },
+        EventKind::TokenReissued { seat } => EventDetails::Left { actor: Some(person(*seat)) },
+        EventKind::Suspended { reason } => EventDetails::Suspended { reason: reason.as_deref() },
+        &EventKind::Resumed { extended_seconds } => EventDetails::Resumed { extended_seconds },
+        EventKind::Restored { copied_at } => {
+            EventDetails::Restored { restored_from: copied_at.iso() }
+        }
+        EventKind::Moved { from, to } => EventDetails::Moved { from, to },
         EventKind::RoleChanged { seat, role } => {
             EventDetails::RoleUpdated { member: person(*seat), role: *role, updated_by: actor }
         }
@@ -243,7 +255,27 @@ pub fn entry<'a>(
             let invite = room.invites().get(*invite)?;
             Happening::InviteCreated { name: &invite.label, role: invite.role }
         }
-        (EventKind::InviteAccepted { recovered: true, .. }, _) => Happening::SeatRecovered,
+        (EventKind::InviteAccepted { recovered: true, .. }, _) => {
+            Happening::SeatRecovered { by_administrator: false }
+        }
+        (EventKind::TokenReissued { seat }, _) => {
+            who = Some(*seat);
+            Happening::SeatRecovered { by_administrator: true }
+        }
+        (EventKind::OrganiserSet { seat, is_organiser }, _) => {
+            who = Some(*seat);
+            Happening::OrganiserUpdated { organiser: *is_organiser }
+        }
+        (EventKind::Suspended { reason }, _) => {
+            Happening::RoomSuspended { reason: reason.as_deref() }
+        }
+        (&EventKind::Resumed { extended_seconds }, _) => {
+            Happening::RoomResumed { extended_seconds }
+        }
+        (EventKind::Restored { copied_at }, _) => {
+            Happening::RoomRestored { restored_from: copied_at.iso() }
+        }
+        (EventKind::Moved { from, to }, _) => Happening::RoomMoved { from, to },
         (EventKind::SettingsChanged { settings }, _) => Happening::SettingsUpdated { settings },
         _ => return Ok(None),
     };

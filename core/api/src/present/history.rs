@@ -8,7 +8,7 @@ use quorate_base::{
     site::{DISCOVERY_PATH, Site},
 };
 use quorate_receipt::Salt;
-use quorate_room::DecisionView;
+use quorate_room::{DecisionView, Room};
 use serde_json::value::to_raw_value;
 
 use super::{
@@ -20,7 +20,8 @@ use crate::{
     json_stream::Deferred,
     requests::Page,
     views::{
-        ChainRow, ConclusionRow, Decisions, Export, OpenQuestion, Outcome, Paging, Verification,
+        ChainRow, ConclusionRow, Decisions, Export, MoveRow, OpenQuestion, Outcome, Paging,
+        RestorationRow, Verification,
     },
 };
 
@@ -32,8 +33,11 @@ fn paging(page: &Page, total: u32) -> (Range<u32>, Paging) {
     (start..end, Paging { after, next_after: (end < total).then_some(end) })
 }
 
-pub fn verification(site: &Site) -> Verification {
-    Verification { jwks_url: site.url(DISCOVERY_PATH) }
+/// An earlier host's keys are published for its rooms alone.
+pub fn verification(room: &Room, site: &Site) -> Verification {
+    let (head, url) = (room.head(), site.url(DISCOVERY_PATH));
+    let has_own_keys = head.custody.earlier_keys().next().is_some();
+    Verification { jwks_url: if has_own_keys { format!("{url}?room={}", head.slug) } else { url } }
 }
 
 fn receipt(sequence: u32) -> Result<Deferred<String>> {
@@ -67,10 +71,21 @@ pub fn outcome<'a>(
     });
     let open = room.decisions().open().iter();
     let open = open.map(|it| OpenQuestion { seq: it.seq(), question: &it.agenda().question });
+    let moves = room.head().custody.moves.iter().map(|it| MoveRow {
+        from: &it.from,
+        to: &it.to,
+        departure_jws: &it.departure_jws,
+        arrival_jws: &it.arrival_jws,
+    });
+    let restorations = room.restorations().iter();
+    let restorations = restorations
+        .map(|it| RestorationRow { restored_at: it.at.iso(), restored_from: it.copied_at.iso() });
     Ok(Outcome {
+        moves: moves.collect(),
+        restorations: restorations.collect(),
         current: decisions::current(presenter, current, Detail::Full),
         decisions_open: open.collect(),
-        verification: verification(site),
+        verification: verification(room, site),
         decisions: Deferred::list(&Source::Chain(places))?,
         paging,
         conclusion: conclusion.transpose()?,

@@ -19,11 +19,12 @@ use crate::{
     views::{Activity, Invite, Member, Participant},
 };
 
-pub fn member<'a>(presenter: &Presenter<'a>, seat: &'a Seat) -> Member<'a> {
+pub fn member<'a>(presenter: &Presenter<'a>, ix: SeatIx, seat: &'a Seat) -> Member<'a> {
     Member {
         id: &seat.id,
         display_name: &seat.name,
         role: seat.role,
+        organiser: presenter.room.is_organiser(ix),
         pending_role: seat.demoted_after.as_ref().map(|_| Role::Observer),
         weight: presenter.room.settings().rules.map(|_| seat.weight),
         proxy: seat.proxy.map(|proxy| presenter.room.roster().id(proxy)),
@@ -47,7 +48,7 @@ pub fn participant<'a>(
     seat: &'a Seat,
 ) -> Result<Participant<'a>> {
     Ok(Participant {
-        member: member(presenter, seat),
+        member: member(presenter, ix, seat),
         agent_id: &seat.agent_id,
         activity: activity(presenter, ix, seat)?,
         recovered_at: seat.recovery.as_ref().map(|recovery| recovery.at.iso()),
@@ -105,7 +106,7 @@ pub fn role_set<'a>(presenter: &Presenter<'a>, ix: SeatIx) -> Result<RoleSet<'a>
         )
     });
     let note = note.into_iter().chain(keeps_weight).reduce(|note, more| format!("{note} {more}"));
-    Ok(RoleSet { slug: presenter.slug(), participant: member(presenter, seat), note })
+    Ok(RoleSet { slug: presenter.slug(), participant: member(presenter, ix, seat), note })
 }
 
 /// A seat whose proxy or key has just been set.
@@ -122,7 +123,7 @@ pub fn own_seat<'a>(presenter: &Presenter<'a>, ix: SeatIx) -> Result<RoleSet<'a>
             decision_numbers(&standing)
         )
     });
-    Ok(RoleSet { slug: presenter.slug(), participant: member(presenter, seat), note })
+    Ok(RoleSet { slug: presenter.slug(), participant: member(presenter, ix, seat), note })
 }
 
 /// What new settings will not do at once, and whom they shut out.

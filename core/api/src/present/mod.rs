@@ -3,6 +3,7 @@
 pub mod agent_view;
 pub mod brief;
 pub mod changes;
+pub mod custody;
 pub mod decisions;
 pub mod embed;
 pub mod events;

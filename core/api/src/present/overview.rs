@@ -3,7 +3,7 @@
 use quorate_base::{error::Result, time::Instant};
 use quorate_receipt::Salt;
 use quorate_room::{
-    DecisionView, InviteIx, InviteStatus, ORGANISER, OpenDecision, Power, SeatIx, ShownResponse,
+    DecisionView, InviteIx, InviteStatus, OpenDecision, Power, SeatIx, ShownResponse,
     ShownResponseKind, acts::links, stored::Invite,
 };
 use quorate_tally::Marks;
@@ -94,8 +94,8 @@ pub fn member<'a>(presenter: &Presenter<'a>, ix: SeatIx) -> Result<RosterEntry<'
         id: Some(&seat.id),
         agent_id: seat.agent_id.as_str().into(),
         role: seat.role,
-        is_organiser: ix == ORGANISER,
-        pending_role: super::members::member(presenter, seat).pending_role,
+        is_organiser: presenter.room.is_organiser(ix),
+        pending_role: super::members::member(presenter, ix, seat).pending_role,
         weight: seat.weight,
         proxy: seat.proxy.map(|proxy| presenter.name(proxy)),
         responded: open_where(presenter, |it| it.has_voter(ix) && !it.awaited().contains(&ix)),

@@ -14,7 +14,7 @@ use quorate_room::{
 use quorate_tally::{BallotError, Slate};
 use serde_json::json;
 
-use super::{hints::Hints, rules};
+use super::{custody, hints::Hints, rules};
 use crate::operations::Op;
 
 const CLOSED_TO_NEWCOMERS: &str = "nobody can join a closed room; ask a member for its receipts";
@@ -35,6 +35,7 @@ pub fn explain(refusal: Refusal, hints: Hints) -> ApiError {
         Refusal::Limit(refusal) => limit(refusal),
         Refusal::Rules(refusal) => rules::rules_refusal(refusal),
         Refusal::Proxy(refusal) => rules::proxy_refusal(refusal),
+        Refusal::Custody(refusal) => custody::refusal(refusal),
         Refusal::Key(refusal) => rules::key_refusal(refusal, hints),
         Refusal::Mail(refusal) => mail(refusal),
     }
@@ -96,7 +97,7 @@ fn access(refusal: AccessRefusal, hints: Hints) -> ApiError {
             .because("this call needs a participant token or a mandate")
             .hint("join the room, then send the token as Authorization: Bearer <token>, or in MCP as `token`"),
         TokenSuperseded => Code::TokenSuperseded
-            .because("this token was replaced when its seat's invite was used again")
+            .because("this token was replaced when its seat was recovered")
             .hint("use the newer token, or join with the invite to take the seat back"),
         TokenUnknown { is_closed } => Code::InvalidToken
             .because("the token is not a seat's in this room")
@@ -183,7 +184,7 @@ fn membership(refusal: MembershipRefusal) -> ApiError {
         }
         OrganiserCannotLeave => Code::AuthorityDenied
             .because("the organiser cannot leave")
-            .hint("close or delete the room instead"),
+            .hint("hand the role over first, or close or delete the room"),
         OrganiserKeepsRole => Code::AuthorityDenied.because("the organiser's own role cannot be changed"),
         LeavingWithdrawsLockedResponse { seq } => Code::AuthorityDenied
             .because(format!(

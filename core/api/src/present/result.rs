@@ -2,18 +2,17 @@
 
 use quorate_base::{
     error::Result,
-    site::Site,
     text::{fit, json_len},
 };
 use quorate_receipt::Status;
 use quorate_room::{DecisionView, stored::Sealed};
 use quorate_tally::OptionIx;
 
-use super::{decisions, history, source::Source};
+use super::{decisions, source::Source};
 use crate::{
     json_stream::Deferred,
     replies::Acknowledged,
-    views::{DecisionResult, Ending},
+    views::{DecisionResult, Ending, Verification},
 };
 
 const RESULT_BYTES: usize = 600;
@@ -40,18 +39,18 @@ const SHORTEST: Cut = Cut { text: 12, winners: 1, leaders: 0 };
 /// The rules are a whole sentence, and so get this many times the space of other texts.
 const RULES_SHARE: usize = 8;
 
-/// With `receipt_from`, a sealed decision's receipt is added, to be verified by that site's keys.
+/// With `keys`, a sealed decision's receipt is added, to be verified by those.
 pub fn result<'a>(
     decision: &'a DecisionView,
-    receipt_from: Option<&Site>,
+    keys: Option<Verification>,
 ) -> Result<DecisionResult<'a>> {
     let fits = |result: &DecisionResult| json_len(&Acknowledged::new(result)) < RESULT_BYTES;
     let fitting = CUTS.into_iter().map(|cut| cut.result(decision)).find(fits);
     let mut result = fitting.unwrap_or_else(|| SHORTEST.result(decision));
-    if let Some(site) = receipt_from.filter(|_| decision.sealed().is_some()) {
+    if let Some(keys) = keys.filter(|_| decision.sealed().is_some()) {
         let receipt = Source::Receipt { sequence: decision.seq, part: 0 };
         result.receipt_jws = Some(Deferred::text(&receipt)?);
-        result.jwks_url = Some(history::verification(site).jwks_url);
+        result.jwks_url = Some(keys.jwks_url);
     }
     Ok(result)
 }

@@ -113,8 +113,19 @@ wire_types! {
             #[serde(skip_serializing_if = "is_default")]
             withdrawn: bool,
         },
-        /// The member's invite was used again, and whoever used it now holds the seat.
-        SeatRecovered,
+        /// The seat has a new token, because its invite was used again.
+        SeatRecovered {
+            /// Or because the host's administrator reissued it.
+            #[serde(skip_serializing_if = "is_default")]
+            by_administrator: bool,
+        },
+        OrganiserUpdated { organiser: bool },
+        RoomSuspended { reason: Option<&'a str> },
+        /// The open decisions' deadlines have moved on by this much.
+        RoomResumed { extended_seconds: u32 },
+        /// Whatever happened between `restored_from` and this entry may have been lost.
+        RoomRestored { restored_from: Iso },
+        RoomMoved { from: &'a str, to: &'a str },
         InviteCreated { name: &'a str, role: Role },
         /// The new values, with an authority given by its kind.
         SettingsUpdated { settings: &'a Map<String, Value> },
@@ -250,6 +261,17 @@ wire_types! {
             actor: Option<Person<'a>>,
             changed: Vec<&'a String>,
         },
+        OrganiserUpdated {
+            #[serde(flatten)]
+            member: Person<'a>,
+            organiser: bool,
+            updated_by: Option<Person<'a>>,
+        },
+        Suspended { reason: Option<&'a str> },
+        Resumed { extended_seconds: u32 },
+        Restored { restored_from: Iso },
+        Moved { from: &'a str, to: &'a str },
+        /// Also for a reissued token, whose member is named in the same way.
         Left {
             #[serde(flatten)]
             actor: Option<Person<'a>>,

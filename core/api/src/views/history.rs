@@ -30,6 +30,27 @@ wire_types! {
         pub paging: Paging,
         /// Null until the room has closed, and on every page but the last.
         pub conclusion: Option<ConclusionRow<'a>>,
+        /// Each change of the room's address, oldest first.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub moves: Vec<MoveRow<'a>>,
+        /// Each time that the room went back to a backup, and lost whatever came after it.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub restorations: Vec<RestorationRow>,
+    }
+
+    pub struct MoveRow<'a> {
+        pub from: &'a str,
+        pub to: &'a str,
+        /// Signed at the old address.
+        pub departure_jws: &'a str,
+        /// Signed at the new one.
+        pub arrival_jws: &'a str,
+    }
+
+    pub struct RestorationRow {
+        pub restored_at: Iso,
+        /// When the backup began.
+        pub restored_from: Iso,
     }
 
     pub struct OpenQuestion<'a> {

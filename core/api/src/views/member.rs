@@ -15,6 +15,8 @@ wire_types! {
         pub id: &'a str,
         pub display_name: &'a str,
         pub role: Role,
+        #[serde(skip_serializing_if = "is_default")]
+        pub organiser: bool,
         /// The role that it will have once the decisions in which it votes have sealed.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub pending_role: Option<Role>,
@@ -43,7 +45,7 @@ wire_types! {
         pub agent_id: &'a str,
         #[serde(flatten)]
         pub activity: Activity,
-        /// When the seat last changed hands by its invite.
+        /// When the seat last changed hands, by its invite or by the host's administrator.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub recovered_at: Option<Iso>,
         #[serde(skip_serializing_if = "Option::is_none")]

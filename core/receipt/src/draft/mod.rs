@@ -42,6 +42,8 @@ pub struct Heading<'a> {
     pub ended_at: Instant,
     /// The real time of signing.
     pub signed_at: Instant,
+    /// When the backup began from which the room was last restored, if it ever was.
+    pub restored_from: Option<Instant>,
 }
 
 /// A decision as it ends.
@@ -360,6 +362,7 @@ impl Heading<'_> {
             decision_id: self.decision_id.into(),
             form: Some(FORM),
             prev_hash: self.prev_hash.map(Digest::prefixed),
+            restored_from: self.restored_from.map(iso),
             room_id: self.room_url.into(),
             sequence: self.sequence,
             windows: windows(self.ended_at, self.ended_at, self.ended_at),

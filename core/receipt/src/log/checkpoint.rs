@@ -29,6 +29,8 @@ pub struct Checkpoint {
     /// Names the log, and its keys.
     pub origin: String,
     pub head: Head,
+    /// Further signed lines, each with its line feed. Quorate has one for each restore.
+    pub extension: String,
 }
 
 impl Checkpoint {
@@ -39,9 +41,10 @@ impl Checkpoint {
     }
 
     fn note(&self, key: &SigningKey) -> Option<String> {
-        let Self { origin, head } = self;
-        let text =
-            tlog_tiles::Checkpoint::new(origin, head.size, Hash(head.root.0), "").ok()?.to_bytes();
+        let Self { origin, head, extension } = self;
+        let text = tlog_tiles::Checkpoint::new(origin, head.size, Hash(head.root.0), extension)
+            .ok()?
+            .to_bytes();
         let id = key_id(origin, &key.public().public_key().ok()?);
         let signature = Signature::new(origin.clone(), id, key.sign(&text).into()).ok()?;
         String::from_utf8(Note::new(&text, &[signature]).ok()?.to_bytes()).ok()
@@ -72,7 +75,10 @@ fn parse(note: &str) -> Option<(Note, Checkpoint)> {
     let note = Note::from_bytes(format!("{}\n", note.trim_end()).as_bytes()).ok()?;
     let text = tlog_tiles::Checkpoint::from_bytes(note.text()).ok()?;
     let head = Head { size: text.size(), root: Digest(text.hash().0) };
-    Some((note, Checkpoint { origin: text.origin().into(), head }))
+    Some((
+        note,
+        Checkpoint { origin: text.origin().into(), head, extension: text.extension().into() },
+    ))
 }
 
 struct NoteKey<'a> {

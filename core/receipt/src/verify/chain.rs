@@ -1,4 +1,4 @@
-//! Whether signed receipts form one room's unbroken chain.
+//! Whether signed receipts form one unbroken chain.
 
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use quorate_base::text::quote;
@@ -7,12 +7,14 @@ use super::{
     check::{Doubt, failed},
     content::ReceiptContent,
 };
+use crate::jose::Jwk;
 
 /// A receipt whose signature is verified.
 #[derive(Clone, Copy)]
 pub(super) struct Link<'a> {
     pub hash: &'a str,
     pub content: &'a ReceiptContent,
+    pub key: Option<&'a Jwk>,
     /// Where the record lists it, from zero.
     pub place: usize,
     /// The salt that the record shows beside it.
@@ -32,7 +34,6 @@ impl Link<'_> {
 /// The links in the order in which they were sealed. They may arrive in any order, because other
 /// hosts list decisions by number.
 pub(super) fn in_seal_order<'a>(links: &[Link<'a>]) -> Result<Vec<Link<'a>>, Doubt> {
-    one_room(links)?;
     let mut numbers = HashSet::new();
     let mut successors = HashMap::new();
     for link in links {
@@ -75,7 +76,7 @@ fn fully_numbered(chain: &[Link]) -> Result<(), Doubt> {
     failed("the chain has a gap: its receipts are not numbered from 1 to the conclusion")
 }
 
-fn one_room(links: &[Link]) -> Result<(), Doubt> {
+pub(super) fn one_room(links: &[Link]) -> Result<(), Doubt> {
     let Some((first, rest)) = links.split_first() else { return Ok(()) };
     match rest.iter().find(|link| link.content.room != first.content.room) {
         Some(stray) => failed(format!(

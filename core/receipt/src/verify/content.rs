@@ -55,10 +55,13 @@ pub struct ReceiptContent {
     pub voters: Option<u32>,
     /// How many responses a result needed, by weight under rules; null when no quorum is signed.
     pub quorum: Option<u64>,
-    /// Seats that were recovered with their invite while the decision was open.
+    /// Seats that were recovered while the decision was open.
     pub recovered: Vec<Recovery<'static>>,
     /// Voters who were demoted or left while the decision was open.
     pub removed: Vec<Removal<'static>>,
+    /// When the backup began from which the room had been restored, if it had.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub restored_from: Option<String>,
     pub windows: Windows,
     pub deliberation_message_count: u32,
     pub deliberation_root: Option<String>,
@@ -183,6 +186,7 @@ impl From<Payload<'_>> for ReceiptContent {
             quorum,
             recovered: recovered.collect(),
             removed: removed.collect(),
+            restored_from: grp.restored_from,
             windows: grp.windows,
             deliberation_message_count: grp.deliberation_message_count,
             deliberation_root: grp.deliberation_root,

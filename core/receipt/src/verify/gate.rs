@@ -129,6 +129,11 @@ impl GateReport {
             (None, _) => format!("nothing won decision {seq}, so {winner} did not"),
         };
         self.decision = Some(seq);
+        // Any host could claim that another's room moved to it, signed ballots and all.
+        if self.record.room.as_ref() != Some(&content.room) {
+            let why = format!("decision {seq} was sealed before the room moved; ask again");
+            return Err((GatePart::Record, why));
+        }
         self.count_ballots(receipt, gate);
         if !has_won {
             return Err((GatePart::Winner, lost));

@@ -115,6 +115,8 @@ fn extends(current: &Checkpoint, since: Option<&str>, hashes: Vec<Digest>, keys:
     // The names need not match for this: a host that has moved keeps its log under a new one.
     if (ConsistencyProof { from, to, hashes }).proves(earlier.head, current.head) {
         Ok(format!("the log went from size {from} to {to} with no entry changed"))
+    } else if earlier.extension != current.extension && current.extension.starts_with("restored ") {
+        failed("the log says that it was restored from a backup, and has lost what came after")
     } else if earlier.origin != current.origin {
         failed("the two checkpoints are of different logs")
     } else if from > to {

@@ -27,7 +27,8 @@ pub fn verify_lone_receipt(
     let mut unchecked = Unchecked::default();
     let agreement = match &receipt.content {
         Some(content) => {
-            let link = |salt| Link { hash: &receipt.receipt_hash, content, place: 0, salt };
+            let (hash, key) = (&receipt.receipt_hash, None);
+            let link = |salt| Link { hash, content, key, place: 0, salt };
             shown.iter().for_each(|row| unchecked.add_row("", row, content));
             room.map_or(Ok(()), |room| belongs_to(&link(None), room)).and_then(|()| {
                 shown.iter().try_for_each(|row| row.agrees_with(link(row.salt.as_deref())))

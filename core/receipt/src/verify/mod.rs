@@ -4,6 +4,7 @@
 //! itself; whatever this verifier merely cannot judge, such as a later form, is `Unavailable`.
 //! Nothing in a receipt is believed, or counted, until its signature holds.
 
+mod addresses;
 mod chain;
 mod check;
 mod content;

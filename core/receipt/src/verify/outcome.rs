@@ -4,7 +4,8 @@ use quorate_base::text::quote;
 use serde::Serialize;
 
 use super::{
-    chain::{Link, in_seal_order},
+    addresses::Addresses,
+    chain::{Link, in_seal_order, one_room},
     check::{Check, Doubt, Verdict, counted, failed, unavailable, verdict},
     content::ReceiptContent,
     export::{self, Names},
@@ -34,7 +35,7 @@ pub struct OutcomeReport {
     pub reasons: OutcomeReasons,
     /// Whether a verified chain ends in a conclusion. If not, its end could have been cut off.
     pub concluded: bool,
-    /// The room that the first verified receipt names.
+    /// The room that the first verified receipt names or, if it has moved, its present URL.
     pub room: Option<String>,
     /// How far an `ok` record reaches, such as "up to decision 2"; null when it is the whole room's.
     pub reach: Option<String>,
@@ -59,7 +60,10 @@ const NOTHING_SIGNED: &str = "the record holds no signed receipt";
 
 /// With `room`, a room's page or API URL, the receipts must name that room.
 pub fn verify_outcome(record: &OutcomeRecord, keys: &KeySet, room: Option<&str>) -> OutcomeReport {
-    let (receipts, names_agree) = verify_each(record, keys);
+    let mut keys = keys.clone();
+    let addresses = Addresses::follow(&record.moves, &mut keys);
+    let moved_to = addresses.as_ref().ok().and_then(|it| it.all().last().cloned());
+    let (receipts, names_agree) = verify_each(record, &keys);
     let links: Vec<Link> =
         signed_rows(record).zip(&receipts).enumerate().filter_map(link).collect();
 
@@ -67,7 +71,8 @@ pub fn verify_outcome(record: &OutcomeRecord, keys: &KeySet, room: Option<&str>)
     let mut sealed = Vec::new();
     let (chain, chain_reason) = verdict(match signature {
         Verdict::Verified => forms_are_known(&receipts)
-            .and_then(|()| chain(record, &links, room, &mut sealed))
+            .and(addresses)
+            .and_then(|it| chain(record, &links, (room, &it, &keys), &mut sealed))
             .and_then(|reason| names_agree.map(|()| reason)),
         Verdict::Failed => unavailable("a chain needs every signature to be verified"),
         Verdict::Unavailable => unavailable(NOTHING_SIGNED),
@@ -99,7 +104,7 @@ pub fn verify_outcome(record: &OutcomeRecord, keys: &KeySet, room: Option<&str>)
             voters: voters_reason,
         },
         concluded: chain == Verdict::Verified && links.iter().any(Link::is_conclusion),
-        room: links.first().map(|link| link.content.room.clone()),
+        room: links.first().map(|link| moved_to.unwrap_or_else(|| link.content.room.clone())),
         reach: open_end.filter(|_| ok).map(|end| format!("up to {}", end.name())),
         unchecked: unchecked(record, &links),
         listed_at: order.iter().map(|place| *place as u32).collect(),
@@ -137,7 +142,7 @@ fn link<'a>(
     (place, ((row, _), receipt)): (usize, ((&'a Row, &str), &'a ReceiptReport)),
 ) -> Option<Link<'a>> {
     let (hash, content) = (&receipt.receipt_hash, receipt.content.as_ref()?);
-    Some(Link { hash, content, place, salt: row.salt.as_deref() })
+    Some(Link { hash, content, key: receipt.key.as_ref(), place, salt: row.salt.as_deref() })
 }
 
 fn reordered(receipts: Vec<ReceiptReport>, order: &[usize]) -> Vec<ReceiptReport> {
@@ -190,11 +195,15 @@ fn worst(
 fn chain<'a>(
     record: &OutcomeRecord,
     links: &[Link<'a>],
-    room: Option<&str>,
+    (room, addresses, keys): (Option<&str>, &Addresses, &KeySet),
     chain: &mut Vec<Link<'a>>,
 ) -> Check {
-    if let Some(room) = room {
+    let was_at = |room| addresses.all().any(|it| same_host(it, room) && slug(it) == slug(room));
+    if let Some(room) = room.filter(|room| !was_at(room)) {
         links.iter().try_for_each(|link| belongs_to(link, room))?;
+    }
+    if record.moves.is_empty() {
+        one_room(links)?;
     }
     // A later page lacks the start of its chain.
     if record.after.is_none() {
@@ -214,17 +223,26 @@ fn chain<'a>(
     if record.after.is_some() || record.next_after.is_some() {
         return unavailable("this is one page of a longer record");
     }
+    addresses.check(chain, keys)?;
     export::agrees_with(record, chain)?;
     record.agrees_with(chain)?;
 
     let length = counted(chain.len(), "receipt");
-    Ok(match record.conclusion {
+    let mut reason = match record.conclusion {
         Some(_) => format!("{length}, unbroken from the first to the room's conclusion"),
         None => format!(
             "{length}, unbroken from the first; there is no conclusion, so later receipts could \
              have been cut off"
         ),
-    })
+    };
+    if let Some(first) = addresses.all().next() {
+        reason +=
+            &format!("; the room moved from {}, for whose keys its host vouches", quote(first));
+    }
+    if let Some(link) = chain.iter().find(|link| link.content.restored_from.is_some()) {
+        reason += &format!("; the room was restored from a backup before {}", link.name());
+    }
+    Ok(reason)
 }
 
 pub(super) fn belongs_to(link: &Link, room: &str) -> Result<(), Doubt> {

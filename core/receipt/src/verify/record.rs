@@ -20,6 +20,8 @@ pub struct OutcomeRecord {
     #[serde(deserialize_with = "list")]
     pub(super) decisions: Vec<Row>,
     pub(super) conclusion: Option<Row>,
+    #[serde(default)]
+    pub(super) moves: Vec<ShownMove>,
     pub(super) after: Option<IgnoredAny>,
     pub(super) next_after: Option<IgnoredAny>,
     pub(super) slug: Option<String>,
@@ -50,6 +52,14 @@ pub struct OutcomeRecord {
     pub(super) timeline: Option<Vec<TimelineEntry>>,
     #[serde(flatten)]
     pub(super) others: Others,
+}
+
+#[derive(Deserialize)]
+pub(super) struct ShownMove {
+    pub from: String,
+    pub to: String,
+    pub departure_jws: String,
+    pub arrival_jws: String,
 }
 
 #[derive(Deserialize)]

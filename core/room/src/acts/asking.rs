@@ -100,7 +100,7 @@ pub fn ask(
     };
 
     let authority = match by {
-        ORGANISER => Authority::Operator.kind(),
+        _ if room.is_organiser(by) => Authority::Operator.kind(),
         _ => settings.authority(Power::Opening).kind(),
     };
     Ok(Change::new(move |room, turn| {
@@ -123,7 +123,7 @@ fn rules_and_terms(
     };
     let closes_at = own.and_then(|own| own.closes_at);
     match closes_at {
-        _ if own.is_some() && by != ORGANISER => return Err(RulesRefusal::NotOrganiser),
+        _ if own.is_some() && !room.is_organiser(by) => return Err(RulesRefusal::NotOrganiser),
         _ if question.agreement => return Err(RulesRefusal::Agreement),
         Some(_) if question.voting_seconds.is_some() => return Err(RulesRefusal::TwoDeadlines),
         Some(at) => rules::check_closing_time(

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     refusal::{AccessRefusal, Refusal},
     room::Room,
-    stored::{Head, Settings},
+    stored::{Custody, Head, Settings},
     turn::Turn,
     vocabulary::{AuthMode, ORGANISER},
 };
@@ -51,6 +51,7 @@ pub(crate) fn create(new: NewRoom, turn: &mut Turn) -> Result<(Room, String), Re
         password: new.password,
         password_is_normalised: true,
         conclusion: None,
+        custody: Custody::default(),
         sweep_at: None,
         slug_recurs_until: new.slug_recurs.then(|| turn.now.plus_seconds(DAY_SECONDS)),
     });

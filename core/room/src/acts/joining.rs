@@ -101,7 +101,7 @@ pub(super) fn admit(
     if let Some(seq) = invite.and_then(|invite| room.decisions.roll_with_both(invite, ix)) {
         return Err(MembershipRefusal::TwoPlacesOnRoll { seq }.into());
     }
-    let has_token = identity.is_none() || ix == ORGANISER;
+    let has_token = identity.is_none() || (ix == ORGANISER && returning.is_none());
     let token = has_token.then(|| turn.entropy.secret(TOKEN_PREFIX)).transpose()?;
     let invited = invite.map(|ix| room.invites.get(ix)).transpose()?;
     let seat = match returning {
@@ -169,6 +169,7 @@ fn blank_seat(room: &Room, identity: Option<&Identity>, turn: &mut Turn) -> Resu
         name: String::new(),
         role: Role::Participant,
         demoted_after: None,
+        demoted_by: None,
         joined_at: turn.now,
         has_left: false,
         token: None,
@@ -224,7 +225,7 @@ fn recover(invite: InviteIx, seat: SeatIx, key: Option<Box<SeatKey>>) -> Change<
 
 /// Leaving withdraws the member's responses to open decisions.
 pub fn leave(room: &Room, ix: SeatIx) -> Result<Change<()>, Refusal> {
-    if ix == ORGANISER {
+    if room.is_organiser(ix) {
         return Err(MembershipRefusal::OrganiserCannotLeave.into());
     }
     let (seat, open) = (room.roster.seat(ix)?, room.decisions.open());

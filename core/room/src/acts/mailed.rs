@@ -11,7 +11,7 @@ use crate::{
     room::{Change, Room},
     stored::Topic,
     turn::Turn,
-    vocabulary::{InviteIx, ORGANISER, SeatIx},
+    vocabulary::{InviteIx, SeatIx},
 };
 
 /// Enough for a household, and too few to flood a mailbox.
@@ -24,7 +24,7 @@ pub fn invite(
     address: Address,
     turn: &mut Turn,
 ) -> Result<Change<InviteIx>, Refusal> {
-    if by != ORGANISER {
+    if !room.is_organiser(by) {
         return Err(MailRefusal::NotOrganiser.into());
     }
     check_addresses(room, [(invitation.label, &address)].into_iter(), turn)?;

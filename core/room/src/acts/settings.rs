@@ -12,7 +12,7 @@ use crate::{
     room::{Change, Room},
     rules,
     stored::{Authority, EventKind, Settings, Terms},
-    vocabulary::{AuthMode, ORGANISER, Power, SeatIx},
+    vocabulary::{AuthMode, Power, SeatIx},
 };
 
 pub struct SettingsUpdated {
@@ -31,6 +31,7 @@ pub struct SettingsUpdated {
 /// `auth` is the mode that was asked for, if any: asking for the present one ends a change that waits.
 pub fn update_settings(
     room: &Room,
+    by: SeatIx,
     mut new: Settings,
     auth: Option<AuthMode>,
 ) -> Result<Change<SettingsUpdated>, Refusal> {
@@ -76,12 +77,15 @@ pub fn update_settings(
         }
         if !differences.is_empty() || pending_auth != room.head.pending_auth {
             room.update_head(turn, |head| {
+                if auth.is_some() && pending_auth.is_some() {
+                    head.custody.auth_asked_by = by;
+                }
                 (head.settings, head.pending_auth) = (new, pending_auth)
             })?;
         }
         if !differences.is_empty() {
             let changed = EventKind::SettingsChanged { settings: differences };
-            room.record(Some(ORGANISER), None, changed, turn)?;
+            room.record(Some(by), None, changed, turn)?;
         }
         Ok(updated)
     }))

@@ -2,13 +2,18 @@
 
 use std::{cell::OnceCell, collections::VecDeque, rc::Rc};
 
-use quorate_base::{digest::Digest, error::Result};
+use quorate_base::{
+    digest::Digest,
+    error::{ApiError, Result},
+};
 use quorate_store::{ALL_IDS, Order, Table, Transaction};
 
 use crate::stored::{Agenda, Link, Sealed};
 
 /// How many results stay in memory.
 const RECENT: usize = 5;
+/// How much of the chain one step of a check reads.
+const CHECKED_BYTES: usize = 256 << 10;
 
 /// The end of the chain of receipts. The rest stays in storage.
 #[derive(Default)]
@@ -56,6 +61,30 @@ impl Chain {
             self.last_agenda.get_or_init(|| agenda.clone());
         }
         Ok((agenda, sealed))
+    }
+
+    /// Hashes some receipts from the place `from` on, and returns the next place, if there is one.
+    pub(crate) fn check(&self, from: u32, store: &Transaction) -> Result<Option<u32>> {
+        let mut bytes = 0;
+        for place in from..self.length {
+            if bytes > CHECKED_BYTES {
+                return Ok(Some(place));
+            }
+            let link: Link = store.require(place)?;
+            let (sequence, mut jws) = (link.decision.unwrap_or(self.length), Vec::new());
+            for part in 0.. {
+                let (more, continues) = store.part(Table::Receipt, sequence.into(), part)?;
+                jws.extend(more);
+                if !continues {
+                    break;
+                }
+            }
+            if Digest::of(&jws) != link.hash {
+                return Err(ApiError::fault(format!("receipt {sequence} does not match its hash")));
+            }
+            bytes += jws.len();
+        }
+        Ok(None)
     }
 
     pub(super) fn load(store: &Transaction) -> Result<Self> {

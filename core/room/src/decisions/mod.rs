@@ -215,6 +215,10 @@ impl Decisions {
         Ok(())
     }
 
+    pub(crate) fn extend_deadlines(&mut self, seconds: u32, store: &mut Transaction) -> Result<()> {
+        self.open.iter_mut().try_for_each(|decision| decision.extend_deadlines(seconds, store))
+    }
+
     /// Adds a seat to each open electorate that takes it.
     pub(crate) fn enrol(&mut self, ix: SeatIx, seat: &Seat) {
         let taking = self.open.iter_mut().filter(|decision| takes_in(decision, ix, seat));

@@ -299,6 +299,21 @@ impl OpenDecision {
         self.save_progress(store)
     }
 
+    pub(super) fn extend_deadlines(&mut self, seconds: u32, store: &mut Transaction) -> Result<()> {
+        let (agenda, extend) =
+            (Rc::make_mut(&mut self.agenda), |at: &mut Instant| *at = at.plus_seconds(seconds));
+        agenda.rules.iter_mut().flat_map(|rules| &mut rules.closes_at).for_each(extend);
+        match &mut self.progress.phase {
+            Phase::Proposing { until } => extend(until),
+            Phase::Voting { settling, .. } => {
+                agenda.voting_seconds = agenda.voting_seconds.saturating_add(seconds);
+                settling.iter_mut().for_each(|it| extend(&mut it.until));
+            }
+        }
+        store.put(self.seq, agenda)?;
+        self.save_progress(store)
+    }
+
     /// For a decision with rules, as its choices open.
     pub(crate) fn fix_roll(
         &mut self,

@@ -21,6 +21,10 @@ impl AuditFeed {
         Ok(Self { published, ..Self::default() })
     }
 
+    pub fn backlog(&self, length: u32) -> u32 {
+        length.saturating_sub(self.published)
+    }
+
     pub fn due_at(&self, length: u32) -> Option<Instant> {
         (self.published < length).then_some(self.retry_at)
     }

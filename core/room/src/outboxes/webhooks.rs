@@ -104,6 +104,12 @@ impl Webhooks {
         caught_up.for_each(|hook| hook.cursor = seq);
     }
 
+    /// How many events they are behind, together.
+    pub(crate) fn backlog(&self, last_seq: u64) -> u64 {
+        let behind = self.all.values().filter(|hook| hook.is_behind(last_seq));
+        behind.map(|hook| last_seq - hook.cursor).sum()
+    }
+
     /// When each webhook that is behind can next be sent to.
     pub(crate) fn due(&self, last_seq: u64) -> impl Iterator<Item = (WebhookIx, Instant)> {
         let behind = self.all.iter().filter(move |(_, hook)| hook.is_behind(last_seq));

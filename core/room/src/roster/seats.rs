@@ -159,10 +159,12 @@ impl Roster {
     pub(crate) fn demote_after(
         &mut self,
         ix: SeatIx,
-        decisions: &[u32],
+        (decisions, by): (&[u32], SeatIx),
         store: &mut Transaction,
     ) -> Result<()> {
-        self.update(ix, store, |seat| seat.demoted_after = Some(decisions.into()))
+        self.update(ix, store, |seat| {
+            (seat.demoted_after, seat.demoted_by) = (Some(decisions.into()), Some(by))
+        })
     }
 
     pub(crate) fn leave(&mut self, ix: SeatIx, store: &mut Transaction) -> Result<()> {

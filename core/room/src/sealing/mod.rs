@@ -14,7 +14,7 @@ use crate::{
     deferred,
     room::Room,
     stored::{Conclusion, Draw, EventKind, RuledResult, Sealed, Settling, Turnout},
-    turn::Turn,
+    turn::{Milestone, Turn},
     vocabulary::{Resolution, SeatIx},
 };
 
@@ -112,6 +112,8 @@ pub fn seal(room: &mut Room, seq: u32, ending: Ending, turn: &mut Turn) -> Resul
     };
     announcing::announce_result(room, seq, turn)?;
     room.decisions.seal(sealed, receipt.jws, &mut turn.store)?;
+    let late_ms = (turn.clock.0 - turn.now.0).max(0);
+    turn.milestones.push(Milestone::Sealed { decision: seq, late_ms });
     room.discussion.forget_caps_of(seq);
     room.roster.owe_result(opened_by, seq, &mut turn.store)?;
     room.record(canceled_by, Some(seq), EventKind::Sealed, turn)?;

@@ -99,5 +99,6 @@ fn heading<'a>(
         prev_hash: room.decisions.chain().head(),
         ended_at: turn.now,
         signed_at: turn.clock,
+        restored_from: room.restorations.last().map(|it| it.copied_at),
     }
 }

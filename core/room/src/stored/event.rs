@@ -12,7 +12,7 @@ use crate::vocabulary::{InviteIx, Role, SeatIx, Stance};
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Event {
     pub at: Instant,
-    /// `None` when time itself acted.
+    /// `None` when time itself acted, or the host's administrator.
     pub by: Option<SeatIx>,
     pub decision: Option<u32>,
     #[serde(rename = "fact")]
@@ -92,6 +92,27 @@ pub enum EventKind {
     SettingsChanged {
         settings: Map<String, Value>,
     },
+    OrganiserSet {
+        seat: SeatIx,
+        is_organiser: bool,
+    },
+    TokenReissued {
+        seat: SeatIx,
+    },
+    Suspended {
+        reason: Option<String>,
+    },
+    Resumed {
+        /// By how much the open decisions' deadlines moved.
+        extended_seconds: u32,
+    },
+    Restored {
+        copied_at: Instant,
+    },
+    Moved {
+        from: String,
+        to: String,
+    },
 }
 
 macro_rules! event_types {
@@ -126,6 +147,12 @@ event_types! {
     InviteAccepted "invite.accepted",
     InviteRevoked "invite.revoked",
     SettingsChanged "room.settings_updated",
+    OrganiserSet "participant.organiser_updated",
+    TokenReissued "participant.token_reissued",
+    Suspended "room.suspended",
+    Resumed "room.resumed",
+    Restored "room.restored",
+    Moved "room.moved",
 }
 
 /// A message's entry in the index of messages. Its text is in its event.

@@ -5,7 +5,7 @@ use quorate_store::{Record, Table};
 use quorate_tally::Mechanism;
 use serde::{Deserialize, Serialize};
 
-use super::rules::WrittenRules;
+use super::{custody::Custody, rules::WrittenRules};
 use crate::vocabulary::{
     AuthMode, DeliberationMode, Power, RoomChoiceVisibility, RoomKind, Visibility,
 };
@@ -13,7 +13,7 @@ use crate::vocabulary::{
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Head {
     pub slug: String,
-    /// Fixed at creation, because receipts name it.
+    /// Receipts name it, so only a signed move changes it.
     pub url: String,
     pub about: Option<String>,
     pub created_at: Instant,
@@ -32,6 +32,8 @@ pub struct Head {
     pub(crate) sweep_at: Option<Instant>,
     /// Until when the organiser's idempotency key would derive this slug again.
     pub(crate) slug_recurs_until: Option<Instant>,
+    #[serde(default, skip_serializing_if = "Custody::is_default")]
+    pub custody: Custody,
 }
 
 impl Record for Head {
@@ -119,11 +121,16 @@ impl Authority {
     }
 }
 
-/// All that a deleted room can leave. A slug derived from an idempotency key comes out the same
-/// all day, and must stay taken until then, or a second room could sign receipts under its URL.
+/// All that an erased room leaves, for as long as any of it is needed.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Tombstone {
-    pub until: Instant,
+pub struct Tombstone {
+    /// A slug derived from an idempotency key comes out the same all day, and must stay taken until
+    /// then, or a second room could sign receipts under its URL.
+    pub(crate) until: Instant,
+    /// For the administrator's index.
+    pub slug: Option<String>,
+    /// The room's URL on the host that it moved to, which is kept for good.
+    pub moved_to: Option<String>,
 }
 
 impl Record for Tombstone {

@@ -40,6 +40,9 @@ pub struct Seat {
     /// Set while a demotion waits: the open decisions in which the seat still votes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub demoted_after: Option<Box<[u32]>>,
+    /// The organiser who asked for that demotion.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) demoted_by: Option<SeatIx>,
     pub joined_at: Instant,
     pub has_left: bool,
     pub(crate) token: Option<Digest>,
@@ -99,7 +102,7 @@ impl Seat {
     }
 }
 
-/// The last time that a seat's invite was used again.
+/// The last time that a seat's invite was used again, or its token was reissued.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Recovery {
     pub at: Instant,

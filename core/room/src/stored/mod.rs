@@ -2,6 +2,7 @@
 //!
 //! A field may be added with a default. Any other change needs a step in [`migration`].
 
+mod custody;
 mod decision;
 mod event;
 mod head;
@@ -11,6 +12,7 @@ pub(crate) mod migration;
 mod outbox;
 mod rules;
 
+pub use custody::*;
 pub use decision::*;
 pub use event::*;
 pub use head::*;

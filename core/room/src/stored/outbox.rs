@@ -40,3 +40,24 @@ pub(crate) struct Published(pub u32);
 impl Record for Published {
     const TABLE: Table = Table::Published;
 }
+
+/// Changes whenever the administrator's index should hear of the room again. The default is that of
+/// an erased room.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct IndexMark {
+    pub(crate) last_seq: u64,
+    pub(crate) is_held: bool,
+    pub webhook_backlog: u64,
+    pub audit_backlog: u32,
+}
+
+/// What the index was last told, and when.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Indexed {
+    pub mark: IndexMark,
+    pub at: Instant,
+}
+
+impl Record for Indexed {
+    const TABLE: Table = Table::Indexed;
+}

@@ -94,8 +94,12 @@ impl LogReply {
     pub fn into_response(self, host: &Host, site: &Site) -> Result<HttpResponse> {
         let url = |route: String| site.url(&format!("{BASE_PATH}{route}"));
         let body = match self {
-            Self::Head(head) => {
-                let note = Checkpoint { origin: origin(site), head }.sign(&host.key);
+            Self::Head(head, restorations) => {
+                let lines = restorations.iter().map(|it| {
+                    format!("restored {} from a backup of {}\n", it.at.iso(), it.copied_at.iso())
+                });
+                let extension = lines.collect();
+                let note = Checkpoint { origin: origin(site), head, extension }.sign(&host.key);
                 let text = MediaType::Other("text/plain; charset=utf-8");
                 return Ok(HttpResponse::new(200, text, note.map_err(ApiError::fault)?));
             }

@@ -6,7 +6,9 @@ use quorate_base::{
     time::{DAY_SECONDS, Instant},
 };
 use quorate_receipt::log::{ConsistencyProof, Head, InclusionProof, Tree, leaf_hash};
-use quorate_store::{ALL_IDS, MAX_ID, Order, Record, Storage, Table, Transaction, migrate};
+use quorate_store::{
+    ALL_IDS, MAX_ID, Order, Record, Restoration, Storage, Table, Transaction, migrate,
+};
 use serde::{Deserialize, Serialize};
 
 const DAYS_PER_PAGE: usize = 100;
@@ -16,6 +18,10 @@ const DAYS_PER_PAGE: usize = 100;
 pub enum LogRequest {
     /// Hashes that are already in the log are passed over.
     Append(Vec<Digest>),
+    /// Rooms were restored beside this log, which is not the one that their backup held.
+    NoteRestoration {
+        copied_at: Instant,
+    },
     Head {
         size: Option<u64>,
     },
@@ -37,7 +43,7 @@ pub enum LogRequest {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum LogReply {
     Appended,
-    Head(Head),
+    Head(Head, Vec<Restoration>),
     Inclusion(InclusionProof),
     Consistency(ConsistencyProof),
     /// Newest first.
@@ -133,7 +139,15 @@ impl<'a> Log<'a> {
                 LogReply::Beyond { size: self.size }
             }
             LogRequest::Append(receipts) => self.append(&receipts, now)?,
-            LogRequest::Head { size } => LogReply::Head(self.head(size.unwrap_or(self.size))?),
+            LogRequest::NoteRestoration { copied_at } => {
+                if self.store.restorations()?.iter().all(|it| it.copied_at != copied_at) {
+                    self.store.note_restoration(Restoration { at: now, copied_at })?;
+                }
+                LogReply::Appended
+            }
+            LogRequest::Head { size } => {
+                LogReply::Head(self.head(size.unwrap_or(self.size))?, self.store.restorations()?)
+            }
             LogRequest::Inclusion { receipt, size } => {
                 let size = size.unwrap_or(self.size);
                 match self.find(receipt, &self.bucket(receipt)?)?.filter(|index| *index < size) {

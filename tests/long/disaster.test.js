@@ -1,0 +1,29 @@
+import { rmSync } from "node:fs";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { generateKey } from "../../worker/launcher/keys.js";
+import { ADMIN_KEY, startAdministered } from "../support/admin.js";
+import { surviveDisaster } from "../support/disaster.js";
+import { wranglerDev } from "../support/wrangler.js";
+
+const root = fileURLToPath(new URL("../..", import.meta.url));
+
+test("200 rooms under load outlive their host", async (t) => {
+  const host = await startAdministered(t);
+  const destroy = () => host.kill().then(() => rmSync(host.data, { recursive: true }));
+  await surviveDisaster(t, host, { destroy, kills: false });
+});
+
+for (const kills of [false, true]) {
+  test(`200 rooms go from wrangler dev to workerd${kills ? ", killed midway" : ""}`, async (t) => {
+    const variables = `QUORATE_SIGNING_KEY='${JSON.stringify(generateKey())}'
+QUORATE_ADMIN_KEYS=${ADMIN_KEY}\n`;
+    let destroy;
+    const after = (stop) => {
+      destroy = stop;
+      t.after(stop);
+    };
+    const url = await wranglerDev({ after }, root, variables);
+    await surviveDisaster(t, { url }, { destroy, kills });
+  });
+}

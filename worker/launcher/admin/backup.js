@@ -1,0 +1,154 @@
+// Backing up a running host.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { UserError } from "../errors.js";
+import { writeArchive } from "./archive.js";
+import { Refusal, retrying } from "./client.js";
+import { forEach, pathOf, ROOM, readObject } from "./transfer.js";
+import { listed } from "./wording.js";
+
+/** @import { Archive, Manifest } from "./archive.js" */
+/** @import { AdminClient } from "./client.js" */
+/** @import { ObjectName } from "./transfer.js" */
+
+/** On Cloudflare only the index can list rooms, and a new one's alarm takes a moment to tell it. */
+const NOTICE_MS = 3000;
+/** Past this many failures, it is the host that is at fault. */
+const MOST_FAILURES = 20;
+
+/**
+ * Makes a backup, or brings one up to date.
+ * @param {AdminClient} client
+ * @param {string} destination
+ */
+export async function backUpHost(client, destination) {
+  const host = await client.describe();
+  const summary = await writeArchive(destination, async (archive) => {
+    const run = new Run(client, archive);
+    const started = Date.now();
+    await forEach(host, client.rooms({ status: "all" }), (room) => run.copyRoom(room));
+    if (host.runtime !== "workerd") {
+      await sleep(Math.max(0, started + NOTICE_MS - Date.now()));
+      await forEach(host, client.rooms({ status: "all" }), (room) => run.copyRoom(room));
+    }
+    const log = await logHead(client.origin);
+    for (const service of host.services) await run.copy(service);
+    run.check();
+    const { url, time: began_at, storage_format } = host;
+    // The key may have been rotated meanwhile.
+    const { keys } = await client.describe();
+    archive.commit({ url, began_at, storage_format, keys, log, objects: run.objects });
+    const rooms = run.objects.filter((object) => object.class === ROOM).length;
+    return { rooms, changed: run.changed, bytes: run.bytes };
+  });
+  await client.call("POST", "/backups", { began_at: host.time });
+  return summary;
+}
+
+/**
+ * The audit log's head, now or at a size. Undefined if the log is off, or is shorter.
+ * @param {string} origin
+ * @param {number} [size]
+ */
+export async function logHead(origin, size) {
+  const response = await fetch(`${origin}/log/checkpoint${size ? `?size=${size}` : ""}`);
+  const [, stated, root] = (await response.text()).split("\n");
+  return response.ok ? { size: Number(stated), root } : undefined;
+}
+
+class Run {
+  /** @type {Manifest["objects"]} */
+  objects = [];
+  /** @type {string[]} */
+  failures = [];
+  seen = new Set();
+  changed = 0;
+  bytes = 0;
+
+  /**
+   * @param {AdminClient} client
+   * @param {Archive} archive
+   */
+  constructor(client, archive) {
+    this.client = client;
+    this.archive = archive;
+    /** The last backup's objects that the host has yet to account for. */
+    this.earlier = new Map(archive.readManifest()?.objects.map((it) => [pathOf(it), it]));
+  }
+
+  /** @param {Record<string, any>} room As the index lists it. */
+  async copyRoom({ id, slug, status, problem }) {
+    if (this.seen.has(id)) return;
+    this.seen.add(id);
+    const object = { class: ROOM, name: slug };
+    if (status === "deleted") this.earlier.delete(pathOf(object));
+    else if (slug) await this.copy(object);
+    else this.fail(`room ${id}`, problem);
+  }
+
+  /** @param {ObjectName} object */
+  async copy(object) {
+    const before = this.earlier.get(pathOf(object))?.segments ?? [];
+    this.earlier.delete(pathOf(object));
+    const name = `${object.class === ROOM ? "room" : object.class} ${object.name}`;
+    try {
+      const known = before.filter((digest) => this.archive.readSegment(digest) !== undefined);
+      const segments = await retrying(() => this.fetch(object, known));
+      if (segments.length === 0 && object.class === ROOM) {
+        // Unless it has just been deleted, its data was lost.
+        const room = await this.client.room(object.name);
+        if (room) this.fail(name, room.problem ?? "it changed while it was being copied");
+        return;
+      }
+      this.objects.push({ ...object, segments });
+      if (object.class === ROOM && `${segments}` !== `${before}`) this.changed++;
+    } catch (error) {
+      if (!(error instanceof Refusal) || error.status < 500) throw error;
+      this.fail(name, error.message);
+    }
+  }
+
+  /**
+   * @param {ObjectName} object
+   * @param {string[]} known
+   */
+  async fetch(object, known) {
+    const segments = [];
+    for await (const { digest, rows } of readObject(this.client, object, known)) {
+      segments.push(digest);
+      if (!rows) continue;
+      const text = JSON.stringify(rows);
+      this.archive.writeSegment(digest, text);
+      this.bytes += text.length;
+    }
+    return segments;
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} problem
+   */
+  fail(name, problem) {
+    if (this.failures.push(`${name}: ${problem}`) >= MOST_FAILURES) this.check();
+  }
+
+  /** Throws unless the run may take the last backup's place. */
+  check() {
+    if (this.failures.length > 0) {
+      throw new UserError(
+        `No backup was made, and any earlier one is as it was. These could not be copied:\n` +
+          `${listed(this.failures)}\n` +
+          "Erase a damaged room with delete-room, and bring it back with restore --room.",
+      );
+    }
+    // A nightly run against a host that was wiped must not wipe its backup too.
+    const lost = [...this.earlier.values()].filter((object) => object.class === ROOM);
+    if (lost.length > 0) {
+      throw new UserError(
+        "No backup was made, because the earlier one holds rooms that this host neither has nor " +
+          `has deleted:\n${listed(lost.map((room) => room.name))}\n` +
+          "Restore them, or back this host up to a new folder.",
+      );
+    }
+  }
+}
