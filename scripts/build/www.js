@@ -12,6 +12,7 @@ const pkg = join(root, "www", "pkg");
 
 /** The script that each page starts from, by the name of its bundle. They share chunks. */
 const PAGES = {
+  admin: "./admin/main.tsx",
   home: "./home/main.tsx",
   mail: "./mail/main.tsx",
   member: "./member/main.tsx",

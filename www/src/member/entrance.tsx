@@ -3,6 +3,7 @@
 import { useState } from "preact/hooks";
 import { Client } from "../room/client.ts";
 import { titleOf } from "../room/heading.tsx";
+import { Held, isHeld } from "../room/held.tsx";
 import { Disclosure, Pending } from "../ui/controls.tsx";
 import { inviteIn, tokenIn } from "../ui/credential.ts";
 import { TextField } from "../ui/fields.tsx";
@@ -90,6 +91,7 @@ export function Invitation({
 
 function Refused({ error, slug, hasSeat }: { error: unknown; slug: string; hasSeat: boolean }) {
   if (statusOf(error) === 404) return <Missing />;
+  if (isHeld(error)) return <Held refusal={error} page="room" fragment={location.hash} />;
   return (
     <div class="card stack">
       <h1>This link does not work</h1>
@@ -162,6 +164,7 @@ async function knock(slug: string) {
 export function Door({ slug, enter, invite }: Entrance & { invite(code: string): void }) {
   const { value: door, error, retry } = useLoaded(() => knock(slug), [slug]);
   if (statusOf(error) === 404) return <Missing />;
+  if (isHeld(error)) return <Held refusal={error} page="room" />;
   if (!door) return <Pending error={error} retry={retry} />;
   const takesNames = !door.isClosed && (!door.isPrivate || door.hasPassword);
   const pasting = <Pasting slug={slug} enter={enter} invite={invite} />;

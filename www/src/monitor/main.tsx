@@ -6,6 +6,7 @@ import { Options } from "../result/options.tsx";
 import { roomUrl } from "../room/client.ts";
 import { Discussion } from "../room/discussion.tsx";
 import { Heading } from "../room/heading.tsx";
+import { Held, isHeld } from "../room/held.tsx";
 import { LiveRoom, RoomContext, useRoom } from "../room/live-room.ts";
 import { Question } from "../room/question.tsx";
 import { Results } from "../room/results.tsx";
@@ -46,6 +47,7 @@ function Monitor() {
       </>
     );
   }
+  if (isHeld(refusal)) return <Held refusal={refusal} page="r" />;
   if (overview && !refusal) {
     return (
       <RoomContext.Provider value={room}>

@@ -10,6 +10,7 @@ import { linksOf } from "./drafts.ts";
 import { keepLinks } from "./inviting.ts";
 import { weightIn } from "./list/weights.ts";
 import { QrCode } from "./on-demand.ts";
+import { OrganiserRole } from "./role.tsx";
 
 export function ManagedRoster() {
   const { overview } = useSeat();
@@ -106,6 +107,7 @@ function Manage({ person }: { person: RosterEntry }) {
             </p>
           </Confirm>
         )}
+        {id && !isObserver && <OrganiserRole person={person} />}
         {!id && invite && (
           <Confirm
             label="Withdraw the invitation"

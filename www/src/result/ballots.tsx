@@ -43,7 +43,7 @@ export function Ballots({ hash, content }: Held) {
       <Listed title="Recovered while it was open" entries={lists.recovered}>
         {(it) => (
           <>
-            Someone who held the seat’s invite took it over at <Time at={it.at} />.
+            Someone took the seat over at <Time at={it.at} />, with its invite or a reissued token.
           </>
         )}
       </Listed>

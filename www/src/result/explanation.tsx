@@ -3,7 +3,7 @@
 import type { ReceiptContent } from "quorate";
 import { Bar, PagedList } from "../ui/controls.tsx";
 import { counted, number, percent } from "../ui/format.ts";
-import { Expandable } from "../ui/text.tsx";
+import { Expandable, Time } from "../ui/text.tsx";
 import { describeMechanism } from "./mechanisms.ts";
 import { Options } from "./options.tsx";
 import { Pairwise, Rounds, Stages } from "./tables.tsx";
@@ -26,6 +26,12 @@ export function Explanation({ content, isCredible }: Signed & { isCredible: bool
     <>
       <Outcome content={content} isCredible={isCredible} />
       {changes && <p class="notice seats">While it was open: {changes}.</p>}
+      {content.restored_from && (
+        <p class="notice unavailable">
+          Before this was sealed, the room went back to a backup of{" "}
+          <Time at={content.restored_from} />. Anything that it had signed since is not in this chain.
+        </p>
+      )}
       {tieBreak && (
         <p class="notice tie-break">
           <b>Tie-break. </b>

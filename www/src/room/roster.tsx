@@ -99,7 +99,7 @@ function Person({ person, overview }: { person: RosterEntry; overview: Overview 
       {proxy && <p class="hint note">{`Proxy: \u2068${proxy}\u2069`}</p>}
       {recovered_at && (
         <p class="hint note">
-          Seat recovered with its invite, <Time at={recovered_at} />
+          Seat recovered, <Time at={recovered_at} />
         </p>
       )}
       {pending_role && <p class="hint note">Becomes an observer once their open decisions seal</p>}

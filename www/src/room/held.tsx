@@ -1,0 +1,54 @@
+// What a page shows in place of a room that is suspended, or has moved.
+
+import { Button } from "../ui/controls.tsx";
+import { Inline } from "../ui/text.tsx";
+
+interface Holding {
+  code: string;
+  details?: { reason?: string | null; url?: string };
+}
+
+export function isHeld(error: unknown): error is Holding {
+  return /^vendor:quorate:(suspended|moved)$/.test((error as Holding | undefined)?.code ?? "");
+}
+
+/** `page` and `fragment` say where on a room's new host the reader should go. */
+export function Held(props: { refusal: Holding; page: "r" | "room"; fragment?: string }) {
+  const { reason, url } = props.refusal.details ?? {};
+  if (!url) {
+    return (
+      <div class="card stack">
+        <h1>This room is suspended</h1>
+        <p role="alert">
+          The host’s administrator has suspended it. Its clocks have stopped, so no vote can close
+          until it is resumed.
+        </p>
+        {reason && (
+          <p class="notice">
+            Their reason: <Inline text={reason} limit={500} />
+          </p>
+        )}
+        <p class="row">
+          <Button onClick={() => location.reload()}>Look again</Button>
+          <a href="/">About this host</a>
+        </p>
+      </div>
+    );
+  }
+  const { host, origin, pathname } = new URL(url);
+  const there = `${origin}/${props.page}/${pathname.split("/")[2]}${props.fragment ?? ""}`;
+  return (
+    <div class="card stack">
+      <h1>This room has moved</h1>
+      <p role="alert">
+        It is now at <b>{host}</b>, with its members and all its decisions.
+      </p>
+      {/* Not a link, which could be copied with the secrets in its fragment. */}
+      <p class="row">
+        <Button kind="primary" onClick={() => location.replace(there)}>
+          Go there
+        </Button>
+      </p>
+    </div>
+  );
+}
