@@ -44,7 +44,8 @@ const TASKS = {
   },
   async test(args) {
     await ensureChromium();
-    for (const program of /** @type {const} */ (["caddy", "promtool"])) await debianProgram(program);
+    for (const program of /** @type {const} */ (["caddy", "promtool"]))
+      await debianProgram(program);
     await build();
     await test(args);
   },

@@ -4,7 +4,14 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { isExposed } from "../../worker/launcher/admin/client.js";
-import { ADMIN_KEY, administer, command, fails, LUNCH, startAdministered } from "../support/admin.js";
+import {
+  ADMIN_KEY,
+  administer,
+  command,
+  fails,
+  LUNCH,
+  startAdministered,
+} from "../support/admin.js";
 import { startHost } from "../support/host.js";
 import { ok, refused, send, sendAs } from "../support/http.js";
 import { startIssuer } from "../support/loopback.js";
@@ -28,7 +35,11 @@ test("nothing but the administrator's key reaches /admin, and no other site's pa
   t.after(issuer.stop);
   const env = { QUORATE_CREATION_KEYS: CREATION_KEY, QUORATE_LOOPBACK_ORIGINS: issuer.url };
   const host = await startAdministered(t, { env });
-  const organiser = await createRoom(host, { ...LUNCH, password: PASSWORD, creation_key: CREATION_KEY });
+  const organiser = await createRoom(host, {
+    ...LUNCH,
+    password: PASSWORD,
+    creation_key: CREATION_KEY,
+  });
   const { invite_token } = await organiser.inviteToRoom("Guest");
   const member = await admit(organiser, { password: PASSWORD });
   const mandate = await issuer.issue();
@@ -36,7 +47,10 @@ test("nothing but the administrator's key reaches /admin, and no other site's pa
   const before = await eventsOf(organiser);
 
   const bearer = (token) => ({ authorization: `Bearer ${token}` });
-  const [missing, wrong] = [[401, "auth.required"], [401, "auth.invalid_token"]];
+  const [missing, wrong] = [
+    [401, "auth.required"],
+    [401, "auth.invalid_token"],
+  ];
   const foreign = [403, "vendor:quorate:origin_refused"];
   const callers = [
     [{}, missing],
@@ -66,7 +80,10 @@ test("nothing but the administrator's key reaches /admin, and no other site's pa
   }
   assert.deepEqual(await eventsOf(organiser), before);
 
-  const own = await send(`${host.url}/admin/rooms`, { token: ADMIN_KEY, headers: { origin: host.url } });
+  const own = await send(`${host.url}/admin/rooms`, {
+    token: ADMIN_KEY,
+    headers: { origin: host.url },
+  });
   assert.deepEqual([own.status, own.headers.get("access-control-allow-origin")], [200, null]);
   await refused(sendAs(organiser, "GET", "/export", { token: ADMIN_KEY }), ...wrong);
   assert.equal((await administer(host, "PUT", "/rooms")).headers.get("allow"), "GET");
@@ -82,7 +99,10 @@ test("without keys nothing below /admin exists, and a command says why", async (
   }
   await ok(sendAs(room, "GET"));
   await fails(command(host, ["rooms"]), /Give it QUORATE_ADMIN_KEYS/);
-  await fails(command(host, ["rooms"], { env: { QUORATE_ADMIN_KEY: "" } }), /Set QUORATE_ADMIN_KEY/);
+  await fails(
+    command(host, ["rooms"], { env: { QUORATE_ADMIN_KEY: "" } }),
+    /Set QUORATE_ADMIN_KEY/,
+  );
 });
 
 test("a key must be long, and no creation key", async () => {
@@ -96,6 +116,11 @@ test("a key must be long, and no creation key", async () => {
 
 test("a key is kept off plain HTTP, except on this machine", () => {
   const exposed = ["http://rooms.example", "http://127.0.0.1.example", "http://192.0.2.1:3001"];
-  const safe = ["https://rooms.example", "http://localhost:1", "http://127.0.0.1", "http://[::1]:1"];
+  const safe = [
+    "https://rooms.example",
+    "http://localhost:1",
+    "http://127.0.0.1",
+    "http://[::1]:1",
+  ];
   assert.deepEqual([...exposed, ...safe].filter(isExposed), exposed);
 });

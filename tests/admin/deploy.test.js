@@ -8,7 +8,13 @@ import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { parse, stringify } from "smol-toml";
 import { fails, succeeds } from "../support/admin.js";
-import { runLauncher, sealDecision, startHost, temporaryFolder, verifiedKeyId } from "../support/host.js";
+import {
+  runLauncher,
+  sealDecision,
+  startHost,
+  temporaryFolder,
+  verifiedKeyId,
+} from "../support/host.js";
 import { startServer } from "../support/loopback.js";
 import { env as quiet } from "../support/wrangler.js";
 
@@ -18,7 +24,10 @@ const root = fileURLToPath(new URL("../..", import.meta.url));
 function project() {
   const folder = temporaryFolder();
   const { build: _, ...config } = parse(readFileSync(join(root, "wrangler.toml"), "utf8"));
-  writeFileSync(join(folder, "wrangler.toml"), stringify({ ...config, main: join(root, config.main) }));
+  writeFileSync(
+    join(folder, "wrangler.toml"),
+    stringify({ ...config, main: join(root, config.main) }),
+  );
   symlinkSync(join(root, "node_modules"), join(folder, "node_modules"));
   return folder;
 }
@@ -29,12 +38,14 @@ async function startCloudflare(t) {
     const route = `${method} ${path.replace(/\?.*/, "").replace(/^.*\/workers/, "")}`;
     if (route === "GET /subdomain") return { subdomain: "example" };
     if (route === "GET /scripts") return [];
-    if (route === "PUT /scripts/quorate") return { id: "quorate", startup_time_ms: ++account.uploads };
+    if (route === "PUT /scripts/quorate")
+      return { id: "quorate", startup_time_ms: ++account.uploads };
     if (route === "GET /scripts/quorate/secrets") {
       return Object.keys(account.secrets).map((name) => ({ name, type: "secret_text" }));
     }
     if (route === "PATCH /scripts/quorate/secrets-bulk") {
-      for (const { name, text } of Object.values(JSON.parse(body).secrets)) account.secrets[name] = text;
+      for (const { name, text } of Object.values(JSON.parse(body).secrets))
+        account.secrets[name] = text;
       await account.onSecrets();
       return {};
     }
@@ -75,7 +86,7 @@ test("one command gives a Worker its keys and URL, and never replaces a key", as
   t.after(() => host.stop());
   writeFileSync(secretsFile, "{}");
   cloudflare.onSecrets = () => host.restart({ env: secrets });
-  assert.match(await succeeds(deploy("--public-url", host.url)), /move-host[^]*is ready at http:/);
+  assert.match(await succeeds(deploy("--public-url", host.url)), /move-host.*is ready at http:/s);
   assert.deepEqual(secrets, { ...keys, QUORATE_PUBLIC_URL: host.url });
   assert.ok(await verifiedKeyId(host.url, (await sealDecision(host.url)).receipt));
   const env = { QUORATE_ADMIN_KEY: keys.QUORATE_ADMIN_KEYS };

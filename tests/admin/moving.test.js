@@ -28,7 +28,10 @@ const twoHosts = (t) => Promise.all([1, 2].map(() => startAdministered(t)));
 
 /** One decision has sealed, and a second is open. */
 async function busyRoom(host) {
-  const room = await createRoom(host, { ...LUNCH, config: { type: "persistent", early_close: true } });
+  const room = await createRoom(host, {
+    ...LUNCH,
+    config: { type: "persistent", early_close: true },
+  });
   await room.choose("Soup");
   const member = await admit(room, "Ana");
   await room.ask("Dinner?", { options: ["Fish", "Rice"] });
@@ -48,7 +51,10 @@ test("a room moves with its tokens and open vote, and its old links lead on", as
 
   await there.choose("Rice", { decision: 2 });
   const report = await verifies(there);
-  assert.deepEqual(report.receipts.map((it) => it.content.room), [room.url, there.url]);
+  assert.deepEqual(
+    report.receipts.map((it) => it.content.room),
+    [room.url, there.url],
+  );
   assert.equal((await discover(fresh)).keys.length, 1, "the old host signs for no other room");
 
   const record = await there.exportRoom();
@@ -94,11 +100,17 @@ test("a host takes a new address, except where signed ballots name the old", asy
   const renamed = { url: `http://localhost:${host.port}` };
   await host.restart({ env: { QUORATE_ADMIN_KEYS: ADMIN_KEY, QUORATE_PUBLIC_URL: renamed.url } });
   await fails(command(renamed, ["doctor"]), /receipts of 2 rooms.\n +Run move-host/);
-  await fails(command(renamed, ["move-host"]), new RegExp(`${signed.slug}: decision 1 has responses`));
+  await fails(
+    command(renamed, ["move-host"]),
+    new RegExp(`${signed.slug}: decision 1 has responses`),
+  );
 
   await seatAt(renamed, room).choose("Rice", { decision: 2 });
   const { receipts } = await verifies(seatAt(renamed, room));
-  assert.deepEqual(receipts.map((it) => it.content.room), [room.url, seatAt(renamed, room).url]);
+  assert.deepEqual(
+    receipts.map((it) => it.content.room),
+    [room.url, seatAt(renamed, room).url],
+  );
   await verifies(room);
   await signed.cancelDecision("Moving.");
   assert.match(await succeeds(command(renamed, ["move-host"])), /Moved 1 room /);

@@ -76,7 +76,7 @@ test("behind Caddy, with the unit's settings: TLS, streams, sockets and clients"
   const env = { ...settings, QUORATE_PUBLIC_URL: site.url, QUORATE_CREATIONS_PER_HOUR: "1" };
   const host = await startAdministered(t, { env });
   const authority = await startCaddy(t, site.url, host);
-  await fails(command(site, ["doctor"]), /does not answer[^]*valid certificate/);
+  await fails(command(site, ["doctor"]), /does not answer.*valid certificate/s);
   const trusting = { env: { NODE_EXTRA_CA_CERTS: authority } };
   setDefaultCACertificates([...getCACertificates(), readFileSync(authority, "utf8")]);
 
@@ -100,7 +100,12 @@ test("behind Caddy, with the unit's settings: TLS, streams, sockets and clients"
   const backup = join(temporaryFolder(), "backup");
   await succeeds(command(site, ["backup", "--to", backup], trusting));
   const findings = await succeeds(command(site, ["doctor"], trusting));
-  for (const part of ["Event streams", "WebSockets", "This client is seen as 127.0.0.1", "The last backup"]) {
+  for (const part of [
+    "Event streams",
+    "WebSockets",
+    "This client is seen as 127.0.0.1",
+    "The last backup",
+  ]) {
     assert.match(findings, new RegExp(`^ok +${part}`, "m"));
   }
 });

@@ -40,7 +40,10 @@ test("rooms are listed, searched, sorted and paged, with no ballot", async (t) =
     const found = await listRooms(host, "?sort=members&limit=1");
     return found[0].members === 2 && found;
   });
-  assert.deepEqual([largest.slug, largest.status, largest.title], [voting.slug, "active", "Lunch?"]);
+  assert.deepEqual(
+    [largest.slug, largest.status, largest.title],
+    [voting.slug, "active", "Lunch?"],
+  );
   assert.ok(largest.bytes > 0 && largest.last_activity_at > largest.created_at);
   const read = await administer(host, "GET", `/rooms/${voting.slug}`);
   assert.doesNotMatch(read.text + JSON.stringify(largest), /Salad|secret/);
@@ -85,7 +88,10 @@ test("suspending a room ends every wait on it, until it is resumed", async (t) =
   await refused(room.readRoom(), 401, "participant.token_superseded");
   const { timeline } = await seatAt(host, { slug: room.slug, token }).exportRoom();
   const told = ["room_suspended", "room_resumed", "choice_submitted", "seat_recovered"];
-  assert.deepEqual(timeline.slice(-4).map((entry) => entry.type), told);
+  assert.deepEqual(
+    timeline.slice(-4).map((entry) => entry.type),
+    told,
+  );
   assert.ok(!host.log().includes(token));
 });
 
@@ -119,8 +125,10 @@ const DAMAGE = [
   (file) => writeFileSync(file, readFileSync(file).fill("x", 4096)),
   (file) => writeFileSync(file, ""),
   (file) => rmSync(file),
-  (file) => withDatabase(file, (it) => it.run("UPDATE records SET value = x'7b' WHERE key = 1 << 42")),
-  (file) => withDatabase(file, (it) => it.run(`UPDATE records SET value = x'41' WHERE ${RECEIPTS}`)),
+  (file) =>
+    withDatabase(file, (it) => it.run("UPDATE records SET value = x'7b' WHERE key = 1 << 42")),
+  (file) =>
+    withDatabase(file, (it) => it.run(`UPDATE records SET value = x'41' WHERE ${RECEIPTS}`)),
 ];
 
 test("a damaged room fails a backup, can be deleted, and comes back from the last", async (t) => {
@@ -173,7 +181,10 @@ test("on workerd, rooms that never told the index are listed at once", async (t)
   await host.restart();
   const id = objectId("RoomObject", broken.slug);
   const listed = (await listRooms(host, "?sort=size")).map((it) => [it.slug ?? it.id, it.status]);
-  assert.deepEqual(listed, [[id, "damaged"], [sound.slug, "active"]]);
+  assert.deepEqual(listed, [
+    [id, "damaged"],
+    [sound.slug, "active"],
+  ]);
   await fails(command(host, ["doctor"]), /PROBLEM +Damage keeps 1 room/);
   await succeeds(command(host, ["delete-room", "--room", id]));
   assert.deepEqual(slugs(await listRooms(host)), [sound.slug]);
@@ -192,6 +203,11 @@ test("rooms work while the index is damaged, and /readyz names it", async (t) =>
   assert.equal((await send(`${host.url}/readyz`)).body.failing, "index");
   assert.match((await administer(host, "GET", "/metrics")).text, /^quorate_index_up 0$/m);
   await fails(command(host, ["doctor"]), /its index storage fails/);
+
+  await host.stop();
+  for (const suffix of ["", "-wal", "-shm"]) rmSync(file + suffix, { force: true });
+  await host.restart();
+  assert.equal((await listRooms(host)).length, 2);
 });
 
 test("a retention is advertised, and erases idle rooms", async (t) => {

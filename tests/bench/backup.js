@@ -22,22 +22,25 @@ export async function rows() {
   const runs = [];
   for (const size of SIZES) runs.push(await measure(size));
   const [smallest] = runs;
-  return runs.flatMap((run) =>
-    Object.entries(run.costs).flatMap(([work, cost]) => {
-      const [name, base] = [`${work} of ${run.size} rooms`, smallest.costs[work]];
-      const grown = (what, unit, of, most) => ({
-        work: `${name}: ${what}`,
-        ours: of(cost, run.size),
-        unit,
-        ...(run !== smallest && compared(`${smallest.size} rooms`, of(cost, run.size), of(base, smallest.size), most)),
-      });
-      return [
-        grown("time for each", "ms", (it, size) => it.ms / size, 2),
-        grown("the command's peak memory", "MB", (it) => it.commandMb, 2),
-        grown("workerd's peak memory", "MB", (it) => it.hostMb, 3),
-      ];
-    }),
-  ).concat(runs.at(-1).speeds);
+  return runs
+    .flatMap((run) =>
+      Object.entries(run.costs).flatMap(([work, cost]) => {
+        const [name, base] = [`${work} of ${run.size} rooms`, smallest.costs[work]];
+        const grown = (what, unit, of, most) => ({
+          work: `${name}: ${what}`,
+          ours: of(cost, run.size),
+          unit,
+          ...(run !== smallest &&
+            compared(`${smallest.size} rooms`, of(cost, run.size), of(base, smallest.size), most)),
+        });
+        return [
+          grown("time for each", "ms", (it, size) => it.ms / size, 2),
+          grown("the command's peak memory", "MB", (it) => it.commandMb, 2),
+          grown("workerd's peak memory", "MB", (it) => it.hostMb, 3),
+        ];
+      }),
+    )
+    .concat(runs.at(-1).speeds);
 }
 
 function compared(against, ours, theirs, most) {
@@ -50,9 +53,17 @@ async function measure(size) {
   const [source, to] = [await start(), join(temporaryFolder(), "backup")];
   await inParallel(size, 8, () => makeRoom(source));
   await sleep(SETTLE_MS);
-  const [backUp, restore] = [["backup", "--to", to], ["restore", "--from", to]];
-  const costs = { "First backup": await cost(source, backUp), "Later backup": await cost(source, backUp) };
-  const speeds = [await speedDuring("backup", source, ["backup", "--to", join(temporaryFolder(), "b")])];
+  const [backUp, restore] = [
+    ["backup", "--to", to],
+    ["restore", "--from", to],
+  ];
+  const costs = {
+    "First backup": await cost(source, backUp),
+    "Later backup": await cost(source, backUp),
+  };
+  const speeds = [
+    await speedDuring("backup", source, ["backup", "--to", join(temporaryFolder(), "b")]),
+  ];
   await source.stop();
   for (const work of [
     async (host) => Object.assign(costs, { Restore: await cost(host, restore) }),
@@ -77,7 +88,9 @@ async function cost(host, args) {
   await host.restart();
   let output;
   const ms = await timed(async () => {
-    output = await succeeds(command(host, args, { env: { NODE_OPTIONS: REPORTS_MEMORY }, limitMs: 3_600_000 }));
+    output = await succeeds(
+      command(host, args, { env: { NODE_OPTIONS: REPORTS_MEMORY }, limitMs: 3_600_000 }),
+    );
   });
   const [, hostKb] = readFileSync(`/proc/${host.pid}/status`, "utf8").match(/VmHWM:\s+(\d+)/);
   return { ms, commandMb: output.match(/peak (\d+)/)[1] / 1000, hostMb: hostKb / 1000 };
@@ -90,7 +103,10 @@ async function speedDuring(work, host, args) {
   const voters = await inParallel(32, 8, () => admit(room, {}));
   const requests = LUNCH.options.flatMap((choice) =>
     voters.map(({ token }) =>
-      prepare(`${apiOf(room)}/choose`, { body: { choice }, headers: { authorization: `Bearer ${token}` } }),
+      prepare(`${apiOf(room)}/choose`, {
+        body: { choice },
+        headers: { authorization: `Bearer ${token}` },
+      }),
     ),
   );
   const sample = async (goesOn) => {

@@ -2,7 +2,16 @@
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { administer, ADMIN_KEY, command, LUNCH, listRooms, seatAt, startAdministered, succeeds } from "../support/admin.js";
+import {
+  ADMIN_KEY,
+  administer,
+  command,
+  LUNCH,
+  listRooms,
+  seatAt,
+  startAdministered,
+  succeeds,
+} from "../support/admin.js";
 import { eventually, inParallel } from "../support/async.js";
 import { ok, refused } from "../support/http.js";
 import { admit, createRoom, reopen } from "../support/seats.js";
@@ -80,7 +89,11 @@ test("an administrator finds a room, suspends and resumes it, helps its organise
 test("an organiser hands the room over, and the new one follows it to another host", async (t) => {
   const room = await createRoom(host, LUNCH);
   const ana = await admit(room, "Ana");
-  const [first, second, target] = await Promise.all([sit(t, room), sit(t, ana), startAdministered(t)]);
+  const [first, second, target] = await Promise.all([
+    sit(t, room),
+    sit(t, ana),
+    startAdministered(t),
+  ]);
   await first.getByText("Manage Ana").click();
   await press(first, "Make them an organiser");
   await first.getByLabel("Also step down myself").check();
@@ -89,7 +102,10 @@ test("an organiser hands the room over, and the new one follows it to another ho
   await second.getByRole("link", { name: "Organise" }).waitFor();
   await first.getByText("Manage Ana").waitFor({ state: "detached" });
   const { organisers } = await ok(administer(host, "GET", `/rooms/${room.slug}`));
-  assert.deepEqual(organisers.map((it) => it.display_name), ["Ana"]);
+  assert.deepEqual(
+    organisers.map((it) => it.display_name),
+    ["Ana"],
+  );
 
   await succeeds(command(host, ["move-room", "--room", room.slug, "--to", target.url]));
   await shows(second, "This room has moved");

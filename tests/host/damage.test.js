@@ -5,6 +5,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { objectId } from "../../worker/launcher/databases.js";
+import { administer, startAdministered } from "../support/admin.js";
 import { eventually } from "../support/async.js";
 import {
   runLauncher,
@@ -94,9 +95,11 @@ for (const [damage, inflict] of Object.entries({
 }
 
 test("a room whose file was emptied is named, and not taken for a missing one", async (t) => {
-  const host = await startHost();
-  t.after(() => host.stop());
+  const host = await startAdministered(t);
   const room = await createRoom(host);
+  // While the room has an alarm set, workerd opens its file unasked, and starts it afresh.
+  await eventually(async () => (await administer(host, "GET", "/host")).body.rooms.active === 1);
+  await room.readRoom();
   await host.stop();
   writeFileSync(fileOf(host, "RoomObject", room.slug), "");
   await host.restart();

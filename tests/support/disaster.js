@@ -59,7 +59,9 @@ export async function surviveDisaster(t, source, { destroy, kills }) {
 
   const hashes = await inParallel(rooms.length, 8, (n) => checkRoom(fresh, rooms[n], owed[n]));
   const [all, keys] = [hashes.flat(), await fetchKeys(fresh.url)];
-  await eventually(async () => (await send(`${fresh.url}/log/checkpoint`)).text.includes(`\n${all.length}\n`));
+  await eventually(async () =>
+    (await send(`${fresh.url}/log/checkpoint`)).text.includes(`\n${all.length}\n`),
+  );
   const report = verifyLog(all, await fetchLogProofs(fresh.url, all, { since }), keys, { since });
   assert.ok(report.ok, JSON.stringify(report.reasons));
 }

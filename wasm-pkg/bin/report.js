@@ -166,7 +166,9 @@ function describeResult(content) {
     lines.push(`  Recovered  the seat of ${quote(agent_id)}, at ${clip(at)}`);
   }
   if (content.restored_from) {
-    lines.push(`  Restored   after the room went back to a backup of ${clip(content.restored_from)}`);
+    lines.push(
+      `  Restored   after the room went back to a backup of ${clip(content.restored_from)}`,
+    );
   }
   return lines;
 }

@@ -61,6 +61,7 @@ async fn discovery(gateway: &Gateway<'_>) -> Result<HttpResponse> {
     }
     members.extend(keys.is_some().then(|| ("keys".into(), listed.into())));
     let document = api::discovery(&deployment.host, site, members);
+    let document = signin::advertise(document, &deployment.host, site);
     Ok(if keys.is_some() { cacheable(document) } else { HttpResponse::json(200, document) })
 }
 

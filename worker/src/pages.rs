@@ -57,9 +57,10 @@ pub async fn room(gateway: &Gateway<'_>) -> Result<Outgoing> {
     let embed = match gateway.fetch_embed(slug).await {
         Ok(embed) if embed.ok() => embed,
         Ok(refusal) if refusal.status() == 410 => return lead_on(&refusal).map(Into::into),
+        Ok(refusal) if refusal.status() == 403 => return notice("/suspended.html", 403),
         Ok(refusal) if refusal.status() != 404 => return Ok(Outgoing::Ready(refusal)),
         Err(error) if error.code != Code::RoomNotFound => return Err(error),
-        _ => return missing_page().map(Into::into),
+        _ => return notice("/missing.html", 404),
     };
     let state = chunks_of(embed.body()).map_err(fault)?.map_err(fault);
     let file = File::required("/room.html")?;
@@ -82,10 +83,11 @@ fn lead_on(refusal: &web_sys::Response) -> Result<HttpResponse> {
     Ok(HttpResponse::new(308, MediaType::Json, "").with_header("location", location))
 }
 
-fn missing_page() -> Result<HttpResponse> {
-    let file = File::required("/missing.html")?;
+/// A page that stands in for a room's.
+fn notice(path: &str, status: u16) -> Result<Outgoing> {
+    let file = File::required(path)?;
     let body = String::from_utf8_lossy(file.bytes).into_owned();
-    Ok(HttpResponse { body, ..file.head(404) }.with_header("x-robots-tag", "noindex"))
+    Ok(HttpResponse { body, ..file.head(status) }.with_header("x-robots-tag", "noindex").into())
 }
 
 /// Without `<`, members' text cannot end the script element. In JSON it occurs only inside

@@ -113,7 +113,11 @@ pub async fn serve(gateway: &Gateway<'_>, origin: &str) -> Result<Outgoing> {
         return insist_on_https(gateway, is_read && is_page).map(Into::into);
     }
     if matches!(route, Some(Route::Admin)) && !host.admin_keys.is_empty() {
-        return admin::serve(gateway, origin).await;
+        // The page holds nothing until it is given a key.
+        return match is_read && trimmed(path) == admin::BASE_PATH {
+            true => pages::page(gateway, "/admin.html"),
+            false => admin::serve(gateway, origin).await,
+        };
     }
     if method == "OPTIONS" {
         return Ok(preflight().into());

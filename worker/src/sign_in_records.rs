@@ -12,6 +12,7 @@ use quorate_core::{
 use worker::{DurableObject, Env, State, durable_object};
 
 use crate::{
+    copying,
     deployment::Deployment,
     log,
     platform::{self, SqliteStorage, descriptors, objects},
@@ -44,6 +45,10 @@ impl DurableObject for SignInObject {
     }
 
     async fn fetch(&self, request: worker::Request) -> worker::Result<worker::Response> {
+        let storage = self.storage.borrow().clone();
+        if let Some(response) = copying::intercept(&request, storage).await {
+            return response;
+        }
         objects::answer(request, async |command: Command| {
             self.with_storage(|storage| command.run(storage, platform::now()))
         })

@@ -9,8 +9,7 @@ use quorate_base::{
 };
 use quorate_room::{
     Attempt, AuthMode, Credential, Engine, Guess, Inputs, Milestone, PasswordAttempt, Room, Turn,
-    Wakeups,
-    WebhookIx,
+    Wakeups, WebhookIx,
     access::{self, Access, Intent},
     refusal::{AccessRefusal, Refusal},
     sending::{self, DueWork},

@@ -138,7 +138,9 @@ async function waitUntilReady(url, seconds) {
     if (body?.status === "ready") return;
     if (Date.now() > deadline) {
       const why = body?.error?.message ? `: ${body.error.message}` : "";
-      throw new UserError(`Deployed, but not ready${why}. Try \`quorate-host doctor --url ${url}\`.`);
+      throw new UserError(
+        `Deployed, but not ready${why}. Try \`quorate-host doctor --url ${url}\`.`,
+      );
     }
     await sleep(1000);
   }

@@ -144,6 +144,10 @@ export const ADMIN_COMMANDS = {
     if (done.kept > 0) {
       console.log(`Left ${counted(done.kept, "room")} that this host already has, or has deleted.`);
     }
+    if (done.keptServices.length > 0) {
+      const names = done.keptServices.join(", ");
+      console.log(`This host keeps its own records, not the backup's, in: ${names}.`);
+    }
     if (done.isLogForeign) {
       console.log("This host keeps its own audit log, whose checkpoints now tell of the restore.");
     }

@@ -173,7 +173,10 @@ async function probe(client, headers) {
   const options = { headers: { ...client.headers, ...headers }, signal, agent: false };
   let [text, first] = ["", 0];
   try {
-    const [response] = await once(request(`${client.origin}/admin/probe`, options).end(), "response");
+    const [response] = await once(
+      request(`${client.origin}/admin/probe`, options).end(),
+      "response",
+    );
     for await (const chunk of response) {
       first ||= performance.now();
       text += chunk;

@@ -93,7 +93,8 @@ async function tryToMove(client, destination, slug) {
     await moveRoom(client, destination, slug);
     return [];
   } catch (error) {
-    if (!(error instanceof UserError) || (await client.room(slug))?.status === "moving") throw error;
+    if (!(error instanceof UserError) || (await client.room(slug))?.status === "moving")
+      throw error;
     return [`${slug}: ${error.message}`];
   }
 }

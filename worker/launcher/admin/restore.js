@@ -37,9 +37,15 @@ export async function restoreHost(client, source, only) {
   };
   await client.call("POST", "/keys", { keys: backup.keys });
   let isLogForeign = false;
+  const keptServices = [];
   // The log goes in before any room can add to it.
   for (const service of services.toReversed()) {
-    if ((await load(service)) || service.class !== AUDIT_LOG) continue;
+    if (service.segments.length === 0 && service.class !== AUDIT_LOG) continue;
+    if (await load(service)) continue;
+    if (service.class !== AUDIT_LOG) {
+      keptServices.push(service.name);
+      continue;
+    }
     isLogForeign = !(await continuesLog(client.origin, backup));
     if (isLogForeign) await client.call("POST", "/restorations", { began_at: backup.began_at });
   }
@@ -48,7 +54,14 @@ export async function restoreHost(client, source, only) {
     summary[(await load(room)) ? "restored" : "kept"]++;
     if (host.url !== backup.url) summary.unmoved.push(...(await readdress(client, room.name)));
   });
-  return { ...summary, isLogForeign, began_at: backup.began_at, from: backup.url, to: host.url };
+  return {
+    ...summary,
+    isLogForeign,
+    keptServices,
+    began_at: backup.began_at,
+    from: backup.url,
+    to: host.url,
+  };
 }
 
 /** @param {Archive} archive */
@@ -86,7 +99,10 @@ function checkSegments(archive, objects) {
  */
 function checkCanHold(host, backup, services) {
   const known = new Set(host.services.map(pathOf));
-  if (backup.storage_format > host.storage_format || !services.every((it) => known.has(pathOf(it)))) {
+  if (
+    backup.storage_format > host.storage_format ||
+    !services.every((it) => known.has(pathOf(it)))
+  ) {
     throw new UserError("A newer release made this backup. Upgrade the host, and restore again.");
   }
 }

@@ -9,6 +9,7 @@ use quorate_core::{
     fields::parse_json,
     ids,
     index::Entry,
+    signin,
     store::{Load, Loaded},
 };
 use serde::Deserialize;
@@ -32,11 +33,13 @@ use crate::{
 /// The objects besides rooms that a backup holds. The audit log is last, so that its copy has
 /// everything that the rooms' copies had handed to it.
 pub fn services(deployment: &Deployment) -> Vec<(&Namespace, String)> {
-    vec![
-        (&deployment.mail, mail::NAME.into()),
-        (&deployment.registry, "registry".into()),
-        (&deployment.audit_log, "log".into()),
-    ]
+    let people = signin::shard_names().map(|name| (&deployment.sign_in, name));
+    let others = [
+        (&deployment.mail, mail::NAME),
+        (&deployment.registry, "registry"),
+        (&deployment.audit_log, "log"),
+    ];
+    people.chain(others.map(|(namespace, name)| (namespace, name.into()))).collect()
 }
 
 pub async fn copy(

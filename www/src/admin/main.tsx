@@ -65,7 +65,10 @@ function Summary({ host }: { host: Host }) {
       <Facts
         rows={[
           ["Address", host.url],
-          ["Release", `${host.version}, on ${host.runtime === "workerd" ? "workerd" : "Cloudflare"}`],
+          [
+            "Release",
+            `${host.version}, on ${host.runtime === "workerd" ? "workerd" : "Cloudflare"}`,
+          ],
           ["Holds", listed(held) || "No rooms"],
           ["In them", held.length > 0 && listed([...use, size(host.bytes)])],
           ["Yet to send", listed(waiting)],

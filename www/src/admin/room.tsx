@@ -78,7 +78,10 @@ function Manage({ room, act }: { room: Described; act: Act }) {
           ["Created", created_at && <Time key="at" at={created_at} />],
           ["Decisions", created_at && decisions],
           ["Organisers", organisers && <Inline key="names" text={organisers} />],
-          ["Reason", suspension_reason && <Inline key="why" text={suspension_reason} limit={500} />],
+          [
+            "Reason",
+            suspension_reason && <Inline key="why" text={suspension_reason} limit={500} />,
+          ],
           ["Moving to", room.moving_to],
         ]}
       />
@@ -86,7 +89,12 @@ function Manage({ room, act }: { room: Described; act: Act }) {
         {status === "active" && (
           <Confirm label="Suspend" confirm="Suspend it" act={suspend}>
             <p>Nobody can read or use it, and its clocks stop, until you resume it.</p>
-            <TextField label="Reason" hint="Optional. Members see it." value={reason} set={setReason} />
+            <TextField
+              label="Reason"
+              hint="Optional. Members see it."
+              value={reason}
+              set={setReason}
+            />
           </Confirm>
         )}
         {status === "suspended" && (

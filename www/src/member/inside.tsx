@@ -10,8 +10,8 @@ import { lazy } from "../ui/lazy.tsx";
 import { Problem, statusOf } from "../ui/problem.tsx";
 import { Decisions } from "./decisions.tsx";
 import { amendSeat, forgetSeat, type KeptSeat } from "./kept.ts";
-import { NewLink } from "./new-link.tsx";
 import { movingFragment } from "./moved.tsx";
+import { NewLink } from "./new-link.tsx";
 import { owed, SeatContext, useSeat } from "./seat.ts";
 import { Talk } from "./talk.tsx";
 
@@ -111,7 +111,8 @@ function Tabs({ tab, switchSeat }: Omit<Props, "kept">) {
 }
 
 function ShutOut({ kept, refusal }: { kept: KeptSeat; refusal: unknown }) {
-  if (isHeld(refusal)) return <Held refusal={refusal} page="room" fragment={movingFragment(kept)} />;
+  if (isHeld(refusal))
+    return <Held refusal={refusal} page="room" fragment={movingFragment(kept)} />;
   const wasRecovered = (refusal as { code?: string }).code === "participant.token_superseded";
   const isGone = [401, 404].includes(statusOf(refusal));
   const forget = () => {

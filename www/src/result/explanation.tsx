@@ -29,7 +29,8 @@ export function Explanation({ content, isCredible }: Signed & { isCredible: bool
       {content.restored_from && (
         <p class="notice unavailable">
           Before this was sealed, the room went back to a backup of{" "}
-          <Time at={content.restored_from} />. Anything that it had signed since is not in this chain.
+          <Time at={content.restored_from} />. Anything that it had signed since is not in this
+          chain.
         </p>
       )}
       {tieBreak && (
