@@ -8,14 +8,15 @@ import { wranglerDev } from "../support/wrangler.js";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 
-test("200 rooms under load outlive their host", async (t) => {
-  const host = await startAdministered(t);
-  const destroy = () => host.kill().then(() => rmSync(host.data, { recursive: true }));
-  await surviveDisaster(t, host, { destroy, kills: false });
-});
-
 for (const kills of [false, true]) {
-  test(`200 rooms go from wrangler dev to workerd${kills ? ", killed midway" : ""}`, async (t) => {
+  const midway = kills ? ", with the backup and the restore killed midway" : "";
+  test(`200 rooms under load outlive their host${midway}`, async (t) => {
+    const host = await startAdministered(t);
+    const destroy = () => host.kill().then(() => rmSync(host.data, { recursive: true }));
+    await surviveDisaster(t, host, { destroy, kills });
+  });
+
+  test(`200 rooms go from wrangler dev to workerd${midway}`, async (t) => {
     const variables = `QUORATE_SIGNING_KEY='${JSON.stringify(generateKey())}'
 QUORATE_ADMIN_KEYS=${ADMIN_KEY}\n`;
     let destroy;

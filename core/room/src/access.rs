@@ -155,7 +155,8 @@ fn seat_of(room: &Room, credential: &Credential) -> Result<Option<SeatIx>, Refus
     let token = match credential {
         Credential::Anonymous | Credential::Password => return Ok(None),
         Credential::Mandate(grant) => {
-            return Ok(roster.with_identity(&grant.identity).filter(|it| roster.is_present(it)));
+            let seat = roster.with_identity(room.identity_of(grant));
+            return Ok(seat.filter(|it| roster.is_present(it)));
         }
         Credential::Token(token) => token,
     };
@@ -174,8 +175,7 @@ fn check_scope(
     seat: Option<SeatIx>,
     turn: &Turn,
 ) -> Result<(), Refusal> {
-    let urls = room.head.custody.moves.iter().map(|it| &it.from).chain([&room.head.url]);
-    let own = urls.filter_map(|url| Some(url.rsplit_once("/r/")?.0));
+    let own = room.earlier_origins().chain(room.head.url.rsplit_once("/r/").map(|it| it.0));
     let origins: Vec<_> = own.chain([intent.site.origin.as_str()]).collect();
     grant.check_validity(turn.now)?;
     grant.check_room(&room.head.slug, &origins)?;
@@ -184,7 +184,7 @@ fn check_scope(
     let is_counted = !matches!(intent.effect, Effect::Reads | Effect::Subscribes | Effect::Removes);
     if let Some(caps) = grant.rate_caps.filter(|_| is_counted) {
         // A seat that was given up keeps its count.
-        match seat.or_else(|| room.roster.with_identity(&grant.identity)) {
+        match seat.or_else(|| room.roster.with_identity(room.identity_of(grant))) {
             None => grant.check_rate(std::iter::empty(), turn.now)?,
             Some(seat) => {
                 room.journal.metered_acts(seat, caps, turn.now, &turn.store, |acts| {

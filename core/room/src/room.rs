@@ -1,6 +1,7 @@
 //! A room in memory: its parts, and the one way to change them.
 
 use quorate_base::{error::Result, time::Instant};
+use quorate_identity::{Grant, Identity, PEOPLE_PATH};
 use quorate_store::{Restoration, Transaction};
 
 use crate::{
@@ -134,6 +135,24 @@ impl Room {
 
     pub fn is_organiser(&self, ix: SeatIx) -> bool {
         self.head.custody.organisers.contains(&ix)
+    }
+
+    /// The origins at which the room was before its present one.
+    pub(crate) fn earlier_origins(&self) -> impl Iterator<Item = &str> {
+        self.head.custody.moves.iter().filter_map(|it| Some(it.from.rsplit_once("/r/")?.0))
+    }
+
+    /// Who the roster knows a grant's holder as. The issuer of a person on this host has its origin
+    /// in it, so they may have joined under an earlier one.
+    pub(crate) fn identity_of<'a>(&'a self, grant: &'a Grant) -> &'a Identity {
+        let Identity { issuer, subject } = &grant.identity;
+        let person = grant.person.as_ref().and(issuer.rsplit_once(PEOPLE_PATH));
+        let earlier = self.earlier_origins().find_map(|origin| {
+            let issuer = [origin, PEOPLE_PATH, person?.1].concat();
+            let seat = self.roster.with_identity(&Identity { issuer, subject: subject.clone() })?;
+            self.roster.seat(seat).ok()?.identity.as_ref()
+        });
+        earlier.unwrap_or(&grant.identity)
     }
 
     pub fn holds(&self, ix: SeatIx, power: Power) -> bool {

@@ -65,6 +65,12 @@ async function actOnRoom(args, method, path, fields = []) {
   return client.callOnce(method, `/rooms/${options.room}${path}`, body);
 }
 
+/** @param {string[]} services */
+function reportKept(services) {
+  if (services.length === 0) return;
+  console.log(`These already held records, and were left as they are: ${services.join(", ")}.`);
+}
+
 /** @param {string[]} unmoved */
 function failIfUnmoved(unmoved) {
   if (unmoved.length === 0) return;
@@ -144,10 +150,7 @@ export const ADMIN_COMMANDS = {
     if (done.kept > 0) {
       console.log(`Left ${counted(done.kept, "room")} that this host already has, or has deleted.`);
     }
-    if (done.keptServices.length > 0) {
-      const names = done.keptServices.join(", ");
-      console.log(`This host keeps its own records, not the backup's, in: ${names}.`);
-    }
+    reportKept(done.keptServices);
     if (done.isLogForeign) {
       console.log("This host keeps its own audit log, whose checkpoints now tell of the restore.");
     }
@@ -167,6 +170,7 @@ export const ADMIN_COMMANDS = {
     const target = options.to && new AdminClient(options.to, TARGET_KEY);
     const done = await moveHost(client, target ? await destinationAt(target) : undefined);
     console.log(`Moved ${counted(done.moved, "room")} to ${done.url}.`);
+    reportKept(done.keptServices);
     failIfUnmoved(done.unmoved);
   },
 };

@@ -2,7 +2,7 @@
 
 import { UserError } from "../errors.js";
 import { Refusal, retrying } from "./client.js";
-import { forEach, loadObject, ROOM, readObject, sha256 } from "./transfer.js";
+import { AUDIT_LOG, forEach, loadObject, ROOM, readObject, sha256 } from "./transfer.js";
 
 /** @import { AdminClient } from "./client.js" */
 
@@ -70,6 +70,7 @@ export async function readdress(client, slug) {
  */
 export async function moveHost(client, destination) {
   const host = await client.describe();
+  const keptServices = destination ? await copyServices(client, host, destination.client) : [];
   const summary = { moved: 0, unmoved: /** @type {string[]} */ ([]) };
   await forEach(host, client.rooms({}), async ({ id, slug, url, problem }) => {
     if (!destination && url === `${host.url}/r/${slug}`) return;
@@ -79,7 +80,30 @@ export async function moveHost(client, destination) {
     summary.unmoved.push(...failures);
     if (failures.length === 0) summary.moved++;
   });
-  return { ...summary, url: destination?.url ?? host.url };
+  return { ...summary, keptServices, url: destination?.url ?? host.url };
+}
+
+/**
+ * People own seats, and those who stopped mail must stay stopped. Each host has a log of its own.
+ * @param {AdminClient} source
+ * @param {Record<string, any>} host
+ * @param {AdminClient} target
+ * @returns {Promise<string[]>} The names of those in which the target has records already.
+ */
+async function copyServices(source, host, target) {
+  const kept = [];
+  for (const service of host.services) {
+    if (service.class === AUDIT_LOG) continue;
+    const segments = await retrying(async () => {
+      const all = [];
+      for await (const segment of readObject(source, service)) all.push(segment);
+      return all;
+    });
+    if (segments.every((it) => it.rows?.length === 0)) continue;
+    const terms = { copy: sha256(`${segments.map((it) => it.digest)}`), revives: false };
+    if (!(await loadObject(target, service, segments, terms))) kept.push(service.name);
+  }
+  return kept;
 }
 
 /**

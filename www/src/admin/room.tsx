@@ -118,8 +118,11 @@ function Manage({ room, act }: { room: Described; act: Act }) {
 function Reissue({ room: { organisers = [], url = "" }, act }: { room: Described; act: Act }) {
   const [member, setMember] = useState(organisers[0]?.id);
   const [token, setToken] = useState<string>();
-  const reissue = async () =>
+  async function reissue() {
     setToken((await act<{ token: string }>("POST", "/token", { member })).token);
+    // That reply does not list the organisers.
+    await act("GET", "").catch(() => undefined);
+  }
   return (
     <>
       <div class="row">

@@ -5,8 +5,9 @@ import { Problem } from "../ui/problem.tsx";
 import { adopt } from "./entering.ts";
 import type { KeptSeat } from "./kept.ts";
 
-/** A fragment is not sent to any server. */
-export function movingFragment({ token, secret, hasAgent }: KeptSeat) {
+/** A fragment is not sent to any server. A person finds their seat by signing in again. */
+export function movingFragment({ token, secret, hasAgent, person }: KeptSeat) {
+  if (person) return "";
   return `#moved=${[token, secret, ...(hasAgent ? ["agent"] : [])].join(".")}`;
 }
 

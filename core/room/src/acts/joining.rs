@@ -53,7 +53,7 @@ pub fn join(
     given_key: Option<VoterKey>,
     turn: &mut Turn,
 ) -> Result<Change<Joined>, Refusal> {
-    let identity = caller.grant.map(|grant| &grant.identity);
+    let identity = caller.grant.map(|grant| room.identity_of(grant));
     let key = keys::offered(given_key, caller.grant)?;
     let redeem = |token| room.invites.redemption(token, caller.grant, &room.roster, turn.now);
     let is_private = room.settings().visibility == Visibility::Private;
