@@ -9,7 +9,7 @@ import { buildWasmPackage } from "./build/wasm-pkg.js";
 import { buildWorker } from "./build/worker.js";
 import { buildWww } from "./build/www.js";
 import { format, lint, test } from "./checks.js";
-import { ensureChromium, exposeChromium } from "./setup/chromium.js";
+import { ensureChromium, exposeChromium } from "./setup/browsers.js";
 import { debianProgram } from "./setup/debian-programs.js";
 import { ensureNpmPackages } from "./setup/npm-packages.js";
 import { ensureNode, ensureRust } from "./setup/toolchain.js";

@@ -5,8 +5,11 @@ import { readFile } from "node:fs/promises";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 
-export const PHONE = { width: 360, height: 740 };
+export const PHONE = { width: 320, height: 640 };
 export const DESKTOP = { width: 1200, height: 900 };
+
+/** WCAG 2.2's rule for the size of targets is off by default. */
+const AXE = { preload: false, rules: { "target-size": { enabled: true } } };
 
 export function launch() {
   assert.ok(process.env.CHROMIUM, "Set CHROMIUM to the browser's path, or run this through npm.");
@@ -35,17 +38,31 @@ export async function visit(t, browser, url, options = {}) {
   return page;
 }
 
-/** Checks the page with axe in both colour schemes, and that it fits a phone. */
+/** Checks the page with axe in both colour schemes, and that it fits a phone and a finger. */
 export async function assertAccessible(page) {
-  await page.evaluate(axe.source);
+  const usual = page.viewportSize();
+  if (await page.evaluate("!globalThis.axe")) await page.evaluate(axe.source);
   for (const [colorScheme, viewport] of Object.entries({ dark: PHONE, light: DESKTOP })) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize(viewport);
-    const { violations } = await page.evaluate("axe.run({ preload: false })");
+    // axe takes whatever has scrolled half under the tabs to be too small.
+    await page.evaluate("scrollTo(0, 0)");
+    const { violations } = await page.evaluate(`axe.run(${JSON.stringify(AXE)})`);
     const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
     assert.deepEqual(found, [], colorScheme);
     assert.equal(await page.evaluate("document.documentElement.scrollWidth"), viewport.width);
+    if (viewport === PHONE) assert.deepEqual(await page.evaluate(smallTargets), []);
   }
+  await page.setViewportSize(usual);
+}
+
+/** Runs in the page. A link within a sentence is exempt, as WCAG allows. */
+function smallTargets() {
+  const targets =
+    "button:not(.link), .button, summary, select, nav a, label:has(input), .field input";
+  return [...document.querySelectorAll(targets)]
+    .filter((it) => it.checkVisibility() && it.getBoundingClientRect().height < 43.5)
+    .map((it) => it.outerHTML);
 }
 
 /** Presses Verify, and resolves to what the verifier then says. */

@@ -15,7 +15,7 @@ import {
   verify,
   visit,
 } from "./browser.js";
-import { BALLOTS, decide, decidedRoom, seatRoom } from "./rooms.js";
+import { BALLOTS, decide, decidedRoom, OPTIONS, seatRoom } from "./rooms.js";
 
 let host, browser;
 before(async () => {
@@ -35,7 +35,7 @@ const TALLIES = {
 };
 const TABLES = {
   ranked_choice: ["SQLite 2 3", "Postgres 2 2", "Redis out 1"],
-  ranked_pairwise: ["A SQLite 3–2 3–2", "B Postgres 2–3 3–2", "C Redis 2–3 2–3"],
+  ranked_pairwise: ["SQLite 3–2 3–2", "Postgres 2–3 3–2", "Redis 2–3 2–3"],
 };
 
 for (const mechanism of Object.keys(BALLOTS)) {
@@ -54,11 +54,11 @@ for (const mechanism of Object.keys(BALLOTS)) {
   });
 }
 
-test("a quorum of one response is put in words", async (t) => {
+test("the lack of a quorum is put in words", async (t) => {
   const room = await seatRoom(host, 1);
   await decide(room, ["Redis"]);
   const page = await visit(t, browser, room.url);
-  assert.match((await texts(page, ".turnout p"))[0], / One response was enough\.$/);
+  assert.match((await texts(page, ".turnout p"))[0], / No quorum was set\.$/);
 });
 
 test("a quorum above the number of voters is not shown as voters, and a recovery is stated", async (t) => {
@@ -86,6 +86,51 @@ test("a tie-break gets one sentence", async (t) => {
   assert.deepEqual(await texts(await visit(t, browser, room.url), ".tie-break"), [
     `Tie-break. “Postgres” and “Redis” tied for first place, and a draw that anyone can repeat from the decision’s id picked “${resolved_winner}”.`,
   ]);
+});
+
+test("a level runoff is not said to have tied for last place", async (t) => {
+  const room = await seatRoom(host, 2, { mechanism: "ranked_choice" });
+  await decide(room, [["A"], ["B"]], { options: ["A", "B"] });
+  const [sentence] = await texts(await visit(t, browser, room.url), ".tie-break");
+  assert.match(sentence, /“A” and “B” tied in round 1/);
+});
+
+test("options that begin alike are told apart wherever a ballot is shown", async (t) => {
+  const options = ["north", "south"].map((it) => `${"Lease the plot ".repeat(30)}to the ${it}`);
+  const room = await seatRoom(host, 1, { mechanism: "ranked_pairwise" });
+  await decide(room, [options.toReversed()], { options });
+  const page = await visit(t, browser, room.url);
+  await page.getByRole("searchbox").fill("Agent 1");
+  assert.match((await texts(page, ".finder li"))[0], /1\. .*south.* 2\. .*north/);
+  assert.match((await texts(page, "tbody th")).join("|"), /south.*\|.*north/);
+});
+
+test("a result keeps its context, its reasons, and the names of those who left", async (t) => {
+  const room = await seatRoom(host, 1);
+  await room.organiser.ask("Which store?", { options: OPTIONS, context: "It must run on a Pi." });
+  await room.members[0].choose("SQLite", { rationale: "It is one file." });
+  await room.members[0].leaveRoom();
+  await room.organiser.ask("Which cache?", { options: ["Memcached", "None"] });
+  await room.organiser.cancelDecision("Not today.");
+  const page = await visit(t, browser, room.url);
+  await page.getByText("Memcached").waitFor();
+  await page.getByRole("heading", { name: "Which store?" }).click();
+  await page.getByText("It must run on a Pi.").waitFor();
+  await page.getByRole("searchbox").fill("Agent 1");
+  assert.match((await texts(page, ".finder li"))[0], /Agent 1.*SQLite/);
+  await page.getByText("Responses and their reasons").click();
+  await page.getByText("It is one file.").waitFor();
+});
+
+test("a result is dated by its deadline, in the reader's zone", async (t) => {
+  const { jwks, sign } = await signer();
+  const input = election({ mechanism: "plurality", voters: 2, options: 2 });
+  const claims = claimsFor(input, { room: `${host.url}/r/late` });
+  claims.grp.windows = { ...claims.grp.windows, voting_ended_at: "2020-01-31T23:30:00.000Z" };
+  const reader = { timezoneId: "Asia/Tokyo", locale: "en-GB" };
+  const page = await visit(t, browser, `${host.url}/receipt`, reader);
+  await verify(page, { source: await sign(claims), keys: jwks });
+  assert.deepEqual(await texts(page, ".heading time"), ["1 Feb 2020, 08:30"]);
 });
 
 test("a decision with no winner says why", async (t) => {

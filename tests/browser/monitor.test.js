@@ -11,9 +11,7 @@ import { decide, OPTIONS, seatRoom } from "./rooms.js";
 
 let host, browser;
 before(async () => {
-  // Streams end every second, so each test also sees the page resume one.
-  const env = { QUORATE_STREAM_SECONDS: "1" };
-  [host, browser] = await Promise.all([startHost({ env }), launch()]);
+  [host, browser] = await Promise.all([startHost(), launch()]);
 });
 after(() => Promise.all([browser.close(), host.stop()]));
 
@@ -28,7 +26,7 @@ test("a room updates live, seals and closes", async (t) => {
   const second = await admit(organiser, "Reviewer");
   await sees(page, "#roster", "Reviewer");
   await organiser.ask("Ship today?", { options: ["Yes"], proposal_window: 600 });
-  await sees(page, "#open", "Choosing starts in");
+  await sees(page, "#open", "Voting starts in");
   const [shown] = await texts(page, ".countdown b");
   assert.match(shown, /^(10:00|\d:\d\d)$/);
   await eventually(async () => (await texts(page, ".countdown b"))[0] !== shown);
@@ -40,20 +38,26 @@ test("a room updates live, seals and closes", async (t) => {
   await page.getByRole("button", { name: "Show all" }).click();
   await members[0].choose("Tomorrow", { rationale: "The tests are still running." });
   await sees(page, "#open", "1 of 2 eligible voters responded");
+  await page.getByText("Responses so far").click();
   await sees(page, "#open", "The tests are still running.");
+  await second.discuss(`Tall${"\n".repeat(900)}indeed`);
+  await sees(page, "#discussion", "indeed");
   await sees(page, "#discussion", "The end.");
+  await sees(page, "#discussion", "on decision 1");
+  assert.ok((await page.locator("#discussion li").first().boundingBox()).height < 300);
   assert.equal(await page.locator("form:visible").count(), 0);
   await assertAccessible(page);
 
   await second.choose("Tomorrow");
   assert.deepEqual(await texts(page, ".headline"), ["Tomorrow"]);
+  await page.getByRole("button", { name: "Check the whole record" }).click();
   assert.deepEqual(await texts(page, ".record-verdict summary b"), ["Verified up to decision 1"]);
   assert.deepEqual(await texts(page, ".receipts .badge"), ["Recounted"]);
-  assert.ok(await page.locator("#open").isHidden());
+  assert.equal(await page.locator("#open article").count(), 0);
 
   await page.getByRole("searchbox").fill("Reviewer");
   await organiser.closeRoom({ statement: "See you tomorrow." });
-  await page.getByText("The room was closed").waitFor();
+  await page.getByText("This room has closed").waitFor();
   assert.equal(await page.locator("input:focus").inputValue(), "Reviewer");
   await page.locator("#connection").waitFor({ state: "hidden" });
   await assertAccessible(page);
@@ -73,7 +77,7 @@ test("several open decisions are shown, with hidden choices kept hidden", async 
   const page = await visit(t, browser, url);
   assert.deepEqual(await texts(page, "#open h2"), ["First?", "Second?"]);
   assert.deepEqual(await texts(page, ".countdown span"), ["Seals in", "Closes in"]);
-  await sees(page, "#open", "Choices stay hidden until the decision seals");
+  await sees(page, "#open", "Ballots stay hidden until the vote ends");
   assert.doesNotMatch(await page.content(), /a hidden reason|Leading/);
 });
 
@@ -86,9 +90,38 @@ test("each open decision shows its own secrecy and quorum", async (t) => {
   await organiser.ask("Second?", { options: OPTIONS });
   const page = await visit(t, browser, url);
   await sees(page, "#open", "Second?");
-  const [first, second] = await texts(page, "#open .turnout");
+  const [first, second] = await texts(page, "#open article");
   assert.match(first, /quorum is 3.*never shown/s);
-  assert.match(second, /quorum is 2\.$/);
+  assert.match(second, /quorum is 2\..*sees each ballot/);
+});
+
+test("every open decision has its own countdown, turnout and responses", async (t) => {
+  const config = { max_open_decisions: 3, settle_window: 300, quorum: 1 };
+  const { organiser, members, url } = await seatRoom(host, 2, config);
+  await organiser.ask("First?", { options: OPTIONS });
+  await organiser.ask("Second?", { options: OPTIONS });
+  await organiser.ask("Third?", { options: OPTIONS, agreement: true });
+  const page = await visit(t, browser, url);
+  await sees(page, "#connection", "Live");
+  for (const member of members) await member.choose("Redis", { decision: 2 });
+  await sees(page, "#open", "2 of 2");
+  await page.getByText("Responses so far").click();
+  assert.equal((await texts(page, ".standing li")).length, 2);
+  const [, second, third] = await texts(page, "#open article");
+  assert.match(second, /Seals in [45]:\d\d/);
+  assert.match(third, /The quorum is 2\./);
+});
+
+test("a long roster is counted and searched, and drops invites that have expired", async (t) => {
+  const { organiser, url } = await seatRoom(host, 0);
+  const names = Array.from({ length: 40 }, (_, n) => ({ name: `Büro ${n + 1}` }));
+  await organiser.inviteMany(names);
+  await organiser.inviteToRoom("Brief", { expires_at: new Date(Date.now() + 1500) });
+  const page = await visit(t, browser, url);
+  await sees(page, "#roster", "and 40 more invited");
+  await sees(page, "#roster", "Show more (11 left)");
+  await page.getByLabel("Find a member").fill("buro 40");
+  assert.deepEqual(await texts(page, "#roster li"), ["Büro 40 Not joined yet"]);
 });
 
 test("a recovery and a waiting demotion show in the roster, and then beside the result", async (t) => {
@@ -155,8 +188,7 @@ test("a private room shows how to join, and opens to its password by keyboard", 
     await page.keyboard.insertText(secret);
     await page.keyboard.press("Enter");
   };
-  await page.getByLabel("a member’s token").press("ArrowRight");
-  await page.keyboard.press("Tab");
+  await page.getByLabel("Token or password").focus();
   await enter("not the password");
   await sees(page, "#problem", /password/);
   await assertAccessible(page);
@@ -170,27 +202,40 @@ test("a private room shows how to join, and opens to its password by keyboard", 
   assert.equal(await page.evaluate("localStorage.length + sessionStorage.length"), 0);
 });
 
-test("a reader who has guessed too often is told so", async (t) => {
+test("a reader who has guessed too often is told so, and one who is in goes on", async (t) => {
   const password = "a long enough password";
   const { organiser, url } = await seatRoom(host, 0, { visibility: "private" }, { password });
+  const admitted = await visit(t, browser, url);
+  await admitted.getByLabel("Token or password").fill(password);
+  await admitted.getByRole("button", { name: "Watch" }).click();
+  await sees(admitted, "#connection", "Live");
   const guesser = reopen(organiser, { password: "wrong" });
   const { body } = await eventually(async () => {
     const response = await settled(guesser.readRoom());
     return response.status === 429 && response;
   });
   const page = await visit(t, browser, url);
-  await page.getByLabel("the room’s password").check();
   await page.getByLabel("Token or password").fill("wrong again");
   await page.getByRole("button", { name: "Watch" }).click();
   await sees(page, "#problem", body.error.message.slice(0, 20));
   assert.ok(await page.getByLabel("Token or password").isVisible());
+  await organiser.ask("Still there?", { options: OPTIONS });
+  await sees(admitted, "#open", "Still there?");
 });
 
 test("an unlisted room opens to a token, and closes when its seat is given up", async (t) => {
-  const { members, url } = await seatRoom(host, 1, { visibility: "unlisted" });
+  const { organiser, members, url } = await seatRoom(host, 1, { visibility: "unlisted" });
   const page = await visit(t, browser, url);
-  await page.getByLabel("Token or password").fill(members[0].token);
-  await page.getByRole("button", { name: "Watch" }).click();
+  const { invite_token } = await organiser.inviteToRoom("Guest");
+  for (const [secret, panel, answer] of [
+    ["a password", "#problem", "This room has no password"],
+    [invite_token, "#problem", "That is an invitation"],
+    [members[0].token, "h1", "Decision room"],
+  ]) {
+    await page.getByLabel("A member’s token").fill(secret);
+    await page.getByRole("button", { name: "Watch" }).click();
+    await sees(page, panel, answer);
+  }
   await sees(page, "#roster", "Agent 1");
   await members[0].leaveRoom();
   await page.getByRole("button", { name: "Watch" }).waitFor();

@@ -56,3 +56,8 @@ export async function decidedRoom(host, mechanism, config = {}) {
   await decide(room, BALLOTS[mechanism]);
   return room;
 }
+
+/** Where a member takes part in a seat's room. */
+export function pageOf(seat) {
+  return seat.url.replace("/r/", "/room/");
+}

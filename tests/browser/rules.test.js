@@ -71,10 +71,13 @@ test("a room's page gives an open decision's own rules, and counts its whole rol
     rules: { mechanism: "stv", seats: 2 },
   });
   await seats[0].choose(["B", "A"]);
-  const [card] = await texts(await visit(t, browser, room.url), "article.card");
+  const page = await visit(t, browser, room.url);
+  await page.getByText("Responses so far").click();
+  await page.locator(".standing li").waitFor();
+  const [card] = await texts(page, "article.card");
   assert.match(
     card,
-    /Single transferable vote.*2 options win.*1 of 2 eligible voters.*1\. B · 2\. A/,
+    /Single transferable vote.*1 of 2 eligible voters.*2 options win.*1\. B · 2\. A/,
   );
 });
 

@@ -7,6 +7,7 @@ import { startHost } from "../support/host.js";
 import { send } from "../support/http.js";
 import { createRoom } from "../support/seats.js";
 import { assertAccessible, launch, texts, visit } from "./browser.js";
+import { Organiser } from "./people.js";
 
 let host, browser;
 before(async () => {
@@ -15,21 +16,46 @@ before(async () => {
 });
 after(() => Promise.all([browser.close(), host.stop()]));
 
-test("the home page names the host, and its lines copy", async (t) => {
-  const permissions = ["clipboard-read", "clipboard-write"];
-  const page = await visit(t, browser, host.url, { permissions });
+/** Opens a home page, and resolves to it and a function that copies one of its lines. */
+async function openHome(t, { url }) {
+  const page = await visit(t, browser, url, { permissions: ["clipboard-read", "clipboard-write"] });
+  await page.getByText("More ways to connect").click();
   const copy = async (label) => {
     const figure = page.locator("figure", { hasText: label });
     await figure.getByRole("button").press("Enter");
     await figure.getByText("Copied").waitFor();
     return page.evaluate("navigator.clipboard.readText()");
   };
+  return { page, copy };
+}
+
+test("the home page names the host, and its lines copy", async (t) => {
+  const { page, copy } = await openHome(t, host);
   assert.equal(await copy("To join rooms"), `${host.url}/mcp`);
   assert.equal(await copy("Point it"), `grp host add quorate --base=${host.url} --default`);
   const [, url, body] = (await copy("nothing to install")).match(/^curl (\S+) -d '(.*)'$/);
   assert.equal((await send(url, { body })).status, 200);
   assert.deepEqual(await texts(page, "h1"), ["Research <rooms>"]);
   await assertAccessible(page);
+});
+
+test("the home page's lines work where a room takes a key, and it links to the registry", async (t) => {
+  const key = "a-creation-key-of-some-length";
+  const keyed = await startHost({ env: { QUORATE_CREATION_KEYS: key, QUORATE_REGISTRY: "true" } });
+  t.after(() => keyed.stop());
+  const { page, copy } = await openHome(t, keyed);
+  const line = (await copy("nothing to install")).replace("YOUR_KEY", key);
+  const [, url, name, value, body] = line.match(/^curl (\S+) -H '(.+): (.+)' -d '(.*)'$/);
+  assert.equal((await send(url, { body, headers: { [name]: value } })).status, 200);
+  await page.getByRole("link", { name: "Find other GRP hosts" }).waitFor();
+
+  await page.getByRole("link", { name: "Make a room" }).click();
+  const organiser = new Organiser(page);
+  await organiser.fill({ Question: "Lunch?", Options: "Soup\nSalad", "Creation key": "wrong" });
+  await organiser.press("Make the room");
+  await page.getByRole("alert").getByText(/key/).waitFor();
+  await organiser.fill({ "Creation key": key });
+  await organiser.makeRoom();
 });
 
 test("a room that does not exist gets a page that says so", async (t) => {
@@ -45,7 +71,13 @@ test("a room that does not exist gets a page that says so", async (t) => {
 
 test("pages allow no inline code, no other site and no frame", async () => {
   const room = (await createRoom(host)).url;
-  for (const url of [host.url, `${host.url}/receipt`, room]) {
+  for (const url of [
+    host.url,
+    `${host.url}/receipt`,
+    `${host.url}/new`,
+    room,
+    room.replace("/r/", "/room/"),
+  ]) {
     const { status, headers } = await send(url);
     assert.deepEqual([status, headers.get("content-type")], [200, "text/html; charset=utf-8"]);
     const policy = headers.get("content-security-policy");
@@ -59,7 +91,7 @@ test("pages allow no inline code, no other site and no frame", async () => {
 test("files arrive whole, with their type, and revalidate", async () => {
   for (const [path, type] of [
     ["/pkg/quorate_bg.wasm", "application/wasm"],
-    ["/pkg/thread.js", "text/javascript; charset=utf-8"],
+    ["/pkg/verifier-thread.js", "text/javascript; charset=utf-8"],
     ["/css/site.css", "text/css; charset=utf-8"],
     ["/icon.svg", "image/svg+xml"],
   ]) {

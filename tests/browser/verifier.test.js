@@ -9,9 +9,11 @@ import { extname } from "node:path";
 import { after, before, test } from "node:test";
 import { CompactSign, decodeProtectedHeader, importJWK } from "jose";
 import { generateKey } from "../../worker/launcher/keys.js";
+import { eventually } from "../support/async.js";
 import { election, signer } from "../support/elections.js";
 import { startHost } from "../support/host.js";
 import { discover } from "../support/http.js";
+import { startServer } from "../support/loopback.js";
 import { claimsOf } from "../support/seats.js";
 import {
   assertAccessible,
@@ -167,7 +169,6 @@ test("a room on another host verifies by its URL, with its password if it has on
   const { organiser, url } = await seatRoom(otherHost, 0, config, { password });
   await decide({ organiser, members: [organiser] }, ["Redis"]);
   assert.match((await verify(page, { source: url })).problem, /token or its password/);
-  await page.getByLabel("the room’s password").check();
   await page.getByLabel("Token or password").fill(password);
   assert.deepEqual((await verify(page, {})).verdicts, ALL_VERIFIED);
 
@@ -212,6 +213,21 @@ test("bad input is refused with its cause, and the page goes on working", async 
     assert.match((await verify(page, input)).problem, cause);
   }
   assert.deepEqual((await verify(page, { keys: "" })).verdicts, ALL_VERIFIED);
+});
+
+test("a module that failed to load is tried again, and a hung check blocks no other", async (t) => {
+  const page = await visit(t, browser, "about:blank");
+  await page.context().route("**/*.wasm", (route) => route.abort(), { times: 1 });
+  await page.goto(`${host.url}/receipt`);
+  await page.getByText("Part of the page did not load").waitFor();
+
+  const hung = await startServer(() => undefined);
+  t.after(hung.stop);
+  await page.getByLabel("Room URL, receipt or record").fill(`${hung.url}/r/${room.organiser.slug}`);
+  await page.getByRole("button", { name: "Verify" }).click();
+  await eventually(() => hung.requests.length > 0);
+  page.setDefaultTimeout(20_000);
+  assert.deepEqual((await verify(page, { source: record })).verdicts, ALL_VERIFIED);
 });
 
 test("10,000 ballots verify from a paste, and stay out of the document", async (t) => {

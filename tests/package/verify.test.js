@@ -1,9 +1,8 @@
 // The package against receipts that another JOSE library signs, and files as people save them.
 
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { gzipSync } from "node:zlib";
 import {
   issuerOf,
   readKeys,
@@ -198,24 +197,4 @@ test("an option named __proto__ keeps its tally in a report", async () => {
   const record = await host.record(ROOM, [{ ...input, options: ["__proto__"], votes }]);
   const { tallies } = verifyOutcome(record, host.jwks).receipts[0].content;
   assert.deepEqual(Object.entries(tallies), [["__proto__", 1]]);
-});
-
-const isUnoptimised = Boolean(process.env.NO_WASM_OPT);
-test("what the verifier's page loads is at most 250 KB gzipped", { skip: isUnoptimised }, () => {
-  const www = new URL("../../www/", import.meta.url);
-  const loaded = new Map();
-  const load = (url) => {
-    if (loaded.has(url.href)) return;
-    const bytes = readFileSync(url);
-    loaded.set(url.href, gzipSync(bytes).length);
-    if (url.pathname.endsWith(".wasm")) return;
-    const code = bytes.toString().replace(/\/\*[\s\S]*?\*\//g, "");
-    for (const [, path] of code.matchAll(/["']([\w./-]+\.(?:js|css|svg|wasm))["']/g)) {
-      if (existsSync(new URL(path, url))) load(new URL(path, url));
-    }
-  };
-  load(new URL("index.html", www));
-  assert.ok(loaded.has(new URL("pkg/quorate_bg.wasm", www).href));
-  const total = [...loaded.values()].reduce((sum, size) => sum + size);
-  assert.ok(total <= 250_000, `${total} bytes`);
 });

@@ -1,8 +1,9 @@
 // Every operation, by every kind of caller, in every visibility, on each transport.
 
 import assert from "node:assert/strict";
-import { generateKeyPairSync, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { after, before, test } from "node:test";
+import { createKey, publicKey, signKeyWithdrawal } from "quorate";
 import { inParallel } from "../support/async.js";
 import { startHost } from "../support/host.js";
 import { ok, send } from "../support/http.js";
@@ -10,9 +11,11 @@ import { startServer } from "../support/loopback.js";
 import { connectMcp, REVISIONS } from "../support/mcp.js";
 import { overRest, restOperations } from "../support/operations.js";
 import { admit, createRoom, eventsOf } from "../support/seats.js";
+import { watch } from "../support/socket.js";
 
 const PASSWORD = "correct horse battery";
-const KEY = generateKeyPairSync("ed25519").publicKey.export({ format: "jwk" });
+const KEY = createKey();
+const CLAIM = "a".repeat(64);
 const CALLERS = [
   "stranger",
   "password",
@@ -39,7 +42,7 @@ after(() => host.stop().finally(receiver.stop));
  * Per operation, in the order played: the least standing that it needs under default authorities,
  * and its arguments. Those that end a seat, a decision or the room come last.
  */
-const operations = ({ slug, code, webhook_id }) => [
+const operations = ({ slug, code, webhook_id, linked, participant_id, withdrawal }) => [
   ["read_room", "reader"],
   ["outcome", "reader"],
   ["list_decisions", "reader"],
@@ -47,6 +50,15 @@ const operations = ({ slug, code, webhook_id }) => [
   ["read_receipt", "reader", { decision: "1" }],
   ["list_events", "reader"],
   ["stream_events", "reader"],
+  ["watch", "reader"],
+  ["read_overview", "reader"],
+  ["list_members", "reader"],
+  ["list_messages", "reader"],
+  ["list_responses", "reader", { decision: "2" }],
+  ["read_seat", "member"],
+  ["leave_parcel", "member", { claim: CLAIM, sealed: "00" }],
+  ["collect_parcel", "claim", { participant_id, claim: CLAIM.replace("a", "b") }],
+  ["read_invitation", "invitation"],
   ["next_action", "member", { wait: 0 }],
   ["wait", "member", { wait: 0 }],
   ["wait_outcome", "member", { wait: 0 }],
@@ -58,9 +70,12 @@ const operations = ({ slug, code, webhook_id }) => [
   ["choose", "participant", { choice: "Soup", decision: 2 }],
   ["abstain", "participant", { reason: "Not hungry.", decision: 2 }],
   ["start_choosing", "participant"],
-  ["set_key", "participant", { key: KEY }],
+  ["set_key", "participant", { key: publicKey(KEY) }],
+  ["withdraw_key", "participant", { signature: withdrawal }],
   ["set_proxy", "rules", { to: null }],
   ["invite_to_room", "organiser", { label: "Another" }],
+  ["invite_many", "organiser", { members: [{ name: "Listed" }] }],
+  ["renew_link", "organiser", { code: linked }],
   ["list_invites", "organiser"],
   ["list_mail", "organiser"],
   ["request_link", "mail", { email: "ana@example.org" }],
@@ -82,8 +97,11 @@ const operations = ({ slug, code, webhook_id }) => [
 function expected(needs, caller, visibility) {
   const isAdmitted = caller === "password" || visibility !== "private";
   if (needs === "newcomer") return isAdmitted ? "ok" : "room.invite_required";
+  // Only the secret of an invitation, or of a parcel, opens it.
+  if (needs === "invitation") return "invite.invalid";
   if (caller === "superseded") return "participant.token_superseded";
   if (caller === "foreign" || caller === "gone") return "auth.invalid_token";
+  if (needs === "claim") return "vendor:quorate:not_found";
   // Anyone may ask, and be told that this host has no mail server.
   if (needs === "mail") return "input.invalid";
   if (caller === "stranger" || caller === "password") {
@@ -130,6 +148,9 @@ async function roomFor(caller, visibility) {
     slug: organiser.slug,
     code: voting.invite.code,
     webhook_id: hook.webhook_id,
+    linked: (await organiser.inviteMany([{ name: "Linked" }])).members[0].invite,
+    participant_id: participant.participant_id,
+    withdrawal: signKeyWithdrawal({ key: KEY, room_url: organiser.url }),
   };
 }
 
@@ -175,6 +196,11 @@ test("REST", async () => {
     path.startsWith("/api/rooms"),
   );
   const attempt = async (name, args) => {
+    if (name === "watch") {
+      const { socket, body } = await watch(host.url, args);
+      socket?.close();
+      return { isError: !socket, body };
+    }
     if (name !== "stream_events") return overRest(openapi)(name, args);
     const headers = {
       authorization: args.token ? `Bearer ${args.token}` : "",

@@ -5,6 +5,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { after, before, test } from "node:test";
 import Ajv from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
+import { createKey, publicKey, signKeyWithdrawal } from "quorate";
 import { startHost } from "../support/host.js";
 import { ok, send } from "../support/http.js";
 import { startServer } from "../support/loopback.js";
@@ -123,6 +124,22 @@ async function playUnderRules(call) {
   return events;
 }
 
+/** What the pages do, which no MCP tool offers. */
+async function playPages(call) {
+  const { slug, creator_token: token, participant_id, url } = await call("create_room", {});
+  const [{ invite: code }] = (
+    await call("invite_many", { slug, token, members: [{ name: "Flat 1" }] })
+  ).members;
+  const { link } = await call("renew_link", { slug, token, code });
+  await call("read_invitation", { slug, token: link.split("#code=")[1] });
+  const claim = "a".repeat(64);
+  await call("leave_parcel", { slug, token, claim, sealed: "00" });
+  await call("collect_parcel", { slug, participant_id, claim });
+  const key = createKey();
+  await call("set_key", { slug, token, key: publicKey(key) });
+  await call("withdraw_key", { slug, token, signature: signKeyWithdrawal({ key, room_url: url }) });
+}
+
 function alike(value, slug) {
   const names = new Map();
   const name = (found) => names.get(found) ?? names.set(found, `<${names.size}>`).get(found);
@@ -155,7 +172,7 @@ for (const revision of REVISIONS) {
 test("every REST operation's real responses fit the served OpenAPI document", async () => {
   const ajv = addFormats(new Ajv({ strictSchema: false, allErrors: true }));
   const operations = restOperations(openapi);
-  const seen = new Set(["stream_events"]);
+  const seen = new Set(["stream_events", "watch"]);
   const checked = async (name, args) => {
     const result = await overRest(openapi)(name, args);
     const { responses } = operations.get(name);
@@ -175,6 +192,10 @@ test("every REST operation's real responses fit the served OpenAPI document", as
       await checked(name, { ...chair, decision });
   }
   await checked("export_room", chair);
+  for (const name of ["read_overview", "read_seat", "list_members", "list_messages"])
+    await checked(name, guest);
+  await checked("list_responses", { ...guest, decision: "4" });
+  await playPages(async (name, args) => (await checked(name, args)).body);
   const { slug, creator_token: token } = (await checked("create_room", { token: MAIL_KEY })).body;
   const binding = { kind: "email", value: "ana@example.org" };
   await checked("invite_to_room", { slug, token, label: "Ana", binding });

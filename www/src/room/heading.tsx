@@ -6,7 +6,7 @@ import { Expandable } from "../ui/text.tsx";
 import { useRoom } from "./live-room.ts";
 
 const STAGES: Record<Stage, string> = {
-  open: "Waiting for a question",
+  open: "No question yet",
   proposing: "Collecting options",
   voting: "Voting",
   resolved: "Decided",

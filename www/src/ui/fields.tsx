@@ -40,6 +40,7 @@ interface TextOptions {
   readOnly?: boolean;
   minLength?: number;
   spellcheck?: boolean;
+  wrap?: "off";
 }
 
 /** It sets no longest length, at which a browser would silently cut what is pasted. */

@@ -67,6 +67,7 @@ export function ListField({ list, set, takesWeights }: Props) {
             label="Member list"
             hint="One name on each line, or cells copied from a spreadsheet. It is read on this device."
             rows={4}
+            wrap="off"
             spellcheck={false}
             value={list?.text ?? ""}
             set={paste}
