@@ -8,7 +8,7 @@ import { eventually } from "../support/async.js";
 import { startMeteredHost } from "../support/metered/start.js";
 import { launch, verify, visit } from "./browser.js";
 import { Member } from "./people.js";
-import { decide, decidedRoom, OPTIONS, pageOf, seatRoom } from "./rooms.js";
+import { decide, decidedRoom, OPTIONS, seatRoom } from "./rooms.js";
 
 const [host, browser] = await Promise.all([startMeteredHost(), launch()]);
 after(() => Promise.all([browser.close(), host.stop()]));

@@ -89,9 +89,15 @@ export function tieBreakSentence(content: ReceiptContent) {
   return `${tied} tied ${where}, and a draw that anyone can repeat from the decision’s id ${effect} ${quoted(label(last.picked))}${earlier}.`;
 }
 
-function placeOfTie({ mechanism, winners, parameters }: ReceiptContent, { round, tied }: TieBreak) {
+function placeOfTie(content: ReceiptContent, { round, tied, picked }: TieBreak) {
+  const { mechanism, winners, parameters } = content;
   if (round === null) return [winners.length > 1 ? "for a seat" : "for first place", "picked"];
-  if (mechanism === "stv") return [`at stage ${round + 1}`, "picked"];
+  if (mechanism === "stv") {
+    const isOut = content.trace?.stages?.[round]?.excluded === picked;
+    const hasSurplus = content.trace?.stages?.[round]?.surplus_of === picked;
+    const effect = isOut ? "excluded" : hasSurplus ? "first moved the surplus of" : "picked";
+    return [`at stage ${round + 1}`, effect];
+  }
   // One option drops out in each round.
   const wereAllLevel = (parameters.options?.length ?? 0) - round === tied.length;
   return [`${wereAllLevel ? "" : "for last place "}in round ${round + 1}`, "eliminated"];
