@@ -27,8 +27,8 @@ impl<S: Storage> RoomServer<S> {
         let mailer = host.mail.as_ref().ok_or_else(|| ApiError::fault("mail is not set up"))?;
         self.run(inputs, |room, turn| {
             let Some(contents) = mailing::open_letter(room, id, turn)? else { return Ok(None) };
-            let first_origin = room.head().url.rsplit_once("/r/").map_or("", |(it, _)| it);
-            let origin = host.public_origin.as_deref().unwrap_or(first_origin);
+            let own_origin = room.head().url.rsplit_once("/r/").map_or("", |(it, _)| it);
+            let origin = host.public_origin.as_deref().unwrap_or(own_origin);
             let presenter = Presenter::new(room, turn, None);
             let (subject, paragraphs) = letters::letter(&presenter, &contents, origin)?;
             let message = Message {

@@ -140,7 +140,10 @@ function NewRoom() {
 /** A mail key is a creation key too, so one field takes either. */
 function keyFieldFor(draft: RoomDraft, host: Discovery | undefined) {
   const whose = "This host’s administrator gives one to those who may";
-  if (mailsLinks(draft)) return { label: "Mail key", hint: `${whose} send mail.` };
+  const unless = host?.quorate?.sign_in?.provider
+    ? " If they have listed you, sign in instead."
+    : "";
+  if (mailsLinks(draft)) return { label: "Mail key", hint: `${whose} send mail.${unless}` };
   if (host?.quorate?.sign_in?.creators_sign_in)
     return { label: "Creation key (optional)", hint: "It stands in for signing in." };
   if (host?.visibility === "private")
@@ -149,7 +152,7 @@ function keyFieldFor(draft: RoomDraft, host: Discovery | undefined) {
   return (
     mayMailLater && {
       label: "Mail key (optional)",
-      hint: "Without one, this room can never email its members.",
+      hint: "With one, this room can email its members later.",
     }
   );
 }

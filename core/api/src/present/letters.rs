@@ -14,10 +14,10 @@ pub fn letter(
 ) -> Result<(String, Vec<String>)> {
     let (room, slug) = (presenter.room, presenter.slug());
     let invite = room.invites().get(*invite)?;
-    let organiser = one_line(presenter.name(ORGANISER), 100);
+    let creator = one_line(presenter.name(ORGANISER), 100);
     let title = match &room.head().about {
         Some(about) => quoted(about, 80),
-        None => format!("a room of {}", quoted(&organiser, 80)),
+        None => format!("a room of {}", quoted(&creator, 80)),
     };
     let page = format!("{origin}/room/{slug}");
     let link = code.as_ref().map(|code| format!("{page}#code={code}"));
@@ -33,8 +33,8 @@ pub fn letter(
         }
         Topic::Link => {
             body.push(format!(
-                "You are invited to take part in {title}. Its organiser is {}.",
-                quoted(&organiser, 100)
+                "You are invited to take part in {title}. It was set up by {}.",
+                quoted(&creator, 100)
             ));
             body.extend(room.decisions().open().iter().map(|it| {
                 let question = quoted(&it.agenda().question, 500);
