@@ -17,6 +17,7 @@ use quorate_core::{
     error::Result,
     identity::{Authenticator, Fetched, Grant, Lookup, People, Presented, oauth::OAuthError},
     ids::Entropy,
+    settings::Host,
     signin::{
         self, Fetch, Platform, Records, Visit,
         shard::{self, Command},
@@ -305,5 +306,24 @@ fn a_list_of_people_holds_only_addresses_and_domains() {
     assert!(People::parse("@example.org, Ana@example.com").is_ok());
     for list in ["example.org,", "Ana <ana@example.org>", "a@b@c", "example.org example.com"] {
         assert!(People::parse(list).is_err(), "{list}");
+    }
+}
+
+#[test]
+fn a_provider_that_is_half_set_up_is_a_bad_setting() {
+    // The example key of RFC 8037.
+    let key = json!({
+        "d": "nWGxne_9WmC6hEr0kuwsxERJxWl7MmkZcDusAxyuf2A",
+        "x": "11qYAYKxCrfVS_7TyWQHOg7hcvPapiMlrwIaaPcHURo",
+    });
+    for (name, value, blamed) in [
+        ("OIDC_ISSUER", "https://id.example", "QUORATE_OIDC_CLIENT_ID: it is not set"),
+        ("OIDC_ISSUER", "http://id.example", "QUORATE_OIDC_ISSUER: it is not a public HTTPS"),
+        ("OIDC_CLIENT_SECRET", "secret", "QUORATE_OIDC_ISSUER: it is not set"),
+        ("CREATORS", "example.org", "QUORATE_CREATORS: nobody can sign in"),
+    ] {
+        let settings = [("SIGNING_KEY".into(), key.to_string()), (name.into(), value.into())];
+        let refusal = Host::from_settings(settings.into()).err().unwrap();
+        assert!(refusal.message.contains(blamed), "{refusal}");
     }
 }

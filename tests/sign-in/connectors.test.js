@@ -139,6 +139,22 @@ for (const revision of REVISIONS) {
   });
 }
 
+test("a client that lacks a scope asks its person for it, and keeps its seat", async (t) => {
+  const { url: slug } = await createRoom(host, LUNCH);
+  const agent = connector(t, REVISIONS[0], "/mcp?sign_in");
+  await assert.rejects(agent.connect(), agent.Unauthorized);
+  const page = await visit(t, browser, agent.kept.url);
+  await page.getByLabel("Vote and abstain").uncheck();
+  await agent.approve(page);
+  await agent.connect();
+  await agent.call("join_room", { slug });
+  await assert.rejects(agent.call("choose", { slug, choice: "Soup" }), agent.Unauthorized);
+
+  await page.goto(agent.kept.url);
+  await agent.approve(page);
+  await agent.call("choose", { slug, choice: "Soup" });
+});
+
 test("a person types a device's code, signs in and approves, on pages that anyone can use", async (t) => {
   const device = await startDevice(host);
   const page = await visit(t, browser, device.verification_uri);

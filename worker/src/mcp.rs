@@ -3,12 +3,11 @@
 use futures_util::future::try_join_all;
 use quorate_core::{
     api::{
-        self, Catalog, Credentials, Dialect, Draft, HttpResponse,
+        self, Catalog, Credentials, Dialect, Draft, Header, HttpResponse,
         mcp::{self, OwnRooms, Received, ToolCall, Work},
-        rest,
     },
     error::{ApiError, Code, Result, invalid},
-    identity::Presented,
+    identity::{Presented, oauth},
     signin::rooms::RoomsOf,
 };
 use serde_json::Value;
@@ -35,6 +34,9 @@ pub async fn serve(gateway: &Gateway<'_>, catalog: Catalog) -> Result<Outgoing> 
             _ => response.into(),
         });
     }
+    if let Some(refusal) = ask_for_scope(gateway, &received) {
+        return Ok(refusal.into());
+    }
     match received {
         Received::One(work) => Ok(perform(gateway, work).await),
         Received::Batch(all) => {
@@ -60,13 +62,14 @@ async fn authenticate(gateway: &Gateway<'_>, received: &mut Received) -> Result<
         grant.check_validity(platform::now()).and(grant.check_revocation()).map(|()| grant)
     };
     let is_anonymous = |it: &Credentials| it.bearer.is_none() && it.mandate.is_none();
-    let in_headers = rest::credentials(gateway.request, false);
-    if is_anonymous(&in_headers) && mcp::wants_sign_in(gateway.request) {
+    let in_header = Credentials { bearer: gateway.request.bearer(), ..Credentials::default() };
+    let has_mandate = || gateway.request.header(Header::Mandate).is_some();
+    if mcp::wants_sign_in(gateway.request) && is_anonymous(&in_header) && !has_mandate() {
         return Err(Code::AuthRequired
             .because("this address asks you to sign in")
             .until_signed_in());
     }
-    let shared = in_headers.access_token();
+    let shared = in_header.access_token().filter(|_| !has_mandate());
     let grant = match shared {
         Some(token) => Some(check(token.to_owned()).await?),
         None => None,
@@ -88,6 +91,19 @@ async fn authenticate(gateway: &Gateway<'_>, received: &mut Received) -> Result<
         }
     }
     Ok(())
+}
+
+/// A 403 that names the missing scope lets a client ask its person for more. It names those held
+/// too, or the new approval would lack them.
+fn ask_for_scope(gateway: &Gateway, received: &Received) -> Option<HttpResponse> {
+    let Received::One(Work::Call(_, ToolCall::One(draft))) = received else { return None };
+    let grant = draft.credentials.verified.as_ref().filter(|grant| grant.person.is_some())?;
+    let needed = draft.op.spec().action?;
+    let error = grant.check_action(needed).err()?;
+    let scope = oauth::scopes(&[grant.actions.as_slice(), &[needed]].concat()).join(" ");
+    let challenge =
+        format!(r#"{}, error="insufficient_scope", scope="{scope}""#, challenge(gateway));
+    Some(refusal(gateway, &Dialect::Rest, &error).with_header("www-authenticate", challenge))
 }
 
 /// Each room's slug, with its view or its refusal.

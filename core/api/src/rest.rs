@@ -38,7 +38,7 @@ pub fn allowed_methods(path: &str) -> String {
 }
 
 /// The credentials in a request's headers, which MCP and A2A accept too.
-pub fn credentials(request: &HttpRequest, mutates: bool) -> Credentials {
+pub(crate) fn credentials(request: &HttpRequest, mutates: bool) -> Credentials {
     Credentials {
         bearer: request.bearer(),
         mandate: request.header(Header::Mandate),

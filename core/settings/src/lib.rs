@@ -221,7 +221,7 @@ impl Host {
                     1..=1_000_000,
                     20,
                 )?,
-                sign_ins_per_hour: settings.number("SIGN_INS_PER_HOUR", 1..=1_000_000, 300)?,
+                sign_ins_per_hour: settings.number("SIGN_INS_PER_HOUR", 1..=1_000_000, 1_200)?,
                 tokens_per_hour: settings.number("TOKENS_PER_HOUR", 1..=1_000_000, 12_000)?,
                 access_token_seconds: settings.number("ACCESS_TOKEN_SECONDS", 1..=3_600, 900)?,
                 acts_per_minute: settings.number("ACTS_PER_MINUTE", 1..=1_000_000, 600)?,
