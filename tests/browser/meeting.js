@@ -12,7 +12,12 @@ const [A, B, C, D] = CANDIDATES;
 const [BUDGET, BYLAW, BOARD] = ["Adopt the budget", "Allow subletting", "Who joins the board?"];
 
 /** `host` is a metered one, whose clock can be moved. `inspect(page)` is given each new screen. */
-export async function holdMeeting(t, browser, host, inspect = () => undefined) {
+export async function holdMeeting(
+  t,
+  browser,
+  host,
+  { inspect = () => undefined, save = download },
+) {
   const secretary = await Organiser.visiting(t, browser, host.url);
   await secretary.page.getByRole("link", { name: "Make a room" }).click();
   const rows = SHARES.map((shares, n) => `Flat ${n + 1}\tflat${n + 1}@example.org\t${shares}`);
@@ -26,7 +31,7 @@ export async function holdMeeting(t, browser, host, inspect = () => undefined) {
   await secretary.sees("Row 62 repeats row 10.");
   await inspect(secretary.page);
   await secretary.makeRoom();
-  const links = await secretary.links();
+  const links = await secretary.links(save);
   assert.equal(links.size, 60);
   await inspect(secretary.page);
 
@@ -110,7 +115,7 @@ export async function holdMeeting(t, browser, host, inspect = () => undefined) {
   await secretary.sees("This room has closed.");
   assert.deepEqual(await secretary.texts(".record-verdict summary b"), ["Verified"]);
   await inspect(secretary.page);
-  const minutes = await download(secretary.page, "Minutes as HTML");
+  const minutes = await save(secretary.page, "Minutes as HTML");
   for (const words of ["Flat 60", BUDGET, BYLAW, BOARD]) assert.ok(minutes.includes(words), words);
   await secretary.page.getByRole("link", { name: "Verify" }).click();
   assert.equal((await chooseFile(secretary.page, minutes)).headline, "Verified");

@@ -7,4 +7,4 @@ const [host, browser] = await Promise.all([startMeteredHost(), launch()]);
 after(() => Promise.all([browser.close(), host.stop()]));
 
 test("a co-op holds its annual meeting on phones", (t) =>
-  holdMeeting(t, browser, host, assertAccessible));
+  holdMeeting(t, browser, host, { inspect: assertAccessible }));

@@ -137,10 +137,8 @@ export class Organiser extends Member {
   }
 
   /** Each member's link by their name, from the file for mail merge. */
-  async links() {
-    const [heading, ...rows] = (await download(this.page, "File for mail merge"))
-      .trim()
-      .split("\r\n");
+  async links(save = download) {
+    const [heading, ...rows] = (await save(this.page, "File for mail merge")).trim().split("\r\n");
     assert.equal(heading, '"name","email","link"');
     return new Map(rows.map((row) => row.match(/^"(.*?)",.*,"(.*)"$/).slice(1)));
   }
