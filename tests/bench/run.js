@@ -6,7 +6,17 @@
 import { cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
 
-const FILES = ["host", "fairness", "capacity", "package", "pages", "audit-log", "agents", "backup"];
+const FILES = [
+  "host",
+  "fairness",
+  "capacity",
+  "package",
+  "pages",
+  "taking-part",
+  "audit-log",
+  "agents",
+  "backup",
+];
 
 const { values, positionals: parts } = parseArgs({
   options: { grp: { type: "string" }, released: { type: "string" } },

@@ -74,6 +74,8 @@ test("a file gives the same members however it was saved", async (t) => {
     "with a delimiter line": `sep=|\n${joined("|")}`,
     "with a title and empty rows": `Members 2030,,\n,,\n${CSV.replaceAll("\r\n", ",,\n,,\n")}`,
     "with grouped thousands": CSV.replace("1200", '"1,200"'),
+    "with a tab inside a name": CSV.replace("Café ", "Café\t"),
+    "with wide digits": CSV.replace("80", "８０"),
     "with stray spaces": joined(" ; ").replace("Café ", "Café\u00a0 "),
     "in another order": joined(
       "\t",

@@ -37,7 +37,7 @@ export function Counted({ receipt }: { receipt: ReceiptReport }) {
           class={`notice counted ${tone}`}
           role={tone === "failed" ? "alert" : "status"}
         >
-          <b>{headline}</b> <Expandable text={detail} />
+          <b class="line">{headline}</b> <Expandable text={detail} />
         </p>
       ))}
       {value.hostsWord && (

@@ -200,9 +200,8 @@ function Cards({ links, title }: { links: Link[]; title: string }) {
             <b>
               <Inline text={name} />
             </b>
-            <span>
-              Scan to join <Inline text={title} />. Keep it to yourself.
-            </span>
+            <Inline text={title} />
+            <span>Scan to join, and keep it to yourself.</span>
             <small>{link}</small>
           </li>
         ))}

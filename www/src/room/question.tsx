@@ -100,7 +100,7 @@ function Countdown(props: { question: AskedQuestion; settlesAt?: string | null }
       <span class="hint">{caption}</span>
       <b>{duration((Date.parse(deadline) - room.now()) / 1000)}</b>
       <small class="hint">
-        <Time at={deadline} />
+        (<Time at={deadline} />)
       </small>
     </p>
   );

@@ -14,8 +14,9 @@ export function tableOf(saved: string): Table {
   const text = saved.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
   const [directive, declared] = text.match(/^"?sep=(.)"?\n/i) ?? [];
   if (directive) return tidy(split(text.slice(directive.length), declared));
-  if (text.includes("\t")) return tidy(split(text, "\t"));
   const lines = text.split("\n").filter((line) => line.trim());
+  const isTabbed = 2 * lines.filter((line) => line.includes("\t")).length > lines.length;
+  if (isTabbed) return tidy(split(text, "\t"));
   if (isRecipientList(lines)) return tidy(recipients(text));
   const table = tidy(columnsOf(text, lines) ?? split(text, "\0"));
   const filled = table.filter((row) => row.some(Boolean));

@@ -5,7 +5,10 @@ const HEAVIEST = 1_000_000_000;
 export const AMBIGUOUS = /^[1-9]\d{0,2}[.,]\d{3}$/;
 
 const digitsOf = (cell: string) =>
-  cell.replace(/ ?(shares?|votes?)$/i, "").replace(/(?<=\d)[ '’](?=\d{3})/g, "");
+  cell
+    .normalize("NFKC")
+    .replace(/ ?(shares?|votes?)$/i, "")
+    .replace(/(?<=\d)[ '’](?=\d{3})/g, "");
 
 /** Whether a column shows that its commas or points stand between thousands. */
 export function groupsThousands(column: string[], heading: string) {
