@@ -34,7 +34,10 @@ async function openForm(t) {
     );
   const read = async () => {
     await page.locator(".preview, .stack > .stack > [role=alert]:not(:empty)").first().waitFor();
-    return { members: await rows("listed"), flagged: await rows("flagged") };
+    return {
+      members: await rows("listed"),
+      flagged: [...(await page.locator(".doubt").allInnerTexts()), ...(await rows("flagged"))],
+    };
   };
   const clear = async () => {
     if (await organiser.button("Remove the list").count()) await organiser.press("Remove the list");
@@ -84,7 +87,13 @@ test("a file gives the same members however it was saved", async (t) => {
     "as a workbook": await writeWorkbook(sheets).toBuffer(),
   })) {
     await choose(content);
-    assert.deepEqual(await read(), { members: READ, flagged: [] }, how);
+    const { members, flagged } = await read();
+    assert.deepEqual(members, READ, how);
+    assert.match(
+      flagged.join(),
+      /title|workbook/.test(how) ? /^Row 1 stands above[^,]*$/ : /^$/,
+      how,
+    );
   }
 });
 
@@ -93,6 +102,7 @@ test("what is pasted is read as its writer meant it", async (t) => {
   for (const [text, ...members] of [
     ["Flat 1\n\n  Flat 2  \n", "Flat 1", "Flat 2"],
     ["Mill, North\nMill, South", "Mill, North", "Mill, South"],
+    ["Type\tName of member\tShareholding\nFull\tOak\t7", "Oak 7 votes"],
     ["Oak, Ash, Elm", "Oak", "Ash", "Elm"],
     ["1. Oak\n2. Ash", "Oak", "Ash"],
     ["Members:\n- Oak\n- Ash", "Oak", "Ash"],
@@ -109,6 +119,30 @@ test("what is pasted is read as its writer meant it", async (t) => {
     ["Name,Role\nOak,Chair\nAsh,Observer", "Oak", "Ash observer"],
   ]) {
     assert.deepEqual(await paste(text), { members, flagged: [] }, text);
+  }
+});
+
+test("nobody and no vote is left out unsaid", async (t) => {
+  const { paste } = await openForm(t);
+  for (const [text, said, ...members] of [
+    ["Committee\nOak\n\nMembers\nAsh", /Row 2 stands above the headings/, "Ash"],
+    ["Old Oak\tMember\nAsh\tTreasurer", /starts with .*Member.* is not read/, "Old Oak", "Ash"],
+    ["Oak, Ash, Elm\nYew, Fir, Box", /Ash.* is not read.*Elm.* is not read/, "Oak", "Yew"],
+    ["Old Oak, Young Ash", /is read as one member/, "Old Oak, Young Ash"],
+    ["Name\tShares\tName\tShares\nOak\t1\tAsh\t2", /Name.* is not read/, "Oak 1 vote"],
+    ["Member\tName\nYes\tOak\nNo\tAsh", /Member.* is not read/, "Oak", "Ash"],
+    ["Dr\tOld\tOak\nMs\tYoung\tAsh", /Dr.* is not read/, "Old Oak", "Young Ash"],
+    ["Name\tVoting rights\nOak\t5", /Voting rights.* is not read as votes/, "Oak"],
+    [
+      "Name\tShares\nOak\t1\nAsh\t2\nEveryone\t3",
+      /Row 4 looks like a total/,
+      "Oak 1 vote",
+      "Ash 2 votes",
+    ],
+  ]) {
+    const read = await paste(text);
+    assert.deepEqual(read.members, members, text);
+    assert.match(read.flagged.join(), said);
   }
 });
 

@@ -142,3 +142,55 @@ test("an option that comes in during the review sends the voter back to see it",
   await member.press("Go back");
   await member.vote("DuckDB");
 });
+
+test("a secret poll is not made public by the next question, nor behind a voter's review", async (t) => {
+  const organiser = await Organiser.visiting(t, browser, `${host.url}/new`);
+  await organiser.unfold("More rules");
+  await organiser.fill({ Question: "Expel them?", Options: "Yes\nNo", Ballots: "never" });
+  await organiser.makeRoom();
+  await organiser.unfold("More rules");
+  await organiser.fill({ Question: "Lunch?", Options: "Soup\nSalad", Ballots: "live" });
+  await organiser.press("Ask");
+  await organiser.sees("These rules would also apply to decision 1");
+
+  const { organiser: program, member } = await voting(t);
+  await program.updateRoomSettings({ choice_visibility: "never" });
+  await member.sees("never shown");
+  await member.mark("Redis");
+  await member.press("Review ballot");
+  await program.updateRoomSettings({ choice_visibility: "live" });
+  await member.sees("has changed who sees the ballots");
+  assert.ok(await member.button("Send ballot").isDisabled());
+});
+
+test("a page that cannot read its seat shows no outdated ballot, and mends itself", async (t) => {
+  const { member } = await voting(t);
+  await member.vote("Redis");
+  await member.press("Change it");
+  await member.page.route("**/seat", (route) => route.fulfill({ status: 500 }));
+  await member.mark("SQLite");
+  await member.confirm("Review ballot", "Send ballot");
+  await member.sees("It will show here when the connection returns");
+  await member.sees("Reconnecting");
+  await member.page.unroute("**/seat");
+  assert.deepEqual(await member.texts(".marked li"), ["SQLite"]);
+});
+
+test("an organiser keeps their listed votes when making the room is cut short", async (t) => {
+  const organiser = await Organiser.visiting(t, browser, `${host.url}/new`);
+  const list = "Name\tShares\nFlat 1\t500\nFlat 2\t10\nFlat 3\t20";
+  await organiser.fill({
+    "A motion": true,
+    Motion: "Adopt it",
+    "Your name": "Flat 1",
+    "Member list": list,
+  });
+  await organiser.page.route("**/members/*", (route) => route.abort());
+  await organiser.makeRoom();
+  await organiser.page.unroute("**/members/*");
+  await organiser.sees("its question is still a draft");
+  await organiser.press("Make their links");
+  await organiser.sees("Invited 2 members.");
+  await organiser.press("Ask");
+  await organiser.sees("with 0 of 530 votes");
+});

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import jsQR from "jsqr";
+import { eventually } from "../support/async.js";
 import { startHost } from "../support/host.js";
 import { eventsOf } from "../support/seats.js";
 import { assertAccessible, launch } from "./browser.js";
@@ -186,4 +187,45 @@ test("an organiser prints links, manages members, and cannot read a recovered se
   await organiser.openTab("Organise");
   await organiser.confirm("Delete the room", "Delete it for everyone");
   await taker.sees("This room has been deleted");
+});
+
+test("someone else joins a poll from the same browser", async (t) => {
+  const { organiser } = await seatRoom(host, 0);
+  const member = await Member.joining(t, browser, pageOf(organiser), "First");
+  await member.confirm("Switch", "Someone else");
+  await member.join("Second");
+  await member.confirm("Switch", "First");
+  await member.sees("You are First");
+});
+
+test("a new link in the same browser still finds an anonymous ballot", async (t) => {
+  const { organiser } = await seatRoom(host, 0, {
+    early_close: false,
+    rules: { choice_visibility: "anonymous" },
+  });
+  const [{ link, invite }] = (await organiser.inviteMany([{ name: "Plot 1" }])).members;
+  const member = await Member.joining(t, browser, link);
+  await organiser.ask("Which store?", { options: OPTIONS, voting_window: 8 });
+  await member.mark("Redis");
+  await member.confirm("Review ballot", "Send ballot");
+  await eventually(async () => (await organiser.listResponses(1)).responses.length);
+  await member.page.goto((await organiser.renewLink(invite)).link);
+  await member.join();
+  await member.sees("Your response was counted as cast: Redis");
+});
+
+test("an organiser's browser stops offering links that another device has replaced", async (t) => {
+  const first = await Organiser.visiting(t, browser, `${host.url}/new`);
+  await first.fill({ "A motion": true, "Member list": "Plot 1\nPlot 2" });
+  await first.makeRoom();
+  await first.openTab("My seat");
+  await first.press("Show a code to scan");
+  const second = await Organiser.visiting(t, browser, await first.snippet("Or open this link"));
+  await second.press("Add my seat");
+  await second.openTab("Organise");
+  await second.confirm("Make 2 new links", "Replace them");
+  assert.equal((await second.links()).size, 2);
+  await first.openTab("Organise");
+  await first.sees("Make 2 new links");
+  assert.equal(await first.page.locator(".links li").count(), 0);
 });

@@ -71,12 +71,13 @@ export const responseTasks = {
 export function findOwn(
   hash: string,
   agentId: string,
-  tracker: string,
+  trackers: string[],
 ): Said | "hidden" | undefined {
   const receipt = receiptAt(hash);
   const { votes, ballots, abstentions, turnout } = receipt;
   const isTheirs = (it: { agent_id: string }) => it.agent_id === agentId;
-  const ballot = votes.find(isTheirs) ?? findBallot(receipt, tracker);
+  const ballot =
+    votes.find(isTheirs) ?? trackers.map((it) => findBallot(receipt, it)).find(Boolean);
   const abstention = abstentions.find(isTheirs);
   if (ballot) return { choice: ballot.choice };
   if (abstention) return { reason: abstention.reason };

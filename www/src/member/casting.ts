@@ -25,6 +25,14 @@ export function willSign({ seat, kept }: Seated, { decision }: AskedQuestion) {
   return !!seat.key || !!decision.signed || (isPublished && !seat.proxy && !hasAgent);
 }
 
+/** What the seat gives up by taking a key, if anything. */
+export function costOfSigning({ seat, kept }: Seated) {
+  const needs = "This decision needs your signature, which";
+  if (seat.proxy) return `${needs} ends your proxy.`;
+  const hasAgent = ofSeat<KeptSeat>(kept).get()?.hasAgent;
+  return hasAgent && `${needs} shuts out any agent until you hand over again, under “My seat”.`;
+}
+
 export async function cast(seated: Seated, { question, voter, said, rationale }: Casting) {
   const { room, seat, kept } = seated;
   const { decision, mechanism } = question;

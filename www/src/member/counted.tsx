@@ -64,13 +64,14 @@ async function examine({ room, seat, kept }: Seated, hash: string, content: Rece
     self ?? { name: seat.name, agentId: seat.agent_id, unanswered: [] },
     ...voters.filter((it) => it !== self),
   ];
+  const secrets = [kept.secret, ...(kept.formerSecrets ?? [])];
   const found = await Promise.all(
     all.map(({ agentId }) =>
       roomThread.ask(
         "findOwn",
         hash,
         agentId,
-        trackerOf(kept.secret, content.decision_id, agentId),
+        secrets.map((secret) => trackerOf(secret, content.decision_id, agentId)),
       ),
     ),
   );

@@ -50,7 +50,7 @@ export function Decisions() {
 
 function Taking({ question }: { question: AskedQuestion }) {
   const seated = useSeat();
-  const { seat } = seated;
+  const { room, seat } = seated;
   const { seq, status, options, proposals_open, signed, roll } = question.decision;
   const votes = (it: RosterEntry) => it.awaited.includes(seq) || it.responded.includes(seq);
   const isVoting = status === "voting" && options.length > 0;
@@ -71,7 +71,9 @@ function Taking({ question }: { question: AskedQuestion }) {
       {isVoting && votes(seat) && isWeighted && (
         <p class="hint">Your response counts as {counted(weightOf(seat), "vote")}.</p>
       )}
-      {isVoting && !votes(seat) && <p class="hint">{whyNoVote(seat, !!roll)}</p>}
+      {isVoting && !votes(seat) && (
+        <p class="hint">{room.seat.isOutdated.value ? "Loading…" : whyNoVote(seat, !!roll)}</p>
+      )}
       {represented.map((member) => (
         <section
           key={member.name}

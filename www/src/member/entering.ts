@@ -2,7 +2,7 @@
 
 import { Client, randomHex } from "../room/client.ts";
 import { titleOf } from "../room/heading.tsx";
-import { Kept, type KeptSeat, keepSeat } from "./kept.ts";
+import { Kept, type KeptSeat, keepSeat, ofSeat } from "./kept.ts";
 import { digestOf } from "./secrets.ts";
 import { asksForSignIn, findVisitor, type Visitor } from "./visitor.ts";
 
@@ -29,7 +29,9 @@ type Known = Pick<KeptSeat, "slug" | "id" | "token" | "name"> & Partial<KeptSeat
 
 /** A person's seat is shared with their agents and other browsers, which a key would shut out. */
 export function keepNewSeat(seat: Known, visitor?: Visitor) {
+  const former = ofSeat<KeptSeat>(seat).get();
   return keepSeat({
+    formerSecrets: former && [former.secret, ...(former.formerSecrets ?? [])],
     secret: randomHex(32),
     title: titleOf({ about: null }),
     openedAt: Date.now(),

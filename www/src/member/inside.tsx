@@ -23,8 +23,7 @@ interface Props {
   kept: KeptSeat;
   /** The name in the address's fragment. */
   tab: string;
-  /** Present if this browser has other seats in the room. */
-  switchSeat?(): void;
+  switchSeat(): void;
 }
 
 export function Inside({ kept, tab, switchSeat }: Props) {
@@ -84,11 +83,9 @@ function Tabs({ tab, switchSeat }: Omit<Props, "kept">) {
       <Heading needsReader={owing > 0}>
         <span class="hint who">
           You are <bdi>{seat.name}</bdi>{" "}
-          {switchSeat && (
-            <button type="button" class="link" onClick={switchSeat}>
-              Switch
-            </button>
-          )}
+          <button type="button" class="link" onClick={switchSeat}>
+            Switch
+          </button>
         </span>
       </Heading>
       <nav class="tabs" aria-label="Room">

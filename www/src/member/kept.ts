@@ -10,6 +10,8 @@ export interface KeptSeat {
   token: string;
   /** The seat's signing key and its trackers derive from this, which never leaves its devices. */
   secret: string;
+  /** Those from before a new link, whose trackers still find the ballots that were cast with them. */
+  formerSecrets?: string[];
   name: string;
   title: string;
   openedAt: number;

@@ -18,6 +18,7 @@ function Member() {
   const [pasted, setPasted] = useState(takeAwaitedInvite);
   /** The tab's history remembers whose it is, so two people can share a browser. */
   const [chosen, setChosen] = useState<string | undefined>(history.state?.seat);
+  const [step, setStep] = useState<"switching" | "joining">();
   useWindowEvent("hashchange", () => {
     history.replaceState({ seat: chosen }, "");
     redraw({});
@@ -32,11 +33,12 @@ function Member() {
   const moved = fragment.get("moved");
   const seats = keptSeats().filter((it) => it.slug === slug);
 
-  function enter(seat: KeptSeat | undefined) {
+  function enter(seat: KeptSeat) {
     const tab = code || carried || moved ? "" : location.hash;
-    history.replaceState({ seat: seat?.id }, "", location.pathname + tab);
+    history.replaceState({ seat: seat.id }, "", location.pathname + tab);
     setPasted(undefined);
-    setChosen(seat?.id);
+    setChosen(seat.id);
+    setStep(undefined);
     redraw({});
   }
 
@@ -48,24 +50,29 @@ function Member() {
     enter(used);
     return null;
   }
-  if (seats.length === 0) return <Door slug={slug} enter={enter} invite={setPasted} />;
+  if (seats.length === 0 || step === "joining")
+    return <Door slug={slug} enter={enter} invite={setPasted} />;
   const kept = seats.find((it) => it.id === chosen) ?? (seats.length === 1 ? seats[0] : undefined);
-  if (!kept) return <Chooser seats={seats} enter={enter} />;
-  const switchSeat = seats.length > 1 ? () => enter(undefined) : undefined;
+  if (!kept || step === "switching") {
+    return <Chooser seats={seats} enter={enter} join={() => setStep("joining")} />;
+  }
+  const switchSeat = () => setStep("switching");
   return <Inside key={kept.id} kept={kept} tab={location.hash.slice(1)} switchSeat={switchSeat} />;
 }
 
-function Chooser({ seats, enter }: { seats: KeptSeat[]; enter(seat: KeptSeat): void }) {
+function Chooser(props: { seats: KeptSeat[]; enter(seat: KeptSeat): void; join(): void }) {
+  const { seats, enter, join } = props;
   return (
     <div class="card stack welcome">
       <h1>Who are you?</h1>
-      <p class="lead">This browser has more than one seat in the room.</p>
+      <p class="lead">Several people can take part from this browser.</p>
       <p class="row">
         {seats.map((seat) => (
           <Button key={seat.id} onClick={() => enter(seat)}>
             <bdi>{seat.name}</bdi>
           </Button>
         ))}
+        <Button onClick={join}>Someone else</Button>
       </p>
     </div>
   );

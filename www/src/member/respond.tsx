@@ -9,13 +9,13 @@ import { Button, Disclosure, Snippet } from "../ui/controls.tsx";
 import { TextField } from "../ui/fields.tsx";
 import { counted, labelsOf } from "../ui/format.ts";
 import { useAction, useArmed, useFocus } from "../ui/hooks.ts";
-import { Problem } from "../ui/problem.tsx";
+import { isRefusal, Problem } from "../ui/problem.tsx";
 import { Expandable, Time } from "../ui/text.tsx";
 import { Credits, Scores } from "./ballots/amounts.tsx";
 import { Marked } from "./ballots/marked.tsx";
 import { PickOne, PickSeveral } from "./ballots/picks.tsx";
 import { Ranking } from "./ballots/ranking.tsx";
-import { cast, willSign } from "./casting.ts";
+import { cast, costOfSigning } from "./casting.ts";
 import { ofSeat, type SeatId, useKept } from "./kept.ts";
 import { useSeat } from "./seat.ts";
 import { trackerOf } from "./secrets.ts";
@@ -49,7 +49,7 @@ interface Ballot {
 }
 
 export function Respond({ question, voter }: Pick<Ballot, "question" | "voter">) {
-  const { seat, kept } = useSeat();
+  const { room, seat, kept } = useSeat();
   const { seq, options } = question.decision;
   const [draft, setDraft] = useKept(draftOf(kept, seq, voter.id ?? ""), () => false as const);
   const [step, setStep] = useState<"arrived" | "marking" | "choice" | "abstention" | "sent">(
@@ -57,7 +57,9 @@ export function Respond({ question, voter }: Pick<Ballot, "question" | "voter">)
   );
   const labels = useMemo(() => labelsOf(options, 300), [options]);
   const ballot = { question, voter, labels, shape: describeMechanism(question.mechanism).ballot };
-  const standing = seat.responses.find((it) => it.decision === seq && it.who === voter.name);
+  // What was read before the sending is not what the host has now.
+  const known = step === "sent" && room.seat.error.value ? [] : seat.responses;
+  const standing = known.find((it) => it.decision === seq && it.who === voter.name);
   const goTo = (next: typeof step, nextDraft: Draft | undefined) => {
     setDraft(nextDraft);
     setStep(next);
@@ -169,9 +171,13 @@ function Review(props: Ballot & { draft: Draft; abstains: boolean; back(): void;
     ofSeat<string>(seated.kept, "draft", question.decision.seq, "reason"),
     () => "",
   );
-  const [optionsSeen] = useState(options.length);
+  const [seen] = useState(question.decision);
   const [{ submit, isBusy, error }, isArmed] = [useAction(), useArmed()];
-  const added = options.length - optionsSeen;
+  const added = options.length - seen.options.length;
+  const change =
+    choice_visibility !== seen.choice_visibility
+      ? "the organiser has changed who sees the ballots: go back, and review yours again"
+      : added > 0 && `${counted(added, "option")} came in meanwhile: go back to see`;
   const isOwn = voter.id === seated.seat.id;
   const send = submit(async () => {
     const said = abstains
@@ -187,7 +193,11 @@ function Review(props: Ballot & { draft: Draft; abstains: boolean; back(): void;
         {abstains ? "Abstain" : "Check your ballot"}
         {!isOwn && ` for \u2068${voter.name}\u2069`}
       </h3>
-      <p class="hint">Nothing has been sent yet.</p>
+      <p class="hint">
+        {error && !isRefusal(error)
+          ? "It may not have arrived. Sending it again cannot count it twice."
+          : "Nothing has been sent yet."}
+      </p>
       {abstains ? (
         <TextField
           label="Reason (optional)"
@@ -207,17 +217,15 @@ function Review(props: Ballot & { draft: Draft; abstains: boolean; back(): void;
           </p>
         </>
       )}
-      {isOwn && seated.seat.proxy && willSign(seated, question) && (
-        <p class="notice unavailable">This decision needs your signature, which ends your proxy.</p>
+      {isOwn && question.decision.signed && !seated.seat.key && (
+        <p class="notice unavailable">{costOfSigning(seated)}</p>
       )}
-      <Problem
-        error={added > 0 ? `${counted(added, "option")} came in meanwhile: go back to see` : error}
-      />
+      <Problem error={change || error} />
       <p class="row">
         <button
           type="submit"
           class="button primary"
-          disabled={!isArmed || added > 0}
+          disabled={!isArmed || !!change}
           aria-busy={isBusy}
         >
           {isBusy ? "Sending…" : abstains ? "Send abstention" : "Send ballot"}

@@ -17,6 +17,10 @@ export function trackerOf(secret: string, decisionId: string, voter: string) {
   return bytesToHex(derive(secret, `tracker ${decisionId} ${voter}`).subarray(0, 12));
 }
 
+export function hashOf(text: string) {
+  return bytesToHex(sha256(utf8ToBytes(text)));
+}
+
 export function digestOf(value: unknown) {
-  return bytesToHex(sha256(utf8ToBytes(JSON.stringify(value))));
+  return hashOf(JSON.stringify(value));
 }

@@ -105,9 +105,7 @@ export async function makeRoom(draft: RoomDraft, creationKey: string, visitor?: 
   listOf(seat).setIfPossible(list);
   questionOf(seat).setIfPossible(question);
   try {
-    const weight = organiserOnList(draft)?.weight;
     await invite(client, seat, members, { mails: mailsLinks(draft) });
-    if (weight) await client.updateMemberRole(seat.id, { weight });
     listOf(seat).setIfPossible(undefined);
     if (request && asksAtOnce(draft)) {
       await client.call("ask", request);

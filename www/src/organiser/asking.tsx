@@ -30,6 +30,12 @@ export function Asking() {
     // A question takes the settings as they are when it is asked.
     const settings = Object.entries(scope.isOrganiser ? settingsOf(draft, scope) : {});
     const changed = settings.filter(([key, it]) => config[key as keyof RoomConfig] !== it);
+    // Without rules, an open question that nobody has answered would take them too.
+    const unanswered = overview.counts.turnout.find((it) => it.responded === 0);
+    if (changed.length > 0 && !scope.hasRules && unanswered) {
+      const why = `these rules would also apply to decision ${unanswered.decision}, which has no response yet`;
+      throw new Error(`${why}. Wait for one, cancel it, or ask under the same rules`);
+    }
     if (changed.length > 0) await room.client.updateRoomSettings(Object.fromEntries(changed));
     await room.client.call("ask", request);
     setDraft({ ...draft, question: "", context: "", options: "", eligible: "" });

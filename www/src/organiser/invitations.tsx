@@ -1,6 +1,6 @@
 // Inviting members, and getting their links to them.
 
-import { useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import type { LinkStatus, PersonalLink } from "quorate/operations";
 import { useKept } from "../member/kept.ts";
 import { useSeat } from "../member/seat.ts";
@@ -21,8 +21,8 @@ import { clip, counted, listed } from "../ui/format.ts";
 import { useAction } from "../ui/hooks.ts";
 import { Problem } from "../ui/problem.tsx";
 import { Inline } from "../ui/text.tsx";
-import { type Link, linksOf, listOf } from "./drafts.ts";
-import { checkedMembers, invite } from "./inviting.ts";
+import { type Link, listOf } from "./drafts.ts";
+import { checkedMembers, invite, linkFinder } from "./inviting.ts";
 import { addressesIn, MailChoice } from "./mail-choice.tsx";
 import { ListField, QrCode } from "./on-demand.ts";
 import type { Mail } from "./outbox.ts";
@@ -34,8 +34,10 @@ const NOT_INVITED: Partial<Record<LinkStatus, string>> = {
 };
 
 export function Invitations({ mail }: { mail: Mail }) {
-  const { overview, kept } = useSeat();
-  const [, redraw] = useState({});
+  const { room, overview, kept } = useSeat();
+  // No event says that a link was replaced, here or on another device.
+  const reread = () => void room.roster.reload();
+  useEffect(reread, []);
   const { config, counts } = overview;
   const isPrivate = config.visibility === "private";
   const address = `${location.origin}/room/${kept.slug}`;
@@ -57,12 +59,12 @@ export function Invitations({ mail }: { mail: Mail }) {
           </Disclosure>
         </>
       )}
-      <Links mail={mail} onChange={() => redraw({})} />
+      <Links mail={mail} onChange={reread} />
       <Disclosure
         summary={isPrivate ? "Add members from a list" : "Give people links of their own"}
         startsOpen={!!listOf(kept).get() || (isPrivate && counts.members + counts.invited === 1)}
       >
-        <Adding mail={mail} onChange={() => redraw({})} />
+        <Adding mail={mail} onChange={reread} />
       </Disclosure>
     </section>
   );
@@ -129,16 +131,15 @@ function Links({ mail, onChange }: Props) {
   const { room, overview, kept } = useSeat();
   const { value: people } = usePart(room.roster);
   const [showsCards, setCards] = useState(false);
+  const held = useMemo(() => {
+    const all = [...(people?.values() ?? [])].filter((it) => it.link_tag);
+    return new Map(all.map(linkFinder(kept)).map((it) => [it?.name, it]));
+  }, [people]);
   const mailed = new Set(mail.outbox?.recipients.map((it) => it.invite));
   const waiting = present(people ?? new Map(), room.now()).filter(
     (it) => it.presence === "invited" && it.has_link && !mailed.has(it.invite ?? ""),
   );
   if (waiting.length === 0 || !(mail.outbox || mail.error)) return null;
-  const held = new Map(
-    linksOf(kept)
-      .get()
-      ?.map((it) => [it.name, it]),
-  );
   const links = waiting.flatMap((it) => held.get(it.name) ?? []);
   const missing = waiting.filter((it) => !held.has(it.name)).map(({ name }) => ({ name }));
   const merge = async () =>
@@ -171,7 +172,7 @@ function Links({ mail, onChange }: Props) {
       ) : (
         <PagedList kind="entries links" items={links} draw={draw} page={5} />
       )}
-      {missing.length > 0 && (
+      {missing.length > 0 && !room.roster.isOutdated.value && (
         <Confirm
           label={`Make ${counted(missing.length, "new link")}`}
           confirm="Replace them"

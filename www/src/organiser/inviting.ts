@@ -1,12 +1,13 @@
 // Inviting a list, and keeping its links.
 
-import type { PersonalLink } from "quorate/operations";
-import type { SeatId } from "../member/kept.ts";
+import type { PersonalLink, RosterEntry } from "quorate/operations";
+import type { KeptSeat, SeatId } from "../member/kept.ts";
+import { hashOf } from "../member/secrets.ts";
 import type { Client } from "../room/client.ts";
 import { number, quoted } from "../ui/format.ts";
 import { type Link, linksOf } from "./drafts.ts";
 import { type List, membersOf } from "./list/list.ts";
-import type { Member } from "./list/members.ts";
+import { keyOf, type Member } from "./list/members.ts";
 
 /** The most that the host takes in one call, and in one room. */
 const BATCH = 1000;
@@ -27,16 +28,30 @@ export function keepLinks(seat: SeatId, links: Link[]) {
   linksOf(seat).set([...all.values()]);
 }
 
+/** Finds the link that this browser keeps for someone, unless another device has replaced it. */
+export function linkFinder(seat: SeatId) {
+  const all = new Map((linksOf(seat).get() ?? []).map((it) => [it.name, it]));
+  return ({ name, link_tag }: RosterEntry) => {
+    const kept = all.get(name);
+    return link_tag && hashOf(kept?.link.split("#code=")[1] ?? "").startsWith(link_tag)
+      ? kept
+      : undefined;
+  };
+}
+
 /**
  * Unless the host `mails` the links, addresses stay in this browser, for the mail-merge file.
  * Resolves to what became of each member.
  */
 export async function invite(
   client: Client,
-  seat: SeatId,
+  seat: KeptSeat,
   members: Member[],
   { renew = false, mails = false } = {},
 ) {
+  // An organiser who is on the list has their seat already, and takes only its votes.
+  const weight = members.find((it) => keyOf(it.name) === keyOf(seat.name))?.weight;
+  if (weight) await client.updateMemberRole(seat.id, { weight });
   const results: PersonalLink[] = [];
   for (let start = 0; start < members.length; start += BATCH) {
     const batch = members.slice(start, start + BATCH);

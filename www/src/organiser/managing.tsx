@@ -6,8 +6,7 @@ import { useSeat } from "../member/seat.ts";
 import { Roster } from "../room/roster.tsx";
 import { Confirm, Disclosure, Snippet } from "../ui/controls.tsx";
 import { TextField } from "../ui/fields.tsx";
-import { linksOf } from "./drafts.ts";
-import { keepLinks } from "./inviting.ts";
+import { keepLinks, linkFinder } from "./inviting.ts";
 import { weightIn } from "./list/weights.ts";
 import { QrCode } from "./on-demand.ts";
 import { OrganiserRole } from "./role.tsx";
@@ -34,13 +33,7 @@ function Manage({ person }: { person: RosterEntry }) {
   const { id, name, invite, role, pending_role, is_organiser } = person;
   const [note, setNote] = useState<string | null>();
   const [weight, setWeight] = useState(String(person.weight));
-  const [link, setLink] = useState(() =>
-    id
-      ? undefined
-      : linksOf(kept)
-          .get()
-          ?.find((it) => it.name === name)?.link,
-  );
+  const [link, setLink] = useState(() => linkFinder(kept)(person)?.link);
   const isObserver = (pending_role ?? role) === "observer";
 
   async function update(change: { role?: RosterEntry["role"]; weight?: number }) {
@@ -59,6 +52,7 @@ function Manage({ person }: { person: RosterEntry }) {
     if (!renewed) return setNote("The host is emailing them the new link.");
     if (!id) keepLinks(kept, [{ name, link: renewed }]);
     setLink(renewed);
+    await room.roster.reload();
   }
 
   return (

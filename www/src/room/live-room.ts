@@ -69,7 +69,7 @@ export class LiveRoom {
   /** Shows what an act has done without waiting for the socket, which may be down. */
   async refresh() {
     const parts = this.connection.peek() === "live" ? [this.overview, this.seat] : this.#parts();
-    await Promise.allSettled(parts.filter((it) => it.isWanted).map((it) => it.reload()));
+    await Promise.all(parts.filter((it) => it.isWanted).map((it) => this.#reload(it)));
   }
 
   /** Follows the room until it closes, the host refuses the reader, or `stop` is called. */
@@ -85,7 +85,8 @@ export class LiveRoom {
         let isFirst = true;
         const take = (changes: Changes) => {
           if (isFirst) this.#catchUp(changes.through);
-          [isFirst, pause] = [false, RETRY_MS.first];
+          isFirst = false;
+          if (!this.#parts().some((it) => it.error.peek())) pause = RETRY_MS.first;
           this.#take(changes);
         };
         await listen(this.slug, this.access, take, this.#hangUp.signal);
@@ -114,6 +115,11 @@ export class LiveRoom {
     return [this.overview, this.seat, this.posts, this.roster, ...this.#responses.values()];
   }
 
+  /** A page that could not read a change is not live. Connecting anew reads that part again. */
+  async #reload(part: Pick<Part<unknown>, "reload">) {
+    await part.reload().catch((error) => statusOf(error) === 404 || this.#hangUp.abort());
+  }
+
   async #readOverview(): Promise<Overview> {
     const overview = await this.client.readOverview();
     this.#skew = Date.parse(overview.counts.now) - Date.now();
@@ -129,7 +135,7 @@ export class LiveRoom {
     const hasMissed = through !== (this.#through ?? through);
     this.#through = through;
     for (const part of this.#parts()) {
-      if (part.isWanted && (hasMissed || part.error.peek())) part.reload();
+      if (part.isWanted && (hasMissed || part.error.peek())) this.#reload(part);
     }
   }
 
@@ -143,9 +149,9 @@ export class LiveRoom {
     });
     const seat = this.seat.value.peek();
     const isSeatOutdated = changes.overview_changed || !seat || apply.concernsSeat(seat, changes);
-    if (this.seat.isWanted && isSeatOutdated) this.seat.reload();
+    if (this.seat.isWanted && isSeatOutdated) this.#reload(this.seat);
     if (!changes.overview_changed) return;
-    // A closed room needs no socket, and a page that could not read the change is not live.
+    // A closed room needs no socket.
     this.overview.reload().then(
       ({ status }) => status === "concluded" && this.stop(),
       () => this.#hangUp.abort(),

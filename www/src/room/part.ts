@@ -1,4 +1,4 @@
-import { signal } from "@preact/signals";
+import { batch, signal } from "@preact/signals";
 import type { Changes } from "quorate/operations";
 
 /**
@@ -9,6 +9,8 @@ export class Part<Value> {
   readonly value = signal<Value | undefined>(undefined);
   /** Why the last read failed. */
   readonly error = signal<unknown>(undefined);
+  /** From the start of a read until one succeeds. */
+  readonly isOutdated = signal(true);
   #read: () => Promise<Value>;
   #apply: (value: Value, changes: Changes) => Value;
   #latest?: Promise<Value>;
@@ -34,14 +36,18 @@ export class Part<Value> {
   reload() {
     const meanwhile: Changes[] = [];
     this.#meanwhile = meanwhile;
+    this.isOutdated.value = true;
     const settle = (keep: () => Value): Value | Promise<Value> => {
       if (this.#meanwhile !== meanwhile) return this.#latest as Promise<Value>;
       this.#meanwhile = undefined;
       return keep();
     };
     const keepValue = (value: Value) => {
-      this.error.value = undefined;
-      this.value.value = meanwhile.reduce(this.#apply, value);
+      batch(() => {
+        this.error.value = undefined;
+        this.isOutdated.value = false;
+        this.value.value = meanwhile.reduce(this.#apply, value);
+      });
       return value;
     };
     const keepError = (error: unknown) => {

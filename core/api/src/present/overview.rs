@@ -103,6 +103,7 @@ pub fn member<'a>(presenter: &Presenter<'a>, ix: SeatIx) -> Result<RosterEntry<'
         recovered_at: seat.recovery.as_ref().map(|recovery| recovery.at.iso()),
         invite: invite.map(|invite| invite.code.as_str()),
         has_link: invite.is_some_and(|invite| has_link(presenter, invite)),
+        link_tag: None,
         expires_at: None,
     })
 }
@@ -129,6 +130,7 @@ pub fn invitee<'a>(presenter: &Presenter<'a>, ix: InviteIx) -> Result<RosterEntr
         recovered_at: None,
         invite: is_pending.then_some(&invite.code),
         has_link: has_link(presenter, invite),
+        link_tag: invite.link_tag().filter(|_| is_pending),
         expires_at: invite.expires_at.map(Instant::iso),
     })
 }

@@ -103,6 +103,9 @@ wire_types! {
         /// Whether the organiser can give them a new personal link.
         #[serde(skip_serializing_if = "is_default")]
         pub has_link: bool,
+        /// Until they join, the first hex digits of the SHA-256 of their link's code.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub link_tag: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub expires_at: Option<Iso>,
     }

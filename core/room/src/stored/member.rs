@@ -149,6 +149,11 @@ impl Record for Invite {
 }
 
 impl Invite {
+    /// The start of its link's hash, which tells one link from the next and cannot be used as either.
+    pub fn link_tag(&self) -> Option<String> {
+        self.link.as_ref().map(|_| self.token.to_string().chars().take(8).collect())
+    }
+
     pub(crate) const ID_PREFIX: &str = "invite:";
     pub(crate) const LINK_PREFIX: &str = "pl_";
 

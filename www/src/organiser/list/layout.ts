@@ -1,6 +1,6 @@
 // A guess at what each column of a list holds, which the organiser can correct.
 
-import { EMAIL, type Holds, roleOf } from "./headings.ts";
+import { EMAIL, type Holds, isKindOfMember, roleOf } from "./headings.ts";
 import type { Table } from "./table.ts";
 import { groupsThousands } from "./weights.ts";
 
@@ -18,6 +18,10 @@ const STARTS_WITH_EMAIL = new RegExp(`^<?(mailto:)?${EMAIL.source}`);
 
 const isNumber = (cell: string) => /^[\d\s.,'’+()/:-]+$/.test(cell);
 const isEmail = (cell: string) => STARTS_WITH_EMAIL.test(cell);
+export const isWords = (cell: string) => !isNumber(cell) && !isEmail(cell);
+/** A title, or a code such as M001. */
+const isNoName = (cell: string) =>
+  /^(mrs?|ms|mx|miss|dr|prof|herr|frau|mme)\.?$|^\S*\d\S*$/i.test(cell);
 
 export function guessLayout(table: Table): Layout {
   const headings = findHeadings(table);
@@ -28,7 +32,7 @@ export function guessLayout(table: Table): Layout {
   );
   const isMostly = (column: number, fits: (cell: string) => boolean) =>
     2 * cells[column].filter(fits).length > cells[column].length;
-  const isText = (column: number) => isMostly(column, (cell) => !isNumber(cell) && !isEmail(cell));
+  const isText = (column: number) => isMostly(column, isWords);
   const headed = cells.map((_, column) => roleOf(table[headings]?.[column] ?? ""));
   const columns = cells.map((): Holds => "ignored");
   const assign = (holds: Holds, fits: (column: number) => boolean) => {
@@ -40,6 +44,9 @@ export function guessLayout(table: Table): Layout {
   };
   const headedAs = (holds: Holds) => (column: number) => headed[column] === holds;
 
+  const isHeadedName = (column: number) => headed[column] === "name" && isText(column);
+  const holdsNames = (column: number) => isText(column) && !isMostly(column, isNoName);
+
   if (!assign("email", headedAs("email"))) assign("email", (it) => isMostly(it, isEmail));
   // A column of numbers may be flats or telephones, so only its heading makes it votes.
   assign("weight", headedAs("weight"));
@@ -47,16 +54,18 @@ export function guessLayout(table: Table): Layout {
   const parts = [assign("first", headedAs("first")), assign("last", headedAs("last"))];
   const isNamed =
     parts.every(Boolean) ||
-    assign("name", (it) => headed[it] === "name" && isText(it)) ||
+    assign("name", (it) => isHeadedName(it) && !isKindOfMember(table[headings][it])) ||
+    assign("name", isHeadedName) ||
     parts.some(Boolean) ||
     assign("unit", headedAs("unit")) ||
     assign("name", headedAs("name"));
-  if (!isNamed && assign("name", isText)) {
+  if (!isNamed && (assign("name", holdsNames) || assign("name", isText))) {
     // Two columns of single words are the two parts of a name.
     const first = columns.indexOf("name");
     const isWord = (column: number) =>
       isText(column) && isMostly(column, (cell) => !cell.includes(" "));
-    if (isWord(first)) assign("last", (it) => it === first + 1 && isWord(it));
+    const isMoreNames = first + 2 < width && isWord(first + 2);
+    if (isWord(first) && !isMoreNames) assign("last", (it) => it === first + 1 && isWord(it));
   }
   const weights = columns.indexOf("weight");
   const hasThousands = weights >= 0 && groupsThousands(cells[weights], table[headings][weights]);
@@ -71,10 +80,15 @@ function findHeadings(table: Table) {
   const most = Math.max(0, ...known);
   const first = known.indexOf(most);
   const widthOf = (row: string[]) => row.filter(Boolean).length;
-  // A lone "Member" below a row that is as wide is someone's role, and no heading.
-  const isRole =
-    most === 1 &&
+  // A lone "Member" is someone's role, and no heading, below a row that is as wide or after a name.
+  const isBelowAnother = () =>
     top.slice(0, first).some((row) => widthOf(row) >= Math.max(2, widthOf(top[first])));
+  const isName = (column: number) => top.slice(first).every((row) => !/[\d@]/.test(row[column]));
+  const isAfterName = () =>
+    top[first]
+      .slice(0, Math.max(0, top[first].findIndex(isKindOfMember)))
+      .some((cell, column) => cell && isName(column));
+  const isRole = most === 1 && (isBelowAnother() || isAfterName());
   if (most > 0 && !isRole) {
     const next = top.findIndex((row, place) => place > first && row.some(Boolean));
     const isTitle = widthOf(top[first]) === 1 && known[next] > 0;

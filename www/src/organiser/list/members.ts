@@ -26,6 +26,7 @@ export interface Row {
 
 const LONGEST_NAME = 100;
 const TOTAL = /^((grand|sub) ?)?totals?\b|^(sum|summe|gesamt|totaal|totale)\W*$/i;
+const IS_TOTAL = "looks like a total, and not a member";
 const EMAIL_IN_NAME = new RegExp(`[,;]? ?[<(]?${EMAIL.source}[>)]?`);
 
 /** Names that the host takes to be the same have one key. */
@@ -38,15 +39,23 @@ export function rowsOf(table: Table, layout: Layout): Row[] {
   const headings = table[layout.headings]?.join("\n");
   const rows = table.flatMap((cells, index) => {
     // Lists that were joined repeat their headings.
-    if (index <= layout.headings || !cells.some(Boolean) || cells.join("\n") === headings)
-      return [];
+    if (!cells.some(Boolean) || cells.join("\n") === headings) return [];
     return {
       number: index + 1,
       text: cells.filter(Boolean).join(" · "),
       ...read(cells, table, layout),
+      ...(index < layout.headings && { problem: "stands above the headings" }),
     };
   });
-  return withRepeatsNamed(rows);
+  return withRepeatsNamed(withSumNamed(rows));
+}
+
+/** A last row that has as many votes as all the others is their total, whatever it is called. */
+function withSumNamed(rows: Row[]) {
+  const [last, others] = [rows.at(-1), rows.slice(0, -1).filter((it) => !it.problem)];
+  const sum = others.reduce((total, it) => total + (it.member?.weight ?? 0), 0);
+  const isSum = others.length > 1 && last?.member?.weight === sum && !last.member.email;
+  return isSum ? rows.with(-1, { ...last, problem: IS_TOTAL }) : rows;
 }
 
 function read(cells: string[], table: Table, layout: Layout): Omit<Row, "number" | "text"> {
@@ -78,10 +87,10 @@ function read(cells: string[], table: Table, layout: Layout): Omit<Row, "number"
   if (typeof weight === "string") return { problem: weight };
 
   const member: Member = { name, email, weight, role: isObserver ? "observer" : undefined };
-  if (TOTAL.test(name) && !email)
-    return { member, problem: "looks like a total, and not a member" };
+  if (TOTAL.test(name) && !email) return { member, problem: IS_TOTAL };
   if (/\ufffd|\p{L}\?\p{L}/u.test(name))
     return { member, remark: "has a damaged letter in its name" };
+  if (/\S \S+, \S+ \S/.test(name)) return { member, remark: "is read as one member" };
   if (held("email") && !email) return { member, remark: "has an email address that is not one" };
   return bare
     ? { member }
@@ -106,7 +115,7 @@ function withRepeatsNamed(rows: Row[]) {
     return {
       ...row,
       member: { ...row.member, name: `${name} ${first.suffix}` },
-      problem: `${how} row ${first.row.number}`,
+      problem: row.problem ?? `${how} row ${first.row.number}`,
     };
   });
 }

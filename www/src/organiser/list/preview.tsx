@@ -5,6 +5,7 @@ import { Disclosure, PagedList } from "../../ui/controls.tsx";
 import { CheckField, SelectField } from "../../ui/fields.tsx";
 import { clip, counted, number } from "../../ui/format.ts";
 import { Inline } from "../../ui/text.tsx";
+import { doubtsOf } from "./doubts.ts";
 import type { Holds } from "./headings.ts";
 import { type List, membersOf } from "./list.ts";
 import { type Member, type Row, rowsOf } from "./members.ts";
@@ -31,6 +32,7 @@ interface Props {
 export function Preview(props: Props) {
   const { list, set } = props;
   const rows = useMemo(() => rowsOf(list.table, list.layout), [list.table, list.layout]);
+  const doubts = useMemo(() => doubtsOf(list.table, list.layout), [list.table, list.layout]);
   const members = membersOf(list);
   // Rows that are left out come first.
   const flagged = [
@@ -76,6 +78,11 @@ export function Preview(props: Props) {
         {votes > 0 ? `, with ${number(votes)} votes in all.` : ", with one vote each."}
         {leftOut > 0 && ` ${counted(leftOut, "row is", "rows are")} left out.`}
       </p>
+      {doubts.map((doubt) => (
+        <p key={doubt} class="notice unavailable doubt">
+          {doubt}
+        </p>
+      ))}
       <PagedList kind="entries flagged" items={flagged} draw={drawFlagged} page={10} />
       <PagedList kind="entries listed" items={members} draw={drawMember} page={10} />
       <Columns {...props} />
