@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { debianProgram } from "../../scripts/setup/debian-programs.js";
@@ -258,4 +258,12 @@ test("promtool accepts the metrics, and they count what happened", async (t) => 
   await host.restart();
   await room.readRoom();
   assert.match(await metrics(), /^quorate_room_loads_total 1$/m);
+});
+
+test("rooms from before the host had a key are listed with their titles", async (t) => {
+  const host = await startAdministered(t, { env: { QUORATE_ADMIN_KEYS: undefined } });
+  await (await createRoom(host, LUNCH)).readRoom();
+  await eventually(() => existsSync(fileOf(host, "IndexObject", "index")));
+  await host.restart({ env: { QUORATE_ADMIN_KEYS: ADMIN_KEY } });
+  assert.equal((await listRooms(host))[0].title, "Lunch?");
 });

@@ -15,7 +15,7 @@ test("the tarball installs outside the checkout and serves, with no Rust", async
   const pack = ["pack", "--json", "--pack-destination", project];
   const [{ filename, files }] = JSON.parse((await exec("npm", pack, { cwd: root })).stdout);
   const shipped =
-    /^(worker\/(launcher|build)\/|docs\/|wrangler.toml$|package.json$|README|LICENSE)/;
+    /^(worker\/(launcher|build|deploy)\/|docs\/|wrangler.toml$|package.json$|README|LICENSE)/;
   assert.deepEqual(
     files.filter(({ path }) => !shipped.test(path)),
     [],

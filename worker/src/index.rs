@@ -146,7 +146,7 @@ impl Indexer {
         })
     }
 
-    /// On workerd, asks each room whose file the index does not know, or knows only as unreadable.
+    /// On workerd, asks each room whose file the index does not know, or knows only in part.
     async fn read_folder(&self) -> Result<()> {
         let _alone = self.reading_folder.lock().await;
         let Some(files) = self.deployment.rooms.files().await? else { return Ok(()) };
@@ -154,10 +154,13 @@ impl Indexer {
         let mut unknown: BTreeSet<_> = ids(".sqlite").filter(|id| id.len() == 64).collect();
         // `quorate-host delete-room --data` leaves such a file, since it cannot tell the index.
         let marked: BTreeSet<_> = ids(".deleted").filter(|id| !unknown.contains(id)).collect();
-        let mut deleted = Vec::new();
+        let (mut deleted, has_titles) = (Vec::new(), !self.deployment.host.admin_keys.is_empty());
         self.with_index(|index| {
             index.visit(0, |_, Entry { id, notice }| {
-                if !matches!(notice.standing, Standing::Damaged { .. }) {
+                let lacks_title = notice.standing.summary().is_some_and(|it| it.title.is_none());
+                if !(matches!(notice.standing, Standing::Damaged { .. })
+                    || has_titles && lacks_title)
+                {
                     unknown.remove(id.as_str());
                 }
                 if marked.contains(id.as_str()) && !matches!(notice.standing, Standing::Deleted) {

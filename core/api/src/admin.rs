@@ -92,8 +92,9 @@ pub enum Standing {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Summary {
     pub url: String,
-    /// The start of its `about`, or else of its present question.
-    pub title: String,
+    /// The start of its `about`, or else of its present question. SQLite keeps traces of what is
+    /// overwritten, so a host with no administrator's key leaves it out.
+    pub title: Option<String>,
     pub visibility: Visibility,
     pub stage: Stage,
     pub members: u64,
@@ -241,7 +242,7 @@ fn notice(room: &Room, turn: &Turn) -> Result<Notice> {
     let mark = sending::index_mark(room, turn.host().audit_log);
     let summary = Summary {
         url: head.url.clone(),
-        title: clip(title, TITLE_CHARS).into_owned(),
+        title: turn.host().admin_keys.first().map(|_| clip(title, TITLE_CHARS).into_owned()),
         visibility: head.settings.visibility,
         stage: room.stage(),
         members: room.roster().headcount() as u64,

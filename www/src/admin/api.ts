@@ -23,7 +23,7 @@ export interface Listed {
   status: Status;
   url?: string;
   problem?: string;
-  title?: string;
+  title?: string | null;
   visibility?: string;
   members?: number;
   bytes?: number;

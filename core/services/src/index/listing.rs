@@ -145,7 +145,8 @@ fn has_words(Entry { id, notice }: &Entry, words: &[String]) -> bool {
     if words.is_empty() {
         return true;
     }
-    let title = notice.standing.summary().map(|it| fold(&it.title)).unwrap_or_default();
+    let title =
+        notice.standing.summary().and_then(|it| it.title.as_deref()).map(fold).unwrap_or_default();
     let names_room = |word: &String| {
         notice.slug.as_ref().is_some_and(|slug| slug.starts_with(word) || word.contains(slug))
     };
