@@ -138,6 +138,15 @@ describe("a mail server", { concurrency: 3 }, () => {
     assert.equal(smtp.received.length, 61);
   });
 
+  test("that defers a message does not use up the cap", async (t) => {
+    const { smtp, host } = await start(t, {}, () => ({ QUORATE_MAIL_PER_DAY: "1" }));
+    smtp.onAddress = (to) => to === email("busy") && Promise.reject(refusal(451));
+    const room = await invite(host, "busy", "fine");
+    await smtp.nth(1, email("fine"));
+    assert.match(await delayOf(await invite(host, "late")), /may send today/);
+    assert.equal((await room.listMail()).recipients[0].messages[0].status, "queued");
+  });
+
   test("on loopback opens that address to nothing else", async (t) => {
     const { host } = await start(t);
     const issuer = await startIssuer();

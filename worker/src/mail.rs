@@ -26,6 +26,7 @@ const STATUS_PATH: &str = "/mail/status";
 #[derive(Serialize, Deserialize)]
 enum Asked {
     Clear { to: Address, per_day: u32 },
+    GiveBack,
     Preference { token: String, wish: Option<bool> },
 }
 
@@ -65,6 +66,12 @@ impl Deployment {
         let per_day = self.host.mail.as_ref().map_or(0, |mailer| mailer.per_day);
         self.mail.ask(NAME, &Asked::Clear { to: to.clone(), per_day }).await
     }
+
+    /// Never repeated, which could let one message too many through.
+    pub async fn uncount_mail(&self) -> Result<()> {
+        let message = serde_json::to_string(&Asked::GiveBack)?;
+        self.mail.send(NAME, &message, objects::Retry::Never).await.map(drop)
+    }
 }
 
 #[durable_object(alarm)]
@@ -79,6 +86,7 @@ impl MailObject {
             Asked::Clear { to, per_day } => {
                 json!(ledger::clear(storage, &to, per_day, platform::now(), &mut SystemEntropy)?)
             }
+            Asked::GiveBack => ledger::give_back(storage).map(|()| Value::Null)?,
             Asked::Preference { token, wish } => json!(ledger::preference(storage, &token, wish)?),
         })
     }

@@ -61,6 +61,12 @@ impl Failure {
         }
     }
 
+    /// Whether the server said that it has not taken the message, and might later.
+    pub fn is_deferral(self) -> bool {
+        use Failure::*;
+        matches!(self, AddressRefused(..500) | MessageRefused(..500) | HostRefused(_))
+    }
+
     /// Whether trying the same message again is pointless.
     pub fn is_final(self) -> bool {
         use Failure::*;

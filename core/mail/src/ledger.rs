@@ -100,6 +100,16 @@ pub fn clear(
     storage.commit(&commit).map(|()| Ok(token))
 }
 
+/// Uncounts a message that the server deferred, whose retries would otherwise use up the cap.
+pub fn give_back(storage: &mut dyn Storage) -> Result<()> {
+    migrate(storage)?;
+    let mut store = Transaction::new(storage);
+    let Some(ledger) = store.get::<Ledger>(0_u32)? else { return Ok(()) };
+    store.put(0_u32, &Ledger { sent: ledger.sent.saturating_sub(1), ..ledger })?;
+    let commit = store.into_commit();
+    storage.commit(&commit)
+}
+
 /// Whether the token's holder has stopped their mail, after `wish` is granted if there is one.
 /// `None` for a token that this host did not make.
 pub fn preference(

@@ -40,6 +40,9 @@ pub async fn send(room: &LiveRoom) -> Result<()> {
         let Some((id, to)) = next else { break };
         if let Some(result) = send_one(room, &mut line, id, &to).await? {
             room.step(|server, inputs| server.finish_letter(id, result, inputs))?;
+            if result.is_err_and(Failure::is_deferral) {
+                room.deployment.uncount_mail().await?;
+            }
             if result
                 .inspect_err(|it| report(room, *it))
                 .is_err_and(|it| it.reach() != Reach::Message)
