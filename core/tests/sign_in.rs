@@ -241,6 +241,19 @@ fn a_sweep_goes_on_past_one_alarms_share() {
 }
 
 #[test]
+fn writes_that_come_before_a_late_alarm_do_not_put_the_sweep_off() {
+    let world = World::new();
+    let start_logins = || {
+        (0..200).for_each(|_| drop(world.post("/oauth/device_authorization", "client_id=grp-cli")));
+    };
+    start_logins();
+    world.now.set(START.plus_seconds(DAY_SECONDS + 5));
+    start_logins();
+    world.wait(1);
+    assert_eq!(world.stored_records(), 200);
+}
+
+#[test]
 fn an_approval_ends_after_ninety_days_however_often_it_is_refreshed() {
     let world = World::new();
     let (client, tokens) = world.connect();

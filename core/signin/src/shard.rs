@@ -16,6 +16,8 @@ use serde_json::value::RawValue;
 const SHARDS: u8 = 16;
 /// The most rows that one alarm reads.
 const SWEEP_ROWS: usize = 2_000;
+/// Alarms are often a little late. One that is later than this has been lost, as in a restored backup.
+const LOST_ALARM_SECONDS: u32 = 3_600;
 
 pub fn shard_names() -> impl Iterator<Item = String> {
     (0..SHARDS).map(name)
@@ -109,9 +111,9 @@ impl Command {
         };
         bucket.0.extend(value.clone().map(|value| Entry { key, value, expires_at }));
         bucket.write(id, &mut store)?;
-        // A sweep that is overdue has lost its alarm, as in a restored backup.
         let sweep: Sweep = store.get(0_u32)?.unwrap_or_default();
-        let next = (sweep.at <= now).then(|| Sweep { at: now.plus_seconds(DAY_SECONDS), ..sweep });
+        let is_lost = sweep.at.plus_seconds(LOST_ALARM_SECONDS) <= now;
+        let next = is_lost.then(|| Sweep { at: now.plus_seconds(DAY_SECONDS), ..sweep });
         let commit = finish(store, next)?;
         storage.commit(&commit).map(|()| value)
     }
