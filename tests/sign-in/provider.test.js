@@ -65,9 +65,19 @@ test("an email, a subject and an account each admit their person, and nobody els
     const stranger = reopen(organiser);
     const [{ receipt_jws }] = (await stranger.call("outcome")).decisions;
     const seen = [await stranger.call("read_room", { include: "full" }), await eventsOf(stranger)];
+    seen.push(await organiser.exportRoom(), await organiser.call("read_room", { include: "full" }));
+    const [listed] = (await organiser.call("list_invites")).invites;
+    assert.equal(listed.binding.value.toLowerCase(), binding.value.toLowerCase());
     const signed = [receipt_jws, token, ana.mandate].map(claimsOf);
     assert.doesNotMatch(JSON.stringify([seen, signed]) + host.log(), /club\.example/i);
   }
+});
+
+test("the user info settles an address that the ID token gives with no verdict", async () => {
+  provider.intercept = provider.reissuing({ email: "thin@club.example" });
+  const addressOf = async (user) => (await (await signIn(host, user)).identity(host)).email;
+  assert.equal(await addressOf("thin@club.example"), "thin@club.example");
+  assert.equal(await addressOf("?thin@club.example"), null);
 });
 
 test("only listed people and holders of a key create rooms", async () => {

@@ -125,7 +125,9 @@ impl<P: Platform> Visit<'_, P> {
         }
         let tokens = self.redeem_at(&configuration, query.require("code")?, challenge).await?;
         let mut profile = self.read_id_token(&configuration, &tokens.id_token, challenge).await?;
-        if let (None, Some(url)) = (&profile.email, &configuration.userinfo_endpoint) {
+        // Some providers put the address in the token, and only here whether it is verified.
+        let is_partial = profile.email.is_none() || profile.email_verified.is_null();
+        if let Some(url) = configuration.userinfo_endpoint.as_ref().filter(|_| is_partial) {
             let authorization = Some(format!("Bearer {}", tokens.access_token));
             let request = Fetch { url, authorization, ..Fetch::default() };
             let fuller: Profile = self.ask_provider("user info", request).await?;

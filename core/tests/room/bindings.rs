@@ -82,15 +82,18 @@ fn a_value_that_could_name_nobody_is_refused() {
 }
 
 #[test]
-fn only_inviters_see_an_address() {
+fn only_the_list_of_invites_shows_an_address() {
     let (mut room, organiser) = with_provider(json!({ "visibility": "public" }));
     room.invite(&organiser, bound("email", "ana@example.org"));
     let member = room.join_as(&stranger(), json!({}));
-    let mut binding_for = |caller: &Caller| {
-        room.ok(caller, Op::Read, json!({ "include": "full" }))["invites"][0]["binding"].clone()
+    let mut binding_in = |caller: &Caller, op, arguments| {
+        room.ok(caller, op, arguments)["invites"][0]["binding"].clone()
     };
-    assert_eq!(binding_for(&organiser), json!({ "kind": "email", "value": "ana@example.org" }));
-    for reader in [stranger(), member] {
-        assert_eq!(binding_for(&reader), json!({ "kind": "email", "value": null }));
+    let [shown, withheld] =
+        [Some("ana@example.org"), None].map(|value| json!({ "kind": "email", "value": value }));
+    assert_eq!(binding_in(&organiser, Op::ListInvites, json!({})), shown);
+    assert_eq!(binding_in(&organiser, Op::Export, json!({})), withheld);
+    for reader in [stranger(), member, organiser] {
+        assert_eq!(binding_in(&reader, Op::Read, json!({ "include": "full" })), withheld);
     }
 }

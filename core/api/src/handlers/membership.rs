@@ -128,7 +128,8 @@ impl Handle<op::CreateInvite, Reply> for Context<'_, '_> {
 
 impl Handle<op::ListInvites, Reply> for Context<'_, '_> {
     fn handle(&mut self, _: Nothing) -> Handled<op::ListInvites> {
-        let invites = Deferred::list(&Source::Invites(0..self.room.invites().all().len() as u32))?;
+        let all = 0..self.room.invites().all().len() as u32;
+        let invites = Deferred::list(&Source::InvitesForInviter(all))?;
         self.stream(&Invites { slug: &self.room.head().slug, invites })
     }
 }
@@ -141,7 +142,7 @@ impl Context<'_, '_> {
         let presenter = self.presenter();
         self.reply(&InviteRevoked {
             slug: presenter.slug(),
-            invite: members::invite(&presenter, invite)?,
+            invite: members::invite_for_inviter(&presenter, invite)?,
         })
     }
 }

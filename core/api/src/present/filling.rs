@@ -59,6 +59,11 @@ impl Filler {
                 slice.try_for_each(|ix| out.item(&members::invite(presenter, ix)?))?;
                 (!invites.is_empty()).then_some(Source::Invites(invites))
             }
+            Source::InvitesForInviter(mut invites) => {
+                let mut slice = invites.by_ref().take(ROWS_PER_SLICE as usize);
+                slice.try_for_each(|ix| out.item(&members::invite_for_inviter(presenter, ix)?))?;
+                (!invites.is_empty()).then_some(Source::InvitesForInviter(invites))
+            }
             Source::Invitees(mut invites) => {
                 for ix in invites.by_ref().take(ROWS_PER_SLICE as usize) {
                     if presenter.room.invites().get(ix)?.accepted.is_none() {

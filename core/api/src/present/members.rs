@@ -166,9 +166,18 @@ fn decision_numbers(seqs: &[u32]) -> String {
     format!("{} {}", if seqs.len() == 1 { "decision" } else { "each of decisions" }, numbers(seqs))
 }
 
+/// With no address, whoever reads it: an export is handed to others to check.
 pub fn invite<'a>(presenter: &Presenter<'a>, ix: InviteIx) -> Result<Invite<'a>> {
-    let invite = presenter.room.invites().get(ix)?;
+    invite_as(presenter, ix, false)
+}
+
+pub fn invite_for_inviter<'a>(presenter: &Presenter<'a>, ix: InviteIx) -> Result<Invite<'a>> {
     let is_inviter = presenter.viewer.is_some_and(|it| presenter.room.holds(it, Power::Inviting));
+    invite_as(presenter, ix, is_inviter)
+}
+
+fn invite_as<'a>(presenter: &Presenter<'a>, ix: InviteIx, is_inviter: bool) -> Result<Invite<'a>> {
+    let invite = presenter.room.invites().get(ix)?;
     Ok(Invite {
         code: &invite.code,
         label: &invite.label,
@@ -196,7 +205,7 @@ pub fn invited<'a>(
     token: String,
     site: &Site,
 ) -> Result<Invited<'a>> {
-    let (room, host, invite) = (presenter.room, presenter.host, invite(presenter, ix)?);
+    let (room, host, invite) = (presenter.room, presenter.host, invite_for_inviter(presenter, ix)?);
     let about = room.head().about.as_deref();
     let join_url = site.url(&format!("/r/{}", presenter.slug()));
     let binding = room.invites().get(ix)?.binding.as_ref();

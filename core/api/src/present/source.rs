@@ -11,6 +11,8 @@ use serde_json::value::RawValue;
 pub enum Source {
     Seats(SeatList, Range<SeatIx>),
     Invites(Range<InviteIx>),
+    /// The same, with the address or subject to which each is bound.
+    InvitesForInviter(Range<InviteIx>),
     /// The invites that nobody has accepted, as entries of the roster.
     Invitees(Range<InviteIx>),
     Events(Range<u64>),
