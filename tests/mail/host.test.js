@@ -3,13 +3,13 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { login } from "../sign-in/flows.js";
+import { connect, login } from "../sign-in/flows.js";
 import { signIn, startHostWithProvider } from "../sign-in/provider.js";
 import { command, seatAt, startAdministered, succeeds } from "../support/admin.js";
 import { eventually } from "../support/async.js";
 import { temporaryFolder } from "../support/host.js";
 import { ok, refused, send } from "../support/http.js";
-import { admit, createRoom } from "../support/seats.js";
+import { admit, createRoom, reopen } from "../support/seats.js";
 import { MAIL_KEY, refusal, startSmtp } from "../support/smtp.js";
 
 let smtp;
@@ -32,6 +32,21 @@ test("a listed person's room sends mail, and an unlisted, unverified or guest's 
   }
   await inviteAs("chair@coop.example");
   await smtp.nth(1, "ana@example.org");
+
+  // A room that takes only tokens gives an agent its creator's, which no scope narrows.
+  const inviteWith = async (...actions) => {
+    const agent = await connect(host, await signIn(host, "chair@coop.example"), { actions });
+    const request = { body: { config: { auth: "token_only" } }, token: agent.access_token };
+    const created = await ok(send(`${host.url}/api/rooms`, request));
+    const room = reopen(created, { token: created.creator_token });
+    return room.inviteMany([{ name: "Bo", email: "bo@example.org" }]);
+  };
+  await refused(inviteWith("ask"), 403, "authority.denied", /may not send mail/);
+  await inviteWith("ask", "close");
+  await smtp.nth(1, "bo@example.org");
+  const reader = await connect(host, await signIn(host, "chair@coop.example"), { actions: [] });
+  const request = { body: { config: { auth: "token_only" } }, token: reader.access_token };
+  await refused(send(`${host.url}/api/rooms`, request), 403, "mandate.action");
 });
 
 test("a restored host sends what was waiting, and knows who has stopped mail", async (t) => {

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
+import { createKey } from "quorate";
 import { inParallel } from "../support/async.js";
 import { startHost } from "../support/host.js";
 import { discover, ok, refused, send } from "../support/http.js";
@@ -74,6 +75,32 @@ test("a connector can still use a room that takes only tokens, and a token that 
   await agent.call("choose", { slug, choice: "Salad", token });
 });
 
+test("a token for one room neither lists the person's others nor creates any", async () => {
+  const { mandate } = await login(host);
+  const [own] = [await createRoom(host, { mandate }), await createRoom(host, { mandate })];
+  const { token } = own;
+  const { result } = await ok(callTool(host, "list_rooms", {}, { token }));
+  assert.deepEqual(
+    JSON.parse(result.content[0].text).rooms.map((room) => room.slug),
+    [own.slug],
+  );
+  const body = { config: { auth: "token_only" } };
+  await refused(send(`${host.url}/api/rooms`, { body, token }), 403, "mandate.room");
+});
+
+test("an agent that may not vote cannot give its person's seat a key, and so shut them out", async () => {
+  const visitor = new Visitor();
+  const { access_token: token } = await connect(host, visitor, { actions: ["ask"] });
+  const { d, ...key } = createKey();
+  const room = await createRoom(host, LUNCH);
+  for (const path of ["", `/${room.slug}/join`]) {
+    const entering = send(`${host.url}/api/rooms${path}`, { body: { key }, token });
+    await refused(entering, 403, "mandate.action", /choose/);
+  }
+  await reopen(room, { token }).call("join_room", {});
+  await reopen(room, { token: (await visitor.identity(host)).access_token }).choose("Soup");
+});
+
 test("with no credential, only a call that needs one gets a 401", async () => {
   const open = await createRoom(host, LUNCH);
   const strict = await createRoom(host, { config: { auth: "mandate_required" } });
@@ -89,8 +116,11 @@ test("with no credential, only a call that needs one gets a 401", async () => {
   ]) {
     const { status, headers } = await callTool(host, name, args, { path });
     assert.equal(status, 401, path);
-    const [, url] = /^Bearer resource_metadata="([^"]+)"$/.exec(headers.get("www-authenticate"));
-    assert.equal((await ok(send(url))).resource, host.url + path.replace("?sign_in", ""));
+    const challenge = /^Bearer resource_metadata="([^"]+)", scope="([^"]+)"$/;
+    const [, url, scope] = challenge.exec(headers.get("www-authenticate"));
+    const { resource, scopes_supported } = await ok(send(url));
+    assert.equal(resource, host.url + path.replace("?sign_in", ""));
+    assert.deepEqual(scope.split(" "), scopes_supported);
   }
   const body = { jsonrpc: "2.0", id: 1, method: "tools/list" };
   const { headers } = await send(`${host.url}/mcp`, { body, token: "eyJ.not.ours" });

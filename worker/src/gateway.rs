@@ -7,7 +7,7 @@ use quorate_core::{
     api::{Arguments, Call, Credentials, Dialect, Draft, Header, HttpRequest, Op, room_not_found},
     digest::Digest,
     error::{ApiError, Code, Result},
-    identity::Grant,
+    identity::{Action, Grant},
     ids::{self, Entropy},
     mail::Sponsor,
     signin::{self, rooms::RoomsOf},
@@ -117,6 +117,12 @@ impl Gateway<'_> {
         let grant = self.grant_of(&mut draft.credentials).await?;
         if lacks_key && !host.creators.is_empty() {
             signin::check_creator(grant.as_ref(), host, self.site)?;
+        }
+        // A room that takes only tokens sets a person's grant aside, and would then not check it.
+        if let Some(grant) = grant.as_ref().filter(|it| it.person.is_some())
+            && draft.op == Op::CreateRoom
+        {
+            grant.check_any_room().and(grant.check_action(Action::Ask))?;
         }
         let mut call = draft.into_call(grant, self.site.clone())?;
         self.request_id.clone_into(&mut call.request_id);

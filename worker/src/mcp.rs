@@ -7,7 +7,7 @@ use quorate_core::{
         mcp::{self, OwnRooms, Received, ToolCall, Work},
     },
     error::{ApiError, Code, Result, invalid},
-    identity::{Presented, oauth},
+    identity::{Action, Presented, oauth},
     signin::rooms::RoomsOf,
 };
 use serde_json::Value;
@@ -30,7 +30,7 @@ pub async fn serve(gateway: &Gateway<'_>, catalog: Catalog) -> Result<Outgoing> 
         let response = Dialect::Rest.failure(&error, gateway.request_id, None);
         let reason = if error.asks_for_sign_in() { "" } else { r#", error="invalid_token""# };
         return Ok(match response.status {
-            401 => response.challenging(&(challenge(gateway) + reason)).into(),
+            401 => response.challenging(&(challenge(gateway, &Action::ALL) + reason)).into(),
             _ => response.into(),
         });
     }
@@ -50,8 +50,9 @@ pub async fn serve(gateway: &Gateway<'_>, catalog: Catalog) -> Result<Outgoing> 
 }
 
 /// A client checks that the metadata is that of the very address which it called.
-fn challenge(gateway: &Gateway) -> String {
-    api::challenge(gateway.site, gateway.request.path.trim_end_matches('/'))
+fn challenge(gateway: &Gateway, actions: &[Action]) -> String {
+    let metadata = api::challenge(gateway.site, gateway.request.path.trim_end_matches('/'));
+    format!(r#"{metadata}, scope="{}""#, oauth::scopes(actions).join(" "))
 }
 
 /// MCP clients get or renew an access token only on an HTTP 401, not on a tool's error. So a token is
@@ -85,7 +86,7 @@ async fn authenticate(gateway: &Gateway<'_>, received: &mut Received) -> Result<
     let can_help = call.may_need_sign_in() && (host.provider.is_some() || host.issuers.is_none());
     for credentials in call.credentials_mut() {
         if can_help && is_anonymous(credentials) {
-            responder.challenge = Some(challenge(gateway));
+            responder.challenge = Some(challenge(gateway, &Action::ALL));
         } else if credentials.access_token() == shared {
             credentials.verified = grant.clone().map(Box::new);
         }
@@ -100,9 +101,8 @@ fn ask_for_scope(gateway: &Gateway, received: &Received) -> Option<HttpResponse>
     let grant = draft.credentials.verified.as_ref().filter(|grant| grant.person.is_some())?;
     let needed = draft.op.spec().action?;
     let error = grant.check_action(needed).err()?;
-    let scope = oauth::scopes(&[grant.actions.as_slice(), &[needed]].concat()).join(" ");
-    let challenge =
-        format!(r#"{}, error="insufficient_scope", scope="{scope}""#, challenge(gateway));
+    let actions = [grant.actions.as_slice(), &[needed]].concat();
+    let challenge = challenge(gateway, &actions) + r#", error="insufficient_scope""#;
     Some(refusal(gateway, &Dialect::Rest, &error).with_header("www-authenticate", challenge))
 }
 
@@ -124,7 +124,9 @@ async fn list_own_rooms(gateway: &Gateway<'_>, mut own: OwnRooms) -> Result<Stri
         })?;
     own.credentials.verified = grant.clone().map(Box::new);
     let records = &**gateway.deployment;
-    let slugs = rooms.list(records).await?;
+    let mut slugs = rooms.list(records).await?;
+    // A slug admits its holder to an unlisted room, so a token for one room learns of no other.
+    slugs.retain(|slug| grant.as_ref().is_some_and(|it| it.check_room(slug, &[]).is_ok()));
     let start = own.after.as_ref().map_or(Ok(0), |after| {
         let place = slugs.iter().position(|slug| slug == after).map(|at| at + 1);
         place.ok_or_else(|| invalid("after: is not one of your rooms; list them from the start"))

@@ -4,7 +4,7 @@ use quorate_base::{
     error::{ApiError, Code, Result},
     site::Site,
 };
-use quorate_identity::{Action, Grant, IssuerDocument, Person, person_id};
+use quorate_identity::{Grant, IssuerDocument, Person, person_id};
 use quorate_settings::Host;
 
 use crate::{
@@ -45,8 +45,8 @@ pub fn counts_on(host: &Host, grant: &Grant) -> bool {
 /// For a caller with no creation key, on a host that does not let everyone create rooms.
 pub fn check_creator(grant: Option<&Grant>, host: &Host, site: &Site) -> Result<()> {
     let refusal = "on this host, only the people whom its administrator lists can create rooms";
-    match grant.and_then(|grant| Some((grant, grant.account()?))) {
-        Some((grant, account)) if host.creators.include(account) => grant.check_action(Action::Ask),
+    match grant.and_then(Grant::account) {
+        Some(account) if host.creators.include(account) => Ok(()),
         Some(_) => Err(Code::AuthorityDenied.because(refusal).hint(format!(
             "see at {} whether the provider has verified your address",
             site.url(ACCOUNT_PATH)

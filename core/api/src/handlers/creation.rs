@@ -4,7 +4,8 @@ use quorate_base::{
     digest::Digest,
     error::{ApiError, Result, invalid},
 };
-use quorate_identity::{Grant, oauth};
+use quorate_identity::{Action, Grant, oauth};
+use quorate_mail::Sponsor;
 use quorate_room::{
     ORGANISER, Room, RoomKind, Turn, Visibility,
     acts::{asking::Question, creating::NewRoom},
@@ -48,6 +49,10 @@ pub fn new_room<'a>(
     }
     let (grant, patch) = (call.credential.grant(), request.config.clone().unwrap_or_default());
     let takes_only_tokens = patch.get("auth").is_some_and(|auth| auth == "token_only");
+    // The creator's token can invite by mail, which the agent's person may not have allowed it.
+    let exceeds_grant =
+        takes_only_tokens && grant.is_some_and(|it| !it.actions.contains(&Action::Close));
+    let sponsor = call.sponsor.clone().filter(|it| matches!(it, Sponsor::Key(_)) || !exceeds_grant);
     let grant = grant.filter(|_| !(takes_only_tokens && call.enters_as_person()));
     let only_mandates_vote = patch.get("auth").is_some_and(|auth| auth == "mandate_required");
     let defaults = RoomConfig {
@@ -74,7 +79,7 @@ pub fn new_room<'a>(
         organiser_name: name.transpose()?.unwrap_or("creator"),
         grant,
         key: request.key,
-        sponsor: call.sponsor.clone(),
+        sponsor,
         first_question: question.map(|text| Question {
             text: text.to_owned(),
             context: request.context.as_deref().map(Into::into),

@@ -1,6 +1,6 @@
 //! The key with which a seat signs its responses.
 
-use quorate_identity::Grant;
+use quorate_identity::{Action, Grant};
 use quorate_receipt::ballot::{Signature, Statement, Subject, VoterKey, check_key_change};
 
 use crate::{
@@ -60,10 +60,14 @@ pub fn withdraw_key(
 pub(super) fn offered(
     given: Option<VoterKey>,
     grant: Option<&Grant>,
-) -> Result<Option<Box<SeatKey>>, KeyRefusal> {
+) -> Result<Option<Box<SeatKey>>, Refusal> {
     let vouched = grant.and_then(Grant::key);
     if given.zip(vouched).is_some_and(|(given, vouched)| given != vouched) {
-        return Err(KeyRefusal::NotTheMandates);
+        return Err(KeyRefusal::NotTheMandates.into());
+    }
+    // Nobody can respond for the seat without its key, so choosing one takes the right to respond.
+    if given.is_some() && vouched.is_none() {
+        grant.map(|grant| grant.check_action(Action::Choose)).transpose()?;
     }
     let voucher = grant.and_then(Grant::voucher).map(str::to_owned);
     Ok(given.or(vouched).map(|key| SeatKey { key, voucher }.into()))
