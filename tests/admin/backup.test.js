@@ -1,10 +1,10 @@
 // What a live backup holds, and what a restore does with it.
 
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { fetchKeys, fetchLogProofs, verifyLog } from "quorate";
+import { fetchKeys, fetchLogProofs, verifyLog, writeMinutes } from "quorate";
 import { generateKey } from "../../worker/launcher/keys.js";
 import {
   ADMIN_KEY,
@@ -108,6 +108,8 @@ test("a restored host seals, sends webhooks, and says that it was restored", asy
   const { restored_from } = restorations[0];
   assert.equal(claimsOf(decisions[0].receipt_jws).grp.restored_from, restored_from);
   assert.match((await verifies(room)).reasons.chain, /restored from a backup before decision 1/);
+  const minutes = writeMinutes(await room.exportRoom(), await fetchKeys(fresh.url));
+  assert.ok(minutes.includes(`went back to a backup of ${restored_from}`));
 
   await logHas(fresh, 1);
   assert.match(
@@ -136,7 +138,10 @@ test("a restore overwrites nothing, and a lost host cannot empty its backup", as
   await fails(backUp(other, to), new RegExp(`neither has nor has deleted[^]*${room.slug}`));
   await (await createRoom(other, LUNCH)).cancelDecision("This host has a log of its own.");
   await logHas(other, 1);
-  assert.match(await succeeds(restore(other, to)), /keeps its own audit log/);
+  assert.match(
+    await succeeds(restore(other, to)),
+    /also publishes the backup's key.*keeps its own audit log/s,
+  );
   await logHas(other, 2);
   assert.match(await checkpoint(other), /\nrestored /);
 
@@ -144,7 +149,21 @@ test("a restore overwrites nothing, and a lost host cannot empty its backup", as
   await verifies(seatAt(other, room));
   const [{ kid }] = (await discover(host)).keys;
   await ok(administer(other, "DELETE", `/keys/${kid}`));
+  await succeeds(restore(other, to));
   assert.ok((await discover(other)).keys.every((key) => key.kid !== kid));
+});
+
+test("a backup does not replace people's records with nothing", async (t) => {
+  const [host, to] = [await startAdministered(t), newFolder()];
+  const body = { redirect_uris: ["https://client.example/back"] };
+  assert.equal((await send(`${host.url}/oauth/register`, { body })).status, 201);
+  await succeeds(backUp(host, to));
+  await host.stop();
+  rmSync(join(host.data, "objects", "SignInObject"), { recursive: true });
+  await host.restart();
+  await fails(backUp(host, to), /neither has nor has deleted:\s+SignInObject sign-in/);
+  await succeeds(restore(host, to));
+  await succeeds(backUp(host, to));
 });
 
 test("a backup that has rotted is refused whole, and mended by the next run", async (t) => {

@@ -5,6 +5,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { compactVerify, createRemoteJWKSet } from "jose";
 import { createKey, fetchKeys, issuerOf, readRecord, verifyRecord, writeMinutes } from "quorate";
+import { AdminClient } from "../../worker/launcher/admin/client.js";
+import { loadObject, ROOM, readObject, sha256 } from "../../worker/launcher/admin/transfer.js";
 import {
   ADMIN_KEY,
   administer,
@@ -66,13 +68,19 @@ test("a room moves with its tokens and open vote, and its old links lead on", as
   assert.deepEqual([iss, to, prev_hash], [room.url, there.url, record.decisions[0].receipt_hash]);
 
   const keys = await fetchKeys(fresh.url);
-  const minutes = readRecord(Buffer.from(writeMinutes(record, keys)), "minutes");
+  const html = writeMinutes(record, keys);
+  assert.ok(html.includes(`The room moved from ${room.url} to ${there.url}.`));
+  const minutes = readRecord(Buffer.from(html), "minutes");
   assert.deepEqual([issuerOf(minutes), verifyRecord(minutes, keys).ok], [there.url, true]);
 
   // The way on outlives a restore of the old host.
   const [backup, restored] = [join(temporaryFolder(), "backup"), await startAdministered(t)];
   await succeeds(command(old, ["backup", "--to", backup]));
   await succeeds(command(restored, ["restore", "--from", backup]));
+  await fails(
+    command(restored, ["restore", "--from", backup, "--room", room.slug]),
+    /has moved to/,
+  );
   await refused(seatAt(restored, room).readRoom(), ...MOVED);
 
   await succeeds(move(fresh, old, room));
@@ -91,6 +99,23 @@ test("a move that was cut short is finished by running it again", async (t) => {
   await verifies(seatAt(fresh, room));
   assert.deepEqual(await listRooms(old), []);
   await fails(move(fresh, fresh, room), /already holds a room/);
+});
+
+test("a move that is run again brings back no room that the other host has deleted", async (t) => {
+  const [old, fresh] = await twoHosts(t);
+  const room = await busyRoom(old);
+  const { keys } = await discover(fresh);
+  const path = `/rooms/${room.slug}`;
+  const departure = await ok(administer(old, "POST", `${path}/depart`, { to: fresh.url, keys }));
+  process.env.QUORATE_ADMIN_KEY = ADMIN_KEY;
+  const [source, target] = [old, fresh].map((it) => new AdminClient(it.url));
+  const object = { class: ROOM, name: room.slug };
+  await loadObject(target, object, readObject(source, object), { copy: sha256("the first try") });
+  await ok(administer(fresh, "POST", `${path}/arrive`, { departure_jws: departure.departure_jws }));
+  await seatAt(fresh, room).deleteRoom();
+
+  await fails(move(old, fresh, room), /has had this room, and has deleted it/);
+  await refused(seatAt(fresh, room).readRoom(), 404, "room.not_found");
 });
 
 test("a host takes a new address, except where signed ballots name the old", async (t) => {

@@ -157,10 +157,16 @@ test("a damaged room fails a backup, can be deleted, and comes back from the las
     await ok(administer(host, "DELETE", `/rooms/${room.slug}`));
     await refused(room.readRoom(), 404, "room.not_found");
   }
+  // A nightly backup may come between the deletion and the restore.
+  const { began_at } = JSON.parse(manifest).backup;
+  assert.match(await succeeds(command(host, ["backup", "--to", to])), /Backed up 1 room/);
   assert.match(await succeeds(command(host, ["restore", "--from", to])), /Restored 0 rooms/);
   for (const room of rooms.slice(0, 2)) {
     await succeeds(command(host, ["restore", "--from", to, "--room", room.slug]));
-    assert.equal((await room.outcome()).restorations.length, 1);
+    assert.deepEqual(
+      (await room.outcome()).restorations.map((it) => it.restored_from),
+      [began_at],
+    );
   }
 });
 

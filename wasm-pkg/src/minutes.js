@@ -13,6 +13,7 @@ import { readReceipt, verifyOutcome } from "./verify.js";
 
 /** @typedef {Record<string, any>} Outcome */
 
+const RESTORED = "This was signed after the room went back to a backup of";
 const OPENING = '<!doctype html>\n<html lang="en" data-quorate-minutes="1">';
 const RECORD = /<script type="application\/json" id="record">([^<]*)<\/script>/;
 const NAMES_ARE_SIGNED = "participants (except voters' names)";
@@ -140,6 +141,7 @@ function render(record, { room, reach, receipts, listed_at, unchecked }) {
     return [
       "<section>",
       ...body,
+      ...(receipt.restored_from ? [tag("p", `${RESTORED} ${receipt.restored_from}.`)] : []),
       tag("p", `${checks.join("")}Receipt ${receipt_hash}`),
       "</section>",
     ];
@@ -156,6 +158,9 @@ function render(record, { room, reach, receipts, listed_at, unchecked }) {
     tag(
       "p",
       "This file holds the room's signed record. To check it, run quorate verify on it, or drop it on a Quorate host's verifier page.",
+    ),
+    ...(record.moves ?? []).map((/** @type {Outcome} */ { from, to }) =>
+      tag("p", `The room moved from ${from} to ${to}.`),
     ),
     ...sections.flat(),
     `<script type="application/json" id="record">${asciiJson(record)}</script>`,

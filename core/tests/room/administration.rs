@@ -61,6 +61,18 @@ fn a_suspension_takes_no_time_from_voters() {
 }
 
 #[test]
+fn a_suspension_takes_no_time_from_invitees() {
+    let (mut room, [alpha]) = idle(json!({}));
+    let (join, _) = room.invite(&alpha, json!({ "label": "Beta", "expires_at": at(60) }));
+    suspend(&mut room);
+    room.pass(DAY);
+    room.administer(AdminCall::Resume).unwrap();
+    room.restart();
+    room.pass(59);
+    assert_eq!(room.ok(&stranger(), Op::Join, join)["display_name"], "Beta");
+}
+
+#[test]
 fn the_index_hears_of_a_room_at_once_and_then_at_most_once_a_minute() {
     let (mut room, [alpha, beta]) = voting(json!({}));
     assert!(room.notices.is_empty(), "no act waits for the index");

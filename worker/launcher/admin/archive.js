@@ -28,7 +28,15 @@ import { sha256 } from "./transfer.js";
  * @property {number} storage_format
  * @property {object[]} keys The public keys that the host published.
  * @property {{size: number, root: string}} [log] The audit log's head, shortly before it was copied.
- * @property {{class: string, name: string, segments: string[]}[]} objects
+ * @property {Copy[]} objects
+ */
+
+/**
+ * @typedef {object} Copy
+ * @property {string} class
+ * @property {string} name
+ * @property {string[]} segments
+ * @property {{noticed_at: string, copied_at: string}} [deleted] For a room that the host has since deleted.
  */
 
 const FORMAT = 1;

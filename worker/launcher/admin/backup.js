@@ -7,7 +7,7 @@ import { Refusal, retrying } from "./client.js";
 import { forEach, pathOf, ROOM, readObject } from "./transfer.js";
 import { listed } from "./wording.js";
 
-/** @import { Archive, Manifest } from "./archive.js" */
+/** @import { Archive, Copy } from "./archive.js" */
 /** @import { AdminClient } from "./client.js" */
 /** @import { ObjectName } from "./transfer.js" */
 
@@ -15,6 +15,8 @@ import { listed } from "./wording.js";
 const NOTICE_MS = 3000;
 /** Past this many failures, it is the host that is at fault. */
 const MOST_FAILURES = 20;
+/** A damaged room is deleted before it is restored, so its copy must outlast a run in between. */
+const DELETED_KEPT_MS = 7 * 86_400_000;
 
 /**
  * Makes a backup, or brings one up to date.
@@ -24,7 +26,7 @@ const MOST_FAILURES = 20;
 export async function backUpHost(client, destination) {
   const host = await client.describe();
   const summary = await writeArchive(destination, async (archive) => {
-    const run = new Run(client, archive);
+    const run = new Run(client, archive, host.time);
     const started = Date.now();
     await forEach(host, client.rooms({ status: "all" }), (room) => run.copyRoom(room));
     if (host.runtime !== "workerd") {
@@ -38,7 +40,7 @@ export async function backUpHost(client, destination) {
     // The key may have been rotated meanwhile.
     const { keys } = await client.describe();
     archive.commit({ url, began_at, storage_format, keys, log, objects: run.objects });
-    const rooms = run.objects.filter((object) => object.class === ROOM).length;
+    const rooms = run.objects.filter((it) => it.class === ROOM && !it.deleted).length;
     return { rooms, changed: run.changed, bytes: run.bytes };
   });
   await client.call("POST", "/backups", { began_at: host.time });
@@ -57,10 +59,12 @@ export async function logHead(origin, size) {
 }
 
 class Run {
-  /** @type {Manifest["objects"]} */
+  /** @type {Copy[]} */
   objects = [];
   /** @type {string[]} */
   failures = [];
+  /** @type {string[]} Services that had records in the last backup, and have none now. */
+  emptied = [];
   seen = new Set();
   changed = 0;
   bytes = 0;
@@ -68,12 +72,15 @@ class Run {
   /**
    * @param {AdminClient} client
    * @param {Archive} archive
+   * @param {string} time When this run began.
    */
-  constructor(client, archive) {
+  constructor(client, archive, time) {
     this.client = client;
     this.archive = archive;
+    const last = archive.readManifest();
+    this.deletion = { noticed_at: time, copied_at: last?.began_at ?? time };
     /** The last backup's objects that the host has yet to account for. */
-    this.earlier = new Map(archive.readManifest()?.objects.map((it) => [pathOf(it), it]));
+    this.earlier = new Map(last?.objects.map((it) => [pathOf(it), it]));
   }
 
   /** @param {Record<string, any>} room As the index lists it. */
@@ -81,14 +88,24 @@ class Run {
     if (this.seen.has(id)) return;
     this.seen.add(id);
     const object = { class: ROOM, name: slug };
-    if (status === "deleted") this.earlier.delete(pathOf(object));
+    if (status === "deleted") this.keepDeleted(this.earlier.get(pathOf(object)));
     else if (slug) await this.copy(object);
     else this.fail(`room ${id}`, problem);
   }
 
+  /** @param {Copy} [copy] The last backup's, of a room that has been deleted. */
+  keepDeleted(copy) {
+    if (!copy) return;
+    this.earlier.delete(pathOf(copy));
+    const { deleted = this.deletion } = copy;
+    const age = Date.parse(this.deletion.noticed_at) - Date.parse(deleted.noticed_at);
+    if (age < DELETED_KEPT_MS) this.objects.push({ ...copy, deleted });
+  }
+
   /** @param {ObjectName} object */
   async copy(object) {
-    const before = this.earlier.get(pathOf(object))?.segments ?? [];
+    const earlier = this.earlier.get(pathOf(object));
+    const before = earlier?.segments ?? [];
     this.earlier.delete(pathOf(object));
     const name = `${object.class === ROOM ? "room" : object.class} ${object.name}`;
     try {
@@ -98,8 +115,10 @@ class Run {
         // Unless it has just been deleted, its data was lost.
         const room = await this.client.room(object.name);
         if (room) this.fail(name, room.problem ?? "it changed while it was being copied");
+        else this.keepDeleted(earlier);
         return;
       }
+      if (segments.length === 0 && before.length > 0) this.emptied.push(name);
       this.objects.push({ ...object, segments });
       if (object.class === ROOM && `${segments}` !== `${before}`) this.changed++;
     } catch (error) {
@@ -142,12 +161,17 @@ class Run {
       );
     }
     // A nightly run against a host that was wiped must not wipe its backup too.
-    const lost = [...this.earlier.values()].filter((object) => object.class === ROOM);
+    const rooms = [...this.earlier.values()].filter((object) => object.class === ROOM);
+    for (const room of rooms) if (room.deleted) this.keepDeleted(room);
+    const lost = [
+      ...rooms.filter((it) => !it.deleted).map((it) => `room ${it.name}`),
+      ...this.emptied,
+    ];
     if (lost.length > 0) {
       throw new UserError(
-        "No backup was made, because the earlier one holds rooms that this host neither has nor " +
-          `has deleted:\n${listed(lost.map((room) => room.name))}\n` +
-          "Restore them, or back this host up to a new folder.",
+        "No backup was made, because the earlier one holds data that this host neither has nor " +
+          `has deleted:\n${listed(lost)}\n` +
+          "Restore it, or back this host up to a new folder.",
       );
     }
   }

@@ -151,6 +151,10 @@ export const ADMIN_COMMANDS = {
       console.log(`Left ${counted(done.kept, "room")} that this host already has, or has deleted.`);
     }
     reportKept(done.keptServices);
+    if (done.keptServices.length > 0)
+      console.log("Keep this backup, and make later ones in a new folder.");
+    for (const kid of done.newKeys)
+      console.log(`This host now also publishes the backup's key ${kid}.`);
     if (done.isLogForeign) {
       console.log("This host keeps its own audit log, whose checkpoints now tell of the restore.");
     }

@@ -36,14 +36,27 @@ export async function moveRoom(source, { client: target, url, keys }, slug) {
 
   const [path, object] = [`/rooms/${slug}`, { class: ROOM, name: slug }];
   const { departure_jws } = await source.call("POST", `${path}/depart`, { to: url, keys });
+  const unfinished = (/** @type {unknown} */ error) => {
+    if (!(error instanceof UserError)) throw error;
+    throw new UserError(`${error.message}\nThe room takes no calls until the move is run again.`);
+  };
+  // After an earlier try the room may have lived on there, and this copy would be a second history.
+  const terms = { copy: sha256(departure_jws), revives: room.status !== "moving" };
+  const load = () => loadObject(target, object, readObject(source, object), terms);
+  if (!(await retrying(load).catch(unfinished))) {
+    const kept = await target.room(slug).catch(unfinished);
+    if (!kept || kept.status === "moved") {
+      throw new UserError(
+        `${url} has had this room, and has deleted it or passed it on. Here, run delete-room to ` +
+          "drop the old copy, or resume-room to bring it back, marked as restored.",
+      );
+    }
+  }
   try {
-    const terms = { copy: sha256(departure_jws), revives: true };
-    await retrying(() => loadObject(target, object, readObject(source, object), terms));
     const { arrival_jws } = await target.call("POST", `${path}/arrive`, { departure_jws });
     return (await source.call("POST", `${path}/forward`, { arrival_jws })).url;
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    throw new UserError(`${error.message}\nThe room takes no calls until the move is run again.`);
+    return unfinished(error);
   }
 }
 

@@ -9,7 +9,7 @@ import { readdress } from "./moving.js";
 import { AUDIT_LOG, forEach, loadObject, pathOf, ROOM, sha256 } from "./transfer.js";
 import { listed } from "./wording.js";
 
-/** @import { Manifest } from "./archive.js" */
+/** @import { Copy, Manifest } from "./archive.js" */
 /** @import { AdminClient } from "./client.js" */
 
 /**
@@ -21,7 +21,8 @@ import { listed } from "./wording.js";
 export async function restoreHost(client, source, only) {
   const archive = new Archive(source);
   const backup = manifestOf(archive);
-  const isWanted = (/** @type {{name: string}} */ it) => only === undefined || it.name === only;
+  const isWanted = (/** @type {Copy} */ it) =>
+    only === undefined ? !it.deleted : it.name === only;
   const rooms = backup.objects.filter((it) => it.class === ROOM && isWanted(it));
   const services = only ? [] : backup.objects.filter((it) => it.class !== ROOM);
   if (only && rooms.length === 0) throw new UserError(`The backup holds no room ${only}.`);
@@ -29,13 +30,26 @@ export async function restoreHost(client, source, only) {
   const host = await client.describe();
   checkCanHold(host, backup, services);
 
-  /** @param {Manifest["objects"][number]} object */
+  const present = only && (await client.room(only).catch(() => undefined));
+  if (present?.status === "moved") {
+    throw new UserError(
+      `That room has moved to ${present.url}. To have it here as well, run delete-room here first.`,
+    );
+  }
+
+  /** @param {Copy} object */
   const load = (object) => {
     const copy = sha256(JSON.stringify([backup.began_at, object]));
-    const terms = { copy, copied_at: backup.began_at, revives: only !== undefined };
+    const terms = {
+      copy,
+      copied_at: object.deleted?.copied_at ?? backup.began_at,
+      revives: only !== undefined,
+    };
     return loadObject(client, object, segmentsOf(archive, object.segments), terms);
   };
-  await client.call("POST", "/keys", { keys: backup.keys });
+  /** @type {{adopted: {kid: string}[]}} */
+  const { adopted } = await client.call("POST", "/keys", { keys: backup.keys });
+  const published = new Set(host.keys.map((/** @type {{kid: string}} */ it) => it.kid));
   let isLogForeign = false;
   const keptServices = [];
   // The log goes in before any room can add to it.
@@ -58,7 +72,8 @@ export async function restoreHost(client, source, only) {
     ...summary,
     isLogForeign,
     keptServices,
-    began_at: backup.began_at,
+    newKeys: adopted.map((it) => it.kid).filter((kid) => !published.has(kid)),
+    began_at: (only && rooms[0].deleted?.copied_at) || backup.began_at,
     from: backup.url,
     to: host.url,
   };
@@ -77,7 +92,7 @@ function manifestOf(archive) {
 
 /**
  * @param {Archive} archive
- * @param {Manifest["objects"]} objects
+ * @param {Copy[]} objects
  */
 function checkSegments(archive, objects) {
   const damaged = objects.flatMap(({ name, segments }) =>
@@ -95,7 +110,7 @@ function checkSegments(archive, objects) {
 /**
  * @param {Record<string, any>} host
  * @param {Manifest} backup
- * @param {Manifest["objects"]} services
+ * @param {Copy[]} services
  */
 function checkCanHold(host, backup, services) {
   const known = new Set(host.services.map(pathOf));

@@ -53,9 +53,11 @@ pub fn resume(room: &Room) -> Change<()> {
     })
 }
 
-/// Moves every open decision's deadlines on by the time since `since`, and returns its seconds.
+/// Moves the deadlines of open decisions and pending invites on by the time since `since`, and
+/// returns its seconds.
 pub(super) fn extend_deadlines(room: &mut Room, since: Instant, turn: &mut Turn) -> Result<u32> {
     let seconds = u32::try_from(since.seconds_until(turn.now)).unwrap_or(u32::MAX);
+    room.invites.extend_expiries(seconds, &mut turn.store)?;
     room.decisions.extend_deadlines(seconds, &mut turn.store).map(|()| seconds)
 }
 

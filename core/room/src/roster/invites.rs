@@ -212,6 +212,17 @@ impl Invites {
         self.end_pending(ix, store, |invite| invite.lapsed = true)
     }
 
+    /// Gives each pending invite that would expire so many seconds more.
+    pub(crate) fn extend_expiries(&mut self, seconds: u32, store: &mut Transaction) -> Result<()> {
+        for (at, ix) in std::mem::take(&mut self.expiries) {
+            let invite = self.all.get_mut(ix as usize).ok_or_else(|| no_invite(ix))?;
+            invite.expires_at = Some(at.plus_seconds(seconds));
+            self.expiries.insert((at.plus_seconds(seconds), ix));
+            store.put(ix, invite)?;
+        }
+        Ok(())
+    }
+
     /// A mandate can leave and return with a second invite. The one that was issued last counts.
     fn note_seat(&mut self, seat: SeatIx, ix: InviteIx) {
         self.by_seat.entry(seat).and_modify(|known| *known = ix.max(*known)).or_insert(ix);
