@@ -62,7 +62,9 @@ fn every_check_holds_in_random_rooms() {
         return;
     }
     // A run that never got anywhere would pass every check.
-    let accepted = Op::ALL.iter().filter(|op| !matches!(op, Op::CreateRoom | Op::DeleteRoom));
+    // This host has no mail server. `room/mail_at_random.rs` runs one that has.
+    let is_elsewhere = |op: &Op| matches!(op, Op::CreateRoom | Op::DeleteRoom | Op::RequestLink);
+    let accepted = Op::ALL.iter().filter(|op| !is_elsewhere(op));
     let situations = [
         "sealed completed",
         "sealed tied",
