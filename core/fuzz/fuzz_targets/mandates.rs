@@ -61,6 +61,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     if let Ok(response) =
         exchange.and_then(|it| it.issue(grant.clone(), host().issuer_policy(), &site(), START))
     {
+        let response = serde_json::to_value(response).unwrap();
         let narrowed = check(Presented::AccessToken(text(&response["access_token"]))).unwrap();
         assert!(
             narrowed.exp <= grant.exp
