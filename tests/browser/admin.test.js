@@ -111,7 +111,9 @@ test("an organiser hands the room over, and the new one follows it to another ho
   await shows(second, "This room has moved");
   await assertAccessible(second);
   await press(second, "Go there");
-  await press(second, "Keep my seat here");
+  await second.waitForURL(/#seat=/);
+  assert.doesNotMatch(second.url(), /t_[\w-]{43}/);
+  await press(second, "Add my seat");
   await second.getByRole("link", { name: "Organise" }).waitFor();
   assert.equal(second.url(), `${target.url}/room/${room.slug}`);
   const stranger = await visit(t, browser, room.url);

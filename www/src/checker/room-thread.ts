@@ -24,6 +24,10 @@ const tasks = {
   ...responseTasks,
   findOwn,
 
+  leaveParcel({ url, access }: Place, claim: string, sealed: string) {
+    return new Room(url, { ...access, patience: 0 }).leaveParcel(claim, sealed);
+  },
+
   /** One decision, at the cost of its own receipt. */
   async checkDecision({ url, access }: Place, seq: number) {
     const reading = new Room(url, { ...access, patience: 0 }).readReceipt(seq);

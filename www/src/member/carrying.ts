@@ -18,11 +18,17 @@ type Secrets = Pick<KeptSeat, "token" | "secret" | "hasAgent">;
 const cipherOf = (code: string) => managedNonce(xchacha20poly1305)(derive(code, "key"));
 const claimOf = (code: string) => bytesToHex(derive(code, "claim"));
 
-export async function linkToSeat(client: Client, { slug, id, token, secret, hasAgent }: KeptSeat) {
+/** What to leave with the host, and the fragment of the link that collects it. */
+export function packSeat({ id, token, secret, hasAgent }: KeptSeat) {
   const code = randomHex(16);
   const sealed = cipherOf(code).encrypt(utf8ToBytes(JSON.stringify({ token, secret, hasAgent })));
-  const { expires_at } = await client.leaveParcel(claimOf(code), bytesToHex(sealed));
-  return { link: `${location.origin}/room/${slug}#seat=${id}.${code}`, expiresAt: expires_at };
+  return { claim: claimOf(code), sealed: bytesToHex(sealed), fragment: `#seat=${id}.${code}` };
+}
+
+export async function linkToSeat(client: Client, seat: KeptSeat) {
+  const { claim, sealed, fragment } = packSeat(seat);
+  const { expires_at } = await client.leaveParcel(claim, sealed);
+  return { link: `${location.origin}/room/${seat.slug}${fragment}`, expiresAt: expires_at };
 }
 
 /** `named` is what follows `#seat=`. */

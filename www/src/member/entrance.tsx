@@ -132,8 +132,8 @@ export function Arrival({ slug, enter, named }: Entrance & { named: string }) {
   });
   return (
     <form class="card stack welcome" onSubmit={collect}>
-      <h1>Add your seat to this device</h1>
-      <p class="lead">It will go on working on your other device too.</p>
+      <h1>Add your seat here</h1>
+      <p class="lead">This browser will then keep it, as well as any that has it now.</p>
       <Problem error={error} />
       <button type="submit" class="button primary wide" aria-busy={isBusy}>
         Add my seat

@@ -2,7 +2,7 @@
 
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { Heading, titleOf } from "../room/heading.tsx";
-import { Held, isHeld } from "../room/held.tsx";
+import { isHeld } from "../room/held.tsx";
 import { LiveRoom, RoomContext } from "../room/live-room.ts";
 import { Roster } from "../room/roster.tsx";
 import { Button, Pending } from "../ui/controls.tsx";
@@ -10,7 +10,7 @@ import { lazy } from "../ui/lazy.tsx";
 import { Problem, statusOf } from "../ui/problem.tsx";
 import { Decisions } from "./decisions.tsx";
 import { amendSeat, forgetSeat, type KeptSeat } from "./kept.ts";
-import { movingFragment } from "./moved.tsx";
+import { HeldSeat } from "./moved.tsx";
 import { NewLink } from "./new-link.tsx";
 import { owed, SeatContext, useSeat } from "./seat.ts";
 import { Talk } from "./talk.tsx";
@@ -108,8 +108,7 @@ function Tabs({ tab, switchSeat }: Omit<Props, "kept">) {
 }
 
 function ShutOut({ kept, refusal }: { kept: KeptSeat; refusal: unknown }) {
-  if (isHeld(refusal))
-    return <Held refusal={refusal} page="room" fragment={movingFragment(kept)} />;
+  if (isHeld(refusal)) return <HeldSeat refusal={refusal} kept={kept} />;
   const wasRecovered = (refusal as { code?: string }).code === "participant.token_superseded";
   const isGone = [401, 404].includes(statusOf(refusal));
   const forget = () => {

@@ -7,7 +7,6 @@ import { mount } from "../ui/mount.ts";
 import { Arrival, Door, Invitation } from "./entrance.tsx";
 import { Inside } from "./inside.tsx";
 import { findPersonalSeats, type KeptSeat, keptSeats } from "./kept.ts";
-import { MovedSeat } from "./moved.tsx";
 import { takeAwaitedInvite } from "./signing-in.tsx";
 
 const slug = location.pathname.split("/")[2];
@@ -30,11 +29,10 @@ function Member() {
   // A mail program may take the full stop after a link for part of it.
   const code = pasted ?? fragment.get("code")?.replace(/\W+$/, "");
   const carried = fragment.get("seat");
-  const moved = fragment.get("moved");
   const seats = keptSeats().filter((it) => it.slug === slug);
 
   function enter(seat: KeptSeat) {
-    const tab = code || carried || moved ? "" : location.hash;
+    const tab = code || carried ? "" : location.hash;
     history.replaceState({ seat: seat.id }, "", location.pathname + tab);
     setPasted(undefined);
     setChosen(seat.id);
@@ -42,7 +40,6 @@ function Member() {
     redraw({});
   }
 
-  if (moved) return <MovedSeat slug={slug} enter={enter} secrets={moved} />;
   if (carried) return <Arrival slug={slug} enter={enter} named={carried} />;
   if (code) {
     const used = seats.find((it) => it.code === code && code.startsWith("pl_"));

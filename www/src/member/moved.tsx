@@ -1,31 +1,25 @@
 // Taking a seat to its room's new address, where this browser has kept nothing yet.
 
-import { useAction } from "../ui/hooks.ts";
-import { Problem } from "../ui/problem.tsx";
-import { adopt } from "./entering.ts";
+import { roomThread } from "../checker/threads.ts";
+import { Held, type Holding } from "../room/held.tsx";
+import { Disclosure, Snippet } from "../ui/controls.tsx";
 import type { KeptSeat } from "./kept.ts";
 
-/** A fragment is not sent to any server. A person finds their seat by signing in again. */
-export function movingFragment({ token, secret, hasAgent, person }: KeptSeat) {
-  if (person) return "";
-  return `#moved=${[token, secret, ...(hasAgent ? ["agent"] : [])].join(".")}`;
-}
-
-export function MovedSeat(props: { slug: string; secrets: string; enter(seat: KeptSeat): void }) {
-  const { submit, error, isBusy } = useAction();
-  const [token, secret, agent] = props.secrets.split(".");
-  const keep = submit(async () => {
-    if (!/^[0-9a-f]{64}$/.test(secret)) throw new Error("this address is not complete");
-    props.enter(await adopt(props.slug, { token, secret, hasAgent: Boolean(agent) }));
-  });
+/** The seat goes as it does to a second device. A person finds theirs by signing in again. */
+export function HeldSeat({ refusal, kept }: { refusal: Holding; kept: KeptSeat }) {
+  if (kept.person) return <Held refusal={refusal} page="room" />;
+  async function fragment(url: string) {
+    const { packSeat } = await import("./carrying.ts");
+    const { claim, sealed, fragment } = packSeat(kept);
+    // Only a thread may reach another host.
+    await roomThread.ask("leaveParcel", { url, access: { token: kept.token } }, claim, sealed);
+    return fragment;
+  }
   return (
-    <form class="card stack welcome" onSubmit={keep}>
-      <h1>This is the room’s new address</h1>
-      <p class="lead">Your seat has come with it.</p>
-      <Problem error={error} />
-      <button type="submit" class="button primary wide" aria-busy={isBusy}>
-        Keep my seat here
-      </button>
-    </form>
+    <Held refusal={refusal} page="room" fragment={fragment}>
+      <Disclosure summary="If that does not work">
+        <Snippet label="Paste your seat’s token there" text={kept.token} />
+      </Disclosure>
+    </Held>
   );
 }

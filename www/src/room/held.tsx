@@ -1,9 +1,10 @@
 // What a page shows in place of a room that is suspended, or has moved.
 
-import { Button } from "../ui/controls.tsx";
+import type { ComponentChildren } from "preact";
+import { ActionButton, Button } from "../ui/controls.tsx";
 import { Inline } from "../ui/text.tsx";
 
-interface Holding {
+export interface Holding {
   code: string;
   details?: { reason?: string | null; url?: string };
 }
@@ -13,7 +14,12 @@ export function isHeld(error: unknown): error is Holding {
 }
 
 /** `page` and `fragment` say where on a room's new host the reader should go. */
-export function Held(props: { refusal: Holding; page: "r" | "room"; fragment?: string }) {
+export function Held(props: {
+  refusal: Holding;
+  page: "r" | "room";
+  fragment?(roomUrl: string): Promise<string>;
+  children?: ComponentChildren;
+}) {
   const { reason, url } = props.refusal.details ?? {};
   if (!url) {
     return (
@@ -36,19 +42,18 @@ export function Held(props: { refusal: Holding; page: "r" | "room"; fragment?: s
     );
   }
   const { host, origin, pathname } = new URL(url);
-  const there = `${origin}/${props.page}/${pathname.split("/")[2]}${props.fragment ?? ""}`;
+  const there = `${origin}/${props.page}/${pathname.split("/")[2]}`;
+  const go = async () => location.replace(there + ((await props.fragment?.(url)) ?? ""));
   return (
     <div class="card stack">
       <h1>This room has moved</h1>
       <p role="alert">
         It is now at <b>{host}</b>, with its members and all its decisions.
       </p>
-      {/* Not a link, which could be copied with the secrets in its fragment. */}
-      <p class="row">
-        <Button kind="primary" onClick={() => location.replace(there)}>
-          Go there
-        </Button>
-      </p>
+      <ActionButton kind="primary" act={go}>
+        Go there
+      </ActionButton>
+      {props.children}
     </div>
   );
 }
