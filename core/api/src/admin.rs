@@ -166,7 +166,7 @@ impl<S: Storage> RoomServer<S> {
     }
 
     /// Checks some stored receipts against their hashes, and returns where to go on, if anywhere.
-    pub fn check_receipts(&mut self, from: u32, inputs: &mut Inputs) -> Result<Option<u32>> {
+    pub fn check_receipts(&mut self, from: u64, inputs: &mut Inputs) -> Result<Option<u64>> {
         if !self.engine.exists(inputs)? {
             return Ok(None);
         }

@@ -26,10 +26,3 @@ pub struct AnonymousBallot<'a> {
     #[schemars(with = "Option<String>")]
     pub tag: Option<Digest>,
 }
-
-impl AnonymousBallot<'_> {
-    /// Ballots are published in this order, which depends on nothing but what is published.
-    pub(crate) fn place(&self) -> (Option<Digest>, &str) {
-        (self.tag, &self.choice)
-    }
-}

@@ -12,7 +12,9 @@ use quorate_tally::{Mechanism, Parameters, Shape, Weight};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{anonymous::AnonymousBallot, jcs::canonical, outcome::SignedOutcome};
+use crate::{
+    anonymous::AnonymousBallot, jcs::canonical, outcome::SignedOutcome, pages::SignedPages,
+};
 
 /// The JWS `typ` of a receipt.
 pub const RECEIPT_TYPE: &str = "grp-receipt+jwt";
@@ -65,6 +67,9 @@ pub struct Grp<'a> {
     /// Reserved by the protocol; always empty.
     #[serde(skip_deserializing)]
     pub overrides: [(); 0],
+    /// Stands in for every list of voters, responses and signatures, where those are too long.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pages: Option<SignedPages>,
     pub prev_hash: Option<String>,
     /// Why the decision was canceled.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -123,6 +128,7 @@ impl Grp<'_> {
             mechanism,
             outcome,
             overrides: [],
+            pages: None,
             prev_hash: None,
             reason: None,
             recovered: Vec::new(),

@@ -9,7 +9,8 @@
 //!
 //! Version 0.1.0 of the verifier knows neither field, and fails what it cannot recount in any
 //! receipt that has `grp.electorate`. So a receipt that requires a feature lists its voters in
-//! `grp.roll` instead, and signs a mechanism or a parameter that is not among GRP's presets.
+//! `grp.roll` instead, and signs a mechanism or a parameter that is not among GRP's presets. One
+//! with pages lists nobody, and looks to that verifier like a receipt whose ballots are hidden.
 
 /// The form that this crate signs. Receipts without `grp.form` are of the first form, or another
 /// host's.
@@ -23,15 +24,18 @@ pub enum Feature {
     ExactTies,
     /// The decision was counted under a group's own rules, over a roll with weights.
     Rules,
+    /// The voters and their responses are in [pages](crate::pages), whose root is `grp.pages`.
+    Pages,
 }
 
 impl Feature {
-    const ALL: [Self; 2] = [Self::ExactTies, Self::Rules];
+    const ALL: [Self; 3] = [Self::ExactTies, Self::Rules, Self::Pages];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::ExactTies => "exact_ties",
             Self::Rules => "rules",
+            Self::Pages => "pages",
         }
     }
 

@@ -16,6 +16,7 @@ pub mod jose;
 pub mod log;
 pub mod moves;
 mod outcome;
+pub mod pages;
 pub mod verify;
 
 pub use anonymous::{AnonymousBallot, tracker_tag};

@@ -103,7 +103,7 @@ impl Room {
     }
 
     /// Checks some stored receipts against their hashes, and returns where to go on, if anywhere.
-    pub fn check_receipts(&self, from: u32, turn: &Turn) -> Result<Option<u32>> {
+    pub fn check_receipts(&self, from: u64, turn: &Turn) -> Result<Option<u64>> {
         self.decisions.chain().check(from, &turn.store)
     }
 

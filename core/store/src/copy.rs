@@ -202,7 +202,8 @@ fn check(key: u64, value: &[u8], expected: u64) -> Result<()> {
     let is_whole_record = key < super::part_key(0, 1) && value.len() < PART_BYTES;
     let is_json =
         || str::from_utf8(value).is_ok_and(|it| serde_json::from_str::<IgnoredAny>(it).is_ok());
-    match is_whole_record && !is_in(Table::Receipt, key) && !is_json() {
+    let is_hashed = is_in(Table::Receipt, key) || is_in(Table::Page, key);
+    match is_whole_record && !is_hashed && !is_json() {
         true => Err(ApiError::fault(format!("row {key} is not a record"))),
         false => Ok(()),
     }

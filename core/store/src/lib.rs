@@ -103,6 +103,8 @@ pub enum Table {
     Absentees = 22,
     Roll = 23,
     Parcel = 24,
+    /// The pages of large receipts.
+    Page = 26,
     Mail = 27,
     Indexed = 31,
     /// Any object may have this one.

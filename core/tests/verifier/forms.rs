@@ -5,7 +5,8 @@ use quorate_core::{
     receipt::{
         Salt, Status,
         draft::{
-            Counting, Decision, Disclosure, Ending, Heading, Recovery, Removal, Response, Voter,
+            Counting, Decision, Disclosure, Ending, Heading, Recovery, Register, Removal, Response,
+            Voter,
         },
         jose::Jws,
         verify::{OutcomeReport, Verdict, issuer_of, verify_lone_receipt, verify_outcome},
@@ -52,7 +53,6 @@ fn drafted(mechanism: Mechanism, choices: Value, adjust: impl Fn(&mut Decision))
         slate: &slate,
         only_signed: false,
         counting: Counting::Grp { method: mechanism.into(), quorum: None },
-        voters: voters.collect(),
         removals: vec![Removal {
             agent_id: "id:9",
             display_name: "Di",
@@ -67,7 +67,9 @@ fn drafted(mechanism: Mechanism, choices: Value, adjust: impl Fn(&mut Decision))
         salt: SALT,
     };
     adjust(&mut decision);
-    decision.sign(&key()).unwrap().receipt.jws
+    let (mut register, mut no_pages) = (Register::new(decision), |_, _| panic!("it is small"));
+    voters.for_each(|voter| register.add(voter, &mut no_pages).unwrap());
+    register.sign(&key(), &mut no_pages).unwrap().receipt.jws
 }
 
 fn plain(adjust: impl Fn(&mut Decision)) -> String {

@@ -1,30 +1,27 @@
 //! Turning the end of a decision, or of a room, into a signed receipt.
 //!
 //! The caller states what happened, in plain typed values, and knows nothing of a receipt's form.
-//! A [`Decision`] is counted here, from its ballots, so the result that the caller gets back is the
-//! one that was signed. Text is borrowed until it is written into the JWS, the one large allocation.
+//! A [`Decision`] is counted here, from the ballots that its [`Register`] is given, so the result
+//! that the caller gets back is the one that was signed.
 
-mod ruled;
-mod signed;
-
-use std::borrow::Cow;
+mod lists;
+mod register;
 
 use quorate_base::{digest::Digest, time::Instant};
-use quorate_tally::{
-    Arithmetic, Ballot, Count, Election, Mechanism, Method, Parameters, Rules, Slate, Weight,
-};
+use quorate_tally::{Ballot, Count, Mechanism, Method, Parameters, Rules, Slate, Weight};
 
+pub use self::register::Register;
 use crate::{
     ballot::Signature,
     claims::{
-        self, Claims, Commitments, DecisionKind, Grp, RECEIPT_TYPE, RollEntry, SignedMechanism,
-        Windows,
+        self, Claims, Commitments, DecisionKind, Grp, RECEIPT_TYPE, SignedMechanism, Windows,
     },
-    commitment::Salt,
+    commitment::{NamesCommitment, Salt},
     deliberation::deliberation_root,
-    form::{EXACT_TIE_BREAK, FORM, Feature},
+    form::FORM,
     jose::SigningKey,
     outcome::{Diagnostics, SignedOutcome, Status},
+    pages::Index,
 };
 
 /// What every receipt states: its room, its place in the chain, and its times.
@@ -46,7 +43,7 @@ pub struct Heading<'a> {
     pub restored_from: Option<Instant>,
 }
 
-/// A decision as it ends.
+/// A decision as it ends, but for its voters.
 pub struct Decision<'a> {
     pub heading: Heading<'a>,
     /// Whether its room holds this decision alone.
@@ -60,9 +57,6 @@ pub struct Decision<'a> {
     pub counting: Counting,
     /// Whether it took only signed responses.
     pub only_signed: bool,
-    /// Everyone who could respond, in order of joining. Under rules this is the fixed roll, which
-    /// may hold an invitee who never joined, or a member who left.
-    pub voters: Vec<Voter<'a>>,
     pub removals: Vec<Removal<'a>>,
     pub recoveries: Vec<Recovery<'a>>,
     pub disclosure: Disclosure,
@@ -109,15 +103,6 @@ pub enum Response<'a> {
         at: Instant,
         reason: &'a str,
     },
-}
-
-impl<'a> Response<'a> {
-    fn ballot(&self) -> Option<&'a Ballot> {
-        match *self {
-            Self::Choice { ballot, .. } => Some(ballot),
-            Self::Abstention { .. } => None,
-        }
-    }
 }
 
 /// The mandate under which a choice was cast.
@@ -189,6 +174,8 @@ pub struct Sealed {
     pub turnout: Diagnostics,
     /// `None` for a cancellation. Its trace is whole even where the receipt hides part of it.
     pub count: Option<Count>,
+    /// `None` if the receipt holds its own lists, and no page was handed over.
+    pub pages: Option<Index>,
 }
 
 impl Conclusion<'_> {
@@ -203,41 +190,10 @@ impl Conclusion<'_> {
 }
 
 impl<'a> Decision<'a> {
-    pub fn sign(self, key: &SigningKey) -> serde_json::Result<Sealed> {
-        let mut grp = self.claims()?;
-        let count = match (&self.ending, self.counting) {
-            (Ending::Counted, Counting::Grp { method, quorum }) => {
-                Some(self.count_into(method, quorum, &mut grp))
-            }
-            (Ending::Counted, Counting::Ruled(rules)) => {
-                Some(self.count_by_rules(rules, &mut grp)?)
-            }
-            (&Ending::Canceled { by, authority, reason }, _) => {
-                grp.mechanism.parameters = Parameters::uncounted(self.question, self.slate);
-                grp.outcome = SignedOutcome::uncounted(Status::Canceled, self.eligible_voters());
-                grp.canceled_by = Some(by.into());
-                grp.authority = Some(authority.into());
-                grp.reason = Some(reason.into());
-                None
-            }
-        };
-        match self.counting {
-            Counting::Grp { .. } => self.list_voters(&mut grp),
-            Counting::Ruled(rules) => self.state_rules(rules, &mut grp),
-        }
-        self.list_responses(&mut grp)?;
-        drop(self.voters);
-        grp.deliberation_message_count = self.message_leaves.len() as u32;
-        grp.deliberation_root = deliberation_root(self.message_leaves).map(|it| it.to_string());
-
-        let (status, turnout) = (grp.outcome.status, grp.outcome.diagnostics);
-        Ok(Sealed { receipt: self.heading.sign(grp, key)?, status, turnout, count })
-    }
-
-    /// The claims that do not depend on how the decision ended.
-    fn claims(&self) -> serde_json::Result<Grp<'a>> {
-        let voters = self.voters.iter().map(|voter| voter.display_name);
-        let names: Vec<_> = voters.chain(self.removals.iter().map(|it| it.display_name)).collect();
+    /// The claims that do not depend on how the decision ended. `names` has had every voter's.
+    fn claims(&mut self, names: &mut NamesCommitment) -> serde_json::Result<Grp<'a>> {
+        self.removals.iter().for_each(|removal| names.add(removal.display_name));
+        let leaves = std::mem::take(&mut self.message_leaves);
         let removed = self.removals.iter().map(|removal| claims::Removal {
             agent_id: removal.agent_id.into(),
             at: iso(removal.at),
@@ -256,99 +212,20 @@ impl<'a> Decision<'a> {
         Ok(Grp {
             commitments: Some(Commitments {
                 context: self.salt.commit_to_context(self.context)?,
-                names: self.salt.commit_to_names(&names)?,
+                names: names.finish(),
             }),
             decision_kind: match self.is_ephemeral {
                 true => DecisionKind::Ephemeral,
                 false => DecisionKind::Standing,
             },
+            deliberation_message_count: leaves.len() as u32,
+            deliberation_root: deliberation_root(leaves).map(|it| it.to_string()),
             recovered: recovered.collect(),
             removed: removed.collect(),
             signed_only: self.only_signed,
             windows: windows(self.opened_at, self.choices_opened_at.min(ended_at), ended_at),
             ..self.heading.claims(mechanism)
         })
-    }
-
-    /// GRP states a quorum as a share of this number, so it is never less than the quorum.
-    fn eligible_voters(&self) -> u32 {
-        match self.counting {
-            Counting::Grp { quorum: Some(quorum), .. } => quorum.max(self.voters.len() as u32),
-            _ => self.voters.len() as u32,
-        }
-    }
-
-    fn count_into(&self, method: Method, quorum: Option<u32>, grp: &mut Grp) -> Count {
-        let responses = self.voters.iter().filter_map(|voter| voter.response.as_ref());
-        let ballots: Vec<_> = responses.clone().filter_map(Response::ballot).collect();
-        let everyone = self.eligible_voters().max(1);
-        let needed = if method.is_agreement() { everyone } else { quorum.unwrap_or(1) };
-        let election = Election {
-            method,
-            slate: self.slate,
-            ballots: &ballots,
-            eligible_voters: self.eligible_voters(),
-            participating_voters: responses.count() as u32,
-            quorum: f64::from(needed) / f64::from(everyone),
-            seed: self.heading.decision_id,
-            arithmetic: Arithmetic::Exact,
-        };
-        let count = election.count();
-        grp.mechanism.parameters = Parameters::effective(self.question, &election);
-        grp.outcome = SignedOutcome::of(&election, count.clone());
-        match self.disclosure {
-            Disclosure::Anonymous | Disclosure::Hidden => grp.outcome.hide_steps(),
-            // Only a recount from ballots could come out otherwise, so only they need the mark.
-            Disclosure::Attributed if count.rounding_corrected => {
-                grp.requires.push(Feature::ExactTies.name().into());
-                grp.mechanism.parameters.tie_break = Some(EXACT_TIE_BREAK.into());
-            }
-            Disclosure::Attributed => {}
-        }
-        count
-    }
-
-    /// Adds the voters, once the required features are known.
-    fn list_voters(&self, grp: &mut Grp<'a>) {
-        let ids = self.voters.iter().map(|voter| Cow::Borrowed(voter.agent_id));
-        match grp.requires.is_empty() {
-            true => grp.electorate = Some(ids.collect()),
-            false => {
-                let entry = |agent_id| RollEntry { agent_id, ..RollEntry::default() };
-                grp.roll = Some(ids.map(entry).collect());
-            }
-        }
-    }
-
-    fn list_responses(&self, grp: &mut Grp<'a>) -> serde_json::Result<()> {
-        let shows_votes =
-            matches!(self.ending, Ending::Counted) && self.disclosure == Disclosure::Attributed;
-        for voter in &self.voters {
-            let agent_id = Cow::Borrowed(voter.agent_id);
-            match voter.response {
-                Some(Response::Choice { at, ballot, mandate, .. }) if shows_votes => {
-                    grp.votes.push(claims::Vote {
-                        agent_id,
-                        cast_at: iso(at).into(),
-                        choice: ballot.on(self.slate).to_signed()?.into(),
-                        mandate_ref: mandate.map(|it| it.id.into()),
-                        principal: mandate.and_then(|it| it.principal).map(Into::into),
-                        signature: None,
-                        weight: match self.counting {
-                            Counting::Grp { .. } => 1,
-                            Counting::Ruled(_) => voter.weight.get(),
-                        },
-                    });
-                }
-                Some(Response::Abstention { at, reason }) => {
-                    let (declared_at, reason) = (iso(at), reason.into());
-                    grp.abstentions.push(claims::Abstention { agent_id, declared_at, reason });
-                }
-                Some(Response::Choice { .. }) | None => continue,
-            }
-            grp.signatures.extend(voter.signed_response());
-        }
-        Ok(())
     }
 }
 

@@ -6,6 +6,7 @@ use quorate_base::{
     digest::Digest,
     error::{ApiError, Result},
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tlog_tiles::{EMPTY_HASH, Hash, HashReader};
 
@@ -17,10 +18,13 @@ pub struct Head {
 }
 
 /// Shows that the entry at `index` is in the tree of `size` entries.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct InclusionProof {
     pub index: u64,
     pub size: u64,
+    #[schemars(with = "Vec<String>")]
+    #[cfg_attr(feature = "typescript", tsify(type = "string[]"))]
     pub hashes: Vec<Digest>,
 }
 
@@ -34,6 +38,26 @@ pub struct ConsistencyProof {
 
 pub fn leaf_hash(entry: Digest) -> Digest {
     Digest(tlog_tiles::record_hash(&entry.0).0)
+}
+
+/// The root of a tree that is all in memory. This is RFC 6962's definition, spelled out because the
+/// library's needs stored subtrees, and would add its own code to the verifier's page.
+pub fn root_of(entries: &[Digest]) -> Digest {
+    match entries {
+        [] => Digest(EMPTY_HASH.0),
+        [entry] => Digest::of_concatenated(&[&[0], &entry.0]),
+        _ => {
+            let (left, right) = entries.split_at(entries.len().next_power_of_two() / 2);
+            Digest::of_concatenated(&[&[1], &root_of(left).0, &root_of(right).0])
+        }
+    }
+}
+
+impl Tree for &[Digest] {
+    fn subtree(&self, level: u32, end: u64) -> Result<Digest> {
+        let entries = self.get(end.saturating_sub(1 << level) as usize..end as usize);
+        entries.map(root_of).ok_or_else(|| ApiError::fault("a subtree is outside its tree"))
+    }
 }
 
 /// A tree whose complete subtrees are stored. Sizes and indices must be within it.

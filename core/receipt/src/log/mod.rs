@@ -4,4 +4,4 @@ mod checkpoint;
 mod merkle;
 
 pub use checkpoint::{Checkpoint, CheckpointError, verifier_key};
-pub use merkle::{ConsistencyProof, Head, InclusionProof, Tree, leaf_hash};
+pub use merkle::{ConsistencyProof, Head, InclusionProof, Tree, leaf_hash, root_of};

@@ -76,7 +76,7 @@ impl<'a> Names<'a> {
         let decision = format!("decision {}", claims.sequence);
         let salt = salt_for("its voters' names", &decision, salt)?;
         let removed = claims.removed.iter().map(|removal| &*removal.agent_id);
-        let mut names = Vec::new();
+        let mut names = salt.commit_to_names();
         for id in claims.voters().unwrap_or_default().into_iter().chain(removed) {
             let Some(name) = self.0.get(id) else {
                 return failed(format!(
@@ -84,9 +84,9 @@ impl<'a> Names<'a> {
                     quote(id)
                 ));
             };
-            names.push(*name);
+            names.add(name);
         }
-        if salt.commit_to_names(&names).is_ok_and(|it| it == signed.names) {
+        if names.finish() == signed.names {
             return Ok(());
         }
         failed(format!("the voters' names are not those that {decision} commits to"))

@@ -1,6 +1,6 @@
 //! Sealed decisions and their receipts, in seal order.
 
-use std::{cell::OnceCell, collections::VecDeque, rc::Rc};
+use std::{cell::OnceCell, collections::VecDeque, mem, rc::Rc};
 
 use quorate_base::{
     digest::Digest,
@@ -8,6 +8,7 @@ use quorate_base::{
 };
 use quorate_store::{ALL_IDS, Order, Table, Transaction};
 
+use super::pages;
 use crate::stored::{Agenda, Link, Sealed};
 
 /// How many results stay in memory.
@@ -63,26 +64,23 @@ impl Chain {
         Ok((agenda, sealed))
     }
 
-    /// Hashes some receipts from the place `from` on, and returns the next place, if there is one.
-    pub(crate) fn check(&self, from: u32, store: &Transaction) -> Result<Option<u32>> {
-        let mut bytes = 0;
-        for place in from..self.length {
-            if bytes > CHECKED_BYTES {
-                return Ok(Some(place));
-            }
+    /// Hashes some receipts and pages, and returns where to go on, if anywhere. The cursor is a
+    /// place in the chain, and below it how many of that receipt's steps are done.
+    pub(crate) fn check(&self, from: u64, store: &Transaction) -> Result<Option<u64>> {
+        let (mut bytes, mut first_step) = (0, from as u32);
+        for place in (from >> 32) as u32..self.length {
             let link: Link = store.require(place)?;
-            let (sequence, mut jws) = (link.decision.unwrap_or(self.length), Vec::new());
-            for part in 0.. {
-                let (more, continues) = store.part(Table::Receipt, sequence.into(), part)?;
-                jws.extend(more);
-                if !continues {
-                    break;
+            let sequence = link.decision.unwrap_or(self.length);
+            let sealed = link.decision.map(|seq| store.require::<Sealed>(seq)).transpose()?;
+            for step in mem::take(&mut first_step)..=sealed.map_or(0, |it| it.pages) {
+                if bytes > CHECKED_BYTES {
+                    return Ok(Some(u64::from(place) << 32 | u64::from(step)));
                 }
+                bytes += match step.checked_sub(1) {
+                    None => check_receipt(sequence, link.hash, store)?,
+                    Some(page) => pages::check(sequence, page, store)?,
+                };
             }
-            if Digest::of(&jws) != link.hash {
-                return Err(ApiError::fault(format!("receipt {sequence} does not match its hash")));
-            }
-            bytes += jws.len();
         }
         Ok(None)
     }
@@ -145,5 +143,21 @@ impl Chain {
         self.length += 1;
         self.head = Some(link.hash);
         Ok(())
+    }
+}
+
+/// Returns the receipt's length.
+fn check_receipt(sequence: u32, hash: Digest, store: &Transaction) -> Result<usize> {
+    let mut jws = Vec::new();
+    for part in 0.. {
+        let (more, continues) = store.part(Table::Receipt, sequence.into(), part)?;
+        jws.extend(more);
+        if !continues {
+            break;
+        }
+    }
+    match Digest::of(&jws) == hash {
+        true => Ok(jws.len()),
+        false => Err(ApiError::fault(format!("receipt {sequence} does not match its hash"))),
     }
 }

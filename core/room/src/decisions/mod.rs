@@ -4,6 +4,7 @@ mod budget;
 mod chain;
 mod lock;
 mod open;
+pub(crate) mod pages;
 mod roll;
 
 use std::{

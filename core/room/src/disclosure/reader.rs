@@ -6,6 +6,7 @@ use quorate_base::{
     error::{ApiError, Result},
     time::Instant,
 };
+use quorate_receipt::pages::{EntryProof, Sought};
 use quorate_store::{Order, Table, Transaction};
 use quorate_tally::Ballot;
 
@@ -14,6 +15,7 @@ use super::{
     policy::{self, Shown},
 };
 use crate::{
+    decisions::pages,
     discussion::{Discussion, Post},
     room::Room,
     stored::{Event, EventKind, LastVotes, Link, Response, ResponseKind, Sealed},
@@ -116,6 +118,16 @@ impl<'a> Reader<'a> {
     pub fn receipt_part(&self, sequence: u32, part: u64) -> Result<(String, bool)> {
         let (bytes, continues) = self.store.part(Table::Receipt, sequence.into(), part)?;
         Ok((String::from_utf8(bytes).map_err(ApiError::fault)?, continues))
+    }
+
+    /// The receipt must have a page with this number.
+    pub fn receipt_page(&self, sequence: u32, number: u32) -> Result<Vec<u8>> {
+        pages::read(sequence, number, self.store)
+    }
+
+    /// The proof of one entry of a receipt that has pages, if they hold it.
+    pub fn prove_entry(&self, sequence: u32, sought: Sought) -> Result<Option<EntryProof>> {
+        pages::prove(sequence, sought, self.store)
     }
 
     /// The events with these seqs, as far as there are any.

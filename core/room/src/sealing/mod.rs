@@ -10,7 +10,7 @@ use quorate_tally::{Count, Outcome, TieBreak};
 pub use self::receipts::Ending;
 use crate::{
     announcing,
-    decisions::Lock,
+    decisions::{Lock, pages},
     deferred,
     room::Room,
     stored::{Conclusion, Draw, EventKind, RuledResult, Sealed, Settling, Turnout},
@@ -59,12 +59,9 @@ pub fn review_lock(room: &mut Room, seq: u32, turn: &mut Turn) -> Result<()> {
 pub fn seal(room: &mut Room, seq: u32, ending: Ending, turn: &mut Turn) -> Result<()> {
     let decision = room.decisions.get(seq)?;
     let (agenda, progress) = (decision.agenda(), decision.progress());
-    let draft::Sealed { receipt, status, turnout, count } =
+    let draft::Sealed { receipt, status, turnout, count, pages } =
         receipts::sign_decision(room, decision, &ending, turn)?;
-    debug_assert!(
-        receipt.jws.len() as u64 / 4 * 3 <= decision.reservation().bytes(),
-        "a receipt outgrew its budget"
-    );
+    let pages = pages.map(|index| pages::put_index(seq, index, &mut turn.store)).transpose()?;
     let (canceled_by, cancel_reason) = match ending {
         Ending::Counted => (None, None),
         Ending::Canceled { by, reason } => (by, Some(reason)),
@@ -106,6 +103,7 @@ pub fn seal(room: &mut Room, seq: u32, ending: Ending, turn: &mut Turn) -> Resul
         choice_visibility: progress.terms.choice_visibility,
         prev_hash: room.decisions.chain().head(),
         hash: receipt.hash,
+        pages: pages.unwrap_or(0),
         question: agenda.question.clone(),
         winner_text: winner.map(|it| clip(agenda.slate.text(it), WINNER_CHARS).into_owned()),
         summary: None,

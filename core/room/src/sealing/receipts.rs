@@ -1,11 +1,12 @@
 //! Telling the receipt's builder what happened.
 
 use quorate_base::error::{ApiError, Result};
-use quorate_receipt::draft::{self, Counting, Heading};
+use quorate_receipt::draft::{self, Counting, Heading, Register};
+use quorate_store::Table;
 
 use super::voters::Voters;
 use crate::{
-    decisions::OpenDecision,
+    decisions::{OpenDecision, pages::page_id},
     disclosure::policy,
     room::Room,
     turn::Turn,
@@ -43,7 +44,6 @@ pub fn sign_decision(
             None => Counting::Grp { method: decision.method(), quorum: decision.terms().quorum },
         },
         only_signed: agenda.takes_only_signed(),
-        voters: voters.all()?,
         removals: voters.removals()?,
         recoveries: voters.recoveries(),
         disclosure: policy::in_receipt(decision),
@@ -65,7 +65,13 @@ pub fn sign_decision(
         },
         salt,
     };
-    Ok(draft.sign(&turn.host.key)?)
+    let mut sink = |number, page| {
+        turn.store.put_bytes(Table::Page, page_id(decision.seq(), number), page);
+        Ok(())
+    };
+    let mut register = Register::new(draft);
+    voters.all()?.into_iter().try_for_each(|voter| register.add(voter, &mut sink))?;
+    register.sign(&turn.host.key, &mut sink)
 }
 
 pub fn sign_conclusion(

@@ -271,6 +271,9 @@ pub struct Sealed {
     pub hash: Digest,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ruled: Option<RuledResult>,
+    /// How many pages its receipt has.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub pages: u32,
     // These two repeat the agenda, so that a list of results need not read any slate.
     pub question: String,
     pub winner_text: Option<String>,
@@ -325,6 +328,17 @@ pub(crate) struct Link {
 
 impl Record for Link {
     const TABLE: Table = Table::Link;
+}
+
+/// The hashes of a receipt's pages, and of the tables that say which page holds whom.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct PageHashes {
+    pub roots: Vec<Digest>,
+    pub lookup: Vec<Digest>,
+}
+
+impl Record for PageHashes {
+    const TABLE: Table = Table::Page;
 }
 
 fn is_zero(count: &u32) -> bool {

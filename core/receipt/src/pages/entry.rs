@@ -1,0 +1,69 @@
+//! One line of a page: a voter with whatever is shown of their response, or an anonymous ballot.
+
+use std::borrow::Cow;
+
+use quorate_base::digest::Digest;
+use quorate_tally::{BallotError, Marks, Shape, Weight};
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+
+/// Each field means what it does in a receipt's own lists.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Entry<'a> {
+    /// Absent from an anonymous ballot.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_id: Option<Cow<'a, str>>,
+    /// When the choice or the abstention was made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cast_by: Option<Cow<'a, str>>,
+    /// As [`write_marks`] writes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub choice: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counter: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mandate_ref: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub principal: Option<Cow<'a, str>>,
+    /// Marks an abstention.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub responded: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signature: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tag: Option<Digest>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub voucher: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weight: Option<Weight>,
+}
+
+/// An option's index, an array of them, or an array of `[index, amount]`.
+pub(crate) fn write_marks(marks: &Marks) -> serde_json::Result<Box<RawValue>> {
+    match marks {
+        Marks::One(option) => to_raw_value(option),
+        Marks::List(options) => to_raw_value(options),
+        Marks::Amounts(amounts) => {
+            // As in JCS, neither the voter's order of keys nor the sign of a zero is published:
+            // either could tell whose program wrote an anonymous ballot.
+            let mut amounts: Vec<_> = amounts.iter().map(|&(ix, it)| (ix, it + 0.0)).collect();
+            amounts.sort_unstable_by_key(|(option, _)| *option);
+            to_raw_value(&amounts)
+        }
+    }
+}
+
+pub(crate) fn read_marks(json: &str, shape: Shape) -> Result<Marks, BallotError> {
+    let marks = match shape {
+        Shape::Single => serde_json::from_str(json).map(Marks::One),
+        Shape::Approvals | Shape::Ranking => serde_json::from_str(json).map(Marks::List),
+        Shape::Scores | Shape::Credits => serde_json::from_str(json).map(Marks::Amounts),
+    };
+    marks.map_err(|_| BallotError::Unreadable("it is not of its mechanism's shape".into()))
+}
