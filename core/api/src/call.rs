@@ -157,9 +157,28 @@ impl Call {
             && self.credential.grant().is_some_and(|grant| grant.person.is_some())
     }
 
+    /// The same caller's read of a decision or, without its number, of the current one.
+    pub(crate) fn reading_task(&self, seq: Option<u32>, dialect: Dialect) -> Self {
+        Self {
+            op: Op::Decision,
+            slug: self.slug.clone(),
+            target: Some(seq.map_or("current".to_owned(), |seq| seq.to_string())),
+            arguments: Arguments::default(),
+            credential: self.credential.clone(),
+            password: None,
+            idempotency: None,
+            recall_only: false,
+            client: String::new(),
+            sponsor: None,
+            site: self.site.clone(),
+            request_id: String::new(),
+            dialect,
+        }
+    }
+
     pub(crate) fn wording(&self) -> Wording {
         match self.dialect {
-            Dialect::Rest => Wording::Paths,
+            Dialect::Rest | Dialect::A2a(_) => Wording::Paths,
             Dialect::Mcp(_) => Wording::Tools,
         }
     }

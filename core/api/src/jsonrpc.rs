@@ -93,29 +93,32 @@ impl Error {
 }
 
 #[derive(Serialize)]
-struct Response<'a, T> {
+pub struct Success<'a, T> {
     jsonrpc: Version,
     id: &'a Id,
-    #[serde(flatten)]
-    outcome: Outcome<'a, T>,
+    result: T,
+}
+
+impl<'a, T> Success<'a, T> {
+    pub fn new(id: &'a Id, result: T) -> Self {
+        Self { jsonrpc: Version::Two, id, result }
+    }
 }
 
 #[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Outcome<'a, T> {
-    Result(T),
-    Error(&'a Error),
+struct Failure<'a> {
+    jsonrpc: Version,
+    id: &'a Id,
+    error: &'a Error,
 }
 
 /// The text of a response with this result, or of an internal error if the result is not JSON.
 pub fn success(id: &Id, result: impl Serialize) -> String {
-    let response = Response { jsonrpc: Version::Two, id, outcome: Outcome::Result(result) };
-    serde_json::to_string(&response)
+    serde_json::to_string(&Success::new(id, result))
         .unwrap_or_else(|_| failure(id, &Error::new(INTERNAL_ERROR, "the result is not JSON")))
 }
 
 /// The text of a response with this error.
 pub fn failure(id: &Id, error: &Error) -> String {
-    let response = Response::<()> { jsonrpc: Version::Two, id, outcome: Outcome::Error(error) };
-    serde_json::to_string(&response).unwrap_or_default()
+    serde_json::to_string(&Failure { jsonrpc: Version::Two, id, error }).unwrap_or_default()
 }

@@ -41,7 +41,7 @@ pub use http::{Header, HttpRequest, HttpResponse, MediaType, challenge};
 pub use long_poll::LongPoll;
 pub use operations::{Catalog, Op, Spec, Verb};
 pub use present::refusals::room_not_found;
-pub use reply::{Broadcast, Delivery, Feed, Pages, Reply};
+pub use reply::{Broadcast, Delivery, Feed, Pages, Reply, SharedFrames};
 pub use requests::{MAX_BODY_BYTES, MAX_WAIT_SECONDS};
 pub use rest::SOCKET_PROTOCOL;
 pub use server::RoomServer;

@@ -20,6 +20,9 @@ use crate::{
     views::{self, RoomRead},
 };
 
+/// What every operation's path is below.
+pub const BASE_PATH: &str = "/api/rooms";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verb {
     Get,

@@ -2,8 +2,8 @@
 
 use quorate_base::{digest::Digest, error::Result, site::Site};
 use quorate_room::{
-    Credential, Room, Turn, WebhookIx, access::readmit, reading::note_shown, refusal::Refusal,
-    sending, stored::EventKind,
+    Credential, Room, SeatIx, Turn, WebhookIx, access::readmit, reading::note_shown,
+    refusal::Refusal, sending, stored::EventKind,
 };
 use serde::Serialize;
 
@@ -94,36 +94,82 @@ pub struct Feed {
     pub(crate) after: u64,
 }
 
+/// Server-sent events. Every reader is shown the same.
+#[derive(Default)]
+struct Frames {
+    text: String,
+    through: u64,
+    /// The decisions whose questions they show.
+    asked: Vec<u32>,
+}
+
+impl Frames {
+    fn after(after: u64, room: &Room, turn: &Turn) -> Result<Self> {
+        let presenter = Presenter::new(room, turn, None);
+        let mut frames = Self { through: after, ..Self::default() };
+        for row in presenter.reader.events(after.saturating_add(1)..u64::MAX) {
+            let (seq, event) = row?;
+            let decision = events::decision_of(&presenter, &event)?;
+            let shown = events::event(&presenter, (seq, &event), decision.as_ref())?;
+            let (id, name, data) = (&shown.id, shown.event_type, serde_json::to_string(&shown)?);
+            frames.text.extend(["id: ", id, "\nevent: ", name, "\ndata: ", &data, "\n\n"]);
+            let opens = matches!(event.kind, EventKind::Opened { .. });
+            frames.asked.extend(event.decision.filter(|_| opens));
+            frames.through = seq;
+            if frames.text.len() > FRAME_BATCH_BYTES {
+                break;
+            }
+        }
+        Ok(frames)
+    }
+}
+
+/// The next server-sent events of several feeds, written once.
+pub struct SharedFrames {
+    pub text: String,
+    /// Whether they are for each feed. One that is elsewhere, or may no longer read, has not moved.
+    pub recipients: Vec<bool>,
+    /// Whether later events remain.
+    pub more: bool,
+}
+
 impl Feed {
     /// The next server-sent events; empty when the feed has caught up.
     pub(crate) fn frames(&mut self, room: &mut Room, turn: &mut Turn) -> Result<String, Refusal> {
         let viewer = readmit(room, &self.credential, turn.now())?;
-        let presenter = Presenter::new(room, turn, viewer);
-        let (mut frames, mut asked) = (String::new(), Vec::new());
-        for row in presenter.reader.events(self.after.saturating_add(1)..u64::MAX) {
-            let (seq, event) = row?;
-            let decision = events::decision_of(&presenter, &event)?;
-            let shown = events::event(&presenter, (seq, &event), decision.as_ref())?;
-            let data = serde_json::to_string(&shown)?;
-            frames.extend([
-                "id: ",
-                &shown.id,
-                "\nevent: ",
-                shown.event_type,
-                "\ndata: ",
-                &data,
-                "\n\n",
-            ]);
-            asked.extend(event.decision.filter(|_| matches!(event.kind, EventKind::Opened { .. })));
-            self.after = seq;
-            if frames.len() > FRAME_BATCH_BYTES {
-                break;
+        let frames = Frames::after(self.after, room, turn)?;
+        self.pass(&frames, viewer, room, turn)?;
+        Ok(frames.text)
+    }
+
+    /// For those of `feeds` that are furthest behind.
+    pub(crate) fn shared_frames(
+        feeds: &mut [&mut Self],
+        room: &mut Room,
+        turn: &mut Turn,
+    ) -> Result<SharedFrames> {
+        let after = feeds.iter().map(|feed| feed.after).min().unwrap_or(u64::MAX);
+        let frames = Frames::after(after, room, turn)?;
+        let serve = |feed: &mut &mut Self| match readmit(room, &feed.credential, turn.now()) {
+            Ok(viewer) if feed.after == after => {
+                feed.pass(&frames, viewer, room, turn).map(|()| true)
             }
-        }
-        if let Some(seat) = viewer {
-            asked.into_iter().try_for_each(|seq| note_shown(room, seat, seq, turn))?;
-        }
-        Ok(frames)
+            _ => Ok(false),
+        };
+        let recipients = feeds.iter_mut().map(serve).collect::<Result<_>>()?;
+        Ok(SharedFrames { recipients, more: frames.through < room.last_seq(), text: frames.text })
+    }
+
+    fn pass(
+        &mut self,
+        frames: &Frames,
+        viewer: Option<SeatIx>,
+        room: &mut Room,
+        turn: &mut Turn,
+    ) -> Result<()> {
+        self.after = frames.through;
+        let Some(seat) = viewer else { return Ok(()) };
+        frames.asked.iter().try_for_each(|seq| note_shown(room, seat, *seq, turn))
     }
 }
 

@@ -6,9 +6,9 @@ use matchit::{InsertError, Match, Router};
 use percent_encoding::percent_decode_str;
 use quorate_base::error::{ApiError, Code, Result, invalid};
 
+pub use crate::operations::BASE_PATH;
 use crate::{Arguments, Credentials, Draft, Header, HttpRequest, Op, Verb};
 
-pub const BASE_PATH: &str = "/api/rooms";
 pub const SOCKET_PROTOCOL: &str = "quorate.v1";
 
 /// The operations at each path. A path may have `{slug}` and one more parameter, the target.

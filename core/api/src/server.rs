@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use quorate_base::{
     digest::Digest,
-    error::{ApiError, Result},
+    error::{ApiError, Code, Result},
     text::nfc,
 };
 use quorate_room::{
@@ -20,7 +20,10 @@ use serde_json::value::RawValue;
 
 use crate::{
     call::Call,
-    dialect::{Dialect, Wording},
+    dialect::{
+        Dialect, Wording,
+        a2a::{LastCall, Task},
+    },
     handlers::{context::Context, creation},
     long_poll::LongPoll,
     operations::{Op, Request},
@@ -29,7 +32,7 @@ use crate::{
         refusals::explain,
     },
     replies::to_json,
-    reply::{Broadcast, Delivery, Feed, Pages, Reply},
+    reply::{Broadcast, Delivery, Feed, Pages, Reply, SharedFrames},
 };
 
 /// Answers calls to one room, over its storage.
@@ -90,6 +93,9 @@ impl<S: Storage> RoomServer<S> {
             true => self.create(call, stretched, inputs),
             false => self.answer(call, stretched, inputs),
         };
+        if let Dialect::A2a(last) = &call.dialect {
+            return self.end_a2a_request(call, last, reply, inputs);
+        }
         match self.explained(reply, call.wording())? {
             Reply::Json(json) if call.op == Op::DeleteRoom => {
                 self.engine.erase(None, inputs.now)?;
@@ -107,6 +113,15 @@ impl<S: Storage> RoomServer<S> {
 
     pub fn frames(&mut self, feed: &mut Feed, inputs: &mut Inputs) -> Result<String> {
         self.run(inputs, |room, turn| feed.frames(room, turn))
+    }
+
+    /// After an error, the feeds may have moved past events that they were not sent.
+    pub fn shared_frames(
+        &mut self,
+        feeds: &mut [&mut Feed],
+        inputs: &mut Inputs,
+    ) -> Result<SharedFrames> {
+        self.run(inputs, |room, turn| Ok(Feed::shared_frames(feeds, room, turn)?))
     }
 
     /// What has changed from the event `first` on. Before that, `screen` is handed the test of
@@ -189,6 +204,43 @@ impl<S: Storage> RoomServer<S> {
 
     pub(crate) fn explained<T>(&self, result: Result<T, Refusal>, wording: Wording) -> Result<T> {
         result.map_err(|refusal| explain(refusal, Hints { slug: &self.slug, wording }))
+    }
+
+    /// Follows an act's reply with its task. A read of the task is the whole response already.
+    fn end_a2a_request(
+        &mut self,
+        call: &Call,
+        last: &LastCall,
+        reply: Result<Reply, Refusal>,
+        inputs: &mut Inputs,
+    ) -> Result<Reply> {
+        match self.explained(reply, Wording::Paths) {
+            Ok(Reply::Json(json)) if call.op.mutates() => {
+                let mut last = last.clone();
+                last.progress.learn(call.op, serde_json::from_str(&json)?);
+                let read =
+                    call.reading_task(last.progress.seq(), Dialect::A2a(last.clone().into()));
+                // The act stands, and its reply must arrive, even if the room is now out of reach.
+                Ok(self
+                    .answer(&read, &[], inputs)
+                    .unwrap_or_else(|_| Reply::Json(last.without_task())))
+            }
+            Err(error) if error.code == Code::DecisionNotFound && !call.op.mutates() => {
+                Ok(Reply::Json(last.without_task()))
+            }
+            Err(error) if last.continues_task && error.code != Code::Internal => {
+                let read = call.reading_task(last.progress.seq(), Dialect::Rest);
+                let refusal = match self.handle(&read, &[], inputs) {
+                    Ok(Reply::Json(json)) => {
+                        serde_json::from_str::<Task>(&json)?.check_open().err()
+                    }
+                    Err(error) if error.code == Code::DecisionNotFound => Some(Task::not_found()),
+                    _ => None,
+                };
+                refusal.map(|it| Reply::Json(last.failure(it).body)).ok_or(error)
+            }
+            reply => reply,
+        }
     }
 
     fn create(

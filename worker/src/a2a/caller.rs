@@ -5,13 +5,12 @@ use std::rc::Rc;
 use quorate_core::{
     api::{
         HttpRequest,
-        a2a::{ENDPOINT_PATH, Receipt, RpcError, Session, SignedReceipt, Step, Task},
-        rest,
+        a2a::{ENDPOINT_PATH, Receipt, RpcError, Session, Step, Task},
     },
     error::{ApiError, Code},
     site::Site,
 };
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
 use web_sys::{Request, Response};
 
 use crate::{
@@ -26,7 +25,7 @@ use crate::{
 };
 
 /// REST streams its long replies, while this adapter holds several copies of each.
-const MAX_REPLY_BYTES: usize = 8 << 20;
+const MAX_REPLY_BYTES: usize = Receipt::MAX_BYTES;
 /// The free plan's 50 subrequests, less those for a rate limit and a creation's retry.
 const SUBREQUESTS: u32 = 48;
 /// The most that reading a task takes: its decision and its receipt, and a stream to follow it.
@@ -69,11 +68,12 @@ impl Caller {
 
     /// `None` if the room has no such decision.
     pub async fn find_task(&mut self) -> Result<Option<Task>, RpcError> {
-        let mut task: Task = match self.call_bounded(Task::request(self.session.seq())).await {
+        let mut task: Task = match self.call_bounded(Step::task(self.session.progress.seq())).await
+        {
             Err(error) if error.has_code(Code::DecisionNotFound) => return Ok(None),
             found => found?,
         };
-        self.session.settle_on(&task);
+        self.session.progress.settle_on(task.seq());
         if !task.is_open() {
             task.receipt = Some(self.receipt(&task).await?);
         }
@@ -85,14 +85,12 @@ impl Caller {
     }
 
     async fn receipt(&mut self, task: &Task) -> Result<Receipt, RpcError> {
-        Ok(match json_of(&self.open(task.receipt_request()).await?).await? {
-            Some(SignedReceipt { receipt_jws }) => Receipt::Signed(receipt_jws),
-            None => {
-                let (slug, seq) = (self.session.slug(), task.seq());
-                let path = format!("{}/{slug}/decisions/{seq}/receipt", rest::BASE_PATH);
-                Receipt::Elsewhere(self.site.url(&path))
-            }
-        })
+        #[derive(Deserialize)]
+        struct Row {
+            receipt_jws: Receipt,
+        }
+        let row: Option<Row> = json_of(&self.open(Step::receipt(task.seq())).await?).await?;
+        Ok(row.map_or_else(|| task.receipt_elsewhere(&self.site), |row| row.receipt_jws))
     }
 
     pub async fn call<T: DeserializeOwned>(&mut self, step: Step) -> Result<T, RpcError> {
@@ -125,9 +123,9 @@ impl Caller {
             &HttpRequest { method: "POST", path: ENDPOINT_PATH, query: "", body: "", headers };
         let gateway = Gateway { deployment, site, request, raw, request_id };
         let sent = async { gateway.fetch(session.draft(step)?).await };
-        let response = sent
-            .await
-            .inspect_err(|error| log::failure(error, request_id, Some(op), session.slug()))?;
+        let response = sent.await.inspect_err(|error| {
+            log::failure(error, request_id, Some(op), session.progress.slug())
+        })?;
         if response.ok() {
             return Ok(response);
         }

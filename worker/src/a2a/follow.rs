@@ -46,7 +46,7 @@ impl Follower {
         };
         self.since = events.last().and_then(RoomEvent::seq).unwrap_or(self.since);
         let own = events.iter().filter(|event| event.is_about(&self.task));
-        let mut updates: Vec<_> = own.map(|it| self.task.status_update(Some(it))).collect();
+        let mut updates: Vec<_> = own.map(|it| self.task.status_update(Some(&it.0))).collect();
         if self.ahead.is_none() && events.iter().any(|event| event.may_change(&self.task)) {
             self.ahead = Some(caller.existing_task().await?);
         }

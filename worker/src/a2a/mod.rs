@@ -1,4 +1,4 @@
-//! The A2A endpoint. It keeps no state: every method is a few ordinary calls to a room.
+//! The A2A endpoint. It keeps no state: every method is one or a few calls to a room.
 
 mod caller;
 mod follow;
@@ -8,13 +8,13 @@ use follow::Follower;
 use futures_util::{Stream, StreamExt, stream};
 use quorate_core::{
     api::{
-        MediaType,
-        a2a::{self, Listed, Method, Plan, Responder, RpcError, State, Step, Task},
+        Dialect, MediaType,
+        a2a::{self, LastCall, Listed, Method, Plan, Responder, RpcError, State, Step, Task},
     },
     error::Result,
     ids::Entropy,
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
     gateway::Gateway,
@@ -28,6 +28,11 @@ use crate::{
 /// The result of a method.
 enum Reply {
     Whole(Value),
+    /// The room writes the response as it answers this step, and may have to check the task is open.
+    FromRoom {
+        step: Step,
+        continues_task: bool,
+    },
     /// The first event of a stream, and the task whose updates follow.
     Stream(Value, Option<Follower>),
     /// The task, once it has ended or needs the caller.
@@ -35,20 +40,19 @@ enum Reply {
 }
 
 pub async fn serve(gateway: &Gateway<'_>) -> Result<Outgoing> {
-    let (responder, session, method) = match a2a::receive(gateway.request) {
+    let (responder, session, method) = match a2a::receive(gateway.request, SystemEntropy.uuid()?) {
         Ok(received) => received,
         Err(refusal) => {
             log::protocol_failure("a2a", &refusal, gateway.request_id);
             return Ok(refusal.into());
         }
     };
-    let mut request = Request {
-        caller: Caller::new(gateway, session),
-        responder,
-        message_id: SystemEntropy.uuid()?,
-    };
+    let mut request = Request { caller: Caller::new(gateway, session), responder };
     let (head, chunks) = match request.run(method).await {
         Ok(Reply::Whole(result)) => return Ok(request.responder.success(result).into()),
+        Ok(Reply::FromRoom { step, continues_task }) => {
+            return Ok(request.leave_to_room(gateway, step, continues_task).await);
+        }
         Ok(Reply::Stream(first, follower)) => (
             request.responder.head(MediaType::EventStream),
             request.frames(first, follower).left_stream(),
@@ -57,7 +61,8 @@ pub async fn serve(gateway: &Gateway<'_>) -> Result<Outgoing> {
             (request.responder.head(MediaType::Json), request.block(follower).right_stream())
         }
         Err(error) => {
-            let refusal = request.responder.failure(&request.caller.session.annotate(error));
+            let refusal =
+                request.responder.failure(&request.caller.session.progress.annotate(error));
             return Ok(refusal.with_challenge(gateway.site).into());
         }
     };
@@ -68,37 +73,43 @@ pub async fn serve(gateway: &Gateway<'_>) -> Result<Outgoing> {
 struct Request {
     caller: Caller,
     responder: Responder,
-    /// For the reply's own message.
-    message_id: String,
 }
 
 impl Request {
     async fn run(&mut self, method: Method) -> Result<Reply, RpcError> {
         Ok(match method {
-            Method::Send(plan) => match (plan.blocks, self.send(plan).await?) {
-                (true, Some(task)) if task.state() == State::Working => {
-                    Reply::Blocked(Follower::new(task))
+            Method::Send(mut plan) => {
+                let (blocks, proof) = (plan.blocks, plan.proof_of_resending());
+                let last = plan.take_last_call(&self.caller.session.progress);
+                self.act(plan, proof).await?;
+                if let Some((step, continues_task)) = last {
+                    return Ok(Reply::FromRoom { step, continues_task });
                 }
-                (_, task) => Reply::Whole(self.sent(task.as_ref())),
-            },
+                match self.task_after_acting().await? {
+                    Some(task) if blocks && task.state() == State::Working => {
+                        Reply::Blocked(Follower::new(task))
+                    }
+                    task => Reply::Whole(self.show(task.as_ref())),
+                }
+            }
             Method::SendStreaming(plan) => {
-                let task = self.send(plan).await?;
-                Reply::Stream(self.sent(task.as_ref()), task.map(Follower::new))
+                let proof = plan.proof_of_resending();
+                self.act(plan, proof).await?;
+                let task = self.task_after_acting().await?;
+                Reply::Stream(self.show(task.as_ref()), task.map(Follower::new))
             }
             Method::Subscribe => {
                 let task = self.caller.existing_task().await?;
                 task.check_open()?;
-                Reply::Stream(self.sent(Some(&task)), Some(Follower::new(task)))
+                Reply::Stream(self.show(Some(&task)), Some(Follower::new(task)))
             }
             Method::Get => {
-                let task = self.caller.existing_task().await?;
-                Reply::Whole(self.show(&task))
+                let step = Step::task(self.caller.session.progress.seq());
+                Reply::FromRoom { step, continues_task: false }
             }
             Method::Cancel(step) => {
                 self.caller.existing_task().await?.check_cancelable()?;
-                self.caller.perform(step).await?;
-                let task = self.caller.existing_task().await?;
-                Reply::Whole(self.show(&task))
+                Reply::FromRoom { step, continues_task: false }
             }
             Method::List(listing) => Reply::Whole(listing.page(&match listing.request() {
                 Some(step) => self.caller.call(step).await?,
@@ -107,25 +118,48 @@ impl Request {
         })
     }
 
-    /// `None` if there is then no decision that the caller can see.
-    async fn send(&mut self, plan: Plan) -> Result<Option<Task>, RpcError> {
-        let mut must_be_open = plan.continues_task;
-        let mut proof = plan.proof_of_resending();
-        for step in plan.steps {
-            // A restricted room shows its tasks only after the join.
-            if !step.gives_seat() && std::mem::take(&mut must_be_open) {
-                self.check_open_or_resent(proof.take()).await?;
-            }
+    /// `proof` is [`Plan::proof_of_resending`].
+    async fn act(&mut self, plan: Plan, proof: Option<Step>) -> Result<(), RpcError> {
+        let mut steps = plan.steps.into_iter().peekable();
+        // A restricted room shows its tasks only after the join.
+        if let Some(entrance) = steps.next_if(Step::gives_seat) {
+            self.caller.perform(entrance).await?;
+        }
+        if plan.must_check_task {
+            self.check_open_or_resent(proof).await?;
+        }
+        for step in steps {
             self.caller.perform(step).await?;
         }
-        match self.caller.find_task().await {
+        Ok(())
+    }
+
+    /// `None` if there is no decision that the caller can see.
+    async fn task_after_acting(&mut self) -> Result<Option<Task>, RpcError> {
+        let (found, progress) = (self.caller.find_task().await, &self.caller.session.progress);
+        match found {
             // The acts stand, and their replies must arrive, even if the room is now out of reach.
-            Err(_) if self.caller.session.has_acted() => Ok(None),
-            Ok(None) if self.caller.session.seq().is_some() && !self.caller.session.has_acted() => {
-                Err(Task::not_found())
-            }
+            Err(_) if progress.has_acted() => Ok(None),
+            Ok(None) if progress.seq().is_some() && !progress.has_acted() => Err(Task::not_found()),
             found => found,
         }
+    }
+
+    async fn leave_to_room(
+        self,
+        gateway: &Gateway<'_>,
+        step: Step,
+        continues_task: bool,
+    ) -> Outgoing {
+        let Self { caller: Caller { session, .. }, responder } = self;
+        let (op, draft, progress) = (step.op, session.draft(step), session.progress);
+        let slug = progress.slug().to_owned();
+        let dialect = Dialect::A2a(LastCall { responder, progress, continues_task }.into());
+        let sent = async { gateway.forward(draft?, dialect.clone()).await };
+        sent.await.unwrap_or_else(|error| {
+            log::failure(&error, gateway.request_id, Some(op), &slug);
+            dialect.failure(&error, gateway.request_id, Some(gateway.site)).into()
+        })
     }
 
     /// A message that has acted gets its replies again, even if the task has ended since.
@@ -164,24 +198,21 @@ impl Request {
             let result = match follower.next(&mut request.caller).await {
                 Err(error) => Err(error),
                 _ if follower.task.state() != State::Working => {
-                    Ok(request.sent(Some(&follower.task)))
+                    Ok(request.show(Some(&follower.task)))
                 }
                 Ok(None) if !request.caller.can_read_again() => Err(follower.task.still_working()),
                 Ok(_) => return Some((" ".to_owned(), Some((request, follower)))),
             };
-            let result = result.map_err(|error| request.caller.session.annotate(error));
+            let result = result.map_err(|error| request.caller.session.progress.annotate(error));
             Some((request.responder.body(result), None))
         })
     }
 
-    fn show(&self, task: &Task) -> Value {
-        self.responder.task(task, &self.caller.session, &self.message_id)
-    }
-
-    fn sent(&self, task: Option<&Task>) -> Value {
-        match task {
-            Some(task) => self.responder.sent_task(self.show(task)),
-            None => self.responder.sent_message(&self.caller.session, &self.message_id),
-        }
+    fn show(&self, task: Option<&Task>) -> Value {
+        let (responder, progress) = (&self.responder, &self.caller.session.progress);
+        task.map_or_else(
+            || responder.message_alone(progress),
+            |it| json!(responder.result(it, progress)),
+        )
     }
 }

@@ -8,7 +8,7 @@ use std::{cell::RefCell, collections::HashMap};
 use futures_util::{Stream, StreamExt};
 use js_sys::{JsString, Object, Promise, Uint8Array};
 use quorate_core::{
-    api::{Header, HttpResponse, MediaType},
+    api::{Header, HttpResponse},
     error::Result,
 };
 use wasm_bindgen::prelude::*;
@@ -82,14 +82,6 @@ pub fn split(response: HttpResponse) -> (HttpResponse, JsValue) {
 
 fn body_of(response: &HttpResponse) -> JsValue {
     if response.body.is_empty() { JsValue::NULL } else { response.body.as_str().into() }
-}
-
-pub fn respond_streaming(
-    media_type: MediaType,
-    chunks: impl Stream<Item = Result<String>> + 'static,
-    request_id: &str,
-) -> Result<Response, JsValue> {
-    respond_with(&streamed(chunks), &HttpResponse::new(200, media_type, ""), request_id)
 }
 
 /// A body of these chunks. An error ends it abruptly, so that no client takes it for complete.

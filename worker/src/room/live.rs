@@ -7,7 +7,9 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::spawn_local;
 use worker::{State, worker_sys::DurableObjectState};
 
-use super::{cache::CacheEntry, pacer::Pacer, waitlist::Waitlist, watchers::Watchers};
+use super::{
+    cache::CacheEntry, followers::Followers, pacer::Pacer, waitlist::Waitlist, watchers::Watchers,
+};
 use crate::{
     deployment::Deployment,
     log,
@@ -25,7 +27,9 @@ pub struct LiveRoom {
     pub state: State,
     pub deployment: Rc<Deployment>,
     pub long_polls: Waitlist,
+    /// It only admits them, and ends them.
     pub streams: Waitlist,
+    pub followers: Followers,
     pub watchers: Watchers,
     pub pacer: Pacer,
     cached: Rc<CacheEntry>,
@@ -40,6 +44,7 @@ impl LiveRoom {
             cached: CacheEntry::new(SqliteStorage::new(&state)),
             long_polls: Waitlist::new("long-polls", limits.waiters),
             streams: Waitlist::new("event streams", limits.streams),
+            followers: Followers::default(),
             pacer: Pacer::default(),
             watchers,
             state,
@@ -62,7 +67,9 @@ impl LiveRoom {
             self.long_polls.wake();
         }
         if wakeups.has_changes {
-            self.streams.wake();
+            if self.followers.note_change() {
+                self.this.upgrade().into_iter().for_each(|room| spawn_local(room.relay()));
+            }
             if self.watchers.note_change(wakeups.first_event) {
                 self.this.upgrade().into_iter().for_each(|room| spawn_local(room.broadcast()));
             }
@@ -89,6 +96,16 @@ impl LiveRoom {
                 Err(error) => watchers.drop_all(error.code.name()),
             }
             platform::sleep((watchers.count() / 2).clamp(shortest, longest) as i64).await;
+        }
+    }
+
+    /// Sends new events to the streams, until there are no more. A few streams need no pause.
+    async fn relay(self: Rc<Self>) {
+        platform::sleep(0).await;
+        while self.followers.take_unsent() {
+            self.followers
+                .send(|feeds| self.step(|server, inputs| server.shared_frames(feeds, inputs)));
+            platform::sleep((self.followers.count() / 2).min(*BROADCAST_PAUSE.end()) as i64).await;
         }
     }
 

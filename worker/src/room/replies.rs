@@ -2,21 +2,17 @@
 
 use std::rc::Rc;
 
-use futures_util::{
-    StreamExt,
-    future::{select, try_join_all},
-    stream,
-};
+use futures_util::{StreamExt, future::try_join_all, stream};
 use quorate_core::{
-    api::{Call, Feed, LongPoll, MediaType, Pages, Reply},
+    api::{Call, LongPoll, Pages, Reply},
     digest::Digest,
     error::{ApiError, Code, Result},
     room::Credential,
-    time::Instant,
 };
 use wasm_bindgen_futures::future_to_promise;
 
 use super::{
+    event_stream,
     live::LiveRoom,
     waitlist::{Place, Wakeup},
 };
@@ -25,8 +21,6 @@ use crate::{
     platform::{self, http, promise::Eventual},
     room_calls::refusal,
 };
-
-const HEARTBEAT_SECONDS: u32 = 15;
 
 /// Performs a call. `stretched` holds its password's hashes, once those have been computed.
 pub fn answer(room: &Rc<LiveRoom>, call: Call, stretched: Vec<Digest>) -> Eventual {
@@ -47,7 +41,8 @@ fn respond(
         Err(error) => finish(&call, Err(error)),
         Ok(Reply::Json(json)) => finish(&call, Ok(json)),
         Ok(Reply::Pages(pages)) => send_pages(room, call, pages),
-        Ok(Reply::Feed(feed)) => send_feed(room, call, feed),
+        Ok(Reply::Feed(feed)) => event_stream::open(room, &call, feed)
+            .map_or_else(|error| finish(&call, Err(error)), |response| Ok(response.into())),
         Ok(Reply::Socket(credential)) => open_socket(&room, &call, credential)
             .map_or_else(|error| finish(&call, Err(error)), |response| Ok(response.into())),
         Ok(Reply::Wait(poll)) => match room.long_polls.admit(&call.slug, poll.wait.until) {
@@ -117,7 +112,7 @@ fn send_pages(room: Rc<LiveRoom>, call: Call, mut pages: Pages) -> Eventual {
         Ok(first) if !pages.is_done() => call.dialect.frame(first, true, false),
         whole => return finish(&call, whole),
     };
-    let request_id = call.request_id.clone();
+    let (head, request_id) = (call.dialect.head(), call.request_id.clone());
     let rest = stream::try_unfold((room, call, pages), async |(room, call, mut pages)| {
         if pages.is_done() {
             return Ok(None);
@@ -132,60 +127,13 @@ fn send_pages(room: Rc<LiveRoom>, call: Call, mut pages: Pages) -> Eventual {
         Ok(Some((framed, (room, call, pages))))
     });
     let chunks = stream::iter([Ok(first)]).chain(rest);
-    http::respond_streaming(MediaType::Json, chunks, &request_id).map(Into::into)
+    http::respond_with(&http::streamed(chunks), &head, &request_id).map(Into::into)
 }
 
 /// Its first message covers no event, and so tells the client whether it has missed any.
 fn open_socket(room: &LiveRoom, call: &Call, credential: Credential) -> Result<web_sys::Response> {
     let first = room.step(|server, inputs| server.changes(u64::MAX, |_| {}, inputs))?;
     room.watchers.admit(call, credential, &first.json, room.deployment.host.limits.sockets)
-}
-
-fn send_feed(room: Rc<LiveRoom>, call: Call, feed: Feed) -> Eventual {
-    let until = platform::now().plus_seconds(room.deployment.host.limits.stream_seconds);
-    let place = match room.streams.admit(&call.slug, until) {
-        Ok(place) => place,
-        Err(error) => return finish(&call, Err(error)),
-    };
-    let request_id = call.request_id.clone();
-    let events = EventStream { room, call, feed, place, until };
-    let frames = stream::unfold(events, async |mut it| Some((Ok(it.next().await?), it)));
-    // The first comment makes the headers leave at once.
-    let body = stream::iter([Ok(": open\n\n".to_owned())]).chain(frames);
-    http::respond_streaming(MediaType::EventStream, body, &request_id).map(Into::into)
-}
-
-/// It reads from the room only when the client is ready for more.
-struct EventStream {
-    room: Rc<LiveRoom>,
-    call: Call,
-    feed: Feed,
-    place: Place,
-    until: Instant,
-}
-
-impl EventStream {
-    /// `None` at the end of its lifetime or its credential. A client that reconnects is told why.
-    async fn next(&mut self) -> Option<String> {
-        let Self { room, call, feed, place, until } = self;
-        let heartbeat_at = platform::now().plus_seconds(HEARTBEAT_SECONDS).min(*until);
-        loop {
-            room.deployment.refresh(&mut feed.credential, &call.site).await.ok()?;
-            // A stream that is far behind is long work.
-            let turn = room.pacer.turn_if_resting().await;
-            let wakeup = place.next_wakeup()?;
-            let frames = room.step(|server, inputs| server.frames(feed, inputs));
-            room.pacer.worked_since(room.last_step());
-            drop(turn);
-            let frames = frames.inspect_err(|error| log_failure(call, error)).ok()?;
-            match room.last_step() {
-                now if now >= *until => return None,
-                _ if !frames.is_empty() => return Some(frames),
-                now if now >= heartbeat_at => return Some(": waiting\n\n".to_owned()),
-                _ => drop(select(wakeup, platform::sleep_until(heartbeat_at)).await),
-            }
-        }
-    }
 }
 
 fn later(response: impl Future<Output = Eventual> + 'static) -> Eventual {

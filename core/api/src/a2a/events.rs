@@ -22,7 +22,7 @@ impl EventReader {
 }
 
 #[derive(Deserialize)]
-pub struct RoomEvent(pub(super) Value);
+pub struct RoomEvent(pub Value);
 
 impl RoomEvent {
     pub fn seq(&self) -> Option<u64> {
@@ -30,7 +30,7 @@ impl RoomEvent {
     }
 
     pub fn is_about(&self, task: &Task) -> bool {
-        self.0.get("decision_id") == task.decision.row.get("id")
+        self.0.get("decision_id").is_some_and(|id| *id == task.decision.facts.id)
     }
 
     pub fn seals(&self, task: &Task) -> bool {

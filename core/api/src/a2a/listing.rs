@@ -91,10 +91,7 @@ impl Listing {
                 "metadata": { "grp:decision": task.decision.row, "grp:rules": task.rules },
             });
             if let Some(members) = shown.as_object_mut().filter(|_| self.request.receipts) {
-                members.insert(
-                    "artifacts".into(),
-                    task.artifact(Edition::Current).into_iter().collect(),
-                );
+                members.insert("artifacts".into(), task.artifacts());
             }
             shown
         };

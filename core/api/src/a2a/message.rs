@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{
-    RpcError, Session, Step, TaskId,
+    Progress, RpcError, Session, Step, TaskId,
     error::{Kind, no_push_notifications},
     params::{Metadata, Role, parse},
     wire::Edition,
@@ -59,13 +59,27 @@ struct Part {
 /// The calls that one message asks for, in order.
 pub struct Plan {
     pub steps: Vec<Step>,
-    /// The message continues a task, which must therefore still be open.
-    pub continues_task: bool,
+    /// The message does more than join, and continues a task, which must therefore still be open.
+    pub must_check_task: bool,
     /// The reply waits until the task ends or needs the caller.
     pub blocks: bool,
 }
 
 impl Plan {
+    /// Takes off the last step, if the room can write the response as it answers that. It also says
+    /// whether the room is to check that the task is open, which is then no longer the caller's job.
+    pub fn take_last_call(&mut self, progress: &Progress) -> Option<(Step, bool)> {
+        if self.blocks || !self.steps.iter().all(Step::concerns_decision) {
+            return None;
+        }
+        let room_checks = self.must_check_task
+            && progress.seq().is_some()
+            && matches!(self.steps.as_slice(), [only] if only.needs_open_task());
+        let last = self.steps.pop()?;
+        self.must_check_task &= !room_checks;
+        Some((last, room_checks))
+    }
+
     /// A step that tells whether this message was sent before: once the task has ended, the room
     /// accepts the step only if it already holds a reply under its idempotency key.
     pub fn proof_of_resending(&self) -> Option<Step> {
@@ -85,7 +99,7 @@ impl SendParams {
         }
         message.check(edition)?;
         metadata.append(&mut message.metadata);
-        let metadata: Metadata = parse(metadata.into())?;
+        let metadata: Metadata = parse(&Value::from(metadata).to_string())?;
 
         let task = message.task(&metadata)?;
         let session = Session::new(request, &metadata, task, edition.alias(id));
@@ -101,9 +115,10 @@ impl SendParams {
 
         // Any other reply holds something that its caller is waiting for, such as a token.
         let only_acts = steps.iter().all(Step::concerns_decision);
+        let must_check_task = !message.task_id.is_empty() && !steps.iter().all(Step::gives_seat);
         let plan = Plan {
             steps,
-            continues_task: !message.task_id.is_empty(),
+            must_check_task,
             blocks: edition == Edition::Current && only_acts && !configuration.return_immediately,
         };
         Ok((session, plan))
@@ -216,7 +231,7 @@ fn check_order(steps: &[Step], session: &Session) -> Result<(), RpcError> {
     if steps.iter().skip(1).any(Step::gives_seat) {
         return Err(invalid("a message can create or join a room only once, before anything else"));
     }
-    match (steps.first().is_some_and(|step| step.op == Op::CreateRoom), &session.task) {
+    match (steps.first().is_some_and(|step| step.op == Op::CreateRoom), &session.progress.task) {
         (true, Some(_)) => Err(invalid("a message that creates a room cannot name one")),
         (false, None) => Err(invalid(
             r#"name the room's slug as contextId, or send the data part {"operation":"create_room"}"#,

@@ -2,10 +2,10 @@
 //! table. A room is a context, and each of its decisions is a task.
 //!
 //! [`receive`] reads a request into a [`Method`]. The Worker then makes the method's calls of the
-//! room, each drafted by the [`Session`], and has the [`Responder`] write the result.
+//! room, each drafted by the [`Session`], and has the [`Responder`] write the result. Where it can,
+//! it leaves that to the room, with a [`LastCall`].
 
 mod card;
-mod error;
 mod events;
 mod listing;
 mod message;
@@ -13,16 +13,16 @@ mod params;
 mod rpc;
 mod session;
 mod step;
-mod task;
-mod wire;
 
 pub use card::{CARD_PATH, ENDPOINT_PATH, agent_card};
-pub use error::RpcError;
 pub use events::{EventReader, RoomEvent};
 pub use listing::{Listed, Listing};
 pub use message::Plan;
 pub use rpc::{Method, receive};
 pub use session::Session;
 pub use step::Step;
-pub use task::{Receipt, SignedReceipt, State, Task, TaskId};
-pub use wire::{EXTENSION, Responder};
+
+pub use crate::dialect::a2a::{
+    EXTENSION, LastCall, Progress, Receipt, Responder, RpcError, State, Task, TaskId,
+};
+use crate::dialect::a2a::{error, wire};

@@ -4,7 +4,7 @@ use quorate_base::fields::parse_json;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use super::RpcError;
+use super::{RpcError, error::Kind};
 
 /// The GRP extension's members of any `metadata`.
 #[derive(Default, Deserialize)]
@@ -38,6 +38,9 @@ pub(super) enum Role {
     Participant,
 }
 
-pub(super) fn parse<T: DeserializeOwned>(params: Value) -> Result<T, RpcError> {
-    Ok(parse_json(&params.to_string())?)
+pub(super) fn parse<T: DeserializeOwned>(params: &str) -> Result<T, RpcError> {
+    match params.starts_with('{') {
+        true => Ok(parse_json(params)?),
+        false => Err(Kind::InvalidParams.because("params: must be an object")),
+    }
 }

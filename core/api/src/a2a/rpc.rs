@@ -2,7 +2,7 @@
 
 use quorate_base::text::quote;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{json, value::RawValue};
 
 use super::{
     Listing, Plan, Responder, RpcError, Session, Step, TaskId,
@@ -29,8 +29,12 @@ pub enum Method {
 }
 
 /// A request that is refused before any room is called is answered here, as the `Err`.
-pub fn receive(request: &HttpRequest) -> Result<(Responder, Session, Method), HttpResponse> {
-    let mut responder = Responder::new(request);
+/// `message_id` names the reply's own message.
+pub fn receive(
+    request: &HttpRequest,
+    message_id: String,
+) -> Result<(Responder, Session, Method), HttpResponse> {
+    let mut responder = Responder::new(request, message_id);
     match read_request(request, &mut responder) {
         Ok((session, method)) => Ok((responder, session, method)),
         Err(error) => Err(responder.failure(&error)),
@@ -46,7 +50,7 @@ fn read_request(
         let why = "POST each JSON-RPC request; /.well-known/agent-card.json describes them";
         return Err(Kind::InvalidRequest.because(why).with_status(405));
     }
-    let message = Message::<Map<String, Value>>::read(request.body).map_err(|(id, error)| {
+    let message = Message::<&RawValue>::read(request.body).map_err(|(id, error)| {
         responder.id = id;
         error
     })?;
@@ -56,7 +60,10 @@ fn read_request(
     };
     let (edition, method) = negotiate(request, &method)?;
     responder.edition = edition;
-    read_method(request, edition, method, message.params.unwrap_or_default().into())
+    let params = message.params.map_or("{}", RawValue::get);
+    let (session, method) = read_method(request, edition, method, params)?;
+    responder.names_result = !matches!(method, Method::Get | Method::Cancel(_));
+    Ok((session, method))
 }
 
 /// A2A negotiates by major and minor version, and a patch number makes no difference.
@@ -90,7 +97,7 @@ fn read_method(
     request: &HttpRequest,
     edition: Edition,
     method: &str,
-    params: Value,
+    params: &str,
 ) -> Result<(Session, Method), RpcError> {
     let about_task = |params, method: fn(Metadata) -> Method| {
         let TaskParams { id, metadata } = parse(params)?;

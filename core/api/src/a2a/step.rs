@@ -1,6 +1,6 @@
 //! The unit that a message is broken into: one call of a room.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::Op;
 
@@ -19,6 +19,16 @@ impl Step {
             if let Value::Object(members) = arguments { members } else { Map::new() };
         arguments.retain(|_, value| !value.is_null());
         Self { op, arguments, idempotency_key: None }
+    }
+
+    /// Reads a task. Without a number, that of the room's current decision.
+    pub fn task(seq: Option<u32>) -> Self {
+        let decision = seq.map_or("current".to_owned(), |seq| seq.to_string());
+        Self::new(Op::Decision, json!({ "decision": decision }))
+    }
+
+    pub fn receipt(seq: u32) -> Self {
+        Self::new(Op::Receipt, json!({ "decision": seq.to_string() }))
     }
 
     pub fn gives_seat(&self) -> bool {

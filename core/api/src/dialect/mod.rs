@@ -1,5 +1,6 @@
 //! How a room's reply or refusal is put to its caller, by the transport that the call came by.
 
+pub mod a2a;
 pub mod mcp;
 
 use quorate_base::{
@@ -16,6 +17,7 @@ use crate::http::{HttpResponse, MediaType};
 pub enum Dialect {
     Rest,
     Mcp(mcp::Responder),
+    A2a(Box<a2a::LastCall>),
 }
 
 /// Whether a hint names a call by its REST path or by its MCP tool.
@@ -29,13 +31,21 @@ impl Dialect {
     /// Wraps one piece of a reply's JSON. The wrapped pieces, in order, are the response's body.
     pub fn frame(&self, piece: String, is_first: bool, is_last: bool) -> String {
         match self {
-            Self::Rest => piece,
+            Self::Rest | Self::A2a(_) => piece,
             Self::Mcp(responder) => responder.frame(&piece, is_first, is_last),
         }
     }
 
+    /// The status and headers of a success.
+    pub fn head(&self) -> HttpResponse {
+        match self {
+            Self::A2a(last) => last.responder.head(MediaType::Json),
+            _ => HttpResponse::new(200, MediaType::Json, ""),
+        }
+    }
+
     pub fn success(&self, json: String) -> HttpResponse {
-        HttpResponse::new(200, MediaType::Json, self.frame(json, true, true))
+        HttpResponse { body: self.frame(json, true, true), ..self.head() }
     }
 
     pub fn failure(&self, error: &ApiError, request_id: &str, site: Option<&Site>) -> HttpResponse {
@@ -43,6 +53,10 @@ impl Dialect {
         let mut response = match self {
             Self::Mcp(responder) => responder.tool_error(&envelope, error.asks_for_sign_in()),
             Self::Rest => HttpResponse::new(error.code.http_status(), MediaType::Json, envelope),
+            Self::A2a(last) => {
+                let response = last.failure(error.clone().into());
+                return site.into_iter().fold(response, HttpResponse::with_challenge);
+            }
         };
         response
             .headers

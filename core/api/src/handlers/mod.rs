@@ -9,5 +9,6 @@ mod mail;
 mod membership;
 mod reading;
 mod seen;
+mod tasks;
 mod waiting;
 mod watching;

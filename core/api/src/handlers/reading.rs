@@ -5,6 +5,7 @@ use quorate_room::{DecisionView, refusal::Refusal};
 
 use super::context::{Context, Handled};
 use crate::{
+    dialect::Dialect,
     grp_cli,
     json_stream::Deferred,
     operations::{Handle, ReplyTo, op},
@@ -106,7 +107,12 @@ impl Handle<op::Decision, Reply> for Context<'_, '_> {
         let seq = self.named_decision()?;
         self.note_shown(seq)?;
         let presenter = self.presenter();
-        self.reply(&updates::one_decision(&presenter, &presenter.reader.decision(seq)?)?)
+        let view = presenter.reader.decision(seq)?;
+        let decision = updates::one_decision(&presenter, &view)?;
+        match &self.call.dialect {
+            Dialect::A2a(last) => self.reply_with_task(decision, last),
+            _ => self.reply(&decision),
+        }
     }
 }
 

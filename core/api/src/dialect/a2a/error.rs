@@ -8,7 +8,7 @@ use crate::jsonrpc;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(i32)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Parse = jsonrpc::PARSE_ERROR,
     InvalidRequest = jsonrpc::INVALID_REQUEST,
     MethodNotFound = jsonrpc::METHOD_NOT_FOUND,
@@ -25,7 +25,7 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    pub(super) fn because(self, message: impl Into<String>) -> RpcError {
+    pub(crate) fn because(self, message: impl Into<String>) -> RpcError {
         RpcError { kind: self, status: 200, message: message.into(), info: Map::new() }
     }
 
@@ -50,10 +50,10 @@ impl Kind {
 pub struct RpcError {
     kind: Kind,
     /// The HTTP status, which is where A2A clients look for a refused credential.
-    pub(super) status: u16,
+    pub(crate) status: u16,
     message: String,
     /// Every value is a string, as `google.rpc.ErrorInfo` requires.
-    pub(super) info: Map<String, Value>,
+    pub(crate) info: Map<String, Value>,
 }
 
 impl RpcError {
@@ -87,16 +87,16 @@ impl RpcError {
         seconds.into_iter().fold(self, |error, it| error.with(RETRY_AFTER, it.to_string()))
     }
 
-    pub(super) fn with_status(self, status: u16) -> Self {
+    pub(crate) fn with_status(self, status: u16) -> Self {
         Self { status, ..self }
     }
 
-    pub(super) fn with(mut self, name: &str, value: String) -> Self {
+    pub(crate) fn with(mut self, name: &str, value: String) -> Self {
         self.info.insert(name.to_owned(), value.into());
         self
     }
 
-    pub(super) fn to_jsonrpc(&self) -> jsonrpc::Error {
+    pub(crate) fn to_jsonrpc(&self) -> jsonrpc::Error {
         let info = json!({
             "@type": "type.googleapis.com/google.rpc.ErrorInfo",
             "reason": self.kind.reason(),
@@ -107,7 +107,7 @@ impl RpcError {
     }
 }
 
-pub(super) fn no_push_notifications() -> RpcError {
+pub(crate) fn no_push_notifications() -> RpcError {
     Kind::NoPushNotifications.because(
         "there are no push notifications: subscribe, or use the register_webhook operation",
     )
@@ -125,7 +125,7 @@ impl From<jsonrpc::Error> for RpcError {
     }
 }
 
-pub(super) const RETRY_AFTER: &str = "grp:retry_after";
+pub(crate) const RETRY_AFTER: &str = "grp:retry_after";
 
 impl From<ApiError> for RpcError {
     fn from(error: ApiError) -> Self {

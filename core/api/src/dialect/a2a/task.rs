@@ -2,24 +2,24 @@
 
 use std::fmt;
 
-use quorate_base::{ids, text::quote, time::Iso};
+use quorate_base::{error, ids, site::Site, text::quote, time::Iso};
 use quorate_room::Resolution;
-use serde::{Deserialize, Deserializer, de::Error};
-use serde_json::{Value, json};
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
+use serde_json::value::{RawValue, to_raw_value};
 
-use super::{RpcError, Step, error::Kind};
-use crate::Op;
+use super::{RpcError, error::Kind};
 pub use crate::requests::DecisionState as State;
+use crate::{json_stream::Deferred, operations::BASE_PATH, views::OneDecision};
 
 /// `<slug>.<decision number>`. A bare slug stands for the room's current decision.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TaskId {
     pub slug: String,
     pub seq: Option<u32>,
 }
 
 impl TaskId {
-    pub(super) fn parse(text: &str) -> Result<Self, RpcError> {
+    pub(crate) fn parse(text: &str) -> Result<Self, RpcError> {
         let (slug, seq) = text.split_once('.').map_or((text, None), |(slug, n)| (slug, Some(n)));
         match seq.map(str::parse).transpose() {
             Ok(seq) if ids::is_slug(slug) && seq != Some(0) => Ok(Self { slug: slug.into(), seq }),
@@ -31,7 +31,7 @@ impl TaskId {
     }
 
     /// `None` if the two cannot be the same task.
-    pub(super) fn narrowed_by(self, other: &Self) -> Option<Self> {
+    pub(crate) fn narrowed_by(self, other: &Self) -> Option<Self> {
         let agree = self.slug == other.slug && self.seq.zip(other.seq).is_none_or(|(a, b)| a == b);
         agree.then(|| Self { seq: self.seq.or(other.seq), slug: self.slug })
     }
@@ -44,39 +44,42 @@ impl fmt::Display for TaskId {
     }
 }
 
-/// A decision's summary, which is passed on whole, and the few members that decide its task's state.
-pub(super) struct Decision {
-    pub row: Value,
-    facts: Facts,
+/// A decision's summary, which is passed on whole, and the few members that its task depends on.
+pub(crate) struct Decision {
+    pub row: Box<RawValue>,
+    pub facts: Facts,
 }
 
 #[derive(Deserialize)]
-struct Facts {
+pub(crate) struct Facts {
+    pub id: String,
     seq: u32,
     agreement: bool,
     resolved_outcome: Option<Resolution>,
     summary: Option<String>,
+    pub receipt_hash: Option<String>,
 }
 
 impl<'de> Deserialize<'de> for Decision {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let row = Value::deserialize(deserializer)?;
-        Ok(Self { facts: Facts::deserialize(&row).map_err(D::Error::custom)?, row })
+        let row = Box::<RawValue>::deserialize(deserializer)?;
+        Ok(Self { facts: serde_json::from_str(row.get()).map_err(D::Error::custom)?, row })
     }
 }
 
-/// It is read from the reply to [`Task::receipt_request`].
-#[derive(Deserialize)]
-pub struct SignedReceipt {
-    pub receipt_jws: String,
-}
-
-#[derive(Deserialize)]
-#[serde(from = "String")]
+#[derive(Serialize, Deserialize)]
+#[serde(untagged, from = "String")]
 pub enum Receipt {
     Signed(String),
+    /// Written from the room's storage as the response is sent.
+    Stored(Deferred<String>),
     /// Too large to pass through. The URL has it.
     Elsewhere(String),
+}
+
+impl Receipt {
+    /// A client holds a task whole, and so does the Worker while it follows one.
+    pub const MAX_BYTES: usize = 8 << 20;
 }
 
 impl From<String> for Receipt {
@@ -85,14 +88,14 @@ impl From<String> for Receipt {
     }
 }
 
-/// It is read from the reply to [`Task::request`], or from a row of a listing.
+/// It is read from the reply to `read_decision`, or from a row of a listing.
 #[derive(Deserialize)]
 pub struct Task {
-    pub(super) slug: String,
-    pub(super) decision: Decision,
-    pub(super) rules: Value,
+    pub(crate) slug: String,
+    pub(crate) decision: Decision,
+    pub(crate) rules: Box<RawValue>,
     needs_you: bool,
-    pub(super) updated_at: Iso,
+    pub(crate) updated_at: Iso,
     /// The room's last event when the task was read.
     pub current_through: u64,
     #[serde(rename = "receipt_jws")]
@@ -100,14 +103,31 @@ pub struct Task {
 }
 
 impl Task {
-    /// Without a number, for the room's current decision.
-    pub fn request(seq: Option<u32>) -> Step {
-        let decision = seq.map_or("current".to_owned(), |seq| seq.to_string());
-        Step::new(Op::Decision, json!({ "decision": decision }))
+    /// Without its receipt.
+    pub(crate) fn of(view: OneDecision) -> error::Result<Self> {
+        let (row, summary) = (to_raw_value(&view.decision)?, view.decision);
+        let facts = Facts {
+            id: summary.id.to_owned(),
+            seq: summary.seq,
+            agreement: summary.agreement,
+            resolved_outcome: summary.resolved_outcome,
+            summary: summary.summary.map(Into::into),
+            receipt_hash: summary.receipt_hash,
+        };
+        Ok(Self {
+            slug: view.slug.to_owned(),
+            decision: Decision { row, facts },
+            rules: to_raw_value(&view.rules)?,
+            needs_you: view.needs_you,
+            updated_at: view.updated_at,
+            current_through: view.current_through,
+            receipt: None,
+        })
     }
 
-    pub fn receipt_request(&self) -> Step {
-        Step::new(Op::Receipt, json!({ "decision": self.seq().to_string() }))
+    pub fn receipt_elsewhere(&self, site: &Site) -> Receipt {
+        let path = format!("{BASE_PATH}/{}/decisions/{}/receipt", self.slug, self.seq());
+        Receipt::Elsewhere(site.url(&path))
     }
 
     pub fn seq(&self) -> u32 {
@@ -149,23 +169,23 @@ impl Task {
     }
 
     pub fn differs_from(&self, earlier: &Self) -> bool {
-        self.state() != earlier.state() || self.decision.row != earlier.decision.row
+        self.state() != earlier.state() || self.decision.row.get() != earlier.decision.row.get()
     }
 
-    pub(super) fn id(&self) -> String {
+    pub(crate) fn id(&self) -> String {
         TaskId { slug: self.slug.clone(), seq: Some(self.seq()) }.to_string()
     }
 
     /// Whether someone's response can change what the caller owes.
-    pub(super) fn turns_on_responses(&self) -> bool {
+    pub(crate) fn turns_on_responses(&self) -> bool {
         self.needs_you || self.is_agreement()
     }
 
-    pub(super) fn is_agreement(&self) -> bool {
+    pub(crate) fn is_agreement(&self) -> bool {
         self.decision.facts.agreement
     }
 
-    pub(super) fn headline(&self) -> &str {
+    pub(crate) fn headline(&self) -> &str {
         match self.state() {
             State::Working => "The decision is open, and needs no choice from you now.",
             State::InputRequired => "The decision awaits your choice.",
