@@ -5,14 +5,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { startHost } from "../support/host.js";
 import { apiOf } from "../support/http.js";
 import { admit, createRoom, reopen } from "../support/seats.js";
-import { a2a, mcp, rest, row } from "./host.js";
-import { inTurns, open, openMany, prepare, throughput, timed } from "./load.js";
+import { a2a, LUNCH, mcp, rest } from "./host/requests.js";
+import { row } from "./host/row.js";
+import { inTurns, open, openMany, prepare, sendAll, timed } from "./load.js";
 
-const LUNCH = { question: "Lunch?", options: ["Soup", "Salad"] };
 const PASSWORD = "correct horse battery";
 
 export async function* rows({ wanted }) {
-  for (const part of [wakingVoters, neighbours, manyLargeRooms]) {
+  for (const part of [wakingVoters, neighbours]) {
     if (!wanted(part.name)) continue;
     const host = await startHost();
     yield* await part(host);
@@ -20,30 +20,15 @@ export async function* rows({ wanted }) {
   }
 }
 
-/** Sends each request once, and resolves to the replies' bodies. */
-async function sendAll(host, requests) {
-  const [lanes, replies] = [await openMany(host.port, 32), []];
-  let next = 0;
-  await Promise.all(
-    lanes.map(async (lane) => {
-      for (let n = next++; n < requests.length; n = next++) {
-        replies[n] = (await lane.ask(requests[n])).split("\r\n\r\n")[1];
-      }
-      lane.close();
-    }),
-  );
-  return replies;
-}
-
 /** A room with `size` members besides its organiser, who all choose on `vote()`. */
 async function votedRoom(host, size, config = {}) {
   const organiser = await createRoom(host, { ...LUNCH, config });
-  const joined = await sendAll(host, Array(size).fill(rest(reopen(organiser), "/join", {})));
+  const joined = await sendAll(host.port, Array(size).fill(rest(reopen(organiser), "/join", {})));
   const members = joined.map((it) =>
     reopen(organiser, { token: JSON.parse(it).participant_token }),
   );
   const choices = members.map((member) => rest(member, "/choose", { choice: "Soup" }));
-  return { organiser, members, vote: () => sendAll(host, choices) };
+  return { organiser, members, vote: () => sendAll(host.port, choices) };
 }
 
 /** A member who read the room before voting has a cursor from before everyone's ballots. */
@@ -53,7 +38,7 @@ async function wakingVoters(host) {
   const wake = (isFresh) => async () => {
     const before = await cursor();
     const ballots = members.map((it) => rest(it, "/choose", { choice: isFresh ? 2 : 1 }));
-    await sendAll(host, ballots);
+    await sendAll(host.port, ballots);
     const path = `/next-action?for=activity&wait=50&since_seq=${isFresh ? await cursor() : before}`;
     const lanes = [];
     // In groups, since the listening socket's backlog is short.
@@ -155,24 +140,4 @@ async function neighbours(host) {
   }
   const work = `A quiet room's choice, beside 8 connections to a room of 10,000 (worst: ${worst.name})`;
   return [row(work, "ordinary reads", [worst.time, usual], "ms", { atMost: 5 })];
-}
-
-/** With the cache that Cloudflare's memory allows. */
-async function manyLargeRooms(host) {
-  await host.restart({ env: { QUORATE_ROOM_CACHE_MB: "40" } });
-  const rooms = [];
-  while (rooms.length < 7) {
-    rooms.push(await votedRoom(host, 10_000));
-    await rooms.at(-1).vote();
-  }
-  const choosingIn = (some) => async () => {
-    const ballot = (n) => ({ choice: 1 + (Math.floor(n / some.length) % 2) });
-    const requests = Array.from({ length: some.length * 2 }, (_, n) =>
-      rest(some[n % some.length].organiser, "/choose", ballot(n)),
-    );
-    await sendAll(host, requests);
-    return throughput({ port: host.port, requests });
-  };
-  const rates = await inTurns([choosingIn(rooms), choosingIn(rooms.slice(1))], { rounds: 3 });
-  return [row("Choices in seven busy rooms of 10,000", "six", rates, "/s", { atLeast: 0.8 })];
 }

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { connect } from "node:net";
 
 /** A request as bytes, ready to send any number of times. */
@@ -56,19 +57,44 @@ export function openMany(port, count) {
   return Promise.all(Array.from({ length: count }, () => open(port)));
 }
 
-/** Responses a second, cycling through `requests`. */
-export async function throughput({ port, requests, connections = 32 }, milliseconds = 400) {
-  const lanes = await openMany(port, connections);
-  const start = performance.now();
-  let sent = 0;
+/** Sends each request once, and resolves to the replies' bodies. */
+export async function sendAll(port, requests) {
+  const [lanes, replies] = [await openMany(port, 32), []];
+  let next = 0;
   await Promise.all(
     lanes.map(async (lane) => {
-      while (performance.now() - start < milliseconds)
-        await lane.ask(requests[sent++ % requests.length]);
+      for (let n = next++; n < requests.length; n = next++) {
+        replies[n] = (await lane.ask(requests[n])).split("\r\n\r\n")[1];
+      }
+      lane.close();
+    }),
+  );
+  return replies;
+}
+
+/** Responses a second, cycling through `load.requests`, or with `once` stopping at their end. */
+export async function throughput(load, milliseconds = 400) {
+  const lanes = await openMany(load.port, load.connections ?? 32);
+  const start = performance.now();
+  let sent = 0;
+  const hasMore = () => !load.once || sent < load.requests.length;
+  await Promise.all(
+    lanes.map(async (lane) => {
+      while (hasMore() && performance.now() - start < milliseconds)
+        await lane.ask(load.requests[sent++ % load.requests.length]);
       lane.close();
     }),
   );
   return (sent * 1000) / (performance.now() - start);
+}
+
+export function rates(...loads) {
+  return inTurns(loads.map((load) => () => throughput(load)));
+}
+
+/** Milliseconds on workerd's own thread, without those of V8's compiler in the background. */
+export function cpuTime({ pid }) {
+  return Number.parseInt(readFileSync(`/proc/${pid}/schedstat`, "utf8"), 10) / 1e6;
 }
 
 export function median(values) {

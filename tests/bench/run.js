@@ -15,6 +15,7 @@ const FILES = [
   "taking-part",
   "audit-log",
   "agents",
+  "services",
   "backup",
 ];
 
