@@ -203,7 +203,7 @@ fn check_every_ruled_lock(rules: Rules, early: &[Weight], late: &[Weight]) -> us
     };
     let slate = &slate(options);
     let mut ballots = every_ballot(rules.system().ballots_as(), options);
-    ballots.retain(|ballot| rules.ballot(Ok(ballot.marks().clone()), slate).is_ok());
+    ballots.retain(|ballot| rules.admit(Ok(ballot.clone())).is_ok());
     let sum = |weights: &[Weight]| weights.iter().copied().map(u64::from).sum::<u64>();
     let (responded, roll) = (sum(early), sum(early) + sum(late));
     let mut locks = 0;

@@ -3,7 +3,7 @@
 #![cfg(test)]
 
 use quorate_core::tally::{
-    Ballot, BallotError, Mechanism, Naming, Outcome, Revote, Slate, Tallies, TallyError,
+    Ballot, BallotError, Marks, Mechanism, Naming, Outcome, Revote, Slate, Tallies, TallyError,
     TallyResult, TallySettings,
 };
 use serde_json::{Value, json};
@@ -13,13 +13,7 @@ fn try_tally(mut input: Value, revotes: Vec<Revote>) -> Result<TallyResult, Tall
     let settings: TallySettings = serde_json::from_value(input).unwrap();
     let mut marks = votes.as_array().unwrap().iter().map(|vote| {
         let choice = vote["choice"].to_string();
-        let ballot = Ballot::from_json(
-            &choice,
-            settings.mechanism.ballots_as(),
-            &settings.options,
-            Naming::Text,
-        );
-        ballot.map(|ballot| ballot.marks().clone())
+        Ballot::from_json(&choice, settings.mechanism.ballots_as(), &settings.options, Naming::Text)
     });
     settings.tally(&mut marks, &[], revotes)
 }
@@ -123,6 +117,21 @@ fn a_repeated_entry_earns_nothing_extra() {
     }
     assert_eq!(read(r#"{"A":5,"1":5}"#, Mechanism::ScoreVote), repeated);
     assert_eq!(read(r#"{"A":4,"A":4}"#, Mechanism::QuadraticVote), repeated);
+}
+
+#[test]
+fn a_ballot_keeps_exactly_what_was_marked() {
+    let slate = Slate::try_from((0..20).map(|n| n.to_string()).collect::<Vec<_>>()).unwrap();
+    let rankings = (1..=20).map(|length| Marks::List((0..length).rev().collect()));
+    let odd = [0.0, -0.0, 0.001, 0.0005, 0.1 + 0.2, 4.35, 5.0_f64.next_down(), 5.0, 5e-324];
+    let scores = odd.map(|score| Marks::Amounts(vec![(7, 2.5), (3, score)]));
+    let all = rankings.map(|it| (it, Mechanism::RankedChoice));
+    for (marks, mechanism) in all.chain(scores.map(|it| (it, Mechanism::ScoreVote))) {
+        let ballot = Ballot::check(marks.clone(), mechanism, &slate).unwrap();
+        let stored = serde_json::to_string(&ballot).unwrap();
+        assert_eq!(stored, serde_json::to_string(&marks).unwrap());
+        assert_eq!(serde_json::from_str::<Ballot>(&stored).unwrap(), ballot);
+    }
 }
 
 #[test]

@@ -75,6 +75,7 @@ test("one repeated voter is found, whatever the ids look like", () => {
     (n) => `voter${n}@club.example`,
     (n) => `chair@branch${n}.example`,
     (n) => `did:web:${n}.club.example`,
+    (n) => `same-start-${n}-same-end`.replace(/^/, n % 250 === 1 ? "odd" : ""),
     (n) => (n % 2 ? "x".repeat(n) : `${n}@`),
   ];
   for (const idOf of styles) {

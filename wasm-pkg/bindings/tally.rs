@@ -3,7 +3,7 @@
 //! Each vote is a word for its form, a word for its length, and that many option indices. The
 //! numbers of a map ballot are the next ones in a second array.
 
-use quorate_tally::{BallotError, Marks, Mechanism, Revote, Shape, TallySettings, Weight};
+use quorate_tally::{Ballot, BallotError, Mechanism, Revote, Shape, Slate, TallySettings, Weight};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
@@ -23,10 +23,11 @@ struct Exceptions {
     unknown_names: Vec<String>,
 }
 
-/// `weights` is empty when no vote has one.
+/// There are `count` votes. `weights` is empty when no vote has one.
 #[wasm_bindgen]
 pub fn tally(
     settings: &str,
+    count: usize,
     words: &[u16],
     amounts: &[f64],
     weights: &[f64],
@@ -40,28 +41,44 @@ pub fn tally(
     };
     let weights = weights.iter().enumerate().map(weight).collect::<Result<Vec<_>, _>>()?;
     let mechanism = settings.mechanism.ballots_as();
-    let votes = Votes { mechanism, words, amounts, unknown_names: unknown_names.into_iter() };
+    let (slate, unknown_names) = (&settings.options, unknown_names.into_iter());
+    let votes = Votes { mechanism, slate, left: count, words, amounts, unknown_names };
     result(&settings.tally(votes, &weights, revotes)?)
 }
 
 struct Votes<'a> {
     mechanism: Mechanism,
+    slate: &'a Slate,
+    left: usize,
     words: &'a [u16],
     amounts: &'a [f64],
     unknown_names: std::vec::IntoIter<String>,
 }
 
 impl Iterator for Votes<'_> {
-    type Item = Result<Marks, BallotError>;
+    type Item = Result<Ballot, BallotError>;
 
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.left, Some(self.left))
+    }
+
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
+        self.left = self.left.checked_sub(1)?;
         let form = *self.words.split_off_first()?;
         let length = usize::from(*self.words.split_off_first()?);
         let options = self.words.split_off(..length)?;
         Some(match form {
-            ONE => Ok(Marks::One(*options.first()?)),
-            LIST => Ok(Marks::List(options.to_vec())),
-            AMOUNTS => Ok(Marks::amounts(options, self.amounts.split_off(..length)?)),
+            ONE => Ballot::check_one(*options.first()?, self.mechanism, self.slate),
+            LIST => Ballot::check_list(options, self.mechanism, self.slate),
+            AMOUNTS => {
+                let amounts = self.amounts.split_off(..length)?.iter().copied();
+                Ballot::check_amounts(
+                    options.iter().copied().zip(amounts),
+                    self.mechanism,
+                    self.slate,
+                )
+            }
             UNKNOWN_NAME => Err(BallotError::UnknownOption(self.unknown_names.next()?)),
             NESTED_LIST if self.mechanism.shape() == Shape::Ranking => {
                 Err(BallotError::EqualRanks(self.mechanism))

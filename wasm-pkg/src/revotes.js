@@ -2,7 +2,9 @@
 
 /** @typedef {{voter_id: string}} Cast */
 
-const ENDING = 6;
+/** How many characters of an id are hashed, from each end of the part in which ids differ. */
+const EDGE = 4;
+const SAMPLES = 8;
 
 // Kept between calls, because fresh memory costs as much as filling it.
 let slots = new Int32Array(0);
@@ -26,26 +28,28 @@ export function findRevotes(votes) {
 
 /**
  * A shortcut that is worth more than 15% of a plurality count in the benchmark, because a Set of
- * 10,000 ids takes longer than counting their ballots. It files each id in a plain table, under the
- * part in which ids tend to differ: an e-mail address's name, or else the last few characters. It
- * gives up as soon as an id repeats, or those parts prove too alike.
+ * 10,000 ids takes longer than counting their ballots. It files each id in a plain table, under both
+ * ends of the part in which ids differ. It gives up as soon as an id repeats, or those prove too alike.
  * @param {readonly Cast[]} votes
  */
 function areSurelyDistinct(votes) {
+  if (votes.length < 2) return true;
   const bits = 33 - Math.clz32(votes.length);
   const size = 2 ** bits;
   if (slots.length < 2 * size) slots = new Int32Array(2 * size);
   // Each slot is a hash, which is never zero, and the position of the vote that has it.
   const table = slots.fill(0, 0, 2 * size);
-  const areAddresses = votes[0]?.voter_id.includes("@");
+  const { before, after, areAddresses } = sharedParts(votes);
   let detours = 0;
   for (let position = 0; position < votes.length; position++) {
     const id = votes[position].voter_id;
     const at = areAddresses ? id.indexOf("@") : -1;
-    const end = at < 0 ? id.length : at;
-    let hash = 0;
-    for (let i = at < 0 ? Math.max(0, end - ENDING) : 0; i < end; i++) {
-      hash = Math.imul(hash ^ id.charCodeAt(i), 0x9e3779b1);
+    const end = at < 0 ? id.length - after : at;
+    const edge = Math.min(EDGE, (end - before + 1) >> 1);
+    let hash = id.length;
+    for (let i = 0; i < edge; i++) {
+      const pair = id.charCodeAt(before + i) ^ (id.charCodeAt(end - 1 - i) << 11);
+      hash = Math.imul(hash ^ (hash >>> 15) ^ pair, 0x9e3779b1);
     }
     hash |= 1;
     let slot = hash >>> (32 - bits);
@@ -57,4 +61,24 @@ function areSurelyDistinct(votes) {
     table[2 * slot + 1] = position;
   }
   return true;
+}
+
+/**
+ * How many characters a sample of ids share at each end, and whether all are e-mail addresses, in
+ * which the name tells more than the domain.
+ * @param {readonly Cast[]} votes
+ */
+function sharedParts(votes) {
+  const first = votes[0].voter_id;
+  let [before, after, areAddresses] = [first.length, first.length, first.includes("@")];
+  for (let sample = 1; sample <= SAMPLES; sample++) {
+    const id = votes[Math.ceil((sample * (votes.length - 1)) / SAMPLES)].voter_id;
+    const shortest = Math.min(id.length, first.length);
+    const [mostBefore, mostAfter] = [Math.min(before, shortest), Math.min(after, shortest)];
+    before = after = 0;
+    while (before < mostBefore && id[before] === first[before]) before++;
+    while (after < mostAfter && id.at(-1 - after) === first.at(-1 - after)) after++;
+    areAddresses &&= id.includes("@");
+  }
+  return { before, after, areAddresses };
 }

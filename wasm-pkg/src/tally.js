@@ -40,7 +40,8 @@ export function tally(election) {
   if (!Array.isArray(votes)) throw new TypeError("votes: expected an array");
   const { words, amounts, weights, unknown_names } = pack(votes, settings.options);
   const exceptions = JSON.stringify({ revotes: findRevotes(votes), unknown_names });
-  return JSON.parse(wasm.tally(json("election", settings), words, amounts, weights, exceptions));
+  const written = json("election", settings);
+  return JSON.parse(wasm.tally(written, votes.length, words, amounts, weights, exceptions));
 }
 
 /**

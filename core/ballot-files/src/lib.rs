@@ -10,11 +10,14 @@ mod sheet;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use foldhash::HashMap;
-use quorate_tally::{Motion, Revote, RuleSet, System, TallyResult, TallySettings, Weight};
+use quorate_tally::{Ballot, Motion, Revote, RuleSet, System, TallyResult, TallySettings, Weight};
 use serde::{Deserialize, Serialize};
 
-use file::BallotFile;
+use file::{BallotFile, Row};
 pub use file::{FileError, MAX_BYTES, MAX_ROWS};
+
+/// How much of a file that is not UTF-8 is read to guess its encoding.
+const ENCODING_SAMPLE_BYTES: usize = 32 << 10;
 
 /// How to read and count a file.
 #[derive(Debug, Deserialize)]
@@ -92,8 +95,8 @@ pub fn count(bytes: &[u8], request: &Request) -> Result<FileCount, FileError> {
         eligible_weight: None,
         participating_weight: None,
     };
-    let mut result =
-        settings.tally(&mut rows.into_iter().map(|row| row.marks), &weights, revotes)?;
+    let check = |row: Row| Ballot::check(row.marks?, mechanism.ballots_as(), &settings.options);
+    let mut result = settings.tally(rows.into_iter().map(check), &weights, revotes)?;
     let locate = |position| InvalidRow {
         row: numbers.get(position).copied().unwrap_or(0),
         ballots: ballots_at(position),
@@ -117,10 +120,18 @@ pub fn count(bytes: &[u8], request: &Request) -> Result<FileCount, FileError> {
 
 /// The encoding in which a text file was most likely saved.
 pub fn encoding_of(bytes: &[u8]) -> &'static encoding_rs::Encoding {
+    if let Some((declared, _)) = encoding_rs::Encoding::for_bom(bytes) {
+        return declared;
+    }
+    if str::from_utf8(bytes).is_ok() {
+        return encoding_rs::UTF_8;
+    }
+    // The detector is slow, and learns only from lines that are not ASCII.
+    let telling = bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| !line.is_ascii());
+    let sample: Vec<u8> = telling.flatten().copied().take(ENCODING_SAMPLE_BYTES).collect();
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
-    let declared = encoding_rs::Encoding::for_bom(bytes);
-    declared.map_or_else(|| detector.guess(None, Utf8Detection::Allow), |(encoding, _)| encoding)
+    detector.feed(&sample, sample.len() < ENCODING_SAMPLE_BYTES);
+    detector.guess(None, Utf8Detection::Allow)
 }
 
 fn read(bytes: &[u8], request: &Request) -> Result<BallotFile, FileError> {
@@ -131,7 +142,7 @@ fn read(bytes: &[u8], request: &Request) -> Result<BallotFile, FileError> {
     if text.contains('\0') {
         return Err(FileError::NotText);
     }
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = with_line_feeds(&text);
     let (has_columns, has_options) = (!request.columns.is_empty(), !request.options.is_empty());
     let file = match blt::is_blt(&text) {
         true if has_columns || has_options => return Err(FileError::BltHasItsOwnOptions),
@@ -147,4 +158,15 @@ fn read(bytes: &[u8], request: &Request) -> Result<BallotFile, FileError> {
         true => Err(FileError::NoBallots),
         false => Ok(file),
     }
+}
+
+/// Lines may end in CR LF or in CR alone.
+fn with_line_feeds(text: &str) -> String {
+    let mut lines = text.split('\r');
+    let mut fed = String::with_capacity(text.len());
+    fed.extend(lines.next());
+    for line in lines {
+        fed.extend([if line.starts_with('\n') { "" } else { "\n" }, line]);
+    }
+    fed
 }

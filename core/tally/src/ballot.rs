@@ -1,10 +1,11 @@
 //! Which ballots count.
 
 use quorate_base::text::quote;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{
     mechanism::{CREDITS_PER_VOTER, MAX_SCORE, Mechanism, Shape},
+    packed::Packed,
     slate::{OptionIx, Slate},
 };
 
@@ -17,17 +18,26 @@ pub enum Marks {
     Amounts(Vec<(OptionIx, f64)>),
 }
 
-impl Marks {
-    /// Gives each option the amount in the same position.
-    pub fn amounts(options: &[OptionIx], amounts: &[f64]) -> Self {
-        Self::Amounts(options.iter().copied().zip(amounts.iter().copied()).collect())
+/// Marks that count under the mechanism and slate that they were checked against.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ballot(Packed);
+
+impl Serialize for Ballot {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.marks().serialize(serializer)
     }
 }
 
-/// Marks that count under the mechanism and slate that they were checked against.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Ballot(Marks);
+/// For a stored ballot, which was checked when it was cast.
+impl<'de> Deserialize<'de> for Ballot {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(match Marks::deserialize(deserializer)? {
+            Marks::One(option) => Packed::One(option),
+            Marks::List(options) => Packed::list(&options),
+            Marks::Amounts(amounts) => Packed::amounts(amounts.iter().copied()),
+        }))
+    }
+}
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum BallotError {
@@ -76,14 +86,21 @@ fn shape_wanted(mechanism: Mechanism) -> &'static str {
 }
 
 /// The options that a ballot has named so far.
-#[derive(Default)]
-struct Named([u64; Slate::MAX_OPTIONS.div_ceil(64)]);
+struct Named<'a> {
+    slate: &'a Slate,
+    bits: [u64; Slate::MAX_OPTIONS.div_ceil(64)],
+}
 
-impl Named {
-    /// Whether the option is new to the ballot.
+impl<'a> Named<'a> {
+    fn on(slate: &'a Slate) -> Self {
+        Self { slate, bits: Default::default() }
+    }
+
+    /// Whether the option is on the slate, and new to the ballot.
     fn insert(&mut self, option: OptionIx) -> bool {
         let bit = 1 << (option % 64);
-        self.0.get_mut(usize::from(option / 64)).is_some_and(|word| {
+        let word = self.bits.get_mut(usize::from(option / 64));
+        word.filter(|_| self.slate.has(option)).is_some_and(|word| {
             let is_new = *word & bit == 0;
             *word |= bit;
             is_new
@@ -91,99 +108,121 @@ impl Named {
     }
 }
 
+/// Why an option could not be named.
+#[cold]
+fn refusal(option: OptionIx, slate: &Slate) -> BallotError {
+    match slate.has(option) {
+        true => BallotError::Repeated(quote(slate.text(option))),
+        false => BallotError::UnknownOption(format!("#{}", u32::from(option) + 1)),
+    }
+}
+
 impl Ballot {
+    pub fn check(marks: Marks, mechanism: Mechanism, slate: &Slate) -> Result<Self, BallotError> {
+        match marks {
+            Marks::One(option) => Self::check_one(option, mechanism, slate),
+            Marks::List(options) => Self::check_list(&options, mechanism, slate),
+            Marks::Amounts(it) => Self::check_amounts(it.iter().copied(), mechanism, slate),
+        }
+    }
+
     #[inline]
-    pub fn check(
-        mut marks: Marks,
+    pub fn check_one(
+        option: OptionIx,
         mechanism: Mechanism,
         slate: &Slate,
     ) -> Result<Self, BallotError> {
-        let on_slate = |option: OptionIx| usize::from(option) < slate.len();
-        let name = |option| quote(slate.text(option));
-        let refusal = |option: OptionIx| match on_slate(option) {
-            true => Err(BallotError::Repeated(name(option))),
-            false => Err(BallotError::UnknownOption(format!("#{}", u32::from(option) + 1))),
-        };
-        let mut named = Named::default();
-        let mut is_new = |option| on_slate(option) && named.insert(option);
-        match (mechanism.shape(), &mut marks) {
-            (Shape::Single, Marks::One(option)) if on_slate(*option) => return Ok(Self(marks)),
-            (Shape::Single, Marks::One(option)) => return refusal(*option),
-            (Shape::Approvals, Marks::List(options)) => {
-                if let Some(&unknown) = options.iter().find(|option| !on_slate(**option)) {
-                    return refusal(unknown);
-                }
-                options.retain(|option| named.insert(*option));
-                options.shrink_to_fit();
-            }
-            (Shape::Ranking, Marks::List(options)) => {
-                if let Some(&option) = options.iter().find(|option| !is_new(**option)) {
-                    return refusal(option);
-                }
-            }
-            (Shape::Scores, Marks::Amounts(scores)) => {
-                for &(option, score) in scores.iter() {
-                    if !is_new(option) {
-                        return refusal(option);
-                    }
-                    if !(0.0..=MAX_SCORE).contains(&score) {
-                        return Err(BallotError::ScoreOutOfRange(name(option)));
-                    }
-                }
-            }
-            (Shape::Credits, Marks::Amounts(allocation)) => {
-                for &(option, credits) in allocation.iter() {
-                    if !is_new(option) {
-                        return refusal(option);
-                    }
-                    if credits < 0.0 || credits.fract() != 0.0 {
-                        return Err(BallotError::FractionalCredits(name(option)));
-                    }
-                }
-            }
-            _ => return Err(BallotError::WrongShape(mechanism)),
-        }
-        let ballot = Self(marks);
-        let spent = ballot.total_amount();
         match mechanism.shape() {
-            Shape::Credits if spent > CREDITS_PER_VOTER => Err(BallotError::OverBudget(spent)),
-            _ if spent == 0.0 && ballot.listed().is_empty() => Err(BallotError::Blank),
-            _ => Ok(ballot),
+            Shape::Single if slate.has(option) => Ok(Self(Packed::One(option))),
+            Shape::Single => Err(refusal(option, slate)),
+            _ => Err(BallotError::WrongShape(mechanism)),
         }
     }
 
-    pub fn marks(&self) -> &Marks {
-        &self.0
+    #[inline]
+    pub fn check_list(
+        options: &[OptionIx],
+        mechanism: Mechanism,
+        slate: &Slate,
+    ) -> Result<Self, BallotError> {
+        let mut named = Named::on(slate);
+        match (mechanism.shape(), options.iter().find(|option| !named.insert(**option))) {
+            (Shape::Approvals | Shape::Ranking, _) if options.is_empty() => Err(BallotError::Blank),
+            (Shape::Approvals | Shape::Ranking, None) => Ok(Self(Packed::list(options))),
+            (Shape::Approvals, Some(_)) => Self::approving_once(options, slate),
+            (Shape::Ranking, Some(option)) => Err(refusal(*option, slate)),
+            _ => Err(BallotError::WrongShape(mechanism)),
+        }
+    }
+
+    /// Repeated approvals count once.
+    #[cold]
+    fn approving_once(options: &[OptionIx], slate: &Slate) -> Result<Self, BallotError> {
+        if let Some(unknown) = options.iter().find(|option| !slate.has(**option)) {
+            return Err(refusal(*unknown, slate));
+        }
+        let (mut named, mut options) = (Named::on(slate), options.to_vec());
+        options.retain(|option| named.insert(*option));
+        Ok(Self(Packed::list(&options)))
+    }
+
+    pub fn check_amounts(
+        amounts: impl Iterator<Item = (OptionIx, f64)> + Clone,
+        mechanism: Mechanism,
+        slate: &Slate,
+    ) -> Result<Self, BallotError> {
+        let are_credits = match mechanism.shape() {
+            Shape::Scores => false,
+            Shape::Credits => true,
+            _ => return Err(BallotError::WrongShape(mechanism)),
+        };
+        let (mut named, mut spent) = (Named::on(slate), 0.0);
+        for (option, amount) in amounts.clone() {
+            if !named.insert(option) {
+                return Err(refusal(option, slate));
+            }
+            if are_credits && (amount < 0.0 || amount.fract() != 0.0) {
+                return Err(BallotError::FractionalCredits(quote(slate.text(option))));
+            }
+            if !are_credits && !(0.0..=MAX_SCORE).contains(&amount) {
+                return Err(BallotError::ScoreOutOfRange(quote(slate.text(option))));
+            }
+            spent += amount;
+        }
+        if are_credits && spent > CREDITS_PER_VOTER {
+            return Err(BallotError::OverBudget(spent));
+        }
+        if spent == 0.0 { Err(BallotError::Blank) } else { Ok(Self(Packed::amounts(amounts))) }
+    }
+
+    /// Unpacks the ballot, which allocates. Counts read [`Self::listed`] and [`Self::amounts`].
+    pub fn marks(&self) -> Marks {
+        match &self.0 {
+            Packed::One(option) => Marks::One(*option),
+            Packed::Few(..) | Packed::Many(_) => Marks::List(self.listed().to_vec()),
+            Packed::Thousandths(_) | Packed::Floats(_) => Marks::Amounts(self.amounts().collect()),
+        }
     }
 
     /// The options of a single, approval or ranked ballot, in the voter's order.
+    #[inline]
     pub fn listed(&self) -> &[OptionIx] {
-        match &self.0 {
-            Marks::One(option) => std::slice::from_ref(option),
-            Marks::List(options) => options,
-            Marks::Amounts(_) => &[],
-        }
+        self.0.listed()
     }
 
-    /// The sum of a map ballot's scores or credits.
-    pub fn total_amount(&self) -> f64 {
-        match &self.0 {
-            Marks::Amounts(amounts) => amounts.iter().map(|(_, amount)| amount).sum(),
-            _ => 0.0,
-        }
+    /// A map ballot's scores or credits, in the voter's order.
+    pub fn amounts(&self) -> impl Iterator<Item = (OptionIx, f64)> {
+        self.0.each_amount()
     }
 
     /// Reports what the ballot adds to each option's total. A ranking supports its first place.
+    #[inline]
     pub(crate) fn for_each_support(&self, shape: Shape, mut add: impl FnMut(OptionIx, f64)) {
-        match (&self.0, shape) {
-            (Marks::Amounts(credits), Shape::Credits) => {
-                credits.iter().for_each(|&(option, credits)| add(option, credits.sqrt()));
-            }
-            (Marks::Amounts(scores), _) => {
-                scores.iter().for_each(|&(option, score)| add(option, score));
-            }
-            (_, Shape::Ranking) => self.listed().iter().take(1).for_each(|&first| add(first, 1.0)),
-            _ => self.listed().iter().for_each(|&option| add(option, 1.0)),
+        match shape {
+            Shape::Credits => self.amounts().for_each(|(option, it)| add(option, it.sqrt())),
+            Shape::Scores => self.amounts().for_each(|(option, score)| add(option, score)),
+            Shape::Ranking => self.listed().iter().take(1).for_each(|&first| add(first, 1.0)),
+            Shape::Single | Shape::Approvals => self.listed().iter().for_each(|&it| add(it, 1.0)),
         }
     }
 }

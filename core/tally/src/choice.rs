@@ -56,7 +56,7 @@ impl Ballot {
         if mechanism.shape() != Shape::Single {
             return Self::check(read(choice, mechanism, slate)?, mechanism, slate);
         }
-        Self::check(Marks::One(Names::text(slate, choice)?), mechanism, slate)
+        Self::check_one(Names::text(slate, choice)?, mechanism, slate)
     }
 
     pub fn on<'a>(&'a self, slate: &'a Slate) -> Choice<'a> {
@@ -75,7 +75,7 @@ impl Choice<'_> {
     /// The text that a receipt signs: the option itself, or the JCS of an array or map.
     pub fn to_signed(self) -> serde_json::Result<String> {
         match self.ballot.marks() {
-            Marks::One(option) => Ok(self.slate.text(*option).to_owned()),
+            Marks::One(option) => Ok(self.slate.text(option).to_owned()),
             // Plain JSON of an array of strings is already canonical, and much faster to write.
             Marks::List(_) => serde_json::to_string(&self),
             Marks::Amounts(_) => serde_json_canonicalizer::to_string(&self),
@@ -101,7 +101,7 @@ impl Choice<'_> {
 impl Serialize for Choice<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let text = |option: &OptionIx| self.slate.text(*option);
-        match self.ballot.marks() {
+        match &self.ballot.marks() {
             Marks::One(option) => serializer.serialize_str(text(option)),
             Marks::List(options) => serializer.collect_seq(options.iter().map(text)),
             Marks::Amounts(amounts) => serializer
@@ -196,7 +196,7 @@ impl<'de, N: Names> Visitor<'de> for Many<'_, N> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut names: A) -> Result<Marks, A::Error> {
-        let mut options = Vec::with_capacity(16);
+        let mut options = Vec::with_capacity(32);
         while let Some(option) = names.next_element_seed(self.0)? {
             options.push(option);
         }
@@ -204,7 +204,7 @@ impl<'de, N: Names> Visitor<'de> for Many<'_, N> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Marks, A::Error> {
-        let mut amounts = Vec::new();
+        let mut amounts = Vec::with_capacity(32);
         while let Some(option) = entries.next_key_seed(self.0)? {
             amounts.push((option, entries.next_value()?));
         }

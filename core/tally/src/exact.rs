@@ -4,12 +4,7 @@
 //! Credits add up to whole multiples of √1, √2, √3, √5, √6 and √7, and two such sums are equal
 //! only when all their multiples are.
 
-use crate::{
-    ballot::{Ballot, Marks},
-    decimal::Decimal,
-    mechanism::Shape,
-    order::descending,
-};
+use crate::{ballot::Ballot, decimal::Decimal, mechanism::Shape, order::descending};
 
 /// What a total counts multiples of.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,7 +57,7 @@ fn totals(
     }
     let mut multiples: Vec<(Unit, Vec<u128>)> = Vec::new();
     for (ballot, weight) in ballots {
-        for &(option, amount) in amounts(ballot) {
+        for (option, amount) in ballot.amounts() {
             let Some(&Some(place)) = places.get(usize::from(option)) else { continue };
             let (unit, times) = match shape {
                 Shape::Credits => Unit::of_credits(amount),
@@ -83,13 +78,6 @@ fn totals(
         totals.iter_mut().zip(sums).for_each(|(total, times)| total.add_multiple(&unit, times));
     }
     totals
-}
-
-fn amounts(ballot: &Ballot) -> &[(u16, f64)] {
-    match ballot.marks() {
-        Marks::Amounts(amounts) => amounts,
-        _ => &[],
-    }
 }
 
 /// The nearest `f64` to each total, lowered by a last digit where that is needed to keep unequal
@@ -137,8 +125,7 @@ pub(crate) fn correct(sums: &mut [f64], shape: Shape, ballots: &[&Ballot]) -> bo
     let is_doubtful = |group: &&[usize]| matches!(group, [first, _, ..] if sum(*first) > 0.0);
     let groups: Vec<&[usize]> = order.chunk_by(are_close).filter(is_doubtful).collect();
     // Eighths are the same in binary as in decimal, and add up without rounding.
-    let is_exact =
-        |ballot: &&Ballot| amounts(ballot).iter().all(|(_, it)| (it * 8.0).fract() == 0.0);
+    let is_exact = |ballot: &&Ballot| ballot.amounts().all(|(_, it)| (it * 8.0).fract() == 0.0);
     if groups.is_empty() || (shape == Shape::Scores && ballots.iter().all(is_exact)) {
         return false;
     }

@@ -15,6 +15,7 @@ mod lock;
 mod mechanism;
 mod naming;
 mod order;
+mod packed;
 mod pairwise;
 mod parameters;
 mod rules;

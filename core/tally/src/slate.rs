@@ -161,6 +161,11 @@ impl Slate {
         self.options.is_empty()
     }
 
+    #[inline]
+    pub(crate) fn has(&self, option: OptionIx) -> bool {
+        usize::from(option) < self.len()
+    }
+
     /// The option's text; empty for a position beyond the slate.
     pub fn text(&self, option: OptionIx) -> &str {
         self.options.get(usize::from(option)).map_or("", String::as_str)

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ballot::{Ballot, BallotError, Marks},
+    ballot::{Ballot, BallotError},
     count::{Arithmetic, Count, Election, Outcome},
     parameters::{Parameters, Tallies},
     rules::{Base, Motion, Quantity, RuleSet, RuledElection, Rules, RulesError, System, Weight},
@@ -122,22 +122,23 @@ pub enum TallyError {
 }
 
 impl TallySettings {
-    /// Counts `votes`, each of which is its marks or the reason that it has none. `weights` has one
-    /// for each vote, or is empty if all weigh one. A voter's last vote replaces the others, even
-    /// when it does not count itself.
+    /// Counts `votes`, each of which is a ballot that was checked against these options and the
+    /// mechanism's `ballots_as`, or the reason that it has none. `weights` has one for each vote, or
+    /// is empty if all weigh one. A voter's last vote replaces the others, even when it does not
+    /// count itself.
     pub fn tally(
         &self,
-        votes: impl Iterator<Item = Result<Marks, BallotError>>,
+        votes: impl Iterator<Item = Result<Ballot, BallotError>>,
         weights: &[Weight],
         revotes: Vec<Revote>,
     ) -> Result<TallyResult, TallyError> {
         let rules = self.rules(None, None)?;
         let mut invalid_ballots = Vec::new();
-        let check = |(position, marks)| {
+        let check = |(position, ballot)| {
             let note = |error: BallotError| {
                 invalid_ballots.push(InvalidBallot { position, reason: error.to_string() });
             };
-            rules.ballot(marks, &self.options).map_err(note).ok()
+            rules.admit(ballot).map_err(note).ok()
         };
         let mut checked: Vec<Option<Ballot>> = votes.enumerate().map(check).collect();
         for revote in &revotes {
@@ -159,7 +160,9 @@ impl TallySettings {
                 checked.iter().zip(weights).filter_map(|(it, weight)| Some((it.as_ref()?, weight)));
             self.count_by_rules(&weighed.collect::<Vec<_>>(), participating, is_weighted)?
         } else {
-            self.count_as_grp(&checked.iter().flatten().collect::<Vec<_>>(), participating)
+            let mut ballots = Vec::with_capacity(checked.len());
+            checked.iter().flatten().for_each(|ballot| ballots.push(ballot));
+            self.count_as_grp(&ballots, participating)
         };
         let text = |option: &OptionIx| self.options.text(*option).to_owned();
         Ok(TallyResult {

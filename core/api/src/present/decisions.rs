@@ -69,7 +69,7 @@ pub fn ballot(ballot: &Ballot, slate: &Slate) -> (Value, Option<u32>) {
     // Whole numbers are shown without a fraction.
     let number =
         |amount: f64| if amount.fract() == 0.0 { Value::from(amount as u8) } else { amount.into() };
-    match ballot.marks() {
+    match &ballot.marks() {
         Marks::One(option) => (name(option).into(), Some(u32::from(*option) + 1)),
         Marks::List(options) => (options.iter().map(name).collect(), None),
         Marks::Amounts(amounts) => {

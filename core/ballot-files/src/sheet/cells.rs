@@ -1,5 +1,8 @@
 //! What people and forms write in a heading or a cell.
 
+use std::cell::RefCell;
+
+use foldhash::HashMap;
 use quorate_base::text::fold;
 use quorate_tally::{Shape, Weight};
 
@@ -36,8 +39,34 @@ pub(super) fn rank(text: &str) -> Option<u16> {
     spelled.or(digits.parse().ok().filter(|_| digits.len() < text.len()))
 }
 
-/// A cell in an option's column: its rank, its amount, one for a tick, and zero for no mark.
-pub(super) fn mark(cell: &str, shape: Shape) -> Option<f64> {
+/// Reads the cells in options' columns. It remembers them, since most repeat and words are slow to read.
+pub(super) struct MarkReader {
+    shape: Shape,
+    known: RefCell<HashMap<String, Option<f64>>>,
+}
+
+impl MarkReader {
+    /// More spellings than any column of marks has, so that a column of free text is not kept.
+    const MOST_KNOWN: usize = 10_000;
+
+    pub fn new(shape: Shape) -> Self {
+        Self { shape, known: RefCell::default() }
+    }
+
+    /// The cell's rank, its amount, one for a tick, and zero for no mark.
+    pub fn read(&self, cell: &str) -> Option<f64> {
+        let mut known = self.known.borrow_mut();
+        known.get(cell).copied().unwrap_or_else(|| {
+            let mark = mark(cell, self.shape);
+            if known.len() < Self::MOST_KNOWN {
+                known.insert(cell.to_owned(), mark);
+            }
+            mark
+        })
+    }
+}
+
+fn mark(cell: &str, shape: Shape) -> Option<f64> {
     if matches!(cell, "" | "-") {
         return Some(0.0);
     }

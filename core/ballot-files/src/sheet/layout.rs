@@ -146,10 +146,10 @@ fn layout(table: &Table, candidates: &[usize], mechanism: Mechanism) -> Result<L
     let headless = || {
         "this looks like a ballot, so add a row of headings above it, like \"choice\" or \"Rank 1\", \"Rank 2\"".to_owned()
     };
+    let marks = cells::MarkReader::new(mechanism.shape());
     let holds_marks = |column| {
-        let marks =
-            table.column(column).filter(|cell| cells::mark(cell, mechanism.shape()).is_some());
-        2 * marks.count() >= table.column(column).count()
+        let lead = |cell| if marks.read(cell).is_some() { 1 } else { -1 };
+        table.column(column).map(lead).sum::<i32>() >= 0
     };
 
     let grid = those(&|column| grid_parts(heading(column)).is_some());
@@ -191,7 +191,7 @@ fn layout(table: &Table, candidates: &[usize], mechanism: Mechanism) -> Result<L
         }
         _ if marked.len() < 2 && candidates.iter().copied().any(is_repeated) => Err(headless()),
         _ if marked.len() < 2 => Err(unclear()),
-        _ if marked.iter().all(|it| cells::mark(heading(*it), mechanism.shape()).is_some())
+        _ if marked.iter().all(|it| marks.read(heading(*it)).is_some())
             && ranks.is_empty()
             && marked.len() == table.headings.width() =>
         {

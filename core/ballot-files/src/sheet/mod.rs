@@ -9,6 +9,7 @@ use quorate_base::text::quote;
 use quorate_tally::{BallotError, Marks, Mechanism, OptionIx, Shape, Weight};
 
 use crate::file::{BallotFile, FileError, Row, listed};
+use cells::MarkReader;
 use layout::{Columns, Layout};
 use options::Options;
 use table::{Record, Table};
@@ -34,6 +35,7 @@ pub(crate) fn read(
         }
     }
 
+    let reader = MarkReader::new(mechanism.shape());
     let (mut rows, mut abstentions) = (Vec::new(), 0);
     for record in &table.records {
         let cell = |column: Option<usize>| column.map(|column| record.cell(column));
@@ -43,7 +45,7 @@ pub(crate) fn read(
         }
         let marks =
             check_is_ballot(record, &table, &columns).and_then(|()| match &columns.layout {
-                Layout::OptionPerColumn(_) => marked(record, &by_column, mechanism),
+                Layout::OptionPerColumn(_) => marked(record, &by_column, &reader, mechanism),
                 Layout::RankPerColumn(ranks) => {
                     let names = ranks.iter().map(|column| record.cell(*column));
                     listed(options.find_all(names)?, mechanism)
@@ -104,12 +106,13 @@ fn check_is_ballot(record: &Record, table: &Table, columns: &Columns) -> Result<
 fn marked(
     record: &Record,
     columns: &[(usize, OptionIx)],
+    reader: &MarkReader,
     mechanism: Mechanism,
 ) -> Result<Marks, BallotError> {
-    let mut marks = Vec::new();
+    let mut marks = Vec::with_capacity(columns.len());
     for &(column, option) in columns {
         let cell = record.cell(column);
-        let mark = cells::mark(cell, mechanism.shape()).ok_or_else(|| {
+        let mark = reader.read(cell).ok_or_else(|| {
             BallotError::Unreadable(format!(
                 "{} is not {}",
                 quote(cell),

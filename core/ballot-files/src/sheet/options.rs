@@ -11,6 +11,8 @@ pub(super) struct Options {
     /// A download spells each option exactly, while people vary case and spacing.
     is_download: bool,
     by_folded_name: HashMap<String, OptionIx>,
+    /// Cells as they were written, since most repeat and normalising one is slow.
+    by_spelling: HashMap<String, OptionIx>,
     is_overfull: bool,
 }
 
@@ -21,6 +23,7 @@ impl Options {
             is_fixed: !given.is_empty(),
             is_download,
             by_folded_name: given.iter().map(|option| fold(option)).zip(0..).collect(),
+            by_spelling: HashMap::default(),
             is_overfull: false,
         })
     }
@@ -34,6 +37,15 @@ impl Options {
     }
 
     pub fn find(&mut self, name: &str) -> Result<OptionIx, BallotError> {
+        if let Some(option) = self.by_spelling.get(name) {
+            return Ok(*option);
+        }
+        let option = self.find_new_spelling(name)?;
+        self.by_spelling.insert(name.to_owned(), option);
+        Ok(option)
+    }
+
+    fn find_new_spelling(&mut self, name: &str) -> Result<OptionIx, BallotError> {
         let name =
             if self.is_download { without_formula_guards(name).into() } else { appearance(name) };
         let alike = || self.by_folded_name.get(&fold(&name)).copied().filter(|_| !self.is_download);

@@ -52,7 +52,7 @@ impl Lists {
             self.voters += 1;
             self.votes += u32::from(ballot.is_some());
         }
-        entry.choice = ballot.map(|it| write_marks(it.marks())).transpose()?;
+        entry.choice = ballot.map(|it| write_marks(&it.marks())).transpose()?;
         self.pages.add(&entry)?;
         if let Some(inline) = &mut self.inline {
             inline.add(entry, ballot.map(|it| it.on(slate).to_signed()).transpose()?);

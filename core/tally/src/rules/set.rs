@@ -11,7 +11,7 @@ use super::{
     quantity::{Quantity, Weight, whole},
 };
 use crate::{
-    ballot::{Ballot, BallotError, Marks},
+    ballot::{Ballot, BallotError},
     choice::Naming,
     mechanism::{Mechanism, Shape},
     slate::Slate,
@@ -247,18 +247,9 @@ impl Rules {
         self.admit(Ballot::from_signed(choice, self.system.ballots_as(), slate))
     }
 
-    /// [`Ballot::check`] under these rules, for marks that may have been unreadable.
+    /// Holds a ballot that was checked as one of [`System::ballots_as`] to these rules.
     #[inline]
-    pub fn ballot(
-        &self,
-        marks: Result<Marks, BallotError>,
-        slate: &Slate,
-    ) -> Result<Ballot, BallotError> {
-        self.admit(marks.and_then(|marks| Ballot::check(marks, self.system.ballots_as(), slate)))
-    }
-
-    #[inline]
-    fn admit(&self, ballot: Result<Ballot, BallotError>) -> Result<Ballot, BallotError> {
+    pub fn admit(&self, ballot: Result<Ballot, BallotError>) -> Result<Ballot, BallotError> {
         match (ballot, self.max_choices) {
             (Ok(ballot), Some(most)) if ballot.listed().len() > usize::from(most) => {
                 Err(BallotError::TooManyChoices { named: ballot.listed().len(), most })
