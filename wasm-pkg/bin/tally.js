@@ -43,6 +43,8 @@ export const tally = {
   async run({ mechanism, seats, motion, option, column, seed, json }, path) {
     if (mechanism === undefined)
       throw new UsageError("tally needs --mechanism, such as stv or plurality");
+    // The package's larger module is needed only to word a mistake in JSON.
+    if (motion !== undefined) await import("../src/node.js");
     const request = JSON.stringify({
       mechanism,
       // JSON would turn NaN into null, which passes for no number at all.
