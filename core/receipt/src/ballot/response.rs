@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     commitment::Salt,
-    jose::{BASE64URL, Jws, SigningKey},
+    jose::{BASE64URL, Jws, SignedMessage, SigningKey},
 };
 
 /// The largest integer that JCS, and JavaScript, write exactly.
@@ -152,9 +152,10 @@ impl Signature {
         Some(Self { key, counter, bytes: BASE64URL.decode(signature).ok()?.try_into().ok()? })
     }
 
-    pub(crate) fn covers(&self, claims: ResponseClaims) -> bool {
-        let input = ResponseClaims { counter: self.counter, ..claims }.signing_input();
-        self.key.verifies(input.as_bytes(), &self.bytes)
+    /// What must verify if this is a signature of these claims.
+    pub(crate) fn over(&self, claims: ResponseClaims) -> SignedMessage {
+        let message = ResponseClaims { counter: self.counter, ..claims }.signing_input();
+        SignedMessage { key: self.key.0, message: message.into_bytes(), signature: self.bytes }
     }
 }
 

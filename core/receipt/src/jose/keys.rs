@@ -103,6 +103,12 @@ impl PublicKey {
 
     /// Strict verification, which refuses malleable signatures.
     pub fn verifies(&self, message: &[u8], signature: &[u8; 64]) -> bool {
+        // The library cannot be given a hash that was made elsewhere.
+        #[cfg(feature = "fast-signatures")]
+        if quorate_base::digest::is_hashed_natively(message.len()) {
+            let equation = super::equation::Equation::of(self.as_bytes(), message, signature);
+            return equation.is_some_and(|equation| equation.holds());
+        }
         self.0.verify_strict(message, &ed25519_dalek::Signature::from_bytes(signature)).is_ok()
     }
 }

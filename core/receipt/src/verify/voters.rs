@@ -5,8 +5,9 @@ use quorate_base::text::quote;
 
 use super::check::{Check, Doubt, counted, failed, unavailable};
 use crate::{
-    ballot::{ResponseClaims, Signature, VoterKey, Voucher},
+    ballot::{ResponseClaims, Signature, Voucher},
     claims::{Grp, SignedResponse},
+    jose::{SignedMessage, first_unverified},
 };
 
 pub(super) const NOTHING_SIGNED_BY_VOTERS: &str =
@@ -22,13 +23,15 @@ pub(super) fn check_voters(grp: &Grp) -> Check {
     let abstentions = grp.abstentions.iter().map(|it| (&*it.agent_id, (None, Some(&*it.reason))));
     let mut unsigned: HashMap<_, _> = choices.chain(abstentions).collect();
     let mut keys = HashSet::default();
+    let mut responses = Vec::with_capacity(grp.signatures.len());
     for signed in &grp.signatures {
         let Some((choice, abstain)) = unsigned.remove(&*signed.agent_id) else {
             return failed(format!("{} has a signature too many", quote(&signed.agent_id)));
         };
-        check_one(grp, signed, choice, abstain)?;
+        responses.push(Response { signed, choice, abstain });
         keys.insert(&*signed.key);
     }
+    check_signatures(grp, &responses)?;
 
     let signed = grp.signatures.len();
     let responses = grp.abstentions.len() + grp.outcome.diagnostics.cast_votes as usize;
@@ -49,39 +52,49 @@ pub(super) fn check_voters(grp: &Grp) -> Check {
     }
 }
 
-fn check_one(
-    grp: &Grp,
-    signed: &SignedResponse,
-    choice: Option<&str>,
-    abstain: Option<&str>,
-) -> Result<(), Doubt> {
-    let refuse = |why| failed(format!("the signature of {} {why}", quote(&signed.agent_id)));
-    let signature = Signature::decode(&signed.key, signed.counter, &signed.signature);
-    let (Some(signature), Some(commitments), Some(ballot)) =
-        (signature, &grp.commitments, grp.shape())
-    else {
-        return refuse("cannot be read");
+/// A signature, with the choice or the reason for abstaining that it should cover.
+struct Response<'a> {
+    signed: &'a SignedResponse<'a>,
+    choice: Option<&'a str>,
+    abstain: Option<&'a str>,
+}
+
+/// The more signatures are checked in one call, the less each costs.
+fn check_signatures(grp: &Grp, responses: &[Response]) -> Result<(), Doubt> {
+    let refuse = |response: &Response, why| {
+        failed(format!("the signature of {} {why}", quote(&response.signed.agent_id)))
     };
-    let claims = ResponseClaims {
-        abstain,
-        aud: &grp.room_id,
-        ballot,
-        choice,
-        context: &commitments.context,
-        counter: signed.counter,
-        decision_id: &grp.decision_id,
-        question: &grp.mechanism.parameters.question,
-        sequence: grp.sequence,
-    };
-    match &signed.voucher {
-        _ if !signature.covers(claims) => refuse("is not of this response to this decision"),
-        Some(voucher) if !vouches_for(voucher, signature.key) => {
-            refuse("has a voucher that does not hold")
-        }
-        _ => Ok(()),
+    let unverified = first_unverified(responses.len(), &|at| responses.get(at)?.message(grp));
+    if let Some(response) = unverified.and_then(|at| responses.get(at)) {
+        return match response.message(grp) {
+            Some(_) => refuse(response, "is not of this response to this decision"),
+            None => refuse(response, "cannot be read"),
+        };
+    }
+    match responses.iter().find(|response| response.has_bad_voucher()) {
+        Some(response) => refuse(response, "has a voucher that does not hold"),
+        None => Ok(()),
     }
 }
 
-fn vouches_for(jws: &str, key: VoterKey) -> bool {
-    Voucher::from_jws(jws).is_ok_and(|voucher| voucher.cnf.jwk == key)
+impl Response<'_> {
+    fn message(&self, grp: &Grp) -> Option<SignedMessage> {
+        let SignedResponse { key, counter, signature, .. } = self.signed;
+        Some(Signature::decode(key, *counter, signature)?.over(ResponseClaims {
+            abstain: self.abstain,
+            aud: &grp.room_id,
+            ballot: grp.shape()?,
+            choice: self.choice,
+            context: &grp.commitments.as_ref()?.context,
+            counter: *counter,
+            decision_id: &grp.decision_id,
+            question: &grp.mechanism.parameters.question,
+            sequence: grp.sequence,
+        }))
+    }
+
+    fn has_bad_voucher(&self) -> bool {
+        let names_key = |voucher: Voucher| voucher.cnf.jwk.x() == self.signed.key;
+        self.signed.voucher.as_ref().is_some_and(|jws| !Voucher::from_jws(jws).is_ok_and(names_key))
+    }
 }
