@@ -1,7 +1,8 @@
-// npm run bench [-- --grp FOLDER] [--released FOLDER] [FILE[:PART]...]
+// npm run bench [-- --grp FOLDER] [--released FOLDER] [--droop FOLDER [--blt FILE]...] [FILE[:PART]...]
 //
-// The folders have GRP's engine and SDK, and quorate-host 0.1.0, in their node_modules. A FILE is one
-// of those below, and a PART is a function in it, as in host:waking.
+// The first two folders have GRP's engine and SDK, and quorate-host 0.1.0, in their node_modules. The
+// third is a checkout of Droop, which is timed on the BLT files. The last FILE is one of those below,
+// and a PART is a function in it, as in host:waking.
 
 import { cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
@@ -20,7 +21,12 @@ const FILES = [
 ];
 
 const { values, positionals: parts } = parseArgs({
-  options: { grp: { type: "string" }, released: { type: "string" } },
+  options: {
+    grp: { type: "string" },
+    released: { type: "string" },
+    droop: { type: "string" },
+    blt: { type: "string", multiple: true },
+  },
   allowPositionals: true,
 });
 const number = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
@@ -38,6 +44,8 @@ for (const [file, only] of (parts.length > 0 ? parts : FILES).map((part) => part
   const found = await rows({
     grpPath: values.grp,
     releasedPath: values.released,
+    droopPath: values.droop,
+    bltPaths: values.blt,
     wanted: (part) => !only || part === only,
   });
   for await (const { work, against = "", ours, theirs, unit, ratio, target, met } of found) {
