@@ -138,7 +138,7 @@ impl Notice {
     }
 }
 
-impl<S: Storage> RoomServer<S> {
+impl<S: Storage + 'static> RoomServer<S> {
     /// Hand on the room's unpublished receipts before a call that may erase it.
     pub fn administer(&mut self, call: AdminCall, inputs: &mut Inputs) -> Result<AdminReply> {
         let details = self.perform(call, inputs)?;

@@ -11,7 +11,7 @@ use crate::{
     server::RoomServer,
 };
 
-impl<S: Storage> RoomServer<S> {
+impl<S: Storage + 'static> RoomServer<S> {
     pub fn next_letter(&mut self, inputs: &mut Inputs) -> Result<Option<(LetterId, Address)>> {
         self.run(inputs, |room, turn| Ok(mailing::next_letter(room, turn)?))
     }

@@ -47,12 +47,12 @@ pub struct RoomServer<S> {
     slug: String,
 }
 
-impl<S: Storage> RoomServer<S> {
+impl<S: Storage + 'static> RoomServer<S> {
     pub fn new(storage: S) -> Self {
         Self { engine: Engine::new(storage), shared_view: None, slug: String::new() }
     }
 
-    pub fn storage(&mut self) -> &mut S {
+    pub fn storage(&mut self) -> std::cell::RefMut<'_, S> {
         self.engine.storage()
     }
 

@@ -13,7 +13,7 @@ use crate::{
     room::Room,
     stored::Topic,
     turn::Turn,
-    vocabulary::{InviteIx, InviteStatus, ORGANISER, Role, SeatIx, Stage},
+    vocabulary::{InviteIx, ORGANISER, SeatIx, Stage},
 };
 
 /// The creator's questions are still announced after the room is handed over.
@@ -70,18 +70,18 @@ fn queue_for_all(
 
 /// Whether the invitee is a member, or can still become one.
 pub fn belongs(room: &Room, invite: InviteIx) -> bool {
-    room.invites.get(invite).is_ok_and(|invite| match invite.accepted {
-        Some((seat, _)) => room.roster.is_present(&seat),
-        None => invite.status() == InviteStatus::Pending,
+    room.invites.summary(invite).is_some_and(|invite| match invite.seat {
+        Some(seat) => room.roster.is_present(&seat),
+        None => invite.is_pending,
     })
 }
 
 pub fn has_yet_to_respond(room: &Room, decision: &OpenDecision, ix: InviteIx) -> bool {
-    let Ok(invite) = room.invites.get(ix) else { return false };
-    match (invite.accepted, decision.roll()) {
+    let Some(invite) = room.invites.summary(ix) else { return false };
+    match (invite.seat, decision.roll()) {
         _ if !belongs(room, ix) => false,
-        (Some((seat, _)), _) => decision.awaited().contains(&seat),
+        (Some(seat), _) => decision.awaited().contains(&seat),
         (None, Some(roll)) => roll.expects(ix),
-        (None, None) => invite.role == Role::Participant && decision.agenda().eligible.is_none(),
+        (None, None) => invite.participates && decision.agenda().eligible.is_none(),
     }
 }

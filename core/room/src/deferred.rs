@@ -13,15 +13,20 @@ use crate::{
 /// The frozen decisions in which some voter can respond now, and could not under `auth`.
 pub fn decisions_holding_up(room: &Room, auth: AuthMode) -> Vec<u32> {
     let present = room.settings().auth;
+    let loses_vote = |ix| {
+        let seat = room.roster.summary(ix);
+        seat.is_some_and(|it| it.can_respond_under(present) && !it.can_respond_under(auth))
+    };
     let loses_a_voter = |decision: &&OpenDecision| {
         // Nobody knows which kind of credential an invitee on the roll will bring.
         let may_bar_invitees = auth != AuthMode::Either && decision.invitees().next().is_some();
         may_bar_invitees
-            || room.roster.members().any(|(ix, seat)| {
-                seat.can_respond_under(present)
-                    && !seat.can_respond_under(auth)
-                    && decision.has_voter(ix)
-            })
+            || room
+                .roster
+                .participants()
+                .iter()
+                .filter(|ix| decision.has_voter(*ix))
+                .any(loses_vote)
     };
     let frozen = room.decisions.open().iter().filter(|decision| decision.is_frozen());
     frozen.filter(loses_a_voter).map(OpenDecision::seq).collect()

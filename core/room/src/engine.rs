@@ -1,10 +1,15 @@
 //! Runs a room against its storage: loads it, moves time, and commits each turn.
 
+use std::{
+    cell::{RefCell, RefMut},
+    rc::Rc,
+};
+
 use quorate_base::{
-    error::{Code, Result},
+    error::{ApiError, Code, Result},
     time::{DAY_SECONDS, Instant},
 };
-use quorate_store::{Storage, Transaction, migrate_with};
+use quorate_store::{SharedStorage, Storage, Transaction, migrate_with};
 
 use crate::{
     acts::creating::{self, NewRoom},
@@ -27,7 +32,8 @@ const MOST_MILESTONES: usize = 64;
 /// turn is stored whole or not at all, overdue deadlines fire before anything else is done, and
 /// memory is dropped whenever it might differ from storage.
 pub struct Engine<S> {
-    storage: S,
+    own_storage: Rc<RefCell<S>>,
+    storage: SharedStorage,
     room: Option<Room>,
     /// The alarm goes off by this time. An early one does no harm, so it is only ever moved forward.
     armed: Option<Instant>,
@@ -38,10 +44,12 @@ pub struct Engine<S> {
     revision: u64,
 }
 
-impl<S: Storage> Engine<S> {
+impl<S: Storage + 'static> Engine<S> {
     pub fn new(storage: S) -> Self {
+        let own_storage = Rc::new(RefCell::new(storage));
         Self {
-            storage,
+            storage: SharedStorage::new(own_storage.clone()),
+            own_storage,
             room: None,
             armed: None,
             wakeups: Wakeups::default(),
@@ -51,8 +59,8 @@ impl<S: Storage> Engine<S> {
         }
     }
 
-    pub fn storage(&mut self) -> &mut S {
-        &mut self.storage
+    pub fn storage(&mut self) -> RefMut<'_, S> {
+        self.own_storage.borrow_mut()
     }
 
     pub fn is_loaded(&self) -> bool {
@@ -81,7 +89,7 @@ impl<S: Storage> Engine<S> {
     pub fn exists(&mut self, inputs: &Inputs) -> Result<bool> {
         if self.room.is_none() {
             migrate_with(&mut self.storage, migration::STEPS)?;
-            let Some(room) = Room::load(&Transaction::new(&self.storage))? else {
+            let Some(room) = self.unless_a_read_failed(Room::load(&self.storage))? else {
                 return Ok(false);
             };
             // The commit that made a deadline also armed the alarm, so reading need not write.
@@ -109,7 +117,7 @@ impl<S: Storage> Engine<S> {
         let (mut room, token) = creating::create(new, &mut turn)?;
         self.slug.clone_from(&room.head.slug);
         let result = then(&mut room, token, &mut turn)?;
-        let effects = Effects::of(turn, &mut room);
+        let effects = Effects::of(turn, &mut room)?;
         self.commit(room, effects, inputs)?;
         Ok(result)
     }
@@ -205,23 +213,30 @@ impl<S: Storage> Engine<S> {
         let mut room = self.room.take().ok_or(AccessRefusal::NoRoom)?;
         room.revision = self.revision;
         let mut turn = Turn::new(&self.storage, inputs, room.journal.last_at());
-        match work(&mut room, &mut turn) {
+        let result = work(&mut room, &mut turn);
+        match self.unless_a_read_failed(result) {
             Ok(result) => {
-                let effects = Effects::of(turn, &mut room);
+                let effects = Effects::of(turn, &mut room)?;
                 self.commit(room, effects, inputs)?;
                 Ok(result)
             }
             Err(refusal) => {
                 let is_fault = matches!(&refusal, Refusal::Other(it) if it.code == Code::Internal);
+                room.trim();
                 self.room = (!is_fault && turn.store.into_commit().is_empty()).then_some(room);
                 Err(refusal)
             }
         }
     }
 
+    /// What was concluded without a record that could not be read must not stand.
+    fn unless_a_read_failed<T, E: From<ApiError>>(&self, result: Result<T, E>) -> Result<T, E> {
+        self.storage.take_fault().map_or(result, |fault| Err(fault.into()))
+    }
+
     fn commit(
         &mut self,
-        room: Room,
+        mut room: Room,
         Effects { mut commit, wakeups, milestones }: Effects,
         inputs: &Inputs,
     ) -> Result<()> {
@@ -236,6 +251,7 @@ impl<S: Storage> Engine<S> {
         if !commit.is_empty() {
             self.storage.commit(&commit)?;
         }
+        room.trim();
         (self.room, self.armed) = (Some(room), commit.alarm.or(self.armed));
         milestones.into_iter().for_each(|it| self.reach(it));
         Ok(())
@@ -251,14 +267,17 @@ struct Effects {
 
 impl Effects {
     /// Also charges the turn to the member who pays for it.
-    fn of(turn: Turn, room: &mut Room) -> Self {
-        let commit = turn.store.into_commit();
+    fn of(mut turn: Turn, room: &mut Room) -> Result<Self> {
         if let Some(seat) = turn.payer {
-            let bytes = commit.rows().map(|(_, row)| row.len() as u64).sum();
+            let bytes = turn.store.commit().rows().map(|(_, row)| row.len() as u64).sum();
             let per_minute = turn.host.limits.acts_per_minute;
             room.allowances.charge(seat, bytes, turn.counting_work, per_minute, turn.now);
         }
-        Self { commit, wakeups: turn.wakeups, milestones: turn.milestones }
+        if !turn.store.commit().is_empty() {
+            room.save_summaries(&mut turn.store)?;
+        }
+        let commit = turn.store.into_commit();
+        Ok(Self { commit, wakeups: turn.wakeups, milestones: turn.milestones })
     }
 }
 

@@ -19,6 +19,7 @@ mod disclosure;
 mod discussion;
 mod engine;
 mod idempotency;
+mod ix_set;
 mod journal;
 pub mod mailing;
 mod outboxes;
@@ -40,6 +41,7 @@ pub use disclosure::{DecisionView, Reader, ShownResponse, ShownResponseKind, nee
 pub use discussion::{Discussion, Post};
 pub use engine::Engine;
 pub use idempotency::IdempotencyKey;
+pub use ix_set::IxSet;
 pub use outboxes::{Attempt, LetterId, Mail, Webhooks};
 pub use room::{Change, Room};
 pub use roster::{Guess, Invites, PASSWORD_ITERATIONS, PasswordAttempt, Roster};

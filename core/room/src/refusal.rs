@@ -130,6 +130,7 @@ pub enum MailRefusal {
     NoServer,
     NotAllowed,
     NotOrganiser,
+    TooManyRecipients { most: usize },
     TooManyAtOneAddress { name: String, most: usize },
 }
 
@@ -236,7 +237,7 @@ pub enum RulesRefusal {
     #[error("the roll would be empty: invite the voters first")]
     EmptyRoll,
     #[error(
-        "a receipt has no room for a roll of {0} with these options, beside the other open decisions"
+        "a seal has no room for a roll of {0} with these options, beside the other open decisions"
     )]
     RollTooLong(u32),
 }
@@ -302,10 +303,11 @@ pub enum LimitRefusal {
     Storage { megabytes: u32 },
     Seats { capacity: u32, some_are_held: bool },
     Invites,
+    ExpiringInvites { most: usize },
     Webhooks { per_member: usize, per_room: usize },
     Messages { cap: u32, is_own: bool, is_on_decision: bool },
     SlateBytes { bytes: u64, limit: u64 },
-    ReceiptBytes { bytes: u64, limit: u64, by_new_voter: bool },
+    SealBytes { part: &'static str, bytes: u64, limit: u64, by_new_voter: bool },
 }
 
 macro_rules! wrap {

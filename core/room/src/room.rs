@@ -2,7 +2,7 @@
 
 use quorate_base::{error::Result, time::Instant};
 use quorate_identity::{Grant, Identity, PEOPLE_PATH};
-use quorate_store::{Restoration, Transaction};
+use quorate_store::{Restoration, SharedStorage, Transaction};
 
 use crate::{
     decisions::Decisions,
@@ -15,8 +15,8 @@ use crate::{
     vocabulary::{Power, SeatIx, Stage},
 };
 
-/// The parts of a room, each of which keeps its own state. Memory holds the roster and the open
-/// decisions; history stays in storage.
+/// The parts of a room, each of which keeps its own state. Memory holds a few bytes for each
+/// member and the open decisions' totals; seats, responses and history are read as they are needed.
 ///
 /// Callers read a room through shared references, and change it only by applying a [`Change`].
 pub struct Room {
@@ -167,11 +167,11 @@ impl Room {
         })
     }
 
-    pub(crate) fn new(head: Head) -> Self {
+    pub(crate) fn new(head: Head, storage: &SharedStorage) -> Self {
         Self {
             head,
-            roster: Roster::default(),
-            invites: Invites::default(),
+            roster: Roster::new(storage.clone()),
+            invites: Invites::new(storage.clone()),
             password: PasswordGuard::default(),
             allowances: Allowances::default(),
             decisions: Decisions::default(),
@@ -186,9 +186,10 @@ impl Room {
         }
     }
 
-    pub(crate) fn load(store: &Transaction) -> Result<Option<Self>> {
+    pub(crate) fn load(storage: &SharedStorage) -> Result<Option<Self>> {
+        let store = &Transaction::new(storage);
         let Some(head) = store.get::<Head>(0_u32)? else { return Ok(None) };
-        let (roster, invites) = (Roster::load(store)?, Invites::load(store)?);
+        let (roster, invites) = (Roster::load(storage.clone())?, Invites::load(storage.clone())?);
         Ok(Some(Self {
             decisions: Decisions::load(head.settings.mechanism, &roster, &invites, store)?,
             discussion: Discussion::load(store)?,
@@ -200,8 +201,21 @@ impl Room {
             restorations: store.restorations()?,
             roster,
             invites,
-            ..Self::new(head)
+            ..Self::new(head, storage)
         }))
+    }
+
+    /// Ends a turn that has written anything, with the records that sum up others.
+    pub(crate) fn save_summaries(&mut self, store: &mut Transaction) -> Result<()> {
+        self.roster.save_blocks(store)?;
+        self.invites.save_blocks(store)?;
+        self.decisions.save_checkpoints(self.journal.last_seq(), store)
+    }
+
+    /// Between turns, frees what was read longest ago.
+    pub(crate) fn trim(&mut self) {
+        self.roster.trim();
+        self.invites.trim();
     }
 
     pub(crate) fn update_head(

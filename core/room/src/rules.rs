@@ -1,7 +1,5 @@
 //! A group's own rules: whether they hold together, and drawing up the roll that they count.
 
-use std::collections::BTreeMap;
-
 use quorate_base::time::{DAY_SECONDS, Instant};
 use quorate_tally::{Quantity, RuleSet};
 
@@ -9,7 +7,7 @@ use crate::{
     decisions::OpenDecision,
     refusal::RulesRefusal,
     room::Room,
-    stored::{DecisionRules, Roll, Settings, Terms, WrittenRules},
+    stored::{DecisionRules, Roll, Settings, Terms, Weights, WrittenRules},
     vocabulary::{ChoiceVisibility, MAX_BALLOT_DAYS},
 };
 
@@ -54,14 +52,13 @@ pub fn draw_roll(room: &Room, decision: &OpenDecision) -> Result<Option<Roll>, R
     let agenda = decision.agenda();
     let Some(rules) = agenda.rules else { return Ok(None) };
     let seated = decision.awaited().iter();
-    let seats =
-        seated.filter_map(|ix| Some((*ix, rules.weigh(room.roster.seat(*ix).ok()?.weight))));
+    let seats = seated.filter_map(|ix| Some((ix, rules.weigh(room.roster.summary(ix)?.weight()))));
     let invitees = match agenda.eligible {
-        Some(_) => BTreeMap::new(),
+        Some(_) => Weights::default(),
         None => room
             .invites
             .expected_participants()
-            .map(|(ix, it)| (ix, rules.weigh(it.weight)))
+            .map(|(ix, weight)| (ix, rules.weigh(weight)))
             .collect(),
     };
     let roll = Roll { seats: seats.collect(), invitees };
@@ -91,7 +88,7 @@ pub fn check_prospects(room: &Room, decision: &OpenDecision) -> Result<(), Rules
     let agenda = decision.agenda();
     let Some(rules) = agenda.rules else { return Ok(()) };
     let weight_of =
-        |ix: &_| room.roster.seat(*ix).map_or(0, |seat| u64::from(rules.weigh(seat.weight)));
+        |ix: &_| room.roster.summary(*ix).map_or(0, |seat| u64::from(rules.weigh(seat.weight())));
     let named = agenda.eligible.as_ref().map(|seats| seats.iter().map(weight_of).sum());
     let surplus = rules.counting.motion().and(Some(agenda.slate.len()).filter(|it| *it > 2));
     RuleSet::from(rules.counting).check(decision.method().mechanism(), surplus, named)?;

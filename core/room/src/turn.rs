@@ -2,7 +2,7 @@
 
 use quorate_base::{error::Result, ids::Entropy, time::Instant};
 use quorate_settings::Host;
-use quorate_store::{Storage, Transaction};
+use quorate_store::{SharedStorage, Transaction};
 
 use crate::vocabulary::SeatIx;
 
@@ -42,6 +42,7 @@ pub enum Milestone {
 /// at all.
 pub struct Turn<'a> {
     pub(crate) store: Transaction<'a>,
+    pub(crate) storage: &'a SharedStorage,
     pub(crate) host: &'a Host,
     pub(crate) entropy: &'a mut dyn Entropy,
     /// The time as of which the step happens: an overdue deadline's own, or else `clock`.
@@ -59,10 +60,11 @@ pub struct Turn<'a> {
 
 impl<'a> Turn<'a> {
     /// A room's time never runs back before `latest`, whatever the platform's clock does.
-    pub(crate) fn new(storage: &'a dyn Storage, inputs: &'a mut Inputs, latest: Instant) -> Self {
+    pub(crate) fn new(storage: &'a SharedStorage, inputs: &'a mut Inputs, latest: Instant) -> Self {
         let Inputs { host, now, entropy } = inputs;
         Self {
             store: Transaction::new(storage),
+            storage,
             host,
             entropy: *entropy,
             now: latest.max(*now),

@@ -13,7 +13,7 @@ pub type WebhookIx = u64;
 /// The seat of the room's creator, who is its first organiser. The wire says operator.
 pub const ORGANISER: SeatIx = 0;
 /// The most seats that a room issues, those given up included, and the most invites.
-pub const MAX_SEATS: u32 = 20_000;
+pub const MAX_SEATS: u32 = 120_000;
 /// The longest reason to abstain or cancel, which a receipt must have room for.
 pub const MAX_REASON_CHARS: usize = 500;
 /// How far ahead `closes_at` may be.

@@ -196,7 +196,7 @@ fn ends_segment(key: u64) -> bool {
 /// `expected` is the key that follows the previous row's.
 fn check(key: u64, value: &[u8], expected: u64) -> Result<()> {
     let is_gapless = GAPLESS.iter().any(|table| is_in(*table, key));
-    if is_gapless && key != expected && key & MAX_ID > 1 {
+    if is_gapless && key != expected && (2..super::DERIVED_IDS).contains(&(key & MAX_ID)) {
         return Err(ApiError::fault(format!("the row before {key} is missing")));
     }
     let is_whole_record = key < super::part_key(0, 1) && value.len() < PART_BYTES;

@@ -6,20 +6,25 @@
 //! The platform bills each row and each index entry, and a table keyed by its row id has no
 //! index. It also lets a whole act be written by one statement.
 
+mod collection;
 mod copy;
 mod format;
 mod memory;
+pub mod packed;
 mod restore;
+mod shared;
 mod transaction;
 
 use std::{collections::BTreeMap, ops::Range};
 
 use serde::{Serialize, de::DeserializeOwned};
 
+pub use collection::{Collection, Indexed};
 pub use copy::{Copier, Copiers, Segment};
 pub use format::{FORMAT, Migrations, migrate, migrate_with};
 pub use memory::MemoryStorage;
 pub use restore::{Load, Loaded, Restoration};
+pub use shared::SharedStorage;
 pub use transaction::{Scan, Transaction};
 
 use quorate_base::{error::Result, time::Instant};
@@ -28,6 +33,12 @@ use quorate_base::{error::Result, time::Instant};
 pub trait Storage {
     /// At most `limit` rows whose keys are in the range.
     fn read(&self, keys: Range<u64>, order: Order, limit: u32) -> Result<Vec<(u64, Vec<u8>)>>;
+
+    /// The rows that have these keys, in any order.
+    fn read_each(&self, keys: &[u64]) -> Result<Vec<(u64, Vec<u8>)>> {
+        let rows = keys.iter().map(|key| self.read(*key..key + 1, Order::Ascending, 1));
+        Ok(rows.collect::<Result<Vec<_>>>()?.concat())
+    }
 
     /// Stores all of the commit or none of it. An error does not say which.
     fn commit(&mut self, commit: &Commit) -> Result<()>;
@@ -135,6 +146,8 @@ const ID_BITS: u32 = 42;
 const TABLE_BITS: u32 = 5;
 pub const MAX_ID: u64 = (1 << ID_BITS) - 1;
 pub const ALL_IDS: Range<u64> = 0..MAX_ID;
+/// From here on, a table holds records that sum up or index its others.
+pub const DERIVED_IDS: u64 = 1 << 41;
 const ALL_KEYS: Range<u64> = 0..1 << 53;
 
 fn key(table: Table, id: u64) -> u64 {

@@ -1,6 +1,6 @@
 //! Typed reads from storage, and the writes that one act has gathered.
 
-use std::{marker::PhantomData, ops::Range};
+use std::{collections::HashMap, marker::PhantomData, ops::Range};
 
 use quorate_base::error::{ApiError, Result};
 
@@ -19,6 +19,11 @@ impl<'a> Transaction<'a> {
 
     pub fn into_commit(self) -> Commit {
         self.commit
+    }
+
+    /// The writes so far.
+    pub fn commit(&self) -> &Commit {
+        &self.commit
     }
 
     pub fn stored_bytes(&self) -> Result<u64> {
@@ -59,6 +64,18 @@ impl<'a> Transaction<'a> {
     pub fn require<R: Record>(&self, id: impl Into<u64>) -> Result<R> {
         let id = id.into();
         self.get(id)?.ok_or_else(|| ApiError::fault(format!("{:?} {id} is missing", R::TABLE)))
+    }
+
+    /// Like [`Self::require`], with one request to storage for them all.
+    pub fn require_each<R: Record>(&self, ids: impl Iterator<Item = u64>) -> Result<Vec<R>> {
+        let keys: Vec<_> = ids.map(|id| key(R::TABLE, id)).collect();
+        let rows = if keys.len() > 1 { self.storage.read_each(&keys)? } else { Vec::new() };
+        let mut rows: HashMap<_, _> = rows.into_iter().collect();
+        let record = |key| match rows.remove(&key) {
+            Some(first) if !self.commit.records.contains_key(&key) => self.assemble(key, first),
+            _ => self.require(key & MAX_ID),
+        };
+        keys.into_iter().map(record).collect()
     }
 
     /// One part of a long record, and whether another follows.

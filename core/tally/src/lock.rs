@@ -1,5 +1,7 @@
 //! Proving, from running totals, that a winner can no longer be overtaken.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
     ballot::Ballot,
     mechanism::{CREDITS_PER_VOTER, MAX_SCORE, Method, Shape},
@@ -15,7 +17,7 @@ pub(crate) fn units(points: f64) -> i64 {
 }
 
 /// The running totals of an open decision. They serve only the early close: a seal recounts.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Standings {
     method: Method,
     totals: Vec<i64>,

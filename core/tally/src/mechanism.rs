@@ -65,7 +65,7 @@ impl fmt::Display for Mechanism {
 }
 
 /// A mechanism as one decision runs it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Method {
     mechanism: Mechanism,
     agreement: bool,

@@ -135,7 +135,7 @@ fn a_receipt_that_was_altered_in_storage_is_found() {
     room.ok(&alpha, Op::Close, json!({}));
     let check = |room: &mut TestRoom| room.drive(|server, inputs| server.check_receipts(0, inputs));
     assert_eq!(check(&mut room).unwrap(), None);
-    let mut rows = room.disk().memory.rows.iter_mut();
-    rows.rfind(|(key, _)| table_of(**key) == Table::Receipt as u64).unwrap().1[200] ^= 1;
+    let last = room.rows().into_keys().rfind(|key| table_of(*key) == Table::Receipt as u64);
+    room.disk().memory.rows.get_mut(&last.unwrap()).unwrap()[200] ^= 1;
     assert_says(check(&mut room).unwrap_err().cause.as_ref().unwrap(), &["receipt 2"]);
 }

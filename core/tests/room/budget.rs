@@ -1,11 +1,8 @@
-//! Whatever was accepted can be sealed. In a test build, every seal also asserts that its receipt
-//! fits what the decision had reserved.
+//! Whatever was accepted can be sealed.
 
 use quorate_core::tally::Mechanism;
 
 use crate::prelude::*;
-
-const RECEIPT_BYTES: usize = 24 << 20;
 
 /// Text that grows the most when escaped, once or twice, and sorts differently in UTF-16.
 fn awkward(index: usize, length: usize) -> String {
@@ -35,12 +32,8 @@ fn largest_ballot(mechanism: Mechanism, options: usize, voter: usize) -> Value {
     }
 }
 
-fn latest_payload_bytes(room: &mut TestRoom, reader: &Caller) -> usize {
-    payload_of(text(&room.ok(reader, Op::Outcome, json!({}))["decisions"][0]["receipt_jws"])).len()
-}
-
 #[test]
-fn the_worst_text_is_signed_in_canonical_form_within_the_reservation() {
+fn the_worst_text_is_signed_in_canonical_form() {
     for mechanism in Mechanism::ALL {
         for (options, length, voters) in [(5, 2_000, 20), (500, 1, 3), (2, 1, 150)] {
             let (mut room, [alpha]) = idle(json!({ "mechanism": mechanism, "max_options": 500 }));
@@ -60,7 +53,7 @@ fn the_worst_text_is_signed_in_canonical_form_within_the_reservation() {
 }
 
 #[test]
-fn the_worst_roll_fits_its_reservation() {
+fn the_worst_roll_is_signed() {
     for visibility in ["live", "anonymous"] {
         let rules = json!({ "mechanism": "stv", "seats": 99, "choice_visibility": visibility });
         let (mut room, [alpha]) = idle(json!({ "rules": rules }));
@@ -90,43 +83,41 @@ fn the_worst_roll_fits_its_reservation() {
 
 #[test]
 fn a_full_budget_refuses_growth_and_never_a_ballot_or_the_seal() {
-    let (mut room, [alpha, beta]) =
-        idle(json!({ "mechanism": "approval", "max_open_decisions": 2 }));
+    let config = json!({ "mechanism": "score_vote", "max_open_decisions": 5, "max_options": 500 });
+    let (mut room, [alpha, beta]) = idle(config);
     room.set_role(&alpha, &beta, "observer");
-    let options = json!({ "options": [awkward(1, 100_000), awkward(2, 100_000)] });
-    room.ask(&alpha, options.clone());
+    let options = json!({ "options": (0..499).map(|n| format!("o{n}")).collect::<Vec<_>>() });
+    for _ in 0..4 {
+        room.ask(&alpha, options.clone());
+    }
     let mut voters = vec![alpha.clone()];
     while let Ok(reply) = room.call(&stranger(), Op::Join, json!({})) {
         voters.push(stranger().seated(&reply));
     }
+    assert_eq!(voters.len(), 1_495);
     room.restart();
-    room.refuses(&stranger(), Op::Join, json!({}), Code::AtCapacity);
-    room.refuses(
-        &alpha,
-        Op::SetRole,
-        json!({ "target": "Beta", "role": "participant" }),
-        Code::AtCapacity,
-    );
-    room.refuses(&alpha, Op::Propose, json!({ "option": awkward(6, 10_000) }), Code::InputInvalid);
+    let refusal = room.refuses(&stranger(), Op::Join, json!({}), Code::AtCapacity);
+    assert_says(&refusal.message, &["counts", "48000000"]);
+    let promotion = json!({ "target": "Beta", "role": "participant" });
+    room.refuses(&alpha, Op::SetRole, promotion, Code::AtCapacity);
+    room.refuses(&alpha, Op::Propose, json!({ "option": "another" }), Code::InputInvalid);
     room.refuses(&alpha, Op::Ask, question(options), Code::InputInvalid);
     for voter in &voters {
-        room.choose(voter, [1, 2]);
+        room.choose(voter, json!({ "o1": 5 }));
     }
     room.pass(WINDOW);
-    let bytes = latest_payload_bytes(&mut room, &alpha);
-    assert!((RECEIPT_BYTES * 9 / 10..=RECEIPT_BYTES).contains(&bytes), "{bytes}");
+    assert_eq!(room.chain(&alpha)[0]["grp"]["outcome"]["diagnostics"]["cast_votes"], 1_495);
 }
 
 #[test]
-fn ten_thousand_members_rank_twenty_options_of_twenty_bytes() {
-    let (mut room, [alpha]) = idle(json!({ "mechanism": "ranked_choice", "creator_votes": false }));
-    let options: Vec<_> = (0..20).map(|option| format!("{option:o>20}")).collect();
-    room.ask(&alpha, json!({ "options": options }));
-    for voter in 0..10_000 {
-        let member = room.join("Voter");
-        room.choose(&member, largest_ballot(Mechanism::RankedChoice, 20, voter * voter));
+fn long_slates_are_refused_before_their_receipts_could_outgrow_a_commit() {
+    let config =
+        json!({ "mechanism": "ranked_choice", "max_open_decisions": 5, "max_options": 500 });
+    let (mut room, [alpha]) = idle(config);
+    let options = json!({ "options": (0..500).map(|n| format!("{n:x>1900}")).collect::<Vec<_>>() });
+    for _ in 0..3 {
+        room.ask(&alpha, options.clone());
     }
-    assert!(room.view(&alpha).to_string().len() < 16 << 10, "the view does not grow with the room");
-    room.restart();
-    assert_eq!(room.expire(&alpha)["outcome"]["diagnostics"]["cast_votes"], 10_000);
+    let refusal = room.refuses(&alpha, Op::Ask, question(options), Code::InputInvalid);
+    assert_says(&refusal.message, &["receipts", "25165824"]);
 }

@@ -7,21 +7,25 @@ fn cost(room: &mut TestRoom, caller: &Caller, op: Op, arguments: Value) -> (usiz
     room.disk().rows_read.set(0);
     room.disk().rows_written = 0;
     room.ok(caller, op, arguments);
-    (room.disk().rows_read.get(), room.disk().rows_written)
+    let disk = room.disk();
+    (disk.rows_read.get(), disk.rows_written)
 }
 
 #[test]
-fn a_choice_reads_nothing_and_writes_two_rows_in_a_room_of_any_size() {
+fn a_choice_writes_one_row_amortised_in_a_room_of_any_size() {
     for voters in [2, 2_000] {
         let (mut room, [alpha]) = voting(json!({ "early_close": true }));
         for _ in 0..voters {
             room.join("Voter");
         }
         let agent = room.join_as(&Caller::under(grant("urn:agent:1")), json!({}));
-        for (voter, choice) in [(&alpha, "a"), (&alpha, "b"), (&agent, "a")] {
+        let (mut read, mut written) = (0, 0);
+        for (voter, choice) in [(&alpha, "a"), (&alpha, "b"), (&agent, "a")].repeat(200) {
             let choice = json!({ "choice": choice, "rationale": "because" });
-            assert_eq!(cost(&mut room, voter, Op::Choose, choice), (0, 2));
+            let cost = cost(&mut room, voter, Op::Choose, choice);
+            (read, written) = (read + cost.0, written + cost.1);
         }
+        assert!(read == 0 && (600..=610).contains(&written), "{read} and {written}");
     }
 }
 

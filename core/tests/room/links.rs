@@ -23,12 +23,12 @@ fn a_link_shows_what_it_is_for_and_then_works_once() {
     let (mut room, [alpha]) = idle(json!({ "visibility": "private", "rules": {} }));
     let request = json!({ "members": [{ "name": " Flat 1 ", "weight": 120 }] });
     let invited = invite_all(&mut room, &alpha, request)[0].take();
-    let stored = room.rows().clone();
+    let stored = room.rows();
     assert!(!stored.values().any(|row| String::from_utf8_lossy(row).contains(code_in(&invited))));
     let look = json!({ "target": code_in(&invited) });
     let welcome = room.ok(&stranger(), Op::ReadInvitation, look.clone());
     assert_eq!((&welcome["name"], &welcome["recovers"]), (&json!("Flat 1"), &json!(false)));
-    assert_eq!(*room.rows(), stored);
+    assert_eq!(room.rows(), stored);
 
     let member = room.join_as(&stranger(), joining(&invited));
     assert_eq!(room.ok(&member, Op::ReadSeat, json!({}))["weight"], 120);

@@ -243,13 +243,14 @@ fn a_refusal_is_shown_and_a_passing_one_is_retried_for_three_days() {
 fn an_outage_costs_a_row_an_attempt_and_only_the_cap_is_waited_out_for_ever() {
     let (mut room, chair, _) = invited(json!({}));
     room.post.outage = Some(Failure::Silent);
-    let (written, notices) = (room.disk().rows_written, room.notices.len());
+    let (notices, written) = (room.notices.len(), room.disk().rows_written);
     room.pass(DAY);
     let delay = room.ok(&chair, Op::ListMail, json!({}))["delay"].take();
     assert_says(text(&delay["error"]), &["did not answer"]);
     assert!((24..35).contains(&number(&delay["attempts"])));
     let attempts = number(&delay["attempts"]) as usize;
-    assert_eq!(room.disk().rows_written - written, attempts + room.notices.len() - notices);
+    let expected = attempts + room.notices.len() - notices;
+    assert_eq!(room.disk().rows_written - written, expected);
     room.pass(3 * DAY);
     assert_eq!(messages_of(&mut room, &chair, 1)[0]["status"], "failed");
 

@@ -10,6 +10,7 @@ mod budget;
 mod cancelling;
 mod choosing;
 mod costs;
+mod crowds;
 mod discussion;
 mod early_close;
 mod eligibility;

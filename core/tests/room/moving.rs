@@ -24,9 +24,9 @@ fn new_host() -> &'static Host {
 /// The room as `host` has it after loading a copy.
 fn copied(room: &mut TestRoom, host: &'static Host, copied_at: Option<Instant>) -> TestRoom {
     let (mut copier, mut storage) =
-        (Copiers::default().start(room.disk()).unwrap(), MemoryStorage::default());
+        (Copiers::default().start(&*room.disk()).unwrap(), MemoryStorage::default());
     for position in 0.. {
-        let (segment, is_last) = (copier.read(room.disk()).unwrap(), copier.is_done());
+        let (segment, is_last) = (copier.read(&*room.disk()).unwrap(), copier.is_done());
         let (copy, copied_at) = (Digest::of("copy"), copied_at.map(Instant::iso));
         let load = Load { copy, position, segment, is_last, copied_at, revives: false };
         load.apply(&mut storage, room.now).unwrap();

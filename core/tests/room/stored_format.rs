@@ -12,7 +12,7 @@ use quorate_core::{
     identity::RateCaps,
     receipt::ballot::Statement,
     room::Attempt,
-    store::{FORMAT, MemoryStorage, Table},
+    store::{DERIVED_IDS, FORMAT, MemoryStorage, Table},
     time::Instant,
 };
 use serde::{Deserialize, Serialize};
@@ -135,13 +135,14 @@ fn save(
     [alpha, other]: [Caller; 2],
     pending_invite: Value,
 ) {
+    let alarm = room.disk().memory.alarm;
     let fixture = Fixture {
         now: room.now,
         operator_token: alpha.credentials.bearer.clone().unwrap(),
         other_token: other.credentials.bearer.unwrap(),
         pending_invite,
         export: room.ok(&alpha, Op::Export, json!({})),
-        alarm: room.disk().memory.alarm,
+        alarm,
         rows: room
             .rows()
             .iter()
@@ -155,8 +156,24 @@ fn save(
 fn the_current_fixture_holds_every_kind_of_record() {
     let [plain, ruled] = [open(FORMAT), open(format!("{FORMAT}-rules"))].map(|it| it.1.rows);
     let tables: BTreeSet<_> = plain.into_keys().chain(ruled.into_keys()).map(table_of).collect();
-    let later = [Table::LastVotes, Table::Absentees, Table::Roll].map(|table| table as u64);
+    let later =
+        [Table::LastVotes, Table::Absentees, Table::Roll, Table::Indexed].map(|table| table as u64);
     assert_eq!(tables, (0..=Table::Event as u64).chain(later).collect());
+}
+
+/// A fixture that had blocks would be too long to keep.
+#[test]
+fn the_blocks_of_a_large_room_are_stored_as_format_2_stored_them() {
+    let (mut room, [alpha]) = idle(json!({}));
+    for n in 0..256 {
+        let (invite, _) = room.invite(&alpha, json!({ "label": format!("Zoë\u{200b}  {n}") }));
+        room.join_as(&Caller::under(grant(&format!("urn:agent:{n}"))), invite);
+    }
+    let mut blocks = room.rows();
+    // The first two indexes of each table are of secrets and ids, which are random.
+    blocks.retain(|key, _| key & DERIVED_IDS > 0 && !matches!(key >> 32 & 0xff, 1 | 2));
+    assert_eq!(blocks.len(), 5);
+    assert_eq!(Digest::of(json!(blocks).to_string()).leading_u64(), 11_103_909_911_678_988_380);
 }
 
 #[test]

@@ -105,7 +105,6 @@ fn every_check_holds_in_random_rooms() {
 
 #[test]
 fn a_seed_repeats_its_run_exactly() {
-    let [first, again, other] =
-        [7, 7, 8].map(|seed| live(seed, Census::default()).room.rows().clone());
+    let [first, again, other] = [7, 7, 8].map(|seed| live(seed, Census::default()).room.rows());
     assert!(first == again && first != other);
 }

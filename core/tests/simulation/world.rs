@@ -31,12 +31,10 @@ pub struct World {
     receivers_are_flaky: bool,
 }
 
-fn rows_except(memory: &MemoryStorage, table: Option<Table>) -> BTreeMap<&u64, &Vec<u8>> {
-    memory
-        .rows
-        .iter()
-        .filter(|(key, _)| table.is_none_or(|it| table_of(**key) != it as u64))
-        .collect()
+fn rows_except(room: &mut TestRoom, table: Option<Table>) -> BTreeMap<u64, Vec<u8>> {
+    let mut rows = room.rows();
+    rows.retain(|key, _| table.is_none_or(|it| table_of(*key) != it as u64));
+    rows
 }
 
 /// A reply or a refusal, as the caller sees it.
@@ -174,7 +172,7 @@ impl World {
             untouched.ok(&Caller::default(), Op::Embed, json!({}));
             let counted = (refusal.code == Code::InvalidPassword).then_some(Table::Guesses);
             let [actual, expected] =
-                [&mut self.room, &mut untouched].map(|it| rows_except(&it.disk().memory, counted));
+                [&mut self.room, &mut untouched].map(|it| rows_except(it, counted));
             assert!(
                 actual == expected,
                 "refusal: {:?} was refused and changed storage: {refusal}",
@@ -218,8 +216,8 @@ impl World {
             .zip(&loaded)
             .for_each(|(live, loaded)| assert_eq!(live, loaded, "reload: a read differs"));
         // A webhook's cursor passes unwanted events in memory only.
-        let [live, loaded] = [&mut self.room, &mut reloaded]
-            .map(|it| rows_except(&it.disk().memory, Some(Table::Webhook)));
+        let [live, loaded] =
+            [&mut self.room, &mut reloaded].map(|it| rows_except(it, Some(Table::Webhook)));
         assert!(live == loaded, "reload: {:?} stored something else", act.op);
         result
     }

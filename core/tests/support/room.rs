@@ -1,6 +1,6 @@
 //! Plays the Worker's part: makes calls, stretches passwords, joins pages and handles the alarm.
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::{cell::RefMut, collections::BTreeMap, sync::LazyLock};
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use quorate_core::{
@@ -92,15 +92,16 @@ impl TestRoom {
     }
 
     pub fn restart(&mut self) {
-        self.server = RoomServer::new(std::mem::take(self.disk()));
+        let disk = std::mem::take(&mut *self.disk());
+        self.server = RoomServer::new(disk);
     }
 
-    pub fn disk(&mut self) -> &mut Disk {
+    pub fn disk(&mut self) -> RefMut<'_, Disk> {
         self.server.storage()
     }
 
-    pub fn rows(&mut self) -> &BTreeMap<u64, Vec<u8>> {
-        &self.disk().memory.rows
+    pub fn rows(&mut self) -> BTreeMap<u64, Vec<u8>> {
+        self.disk().memory.rows.clone()
     }
 
     pub fn drive<T>(&mut self, step: impl FnOnce(&mut RoomServer<Disk>, &mut Inputs) -> T) -> T {

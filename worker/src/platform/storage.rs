@@ -44,6 +44,8 @@ extern "C" {
         limit: u32,
     ) -> Result<Cursor, JsValue>;
     #[wasm_bindgen(method, catch, js_name = exec)]
+    fn select_each(this: &Sql, statement: &JsString, keys: &str) -> Result<Cursor, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = exec)]
     fn delete(this: &Sql, statement: &JsString, key: f64) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch, js_name = exec)]
     fn put_one(this: &Sql, statement: &JsString, key: f64, value: &[u8]) -> Result<(), JsValue>;
@@ -68,6 +70,7 @@ extern "C" {
 thread_local! {
     static ASCENDING: JsString = "SELECT key, value FROM records WHERE key >= ? AND key < ? ORDER BY key LIMIT ?".into();
     static DESCENDING: JsString = "SELECT key, value FROM records WHERE key >= ? AND key < ? ORDER BY key DESC LIMIT ?".into();
+    static EACH: JsString = "SELECT key, value FROM records WHERE key IN (SELECT value FROM json_each(?))".into();
     static DELETE: JsString = "DELETE FROM records WHERE key = ?".into();
     static PUT_ONE: JsString = "INSERT OR REPLACE INTO records VALUES (?, ?)".into();
     static PUT_TWO: JsString = "INSERT OR REPLACE INTO records VALUES (?, ?), (?, ?)".into();
@@ -128,11 +131,7 @@ impl SqliteStorage {
         let cursor = statement.with(|statement| {
             self.sql.select(statement, keys.start as f64, keys.end as f64, limit)
         })?;
-        let read = |row: JsValue| {
-            let row: Array = row.unchecked_into();
-            (row.get(0).as_f64().unwrap_or_default() as u64, Uint8Array::new(&row.get(1)).to_vec())
-        };
-        Ok(cursor.raw()?.to_array()?.iter().map(read).collect())
+        rows_of(&cursor)
     }
 
     fn put(&self, rows: &[(u64, &[u8])]) -> Result<(), JsValue> {
@@ -146,9 +145,25 @@ impl SqliteStorage {
     }
 }
 
+fn rows_of(cursor: &Cursor) -> Result<Vec<(u64, Vec<u8>)>, JsValue> {
+    let read = |row: JsValue| {
+        let row: Array = row.unchecked_into();
+        (row.get(0).as_f64().unwrap_or_default() as u64, Uint8Array::new(&row.get(1)).to_vec())
+    };
+    Ok(cursor.raw()?.to_array()?.iter().map(read).collect())
+}
+
 impl Storage for SqliteStorage {
     fn read(&self, keys: Range<u64>, order: Order, limit: u32) -> Result<Vec<(u64, Vec<u8>)>> {
         self.select(keys, order, limit).map_err(fault)
+    }
+
+    fn read_each(&self, keys: &[u64]) -> Result<Vec<(u64, Vec<u8>)>> {
+        if !self.has_table().map_err(fault)? {
+            return Ok(Vec::new());
+        }
+        let keys = serde_json::to_string(keys)?;
+        EACH.with(|statement| rows_of(&self.sql.select_each(statement, &keys)?)).map_err(fault)
     }
 
     /// Nothing here awaits, so no other request can see or disturb half a commit. One statement

@@ -11,7 +11,7 @@ import { keyOf, type Member } from "./list/members.ts";
 
 /** The most that the host takes in one call, and in one room. */
 const BATCH = 1000;
-const MOST_SEATS = 20_000;
+const MOST_SEATS = 120_000;
 
 export function checkedMembers(list: List | undefined) {
   const members = membersOf(list);

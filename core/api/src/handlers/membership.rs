@@ -128,7 +128,7 @@ impl Handle<op::CreateInvite, Reply> for Context<'_, '_> {
 
 impl Handle<op::ListInvites, Reply> for Context<'_, '_> {
     fn handle(&mut self, _: Nothing) -> Handled<op::ListInvites> {
-        let all = 0..self.room.invites().all().len() as u32;
+        let all = 0..self.room.invites().issued();
         let invites = Deferred::list(&Source::InvitesForInviter(all))?;
         self.stream(&Invites { slug: &self.room.head().slug, invites })
     }

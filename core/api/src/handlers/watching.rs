@@ -39,9 +39,9 @@ impl Handle<op::ReadSeat, Reply> for Context<'_, '_> {
 
 impl Handle<op::ListMembers, Reply> for Context<'_, '_> {
     fn handle(&mut self, _: Nothing) -> Handled<op::ListMembers> {
-        let (invites, seats) = (self.room.invites().all().len(), self.room.roster().seats_issued());
+        let (invites, seats) = (self.room.invites().issued(), self.room.roster().seats_issued());
         self.reply_or_stream(&People {
-            invitees: Deferred::list(&Source::Invitees(0..invites as u32))?,
+            invitees: Deferred::list(&Source::Invitees(0..invites))?,
             members: Deferred::list(&Source::Seats(SeatList::Entries, 0..seats))?,
         })
     }

@@ -293,18 +293,16 @@ fn next_steps(presenter: &Presenter) -> BTreeMap<&'static str, String> {
 fn roster<'a>(presenter: &Presenter<'a>) -> Roster<'a> {
     let (roster, invites) = (presenter.room.roster(), presenter.room.invites());
     let terms = presenter.room.current_terms();
-    let participants = roster.members().filter(|(_, seat)| seat.participates());
-    let joined =
-        participants.take(NAMES_SHOWN.min(roster.participant_count())).map(|(ix, seat)| {
-            let is_host_only = !terms.let_vote(ix, seat);
-            RosterRow {
-                name: &seat.name,
-                role: Role::Participant,
-                room_role: is_host_only.then_some("non_voting_host"),
-                voting_eligible: is_host_only.then_some(false),
-            }
-        });
-    let expected = invites.all().iter().filter(|invite| invite.expected).take(NAMES_SHOWN);
+    let joined = roster.participants().iter().take(NAMES_SHOWN).map(|ix| {
+        let is_host_only = !terms.let_vote(ix);
+        RosterRow {
+            name: roster.name(ix),
+            role: Role::Participant,
+            room_role: is_host_only.then_some("non_voting_host"),
+            voting_eligible: is_host_only.then_some(false),
+        }
+    });
+    let expected = invites.ever_expected().take(NAMES_SHOWN);
     Roster {
         joined: joined.collect(),
         joined_more: roster.participant_count().saturating_sub(NAMES_SHOWN),

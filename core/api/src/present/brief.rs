@@ -58,7 +58,7 @@ fn progress(presenter: &Presenter, decision: &OpenDecision) -> String {
     let (responded, voters) = (decision.responded(), decision.eligible_voters());
     let awaited = match decision.awaited() {
         nobody if nobody.is_empty() => String::new(),
-        seats => format!(", awaiting {}", names(seats.iter().map(|seat| presenter.name(*seat)))),
+        seats => format!(", awaiting {}", names(seats.iter().map(|seat| presenter.name(seat)))),
     };
     let (left, why) = (left(decision.ends_at()), why_unsealed(presenter, decision));
     let votes = rules::turnout(decision).unwrap_or_default();

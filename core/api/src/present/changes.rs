@@ -95,8 +95,7 @@ pub fn changes<'a>(
     changes.people = invited.chain(seated).collect::<Result<_>>()?;
     for decision in open {
         for (_, voter) in voters.iter().filter(|(seq, _)| *seq == decision.seq) {
-            let standing = presenter.reader.responses(decision, *voter, 1)?.into_iter();
-            for shown in standing.filter(|it| it.seat == *voter) {
+            if let Some(shown) = presenter.reader.response(decision, *voter)? {
                 changes.responses.push(overview::public_response(presenter, decision.seq, shown)?);
             }
         }

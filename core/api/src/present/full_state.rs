@@ -67,7 +67,7 @@ pub fn full_state<'a>(
             SeatList::Participants,
             0..room.roster().seats_issued(),
         ))?,
-        invites: Deferred::list(&Source::Invites(0..room.invites().all().len() as u32))?,
+        invites: Deferred::list(&Source::Invites(0..room.invites().issued()))?,
         decisions: Deferred::list(&Source::Cut(CutList::Decisions))?,
         discussion: Deferred::list(&Source::Cut(CutList::Discussion))?,
         abstentions: Deferred::list(&responses(ResponseList::Abstentions))?,

@@ -111,7 +111,7 @@ pub fn export<'a>(
         config: room.settings().into(),
         participants: Deferred::list(&seats(SeatList::Participants))?,
         former_participants: Deferred::list(&seats(SeatList::FormerParticipants))?,
-        invites: Deferred::list(&Source::Invites(0..room.invites().all().len() as u32))?,
+        invites: Deferred::list(&Source::Invites(0..room.invites().issued()))?,
         agenda: Deferred::list(&agenda)?,
         timeline: Deferred::list(&Source::Timeline(1..room.last_seq() + 1))?,
     })

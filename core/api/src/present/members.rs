@@ -113,10 +113,11 @@ pub fn role_set<'a>(presenter: &Presenter<'a>, ix: SeatIx) -> Result<RoleSet<'a>
 pub fn own_seat<'a>(presenter: &Presenter<'a>, ix: SeatIx) -> Result<RoleSet<'a>> {
     let (seat, open) =
         (presenter.room.roster().seat(ix)?, presenter.room.decisions().open().iter());
-    let by_another = |it: &&OpenDecision| {
-        it.proxy_who_responded_for(ix).is_some_and(|by| Some(by) != seat.proxy)
-    };
-    let standing: Vec<_> = open.filter(by_another).map(OpenDecision::seq).collect();
+    let mut standing = Vec::new();
+    for decision in open {
+        let proxy = presenter.reader.response(&decision.into(), ix)?.and_then(|it| it.cast_by);
+        standing.extend(proxy.filter(|by| Some(*by) != seat.proxy).map(|_| decision.seq()));
+    }
     let note = (!standing.is_empty()).then(|| {
         format!(
             "Your earlier proxy's response on {} stands until it is replaced.",

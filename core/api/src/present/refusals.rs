@@ -49,6 +49,9 @@ fn mail(refusal: MailRefusal) -> ApiError {
             "a room may if it was created with a mail key from the host's administrator, or by a person whom they list",
         ),
         MailRefusal::NotOrganiser => Code::AuthorityDenied.because("only an organiser may invite by mail"),
+        MailRefusal::TooManyRecipients { most } => Code::AtCapacity
+            .because(format!("a room can send mail to {most} invitees"))
+            .hint("invite the rest without email, and send their links yourself"),
         MailRefusal::TooManyAtOneAddress { name, most } => invalid(format!(
             "email: one address can have {most} invites in a room, and that of {} would have more", quote(&name)
         )),
@@ -349,6 +352,9 @@ fn limit(refusal: LimitRefusal) -> ApiError {
             Code::AtCapacity.because(format!("the room is full: it has {capacity} seats{held}"))
         }
         Invites => Code::AtCapacity.because(format!("a room can issue {MAX_SEATS} invites")),
+        ExpiringInvites { most } => Code::AtCapacity
+            .because(format!("a room can have {most} pending invites that expire"))
+            .hint("leave out expires_at"),
         Webhooks { per_member, per_room } => Code::AtCapacity
             .because(format!("a member can have {per_member} active webhooks, and a room {per_room}"))
             .hint("unregister one first"),
@@ -363,10 +369,10 @@ fn limit(refusal: LimitRefusal) -> ApiError {
         SlateBytes { bytes, limit } => {
             invalid(format!("the options would take {bytes} bytes together; the limit is {limit}"))
         }
-        ReceiptBytes { bytes, limit, by_new_voter } => {
+        SealBytes { part, bytes, limit, by_new_voter } => {
             if by_new_voter { Code::AtCapacity } else { Code::InputInvalid }
                 .because(format!(
-                    "the open decisions' receipts could take {bytes} bytes if every voter cast the \
+                    "the open decisions' {part} could take {bytes} bytes if every voter cast the \
                      largest ballot; the limit is {limit}"
                 ))
                 .hint("use fewer or shorter options, or fewer voters, or wait for a decision to seal")

@@ -54,8 +54,7 @@ fn updated_at(presenter: &Presenter, decision: &DecisionView) -> Result<Instant>
         (_, Stage::Proposing, _) => decision.agenda.opened_at,
         (.., None) => decision.choices_open_at(),
         (.., Some(seat)) => {
-            let responses = presenter.reader.responses(decision, seat, 1)?;
-            let own = responses.first().filter(|response| response.seat == seat);
+            let own = presenter.reader.response(decision, seat)?;
             own.map_or(decision.choices_open_at(), |response| response.at)
         }
     })

@@ -41,7 +41,7 @@ pub(crate) fn create(new: NewRoom, turn: &mut Turn) -> Result<(Room, String), Re
     if let Some(grant) = new.grant {
         check_may_create(grant, &new.settings, turn)?;
     }
-    let mut room = Room::new(Head {
+    let head = Head {
         slug: new.slug,
         url: new.url,
         about: new.about,
@@ -54,7 +54,8 @@ pub(crate) fn create(new: NewRoom, turn: &mut Turn) -> Result<(Room, String), Re
         custody: Custody::default(),
         sweep_at: None,
         slug_recurs_until: new.slug_recurs.then(|| turn.now.plus_seconds(DAY_SECONDS)),
-    });
+    };
+    let mut room = Room::new(head, turn.storage);
     settings::check(&room, room.settings())?;
     turn.store.stamp_format();
     turn.store.put(0_u32, &room.head)?;

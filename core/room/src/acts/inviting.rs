@@ -14,6 +14,9 @@ use crate::{
     vocabulary::{InviteIx, MAX_SEATS, Role, SeatIx},
 };
 
+/// One step can rewrite every invite that expires, and must fit in memory.
+const MOST_EXPIRING: usize = 20_000;
+
 pub struct Invitation<'a> {
     pub label: &'a str,
     pub role: Role,
@@ -33,8 +36,11 @@ pub fn invite(
 ) -> Result<Change<(InviteIx, String)>, Refusal> {
     let Invitation { label, role, expected, single_use, weight, binding, expires_at } = invitation;
     weight.map(|_| check_may_weigh(room, by)).transpose()?;
-    if room.invites.all().len() >= MAX_SEATS as usize {
+    if room.invites.issued() >= MAX_SEATS {
         return Err(LimitRefusal::Invites.into());
+    }
+    if expires_at.is_some() && room.invites.expiring() >= MOST_EXPIRING {
+        return Err(LimitRefusal::ExpiringInvites { most: MOST_EXPIRING }.into());
     }
     if expires_at.is_some_and(|at| at <= turn.now) {
         return Err(MembershipRefusal::ExpiryHasPassed { now: turn.now }.into());

@@ -128,7 +128,7 @@ pub(super) fn admit(
     let asked_name = asked_name.map(str::to_owned);
     Ok(Change::new(move |room, turn| {
         let role = seat.role;
-        invite.inspect(|invite| room.decisions.seat_invitee(*invite, ix, &seat));
+        invite.inspect(|invite| room.decisions.seat_invitee(*invite, ix));
         room.decisions.enrol(ix, &seat);
         let arrival = match returning {
             Some(_) => {
@@ -217,7 +217,6 @@ fn recover(invite: InviteIx, seat: SeatIx, key: Option<Box<SeatKey>>) -> Change<
         room.roster.recover(seat, Digest::of(&token), recovery, &mut turn.store)?;
         room.roster.set_key(seat, key, &mut turn.store)?;
         room.invites.use_link(invite, &mut turn.store)?;
-        room.decisions.reserve_for_key(seat, room.roster.seat(seat)?);
         room.decisions.note_recovery(seat, &room.roster, &mut turn.store)?;
         Ok(Joined { seat, token: Some(token), arrival: Arrival::Recovered })
     })

@@ -7,7 +7,7 @@ use crate::{
     decisions::OpenDecision,
     refusal::{KeyRefusal, Refusal},
     room::{Change, Room},
-    stored::{EventKind, Seat, SeatKey},
+    stored::{EventKind, Response, SeatKey},
     vocabulary::SeatIx,
 };
 
@@ -28,10 +28,8 @@ pub fn set_key(
         (None, Some(_)) => return Err(KeyRefusal::NoKey.into()),
         (None, None) => {}
     }
-    room.decisions.check_budget_with_key(by, &Seat { key: new.clone(), ..seat.clone() })?;
     Ok(Change::new(move |room, turn| {
         room.roster.set_key(by, new, &mut turn.store)?;
-        room.decisions.reserve_for_key(by, room.roster.seat(by)?);
         let event = EventKind::KeySet { replaced: old.is_some(), withdrawn: false };
         room.record(Some(by), None, event, turn).map(drop)
     }))
@@ -78,6 +76,7 @@ pub(super) fn check_signature(
     room: &Room,
     decision: &OpenDecision,
     (voter, grant): (SeatIx, Option<&Grant>),
+    earlier: Option<&Response>,
     statement: Statement,
     jws: Option<&str>,
 ) -> Result<Option<Box<Signature>>, Refusal> {
@@ -102,7 +101,7 @@ pub(super) fn check_signature(
     };
     let signature =
         Signature::check(jws, &key, &subject, statement).map_err(KeyRefusal::BadSignature)?;
-    let standing = decision.responses().get(&voter).and_then(|it| it.signature.as_deref());
+    let standing = earlier.and_then(Response::signature);
     match standing.filter(|it| it.key == key && **it != signature) {
         Some(standing) if signature.counter <= standing.counter => {
             Err(KeyRefusal::CounterIsOld { standing: standing.counter }.into())

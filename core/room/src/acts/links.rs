@@ -49,7 +49,8 @@ pub fn invite_many(
 ) -> Result<Change<Vec<Invited>>, Refusal> {
     check_names_differ(invitees)?;
     let is_new = |it: &&Invitee| !room.roster.has_name(it.name) && !room.invites.reserves(it.name);
-    if room.invites.all().len() + invitees.iter().filter(is_new).count() > MAX_SEATS as usize {
+    if room.invites.issued() as usize + invitees.iter().filter(is_new).count() > MAX_SEATS as usize
+    {
         return Err(LimitRefusal::Invites.into());
     }
     let gets_link = |it: &&Invitee| is_new(it) || (renews && !room.roster.has_name(it.name));

@@ -16,6 +16,8 @@ use crate::{
 
 /// Enough for a household, and too few to flood a mailbox.
 const INVITES_PER_ADDRESS: usize = 5;
+/// Recipients stay in memory, and a seal queues a letter for each.
+const MOST_RECIPIENTS: usize = 20_000;
 
 pub fn invite(
     room: &Room,
@@ -58,12 +60,17 @@ pub(super) fn check_addresses<'a>(
     named: impl Iterator<Item = (&'a str, &'a Address)>,
     turn: &Turn,
 ) -> Result<(), MailRefusal> {
-    let mut added = HashMap::new();
+    let (mut added, mut recipients) = (HashMap::new(), room.mail.recipient_count());
     for (name, address) in named {
         check_allowed(room, turn)?;
         let held = room.mail.invites_to(address);
-        if room.invites.pending_with_name(name).is_some_and(|ix| held.contains(&ix)) {
+        let invite = room.invites.pending_with_name(name);
+        if invite.is_some_and(|ix| held.contains(&ix)) {
             continue;
+        }
+        recipients += usize::from(invite.and_then(|ix| room.mail.recipient(ix)).is_none());
+        if recipients > MOST_RECIPIENTS {
+            return Err(MailRefusal::TooManyRecipients { most: MOST_RECIPIENTS });
         }
         let added = added.entry(address.folded()).and_modify(|it| *it += 1).or_insert(1);
         if held.len() + *added > INVITES_PER_ADDRESS {

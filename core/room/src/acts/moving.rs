@@ -94,7 +94,7 @@ fn sign_departure(
 ) -> Result<Departure, Refusal> {
     // A voter's signature names the address, and must not count at any other.
     let mut open = room.decisions.open().iter();
-    if let Some(it) = open.find(|it| it.responses().values().any(|it| it.signature.is_some())) {
+    if let Some(it) = open.find(|it| it.responses().totals().signed > 0) {
         return Err(CustodyRefusal::HasSignedResponses { seq: it.seq() }.into());
     }
     if room.head.custody.moves.len() >= MAX_MOVES {

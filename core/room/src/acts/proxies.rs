@@ -5,6 +5,7 @@ use crate::{
     refusal::{MembershipRefusal, ProxyRefusal, Refusal},
     room::{Change, Room},
     stored::EventKind,
+    turn::Turn,
     vocabulary::SeatIx,
 };
 
@@ -40,12 +41,13 @@ pub(super) fn represented(
     decision: &OpenDecision,
     by: SeatIx,
     member: &str,
+    turn: &Turn,
 ) -> Result<SeatIx, Refusal> {
     if room.settings().rules.is_none() {
         return Err(MembershipRefusal::NeedsRules("`for`").into());
     }
     let ix = room.roster.member(member)?;
-    let (seat, earlier) = (room.roster.seat(ix)?, decision.responses().get(&ix));
+    let (seat, earlier) = (room.roster.seat(ix)?, decision.responses().of(ix, &turn.store)?);
     let name = || seat.name.clone();
     Err(Refusal::Proxy(match earlier {
         _ if ix == by => return Ok(ix),

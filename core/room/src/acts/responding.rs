@@ -13,7 +13,7 @@ use crate::{
     refusal::{Mention, Refusal, ResponseDefect, ResponseRefusal},
     room::{Change, Room},
     sealing,
-    stored::{Agenda, EventKind, Response, ResponseKind},
+    stored::{Agenda, EventKind, Evidence, Response, ResponseKind},
     turn::Turn,
     vocabulary::{ChoiceVisibility, SeatIx, Stage},
 };
@@ -74,12 +74,13 @@ pub fn respond(
     if decision.stage() == Stage::Proposing {
         return Err(refuse(ResponseDefect::StillProposing { until: decision.choices_open_at() }));
     }
-    let represented = |member| proxies::represented(room, decision, by, member);
+    let represented = |member| proxies::represented(room, decision, by, member, turn);
     let voter = submission.for_member.map(represented).transpose()?.unwrap_or(by);
     if !decision.has_voter(voter) {
         return Err(refuse(ResponseDefect::NotAVoter { roll_is_fixed: decision.roll().is_some() }));
     }
-    let earlier = decision.responses().get(&voter);
+    let earlier = decision.responses().of(voter, &turn.store)?;
+    let earlier = earlier.as_deref();
     if let (None, None) = (selector, earlier)
         && let Some(earlier) = missed_decision_that_takes(content, room, (voter, by), turn)?
     {
@@ -94,7 +95,9 @@ pub fn respond(
             return Err(refuse(ResponseDefect::LockedByRecovery));
         }
     }
-    if turn.payer.is_some() && earlier.is_some_and(|it| it.revisions >= REVISIONS_WHEN_FULL) {
+    if turn.payer.is_some()
+        && earlier.is_some_and(|it| it.evidence.revisions >= REVISIONS_WHEN_FULL)
+    {
         check_storage(turn)?;
     }
 
@@ -102,44 +105,63 @@ pub fn respond(
     let check_signature = |statement: Statement| match cast_by {
         Some(_) if submission.signature.is_some() => Err(refuse(ResponseDefect::SignedByProxy)),
         Some(_) => Ok(None),
-        None => keys::check_signature(room, decision, (by, grant), statement, submission.signature),
+        None => keys::check_signature(
+            room,
+            decision,
+            (by, grant),
+            earlier,
+            statement,
+            submission.signature,
+        ),
     };
-    let (kind, fact, signature, tracker) = match (content, &ballot) {
+    let revisions = earlier.map_or(0, |earlier| earlier.evidence.revisions.saturating_add(1));
+    let (kind, fact, evidence, tracker) = match (content, &ballot) {
         (Content::Choice { rationale, tracker, .. }, Some(ballot)) => {
             check_weight_cap(grant, decision, voter, ballot)?;
             let is_signed = submission.signature.is_some();
             let text = is_signed.then(|| ballot.on(&agenda.slate).to_signed()).transpose()?;
             let signature = check_signature(Statement::Choice(&text.unwrap_or_default()))?;
             let (tracker, tag) = track(decision, earlier, tracker, turn)?.map_err(refuse)?.unzip();
-            let kind = ResponseKind::Choice {
-                ballot: ballot.clone(),
-                mandate: grant.map(|grant| grant.jti.clone()),
-                event: room.last_seq() + 1,
-                has_rationale: rationale.is_some(),
-                tracker: tag.map(Box::new),
+            let mandate = grant.map(|grant| grant.jti.clone());
+            let evidence = Evidence { revisions, mandate, tracker: tag.map(Box::new), signature };
+            let fact = EventKind::Chose {
+                ballot: Some(ballot.clone()),
+                rationale: rationale.map(str::to_owned),
+                revised: earlier.is_some(),
+                for_seat,
+                evidence: evidence.clone(),
             };
-            let (ballot, rationale) = (Some(ballot.clone()), rationale.map(str::to_owned));
-            let fact = EventKind::Chose { ballot, rationale, revised: earlier.is_some(), for_seat };
-            (kind, fact, signature, tracker)
+            let has_rationale = rationale.is_some();
+            (
+                ResponseKind::Choice { ballot: ballot.clone(), has_rationale },
+                fact,
+                evidence,
+                tracker,
+            )
         }
-        (Content::Abstention { reason }, _) => (
-            ResponseKind::Abstention { reason: reason.to_owned() },
-            EventKind::Abstained { reason: reason.to_owned(), for_seat },
-            check_signature(Statement::Abstention(reason))?,
-            None,
-        ),
+        (Content::Abstention { reason }, _) => {
+            let signature = check_signature(Statement::Abstention(reason))?;
+            let (reason, evidence) =
+                (reason.to_owned(), Evidence { revisions, signature, ..Evidence::default() });
+            let fact = EventKind::Abstained {
+                reason: reason.clone(),
+                for_seat,
+                evidence: evidence.clone(),
+            };
+            (ResponseKind::Abstention { reason }, fact, evidence, None)
+        }
         (Content::Choice { .. }, None) => {
             return Err(refuse(ResponseDefect::BadBallot(BallotError::Blank)));
         }
     };
-    let revisions = earlier.map_or(0, |earlier| earlier.revisions.saturating_add(1));
-    let response = Response { at: turn.now, kind, revisions, cast_by, signature };
+    let response =
+        Response { voter, event: room.last_seq() + 1, at: turn.now, kind, cast_by, evidence };
     let is_agreement = decision.method().is_agreement();
     Ok(Change::new(move |room, turn| {
         room.record(Some(by), Some(seq), fact, turn)?;
         // An acceptance is activity, and can leave one last voter to wake.
         turn.wakeups.may_wake |= is_agreement;
-        room.decisions.get_mut(seq)?.respond(voter, response, &mut turn.store)?;
+        room.decisions.get_mut(seq)?.respond(response, &turn.store)?;
         sealing::review_lock(room, seq, turn)?;
         Ok(Responded { seq, voter, ballot, tracker })
     }))
@@ -192,7 +214,7 @@ fn track(
         None => turn.entropy.name("tr_")?,
     };
     let tag = tracker_tag(&decision.agenda().id, &tracker);
-    let is_taken = decision.roll().is_some_and(|roll| roll.has_tracker(&tag));
+    let is_taken = decision.responses().has_tracker(tag);
     Ok(match is_taken && earlier.and_then(Response::tracker) != Some(tag) {
         true => Err(ResponseDefect::TrackerIsTaken),
         false => Ok(Some((tracker, tag))),

@@ -57,9 +57,11 @@ pub fn update_settings(
         Some(auth) => (!holding_up_auth.is_empty()).then_some(auth),
     };
     new.auth = auth.filter(|_| holding_up_auth.is_empty()).unwrap_or(old.auth);
-    let voters = room.roster.members().filter(|(ix, seat)| terms.let_vote(*ix, seat));
+    let voters = room.roster.participants().iter().filter(|ix| terms.let_vote(*ix));
     let shut_out = new_auth.map(|auth| {
-        voters.filter(|(_, seat)| !seat.can_respond_under(auth)).map(|(ix, _)| ix).collect()
+        let is_shut_out =
+            |ix: &_| room.roster.summary(*ix).is_some_and(|it| !it.can_respond_under(auth));
+        voters.filter(is_shut_out).collect()
     });
     let differences = differences(old, &new)?;
     let updated = SettingsUpdated {

@@ -1,6 +1,11 @@
 //! Sealed decisions and their receipts, in seal order.
 
-use std::{cell::OnceCell, collections::VecDeque, mem, rc::Rc};
+use std::{
+    cell::{OnceCell, RefCell},
+    collections::VecDeque,
+    mem,
+    rc::Rc,
+};
 
 use quorate_base::{
     digest::Digest,
@@ -9,7 +14,7 @@ use quorate_base::{
 use quorate_store::{ALL_IDS, Order, Table, Transaction};
 
 use super::pages;
-use crate::stored::{Agenda, Link, Sealed};
+use crate::stored::{Agenda, Checkpoint, Link, Respondents, Sealed};
 
 /// How many results stay in memory.
 const RECENT: usize = 5;
@@ -26,6 +31,8 @@ pub struct Chain {
     recent: VecDeque<Rc<Sealed>>,
     /// That of the last decision sealed, which every read of an idle room shows.
     last_agenda: OnceCell<Rc<Agenda>>,
+    /// Those of the decisions whose responses were last read, newest first.
+    respondents: RefCell<VecDeque<(u32, Rc<Respondents>)>>,
 }
 
 impl Chain {
@@ -62,6 +69,22 @@ impl Chain {
             self.last_agenda.get_or_init(|| agenda.clone());
         }
         Ok((agenda, sealed))
+    }
+
+    /// Whose responses stood when a decision sealed.
+    pub(crate) fn respondents(&self, seq: u32, store: &Transaction) -> Result<Rc<Respondents>> {
+        if let Some((_, kept)) = self.respondents.borrow().iter().find(|(of, _)| *of == seq) {
+            return Ok(kept.clone());
+        }
+        let last: Checkpoint = store.require(Checkpoint::id(seq))?;
+        Ok(self.keep_respondents(seq, last.respondents))
+    }
+
+    pub(super) fn keep_respondents(&self, seq: u32, respondents: Respondents) -> Rc<Respondents> {
+        let (mut kept, respondents) = (self.respondents.borrow_mut(), Rc::new(respondents));
+        kept.push_front((seq, respondents.clone()));
+        kept.truncate(RECENT);
+        respondents
     }
 
     /// Hashes some receipts and pages, and returns where to go on, if anywhere. The cursor is a

@@ -5,13 +5,10 @@ mod chain;
 mod lock;
 mod open;
 pub(crate) mod pages;
+pub(crate) mod responses;
 mod roll;
 
-use std::{
-    cell::OnceCell,
-    collections::{BTreeMap, btree_map::Entry},
-    rc::Rc,
-};
+use std::{cell::OnceCell, rc::Rc};
 
 pub use chain::Chain;
 pub(crate) use lock::Lock;
@@ -162,7 +159,7 @@ impl Decisions {
     ) -> Result<(), LimitRefusal> {
         let grows = |it: &OpenDecision| it.roll().is_none() && takes_in(it, ix, seat);
         let reserved = |decision: &OpenDecision| match grows(decision) {
-            true => decision.reservation().with_voter(seat),
+            true => decision.reservation().with_another_voter(),
             false => decision.reservation(),
         };
         match self.open.iter().any(grows) {
@@ -171,21 +168,9 @@ impl Decisions {
         }
     }
 
-    pub(crate) fn check_budget_with_key(
-        &self,
-        ix: SeatIx,
-        seat: &Seat,
-    ) -> Result<(), LimitRefusal> {
-        let reserved = |decision: &OpenDecision| match decision.has_voter(ix) {
-            true => decision.reservation().with_key(seat),
-            false => decision.reservation(),
-        };
-        Reservation::check(self.open.iter().map(reserved), true)
-    }
-
     pub(crate) fn has_budget_for_roll(&self, decision: &OpenDecision, roll: &Roll) -> bool {
         let others = self.open.iter().filter(|other| other.seq() != decision.seq());
-        let own = decision.reservation().with_invitees(roll.invitees.len());
+        let own = decision.reservation().with_voters(roll.size().voters);
         Reservation::check(others.map(OpenDecision::reservation).chain([own]), false).is_ok()
     }
 
@@ -205,8 +190,17 @@ impl Decisions {
         &mut self,
         seq: u32,
         work: &mut u64,
+        store: &Transaction,
     ) -> Result<Option<OptionIx>> {
-        Ok(self.get_mut(seq)?.cached_winner(|decision| lock::count_winner(decision, work)))
+        self.get_mut(seq)?.cached_winner(store, |it, ballots| lock::count_winner(it, ballots, work))
+    }
+
+    pub(crate) fn save_checkpoints(
+        &mut self,
+        last_seq: u64,
+        store: &mut Transaction,
+    ) -> Result<()> {
+        self.open.iter_mut().try_for_each(|decision| decision.save_checkpoint(last_seq, store))
     }
 
     pub(crate) fn add(&mut self, decision: OpenDecision, store: &mut Transaction) -> Result<()> {
@@ -223,16 +217,12 @@ impl Decisions {
     /// Adds a seat to each open electorate that takes it.
     pub(crate) fn enrol(&mut self, ix: SeatIx, seat: &Seat) {
         let taking = self.open.iter_mut().filter(|decision| takes_in(decision, ix, seat));
-        taking.for_each(|decision| decision.enrol(ix, seat));
+        taking.for_each(|decision| decision.enrol(ix));
     }
 
     /// Gives a newcomer the place that their invite holds on each roll.
-    pub(crate) fn seat_invitee(&mut self, invite: InviteIx, ix: SeatIx, seat: &Seat) {
-        self.open.iter_mut().for_each(|decision| decision.seat_invitee(invite, ix, seat));
-    }
-
-    pub(crate) fn reserve_for_key(&mut self, ix: SeatIx, seat: &Seat) {
-        self.open.iter_mut().filter(|it| it.has_voter(ix)).for_each(|it| it.reserve_for_key(seat));
+    pub(crate) fn seat_invitee(&mut self, invite: InviteIx, ix: SeatIx) {
+        self.open.iter_mut().for_each(|decision| decision.seat_invitee(invite, ix));
     }
 
     pub(crate) fn note_revocation(
@@ -254,7 +244,7 @@ impl Decisions {
         store: &mut Transaction,
     ) -> Result<()> {
         let mut losing = self.open.iter_mut().filter(|it| it.has_voter(ix) && !it.admits(ix, seat));
-        losing.try_for_each(|decision| decision.strike((ix, seat), by, at, store))
+        losing.try_for_each(|decision| decision.strike(ix, by, at, store))
     }
 
     /// Notes it in each decision in which the seat can respond.
@@ -268,11 +258,12 @@ impl Decisions {
         affected.try_for_each(|decision| decision.note_recovery(seat, store))
     }
 
-    /// Moves a decision into the chain.
+    /// Moves a decision into the chain. `cast_at` has the time of each ballot, in order of joining.
     pub(crate) fn seal(
         &mut self,
-        sealed: Sealed,
-        jws: String,
+        (sealed, jws): (Sealed, String),
+        cast_at: &[(SeatIx, Instant)],
+        last_seq: u64,
         store: &mut Transaction,
     ) -> Result<()> {
         let seq = sealed.seq;
@@ -284,8 +275,10 @@ impl Decisions {
         if !decision.awaited().is_empty() && decision.choices_open_at() <= sealed.sealed_at {
             store.put(seq, &Absentees(decision.awaited().clone()))?;
         }
-        save_last_votes(&decision, store)?;
-        self.chain.add_decision(decision.agenda().clone(), sealed, jws, store)
+        save_last_votes(cast_at, store)?;
+        let agenda = decision.agenda().clone();
+        self.chain.keep_respondents(seq, decision.close(last_seq, store)?);
+        self.chain.add_decision(agenda, sealed, jws, store)
     }
 
     pub(crate) fn conclude(
@@ -302,17 +295,14 @@ fn takes_in(decision: &OpenDecision, ix: SeatIx, seat: &Seat) -> bool {
     decision.admits(ix, seat) && !decision.has_voter(ix)
 }
 
-fn save_last_votes(decision: &OpenDecision, store: &mut Transaction) -> Result<()> {
-    let mut pages = BTreeMap::<u32, LastVotes>::new();
-    for (seat, response) in decision.responses().iter().filter(|(_, it)| it.ballot().is_some()) {
-        let id = LastVotes::id_for(*seat);
-        let page = match pages.entry(id) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(unknown) => unknown.insert(store.get(id)?.unwrap_or_default()),
-        };
-        page.note(*seat, response.at);
+fn save_last_votes(cast_at: &[(SeatIx, Instant)], store: &mut Transaction) -> Result<()> {
+    for run in cast_at.chunk_by(|(a, _), (b, _)| LastVotes::id_for(*a) == LastVotes::id_for(*b)) {
+        let id = run.first().map_or(0, |(seat, _)| LastVotes::id_for(*seat));
+        let mut page: LastVotes = store.get(id)?.unwrap_or_default();
+        run.iter().for_each(|(seat, at)| page.note(*seat, *at));
+        store.put(id, &page)?;
     }
-    pages.into_iter().try_for_each(|(id, page)| store.put(id, &page))
+    Ok(())
 }
 
 fn not_open(seq: u32) -> ApiError {

@@ -1,23 +1,26 @@
 //! One open decision: its electorate, its responses and its phase.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    rc::Rc,
-};
+use std::{collections::BTreeMap, rc::Rc};
 
 use quorate_base::{
     error::{ApiError, Result},
     time::Instant,
 };
-use quorate_store::{Order, Transaction};
-use quorate_tally::{Mechanism, Method, OptionIx, Standings, Weight};
+use quorate_store::Transaction;
+use quorate_tally::{Ballot, Mechanism, Method, OptionIx, Weight};
 
-use super::{budget::Reservation, roll::FixedRoll};
+use super::{
+    budget::Reservation,
+    responses::{self, Responses},
+    roll::FixedRoll,
+};
 use crate::{
+    ix_set::IxSet,
     refusal::{DecisionRefusal, Mention},
     roster::{Invites, Roster},
     stored::{
-        Agenda, Phase, Progress, Removed, Response, RevokedInvite, Roll, Seat, Settling, Terms,
+        Agenda, Phase, Progress, Removed, Respondents, Response, RevokedInvite, Roll, Seat,
+        Settling, Terms,
     },
     vocabulary::{InviteIx, SeatIx, Stage},
 };
@@ -30,14 +33,16 @@ pub struct OpenDecision {
     progress: Progress,
     method: Method,
     /// With `awaited`, the electorate.
-    responses: BTreeMap<SeatIx, Response>,
-    awaited: BTreeSet<SeatIx>,
-    standings: Standings,
-    /// Takes the place of the electorate and the standings under rules, once choices open.
+    responses: Responses,
+    awaited: IxSet,
+    /// Takes the place of the electorate under rules, once choices open.
     roll: Option<FixedRoll>,
+    /// Without the voters.
     reservation: Reservation,
     /// The winner of the last full count, until something that it depends on changes.
     counted: Option<Option<OptionIx>>,
+    /// Kept once there has been such a count, since each revision then needs another.
+    ballots: Option<BTreeMap<SeatIx, Ballot>>,
 }
 
 impl OpenDecision {
@@ -81,20 +86,20 @@ impl OpenDecision {
 
     /// Ballots plus abstentions.
     pub fn responded(&self) -> u32 {
-        self.responses.len() as u32
+        self.responses.totals().responses
     }
 
     pub fn ballots_cast(&self) -> u32 {
-        self.standings.cast()
+        self.responses.totals().standings.cast()
     }
 
     /// The voters who have not responded, in order of joining.
-    pub fn awaited(&self) -> &BTreeSet<SeatIx> {
+    pub fn awaited(&self) -> &IxSet {
         &self.awaited
     }
 
     pub fn has_voter(&self, seat: SeatIx) -> bool {
-        self.awaited.contains(&seat) || self.responses.contains_key(&seat)
+        self.awaited.contains(&seat) || self.responses.respondents().event_of(seat).is_some()
     }
 
     /// Whether the seat can respond, for itself or as a proxy.
@@ -119,11 +124,7 @@ impl OpenDecision {
 
     /// The weight of the responses, if there is a roll.
     pub fn responded_weight(&self) -> Option<u64> {
-        self.roll.as_ref().map(FixedRoll::responded)
-    }
-
-    pub fn proxy_who_responded_for(&self, seat: SeatIx) -> Option<SeatIx> {
-        self.responses.get(&seat)?.cast_by
+        self.roll.as_ref().map(|_| self.responses.totals().weight)
     }
 
     /// Those on the roll who have not joined.
@@ -153,7 +154,7 @@ impl OpenDecision {
     /// its terms or take a vote away.
     pub fn is_frozen(&self) -> bool {
         self.roll.is_some()
-            || !self.responses.is_empty()
+            || self.responded() > 0
             || self.progress.removed.iter().any(|it| it.had_responded)
     }
 
@@ -170,19 +171,19 @@ impl OpenDecision {
         let mut decision = Self {
             seq,
             reservation: Reservation::new(method.mechanism().shape(), &agenda, incidents),
+            responses: Responses::new(seq, &agenda, method),
             agenda,
             progress,
             method,
-            responses: BTreeMap::new(),
-            awaited: BTreeSet::new(),
-            standings: Standings::new(method),
+            awaited: IxSet::default(),
             roll: None,
             counted: None,
+            ballots: None,
         };
-        for (ix, seat) in roster.members() {
-            if decision.admits(ix, seat) {
-                decision.enrol(ix, seat);
-            }
+        let electorate = roster.participants().iter().filter(|ix| decision.is_open_to(*ix));
+        decision.awaited = electorate.collect();
+        for ix in roster.awaiting_demotion() {
+            decision.awaited.set(ix, roster.seat(ix).is_ok_and(|seat| decision.admits(ix, seat)));
         }
         decision
     }
@@ -196,25 +197,25 @@ impl OpenDecision {
     ) -> Result<Self> {
         if self.agenda.rules.is_some_and(|rules| rules.roll.is_some()) {
             let mut roll: Roll = store.require(self.seq)?;
-            for (invite, weight) in std::mem::take(&mut roll.invitees) {
-                match invites.get(invite)?.accepted {
-                    Some((seat, _)) => roll.seats.entry(seat).or_insert(weight),
-                    None => roll.invitees.entry(invite).or_insert(weight),
-                };
+            for invite in 0..invites.issued() {
+                let seat = invites.summary(invite).and_then(|it| it.seat);
+                seat.inspect(|seat| roll.seat_invitee(invite, *seat));
             }
-            self.adopt(roll, roster)?;
+            self.adopt(roll, roster);
         }
-        for row in store.scan(Response::ids(self.seq, 0), Order::Ascending) {
-            let (id, response) = row?;
-            self.count_in(Response::seat_in(id), response);
-        }
+        let weight_of = |seat| self.roll.as_ref().and_then(|it| it.weight_of(seat));
+        self.responses.load(|seat| weight_of(seat).unwrap_or_default(), store)?;
+        let respondents = self.responses.respondents().all();
+        respondents.for_each(|(seat, _)| self.awaited.set(seat, false));
         Ok(self)
     }
 
     /// The same decision under other terms, for one that is not frozen.
     pub(crate) fn under(&self, terms: Terms, roster: &Roster) -> Self {
         let progress = Progress { terms, ..self.progress.clone() };
-        Self::new(self.seq, self.agenda.clone(), progress, self.method.mechanism(), roster)
+        let new =
+            Self::new(self.seq, self.agenda.clone(), progress, self.method.mechanism(), roster);
+        Self { responses: self.responses.clone(), ..new }
     }
 
     pub(crate) fn mention(&self) -> Mention {
@@ -225,7 +226,7 @@ impl OpenDecision {
         &self.progress
     }
 
-    pub(crate) fn responses(&self) -> &BTreeMap<SeatIx, Response> {
+    pub(crate) fn responses(&self) -> &Responses {
         &self.responses
     }
 
@@ -233,26 +234,27 @@ impl OpenDecision {
         self.roll.as_ref()
     }
 
-    pub(super) fn standings(&self) -> &Standings {
-        &self.standings
-    }
-
     pub(crate) fn reservation(&self) -> Reservation {
-        self.reservation
+        let voters = self.roll.as_ref().map_or(self.seated_voters(), |roll| roll.size().voters);
+        self.reservation.with_voters(voters)
     }
 
     /// Whether all the ballots so far are for one option, in an agreement decision.
     pub(crate) fn is_unanimous_so_far(&self) -> bool {
-        self.responded() == 0 || self.standings.certain_winner(0).is_some()
+        self.responded() == 0 || self.responses.totals().standings.certain_winner(0).is_some()
     }
 
     pub(crate) fn admits(&self, ix: SeatIx, seat: &Seat) -> bool {
-        if let Some(roll) = &self.roll {
-            return seat.participates() && roll.weight_of(ix).is_some();
+        let keeps_vote = seat.demoted_after.as_ref().is_none_or(|kept| kept.contains(&self.seq));
+        seat.participates() && self.is_open_to(ix) && (keeps_vote || self.roll.is_some())
+    }
+
+    fn is_open_to(&self, participant: SeatIx) -> bool {
+        let is_named = || self.agenda.eligible.as_ref().is_none_or(|it| it.contains(&participant));
+        match &self.roll {
+            Some(roll) => roll.weight_of(participant).is_some(),
+            None => self.terms().let_vote(participant) && is_named(),
         }
-        self.terms().let_vote(ix, seat)
-            && self.agenda.eligible.as_ref().is_none_or(|eligible| eligible.contains(&ix))
-            && seat.demoted_after.as_ref().is_none_or(|kept| kept.contains(&self.seq))
     }
 
     /// Nobody can join an explicit electorate, so one smaller than the quorum could never decide.
@@ -267,10 +269,32 @@ impl OpenDecision {
     /// Counts only if the ballots have changed since the last time.
     pub(super) fn cached_winner(
         &mut self,
-        count: impl FnOnce(&Self) -> Option<OptionIx>,
-    ) -> Option<OptionIx> {
-        let winner = self.counted.unwrap_or_else(|| count(self));
-        *self.counted.insert(winner)
+        store: &Transaction,
+        count: impl FnOnce(&Self, &BTreeMap<SeatIx, Ballot>) -> Option<OptionIx>,
+    ) -> Result<Option<OptionIx>> {
+        let ballots = self.ballots.take().map_or_else(|| self.read_ballots(store), Ok)?;
+        let winner = self.counted.unwrap_or_else(|| count(self, &ballots));
+        (self.counted, self.ballots) = (Some(winner), Some(ballots));
+        Ok(winner)
+    }
+
+    fn read_ballots(&self, store: &Transaction) -> Result<BTreeMap<SeatIx, Ballot>> {
+        let ballot = |it: Response| Some((it.voter, it.ballot()?.clone()));
+        let all = responses::all_of(self.responses.respondents(), store);
+        all.filter_map(|response| response.map(ballot).transpose()).collect()
+    }
+
+    /// Makes room for the seal, which reads the ballots again.
+    pub(crate) fn forget_ballots(&mut self) {
+        self.ballots = None;
+    }
+
+    pub(super) fn save_checkpoint(&mut self, last_seq: u64, store: &mut Transaction) -> Result<()> {
+        self.responses.save_if_due(last_seq, store)
+    }
+
+    pub(super) fn close(self, last_seq: u64, store: &mut Transaction) -> Result<Respondents> {
+        self.responses.close(last_seq, store)
     }
 
     pub(crate) fn save_progress(&self, store: &mut Transaction) -> Result<()> {
@@ -325,28 +349,18 @@ impl OpenDecision {
         agenda.rules.iter_mut().for_each(|rules| rules.roll = Some(roll.size()));
         store.put(self.seq, agenda)?;
         store.put(self.seq, &roll)?;
-        self.adopt(roll, roster)
-    }
-
-    fn adopt(&mut self, roll: Roll, roster: &Roster) -> Result<()> {
-        let Some(rules) = self.agenda.rules else { return Ok(()) };
-        for ix in std::mem::take(&mut self.awaited) {
-            self.reservation = self.reservation.without_voter(roster.seat(ix)?);
-        }
-        self.reservation = self.reservation.with_invitees(roll.invitees.len());
-        for ix in roll.seats.keys() {
-            let seat = roster.seat(*ix)?;
-            self.awaited.extend(seat.participates().then_some(ix));
-            self.reservation = self.reservation.with_voter(seat);
-        }
-        self.roll = Some(FixedRoll::new(rules.counting, roll));
+        self.adopt(roll, roster);
         Ok(())
     }
 
-    pub(super) fn seat_invitee(&mut self, invite: InviteIx, ix: SeatIx, seat: &Seat) {
-        if self.roll.as_mut().is_some_and(|roll| roll.seat_invitee(invite, ix)) {
-            self.reservation = self.reservation.without_invitee().with_voter(seat);
-        }
+    fn adopt(&mut self, roll: Roll, roster: &Roster) {
+        let seats = roll.seats.iter().map(|(ix, _)| ix);
+        self.awaited = seats.filter(|ix| roster.participants().contains(ix)).collect();
+        self.roll = Some(FixedRoll::new(roll));
+    }
+
+    pub(super) fn seat_invitee(&mut self, invite: InviteIx, ix: SeatIx) {
+        self.roll.iter_mut().for_each(|roll| roll.seat_invitee(invite, ix));
     }
 
     pub(super) fn note_revocation(
@@ -359,10 +373,6 @@ impl OpenDecision {
         self.save_progress(store)
     }
 
-    pub(super) fn reserve_for_key(&mut self, seat: &Seat) {
-        self.reservation = self.reservation.with_key(seat);
-    }
-
     /// Starts, restarts or stops settling.
     pub(crate) fn settle(&mut self, new: Option<Settling>, store: &mut Transaction) -> Result<()> {
         if let Phase::Voting { settling, .. } = &mut self.progress.phase {
@@ -371,30 +381,22 @@ impl OpenDecision {
         self.save_progress(store)
     }
 
-    pub(super) fn enrol(&mut self, ix: SeatIx, seat: &Seat) {
-        self.awaited.insert(ix);
-        // Whoever is on a roll has had their room in the receipt since it was fixed.
-        if self.roll.is_none() {
-            self.reservation = self.reservation.with_voter(seat);
-        }
+    pub(super) fn enrol(&mut self, ix: SeatIx) {
+        self.awaited.set(ix, true);
     }
 
     /// Removes a voter with any response, and notes it for the receipt.
     pub(super) fn strike(
         &mut self,
-        (ix, seat): (SeatIx, &Seat),
+        ix: SeatIx,
         by: SeatIx,
         at: Instant,
         store: &mut Transaction,
     ) -> Result<()> {
-        let had_responded = self.count_out(ix).is_some();
-        if had_responded {
-            self.counted = None;
-            store.delete::<Response>(Response::id(self.seq, ix))?;
-        }
-        if self.roll.is_none() {
-            self.reservation = self.reservation.without_voter(seat);
-        }
+        self.awaited.set(ix, false);
+        let had_responded =
+            self.responses.withdraw(ix, self.weight_of(ix).unwrap_or_default(), store)?;
+        self.note_ballot(ix, None);
         self.reservation = self.reservation.with_incident();
         self.progress.removed.push(Removed { seat: ix, by, at, had_responded });
         self.save_progress(store)
@@ -408,34 +410,21 @@ impl OpenDecision {
         self.save_progress(store)
     }
 
-    /// Stores a response in place of any earlier one.
-    pub(crate) fn respond(
-        &mut self,
-        seat: SeatIx,
-        response: Response,
-        store: &mut Transaction,
-    ) -> Result<()> {
-        let earlier = self.responses.get(&seat);
-        if earlier.is_none_or(|earlier| earlier.ballot() != response.ballot()) {
+    /// Puts a response, whose event has been recorded, in place of any earlier one.
+    pub(crate) fn respond(&mut self, response: Response, store: &Transaction) -> Result<()> {
+        self.awaited.set(response.voter, false);
+        self.note_ballot(response.voter, response.ballot());
+        self.responses.enter(self.weight_of(response.voter).unwrap_or_default(), response, store)
+    }
+
+    fn note_ballot(&mut self, seat: SeatIx, ballot: Option<&Ballot>) {
+        let earlier = self.ballots.as_mut().map(|ballots| match ballot {
+            Some(ballot) => ballots.insert(seat, ballot.clone()),
+            None => ballots.remove(&seat),
+        });
+        // An abstention can meet the quorum, so only the same ballot again changes nothing.
+        if ballot.is_none() || earlier.flatten().as_ref() != ballot {
             self.counted = None;
         }
-        store.put(Response::id(self.seq, seat), &response)?;
-        self.count_in(seat, response);
-        Ok(())
-    }
-
-    fn count_in(&mut self, seat: SeatIx, response: Response) {
-        self.count_out(seat);
-        response.ballot().inspect(|ballot| self.standings.add(ballot));
-        self.roll.iter_mut().for_each(|roll| roll.count_in(seat, &response));
-        self.responses.insert(seat, response);
-    }
-
-    fn count_out(&mut self, seat: SeatIx) -> Option<Response> {
-        self.awaited.remove(&seat);
-        let response = self.responses.remove(&seat)?;
-        response.ballot().inspect(|ballot| self.standings.withdraw(ballot));
-        self.roll.iter_mut().for_each(|roll| roll.count_out(seat, &response));
-        Some(response)
     }
 }

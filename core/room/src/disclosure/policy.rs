@@ -63,16 +63,16 @@ pub fn needs(decision: &OpenDecision, seat: SeatIx) -> bool {
 /// recovered. Whoever issued an invite can
 /// recover its seat, and nobody could see that such a ballot had been tampered with.
 pub fn is_locked_by_recovery(decision: &OpenDecision, ix: SeatIx, seat: &Seat) -> bool {
-    let is_earlier = || decision.responses().get(&ix).is_some_and(|it| predates_recovery(it, seat));
-    seat.recovery.is_some() && is_hidden(decision) && is_earlier()
+    is_hidden(decision) && predates_recovery(decision.responses().respondents().cast_in(ix), seat)
 }
 
 /// Whether the holder of `viewer` may see a ballot that is hidden from others. It must be the seat's
 /// own or one that it cast as a proxy, and from the time of the present holder.
 pub fn is_own(response: &Response, voter: SeatIx, (viewer, seat): (SeatIx, &Seat)) -> bool {
-    (viewer == voter || response.cast_by == Some(viewer)) && !predates_recovery(response, seat)
+    (viewer == voter || response.cast_by == Some(viewer))
+        && !predates_recovery(response.cast_in(), seat)
 }
 
-fn predates_recovery(response: &Response, seat: &Seat) -> bool {
-    seat.recovery.as_ref().zip(response.cast_in()).is_some_and(|(it, cast_in)| cast_in < it.event)
+fn predates_recovery(cast_in: Option<u64>, seat: &Seat) -> bool {
+    seat.recovery.as_ref().zip(cast_in).is_some_and(|(it, cast_in)| cast_in < it.event)
 }

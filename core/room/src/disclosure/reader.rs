@@ -7,7 +7,7 @@ use quorate_base::{
     time::Instant,
 };
 use quorate_receipt::pages::{EntryProof, Sought};
-use quorate_store::{Order, Table, Transaction};
+use quorate_store::{Table, Transaction};
 use quorate_tally::Ballot;
 
 use super::{
@@ -15,10 +15,12 @@ use super::{
     policy::{self, Shown},
 };
 use crate::{
-    decisions::pages,
+    decisions::{OpenDecision, pages, responses},
     discussion::{Discussion, Post},
     room::Room,
-    stored::{Event, EventKind, LastVotes, Link, Response, ResponseKind, Sealed},
+    stored::{
+        Event, EventKind, Evidence, LastVotes, Link, Respondents, Response, ResponseKind, Sealed,
+    },
     turn::Turn,
     vocabulary::SeatIx,
 };
@@ -56,18 +58,18 @@ pub enum ShownResponseKind {
 }
 
 impl ShownResponse {
-    fn new(seat: SeatIx, response: &Response, shows_choice: bool) -> Self {
+    fn new(response: &Response, shows_choice: bool) -> Self {
         let kind = match &response.kind {
             ResponseKind::Choice { .. } if !shows_choice => ShownResponseKind::HiddenChoice,
-            ResponseKind::Choice { ballot, event, has_rationale, .. } => {
-                let rationale_in = has_rationale.then_some(*event);
+            ResponseKind::Choice { ballot, has_rationale } => {
+                let rationale_in = has_rationale.then_some(response.event);
                 ShownResponseKind::Choice { ballot: ballot.clone(), rationale_in }
             }
             ResponseKind::Abstention { reason } => {
                 ShownResponseKind::Abstention { reason: reason.clone() }
             }
         };
-        Self { seat, at: response.at, cast_by: response.cast_by, kind }
+        Self { seat: response.voter, at: response.at, cast_by: response.cast_by, kind }
     }
 }
 
@@ -149,12 +151,13 @@ impl<'a> Reader<'a> {
         let is_shown = match self.decision(decision)?.shown() {
             Shown::All => true,
             Shown::Counted => {
-                let counted = self.store.get::<Response>(Response::id(decision, voter))?;
-                counted.and_then(|response| response.cast_in()) == Some(seq)
+                let counted = self.room.decisions.chain().respondents(decision, self.store)?;
+                counted.cast_in(voter) == Some(seq)
             }
             Shown::Nothing => false,
         };
-        let kind = EventKind::Chose { ballot: None, rationale: None, revised, for_seat };
+        let evidence = Evidence::default();
+        let kind = EventKind::Chose { ballot: None, rationale: None, revised, for_seat, evidence };
         Ok(if is_shown { event } else { Rc::new(Event { kind, ..*event }) })
     }
 
@@ -165,14 +168,27 @@ impl<'a> Reader<'a> {
         from: SeatIx,
         limit: usize,
     ) -> Result<Vec<ShownResponse>> {
-        let show = |seat, it: &Response| ShownResponse::new(seat, it, decision.shows_choices());
-        if let Some(open) = self.room.decisions.find_open(decision.seq) {
-            let responses = open.responses().range(from..).take(limit);
-            return Ok(responses.map(|(seat, response)| show(*seat, response)).collect());
+        let responses = self.standing(decision.seq, from..SeatIx::MAX, limit)?;
+        Ok(responses.iter().map(|it| ShownResponse::new(it, decision.shows_choices())).collect())
+    }
+
+    /// One voter's standing response.
+    pub fn response(
+        &self,
+        decision: &DecisionView,
+        voter: SeatIx,
+    ) -> Result<Option<ShownResponse>> {
+        let response = self.standing(decision.seq, voter..voter + 1, 1)?.pop();
+        Ok(response.map(|it| ShownResponse::new(&it, decision.shows_choices())))
+    }
+
+    fn standing(&self, seq: u32, seats: Range<SeatIx>, limit: usize) -> Result<Vec<Rc<Response>>> {
+        let wanted = |all: &Respondents| all.among(seats.clone()).take(limit).collect::<Vec<_>>();
+        if let Some(open) = self.room.decisions.find_open(seq).map(OpenDecision::responses) {
+            return open.read(&wanted(open.respondents()), self.store);
         }
-        let stored = self.store.scan(Response::ids(decision.seq, from), Order::Ascending);
-        let stored = stored.in_pages_of(limit).take(limit);
-        stored.map(|row| row.map(|(id, it)| show(Response::seat_in(id), &it))).collect()
+        let respondents = self.room.decisions.chain().respondents(seq, self.store)?;
+        Ok(responses::read(&wanted(&respondents), self.store)?.into_iter().map(Rc::new).collect())
     }
 
     /// A voter's standing response with its rationale, as the holder of the seat `viewer` may see it.
@@ -182,13 +198,10 @@ impl<'a> Reader<'a> {
         voter: SeatIx,
         viewer: SeatIx,
     ) -> Result<Option<(ShownResponse, Option<String>)>> {
-        let stored = match self.room.decisions.find_open(decision.seq) {
-            Some(open) => open.responses().get(&voter).cloned(),
-            None => self.store.get(Response::id(decision.seq, voter))?,
-        };
+        let stored = self.standing(decision.seq, voter..voter + 1, 1)?.pop();
         let Some(response) = stored else { return Ok(None) };
         let is_own = policy::is_own(&response, voter, (viewer, self.room.roster.seat(viewer)?));
-        let shown = ShownResponse::new(voter, &response, is_own || decision.shows_choices());
+        let shown = ShownResponse::new(&response, is_own || decision.shows_choices());
         let ShownResponseKind::Choice { rationale_in: Some(event), .. } = shown.kind else {
             return Ok(Some((shown, None)));
         };
@@ -214,8 +227,10 @@ impl<'a> Reader<'a> {
             None => self.store.get(id)?.unwrap_or_default(),
         };
         let sealed = kept.insert((id, page)).1.0.get(&seat).copied();
-        let open = self.room.decisions.open().iter().filter_map(|it| it.responses().get(&seat));
-        Ok(open.filter(|it| it.ballot().is_some()).map(|it| it.at).chain(sealed).max())
+        let open = self.room.decisions.open().iter().map(|it| it.responses().respondents());
+        let cast_in = open.filter_map(|it| it.cast_in(seat)).max();
+        let latest = cast_in.map(|seq| self.store.require::<Event>(seq)).transpose()?;
+        Ok(latest.map(|event| event.at).max(sealed))
     }
 
     /// Messages are numbered from zero.

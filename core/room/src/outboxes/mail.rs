@@ -61,6 +61,10 @@ impl Mail {
         self.recipients.range(from..).map(|(invite, it)| (*invite, it))
     }
 
+    pub(crate) fn recipient_count(&self) -> usize {
+        self.recipients.len()
+    }
+
     pub(crate) fn load(store: &Transaction) -> Result<Self> {
         let mut mail = Self { mailing: store.get(0_u32)?, ..Self::default() };
         if mail.mailing.is_some() {

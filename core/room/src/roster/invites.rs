@@ -1,36 +1,31 @@
 //! Invites, which reserve a name and can later recover the seat.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{borrow::Cow, collections::BTreeSet};
 
-use quorate_base::{
-    digest::Digest,
-    error::{ApiError, Result},
-    text::fold,
-    time::Instant,
-};
+use quorate_base::{digest::Digest, error::Result, text::fold, time::Instant};
 use quorate_identity::Grant;
-use quorate_store::{ALL_IDS, Order, Transaction};
+use quorate_store::{Collection, SharedStorage, Transaction};
+use quorate_tally::Weight;
 
 use super::seats::Roster;
 use crate::{
+    ix_set::IxSet,
     refusal::{InviteDefect, MembershipRefusal, Refusal},
-    stored::{Invite, LinkState},
-    vocabulary::{InviteIx, InviteStatus, Role, SeatIx},
+    stored::{Invite, InviteIndex, InviteSummary, LinkState, name_key},
+    vocabulary::{InviteIx, InviteStatus, SeatIx},
 };
 
 const FURTHER_LINKS: usize = 8;
 
 /// Every invite that the room has issued, in order.
-#[derive(Default)]
 pub struct Invites {
-    all: Vec<Invite>,
-    by_token: HashMap<Digest, InviteIx>,
-    by_seat: HashMap<SeatIx, InviteIx>,
-    // The rest index pending invites only.
-    reserved_names: HashMap<String, InviteIx>,
+    all: Collection<Invite>,
+    by_seat: Vec<Option<InviteIx>>,
+    ever_expected: IxSet,
+    // The rest hold pending invites only.
     expiries: BTreeSet<(Instant, InviteIx)>,
-    expected: BTreeSet<InviteIx>,
-    expected_participants: BTreeSet<InviteIx>,
+    expected: IxSet,
+    expected_participants: IxSet,
 }
 
 /// What presenting an invite's token does.
@@ -42,25 +37,44 @@ pub enum Redemption {
 
 impl Invites {
     pub fn get(&self, ix: InviteIx) -> Result<&Invite> {
-        self.all.get(ix as usize).ok_or_else(|| no_invite(ix))
+        self.all.get(ix)
     }
 
-    pub fn all(&self) -> &[Invite] {
-        &self.all
+    pub fn issued(&self) -> InviteIx {
+        self.all.len()
+    }
+
+    /// Those whose holders were expected to join, whatever has become of them.
+    pub fn ever_expected(&self) -> impl Iterator<Item = &Invite> {
+        self.ever_expected.iter().filter_map(|ix| self.get(ix).ok())
+    }
+
+    /// For a pass over many invites.
+    pub(crate) fn peek(&self, ixs: &[InviteIx]) -> Result<Vec<Cow<'_, Invite>>> {
+        self.all.peek(ixs)
+    }
+
+    pub(crate) fn summary(&self, ix: InviteIx) -> Option<InviteSummary> {
+        self.all.summary(ix)
+    }
+
+    /// How many pending invites have a time at which they expire.
+    pub(crate) fn expiring(&self) -> usize {
+        self.expiries.len()
     }
 
     /// The labels of the expected invitees who have yet to join, observers included.
     pub fn yet_to_join(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.expected.iter().map(|ix| self.label(*ix))
+        self.expected.iter().map(|ix| self.label(ix))
     }
 
     /// The labels of the participants for whom an early close waits.
     pub fn awaited(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.expected_participants.iter().map(|ix| self.label(*ix))
+        self.expected_participants.iter().map(|ix| self.label(ix))
     }
 
-    pub(crate) fn expected_participants(&self) -> impl Iterator<Item = (InviteIx, &Invite)> {
-        self.expected_participants.iter().filter_map(|ix| Some((*ix, self.get(*ix).ok()?)))
+    pub(crate) fn expected_participants(&self) -> impl Iterator<Item = (InviteIx, Weight)> {
+        self.expected_participants.iter().filter_map(|ix| Some((ix, self.summary(ix)?.weight())))
     }
 
     fn label(&self, ix: InviteIx) -> &str {
@@ -68,12 +82,12 @@ impl Invites {
     }
 
     pub(crate) fn with_code(&self, code: &str) -> Option<InviteIx> {
-        self.all.iter().rposition(|invite| invite.code == code).map(|ix| ix as InviteIx)
+        self.find(InviteIndex::Code, Digest::of(code), |invite| invite.code == code)
     }
 
     /// The invite that gave a seat, if any did.
     pub fn of_seat(&self, seat: SeatIx) -> Option<InviteIx> {
-        self.by_seat.get(&seat).copied()
+        *self.by_seat.get(seat as usize)?
     }
 
     /// The seats of expected participants, unless the newcomer's invite is one of theirs.
@@ -87,7 +101,9 @@ impl Invites {
     }
 
     pub(crate) fn pending_with_name(&self, name: &str) -> Option<InviteIx> {
-        self.reserved_names.get(&fold(name)).copied()
+        let has_it =
+            |it: &Invite| it.status() == InviteStatus::Pending && fold(&it.label) == fold(name);
+        self.find(InviteIndex::Label, name_key(name), has_it)
     }
 
     pub(crate) fn next_expiry(&self) -> Option<(Instant, InviteIx)> {
@@ -102,7 +118,9 @@ impl Invites {
         now: Instant,
     ) -> Result<Redemption, Refusal> {
         let refuse = |defect| Err(MembershipRefusal::Invite(defect).into());
-        let Some(&ix) = self.by_token.get(&Digest::of(token.trim())) else {
+        let secret = Digest::of(token.trim());
+        let has_it = |it: &Invite| it.token == secret || it.further_links.contains(&secret);
+        let Some(ix) = self.find(InviteIndex::Secret, secret, has_it) else {
             let is_link = token.trim().starts_with(Invite::LINK_PREFIX);
             return refuse(if is_link { InviteDefect::UnknownLink } else { InviteDefect::Unknown });
         };
@@ -135,17 +153,24 @@ impl Invites {
         }
     }
 
-    pub(crate) fn load(store: &Transaction) -> Result<Self> {
-        let mut invites = Self::default();
-        for row in store.scan(ALL_IDS, Order::Ascending) {
-            invites.remember(row?.1);
-        }
-        Ok(invites)
+    pub(crate) fn new(storage: SharedStorage) -> Self {
+        Self::of(Collection::new(storage))
+    }
+
+    pub(crate) fn load(storage: SharedStorage) -> Result<Self> {
+        Collection::load(storage).map(Self::of)
+    }
+
+    pub(crate) fn save_blocks(&mut self, store: &mut Transaction) -> Result<()> {
+        self.all.save_blocks(store)
+    }
+
+    pub(crate) fn trim(&mut self) {
+        self.all.trim();
     }
 
     pub(crate) fn add(&mut self, invite: Invite, store: &mut Transaction) -> Result<InviteIx> {
-        store.put(self.all.len() as InviteIx, &invite)?;
-        Ok(self.remember(invite))
+        self.all.add(invite, store).inspect(|ix| self.index(*ix))
     }
 
     pub(crate) fn accept(
@@ -155,9 +180,10 @@ impl Invites {
         at: Instant,
         store: &mut Transaction,
     ) -> Result<()> {
-        self.note_seat(seat, ix);
-        self.end_pending(ix, store, |invite| invite.accepted = Some((seat, at)))?;
-        self.use_link(ix, store)
+        self.update(ix, store, |invite| {
+            invite.accepted = Some((seat, at));
+            invite.link = invite.link.and(Some(LinkState::Used));
+        })
     }
 
     /// The invite's earlier secret stops working.
@@ -167,13 +193,10 @@ impl Invites {
         code: Digest,
         store: &mut Transaction,
     ) -> Result<()> {
-        let invite = self.all.get_mut(ix as usize).ok_or_else(|| no_invite(ix))?;
-        for earlier in std::mem::take(&mut invite.further_links).iter().chain([&invite.token]) {
-            self.by_token.remove(earlier);
-        }
-        self.by_token.insert(code, ix);
-        (invite.token, invite.link) = (code, Some(LinkState::Unused));
-        store.put(ix, invite)
+        self.update(ix, store, |invite| {
+            invite.further_links.clear();
+            (invite.token, invite.link) = (code, Some(LinkState::Unused));
+        })
     }
 
     /// The link that the invite has goes on working, as do the last few of these.
@@ -183,20 +206,17 @@ impl Invites {
         code: Digest,
         store: &mut Transaction,
     ) -> Result<()> {
-        let invite = self.all.get_mut(ix as usize).ok_or_else(|| no_invite(ix))?;
-        if invite.further_links.len() >= FURTHER_LINKS {
-            self.by_token.remove(&invite.further_links.remove(0));
-        }
-        self.by_token.insert(code, ix);
-        invite.further_links.push(code);
-        store.put(ix, invite)
+        self.update(ix, store, |Invite { further_links, .. }| {
+            further_links.push(code);
+            further_links.drain(..further_links.len().saturating_sub(FURTHER_LINKS));
+        })
     }
 
     pub(crate) fn use_link(&mut self, ix: InviteIx, store: &mut Transaction) -> Result<()> {
-        let invite = self.all.get_mut(ix as usize).ok_or_else(|| no_invite(ix))?;
-        let Some(link) = &mut invite.link else { return Ok(()) };
-        *link = LinkState::Used;
-        store.put(ix, invite)
+        match self.get(ix)?.link {
+            Some(_) => self.update(ix, store, |invite| invite.link = Some(LinkState::Used)),
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn revoke(
@@ -205,64 +225,60 @@ impl Invites {
         at: Instant,
         store: &mut Transaction,
     ) -> Result<()> {
-        self.end_pending(ix, store, |invite| invite.revoked_at = Some(at))
+        self.update(ix, store, |invite| invite.revoked_at = Some(at))
     }
 
     pub(crate) fn expire(&mut self, ix: InviteIx, store: &mut Transaction) -> Result<()> {
-        self.end_pending(ix, store, |invite| invite.lapsed = true)
+        self.update(ix, store, |invite| invite.lapsed = true)
     }
 
     /// Gives each pending invite that would expire so many seconds more.
     pub(crate) fn extend_expiries(&mut self, seconds: u32, store: &mut Transaction) -> Result<()> {
-        for (at, ix) in std::mem::take(&mut self.expiries) {
-            let invite = self.all.get_mut(ix as usize).ok_or_else(|| no_invite(ix))?;
-            invite.expires_at = Some(at.plus_seconds(seconds));
-            self.expiries.insert((at.plus_seconds(seconds), ix));
-            store.put(ix, invite)?;
-        }
-        Ok(())
+        self.expiries.clone().into_iter().try_for_each(|(at, ix)| {
+            self.update(ix, store, |invite| invite.expires_at = Some(at.plus_seconds(seconds)))
+        })
     }
 
-    /// A mandate can leave and return with a second invite. The one that was issued last counts.
-    fn note_seat(&mut self, seat: SeatIx, ix: InviteIx) {
-        self.by_seat.entry(seat).and_modify(|known| *known = ix.max(*known)).or_insert(ix);
+    fn of(all: Collection<Invite>) -> Self {
+        let (by_seat, ever_expected, expiries, expected, expected_participants) =
+            Default::default();
+        let mut invites =
+            Self { all, by_seat, ever_expected, expiries, expected, expected_participants };
+        (0..invites.issued()).for_each(|ix| invites.index(ix));
+        invites
     }
 
-    fn remember(&mut self, invite: Invite) -> InviteIx {
-        let ix = self.all.len() as InviteIx;
-        invite.accepted.inspect(|(seat, _)| self.note_seat(*seat, ix));
-        self.by_token.insert(invite.token, ix);
-        self.by_token.extend(invite.further_links.iter().map(|code| (*code, ix)));
-        if invite.status() == InviteStatus::Pending {
-            self.reserved_names.insert(fold(&invite.label), ix);
-            self.expiries.extend(invite.expires_at.map(|at| (at, ix)));
-            self.expected.extend(invite.expected.then_some(ix));
-            self.expected_participants
-                .extend((invite.expected && invite.role == Role::Participant).then_some(ix));
-        }
-        self.all.push(invite);
-        ix
+    fn find(
+        &self,
+        index: InviteIndex,
+        key: Digest,
+        fits: impl Fn(&Invite) -> bool,
+    ) -> Option<InviteIx> {
+        self.all.candidates(index, key).into_iter().rfind(|(_, it)| fits(it)).map(|(ix, _)| ix)
     }
 
-    /// Applies a change after which the invite is no longer pending.
-    fn end_pending(
+    fn update(
         &mut self,
         ix: InviteIx,
         store: &mut Transaction,
         change: impl FnOnce(&mut Invite),
     ) -> Result<()> {
-        let invite = self.all.get_mut(ix as usize).ok_or_else(|| no_invite(ix))?;
-        if invite.status() == InviteStatus::Pending {
-            self.reserved_names.remove(&fold(&invite.label));
-            self.expiries.remove(&(invite.expires_at.unwrap_or_default(), ix));
-            self.expected.remove(&ix);
-            self.expected_participants.remove(&ix);
-        }
-        change(invite);
-        store.put(ix, invite)
+        self.get(ix)?.expires_at.map(|at| self.expiries.remove(&(at, ix)));
+        self.all.update(ix, store, change).map(|()| self.index(ix))
     }
-}
 
-fn no_invite(ix: InviteIx) -> ApiError {
-    ApiError::fault(format!("invite {ix} is missing"))
+    /// Enters an invite in the sets to which it now belongs.
+    fn index(&mut self, ix: InviteIx) {
+        let Some(invite) = self.summary(ix) else { return };
+        let is_awaited = invite.is_pending && invite.is_expected;
+        self.ever_expected.set(ix, invite.is_expected);
+        self.expected.set(ix, is_awaited);
+        self.expected_participants.set(ix, is_awaited && invite.participates);
+        self.expiries.extend(invite.expires_at.filter(|_| invite.is_pending).map(|at| (at, ix)));
+        if let Some(seat) = invite.seat.map(|seat| seat as usize) {
+            self.by_seat.resize(self.by_seat.len().max(seat + 1), None);
+            // A mandate can leave and return with a second invite. The one issued last counts.
+            self.by_seat.get_mut(seat).into_iter().for_each(|known| *known = Some(ix).max(*known));
+        }
+    }
 }

@@ -1,20 +1,16 @@
 //! Seats, in order of joining, with the indexes that find them.
 
-use std::collections::{BTreeSet, HashMap, HashSet, hash_map::Entry};
+use std::{borrow::Cow, collections::BTreeSet};
 
-use quorate_base::{
-    digest::Digest,
-    error::{ApiError, Result},
-    text::fold,
-    time::Instant,
-};
+use quorate_base::{digest::Digest, error::Result, text::fold, time::Instant};
 use quorate_identity::Identity;
-use quorate_store::{ALL_IDS, Order, Transaction};
+use quorate_store::{Collection, SharedStorage, Transaction};
 use quorate_tally::Weight;
 
 use crate::{
+    ix_set::IxSet,
     refusal::MembershipRefusal,
-    stored::{Recovery, Seat, SeatKey},
+    stored::{Recovery, Seat, SeatIndex, SeatKey, SeatSummary, identity_key, name_key},
     vocabulary::{Role, SeatIx},
 };
 
@@ -24,27 +20,18 @@ const SEEN_AT_PRECISION_SECONDS: u32 = 60;
 
 /// Every seat that the room has issued. Each change is made in memory and in the transaction
 /// together, and a seat's ids, name and identity never change.
-#[derive(Default)]
 pub struct Roster {
-    seats: Vec<Seat>,
-    present: usize,
-    participating: usize,
-    by_token: HashMap<Digest, SeatIx>,
-    by_id: HashMap<String, SeatIx>,
-    /// A name stays with its seat, so that history cannot be misread.
-    by_name: HashMap<String, SeatIx>,
-    /// Seats whose names read like an earlier seat's, which format 1 allowed.
-    namesakes: Vec<SeatIx>,
-    by_identity: HashMap<Identity, SeatIx>,
-    subjects: HashSet<String>,
-    awaiting_demotion: BTreeSet<SeatIx>,
+    seats: Collection<Seat>,
+    present: IxSet,
+    participants: IxSet,
+    awaiting_demotion: IxSet,
     /// Each proxy, with a member who has named them.
     proxies: BTreeSet<(SeatIx, SeatIx)>,
 }
 
 impl Roster {
     pub fn seat(&self, ix: SeatIx) -> Result<&Seat> {
-        self.seats.get(ix as usize).ok_or_else(|| no_seat(ix))
+        self.seats.get(ix)
     }
 
     pub fn name(&self, ix: SeatIx) -> &str {
@@ -56,22 +43,31 @@ impl Roster {
     }
 
     pub fn seats_issued(&self) -> SeatIx {
-        self.seats.len() as SeatIx
+        self.seats.len()
     }
 
     /// How many have not left.
     pub fn headcount(&self) -> usize {
-        self.present
+        self.present.len()
     }
 
     /// How many of those are not observers.
     pub fn participant_count(&self) -> usize {
-        self.participating
+        self.participants.len()
     }
 
-    /// Those who have not left.
-    pub fn members(&self) -> impl Iterator<Item = (SeatIx, &Seat)> {
-        (0..).zip(&self.seats).filter(|(_, seat)| !seat.has_left)
+    /// The same, in order of joining.
+    pub fn participants(&self) -> &IxSet {
+        &self.participants
+    }
+
+    /// For a pass over many seats.
+    pub(crate) fn peek(&self, ixs: &[SeatIx]) -> Result<Vec<Cow<'_, Seat>>> {
+        self.seats.peek(ixs)
+    }
+
+    pub(crate) fn summary(&self, ix: SeatIx) -> Option<SeatSummary> {
+        self.seats.summary(ix)
     }
 
     /// The members who have named this seat as their proxy.
@@ -87,61 +83,69 @@ impl Roster {
     }
 
     pub(crate) fn is_present(&self, ix: &SeatIx) -> bool {
-        self.seat(*ix).is_ok_and(|seat| !seat.has_left)
+        self.present.contains(ix)
     }
 
     /// The seat that has or recently had this token.
     pub(crate) fn with_token(&self, token: &Digest) -> Option<SeatIx> {
-        self.by_token.get(token).copied()
+        let has_it = |seat: &Seat| seat.token.iter().chain(&seat.superseded).any(|it| it == token);
+        self.find(SeatIndex::Token, *token, has_it).next()
     }
 
     pub(crate) fn with_id(&self, id: &str) -> Option<SeatIx> {
-        self.by_id.get(id).copied()
+        self.find(SeatIndex::Id, Digest::of(id), |seat| seat.id == id).next()
     }
 
-    /// Where several names read alike, only the exact one finds a seat.
+    /// Where several names read alike, which format 1 allowed, only the exact one finds a seat.
     pub(crate) fn with_name(&self, name: &str) -> Option<SeatIx> {
-        let folded = fold(name);
-        let first = *self.by_name.get(&folded)?;
-        let alike = || self.namesakes.iter().copied().filter(|ix| fold(self.name(*ix)) == folded);
-        match alike().next() {
-            None => Some(first),
-            Some(_) => alike().chain([first]).find(|ix| self.name(*ix) == name),
+        match self.named_like(name).collect::<Vec<_>>().as_slice() {
+            [only] => Some(*only),
+            several => several.iter().copied().find(|ix| self.name(*ix) == name),
         }
     }
 
+    /// A name stays with its seat, so that history cannot be misread.
     pub(crate) fn has_name(&self, name: &str) -> bool {
         self.first_with_name(name).is_some()
     }
 
     pub(crate) fn first_with_name(&self, name: &str) -> Option<SeatIx> {
-        self.by_name.get(&fold(name)).copied()
+        self.named_like(name).next()
     }
 
     pub(crate) fn with_identity(&self, identity: &Identity) -> Option<SeatIx> {
-        self.by_identity.get(identity).copied()
+        let has_it = |seat: &Seat| seat.identity.as_ref() == Some(identity);
+        self.find(SeatIndex::Identity, identity_key(identity), has_it).next()
     }
 
+    /// Whether some seat has taken this subject as its `agent_id`.
     pub(crate) fn has_subject(&self, subject: &str) -> bool {
-        self.subjects.contains(subject)
+        let has_it = |seat: &Seat| seat.agent_id == subject;
+        self.find(SeatIndex::Identity, Digest::of(subject), has_it).next().is_some()
     }
 
     pub fn awaiting_demotion(&self) -> impl Iterator<Item = SeatIx> {
-        self.awaiting_demotion.iter().copied()
+        self.awaiting_demotion.iter()
     }
 
-    pub(crate) fn load(store: &Transaction) -> Result<Self> {
-        let mut roster = Self::default();
-        for row in store.scan(ALL_IDS, Order::Ascending) {
-            roster.remember(row?.1);
-        }
-        Ok(roster)
+    pub(crate) fn new(storage: SharedStorage) -> Self {
+        Self::of(Collection::new(storage))
+    }
+
+    pub(crate) fn load(storage: SharedStorage) -> Result<Self> {
+        Collection::load(storage).map(Self::of)
+    }
+
+    pub(crate) fn save_blocks(&mut self, store: &mut Transaction) -> Result<()> {
+        self.seats.save_blocks(store)
+    }
+
+    pub(crate) fn trim(&mut self) {
+        self.seats.trim();
     }
 
     pub(crate) fn add(&mut self, seat: Seat, store: &mut Transaction) -> Result<()> {
-        store.put(self.seats_issued(), &seat)?;
-        self.remember(seat);
-        Ok(())
+        self.seats.add(seat, store).map(|ix| self.index(ix))
     }
 
     /// Also ends a demotion that waits, and brings back a mandate's seat that was given up.
@@ -301,19 +305,25 @@ impl Roster {
         self.update(ix, store, |seat| seat.caught_up_at = Some(seq))
     }
 
-    fn remember(&mut self, seat: Seat) {
-        let ix = self.seats_issued();
-        self.by_id.insert(seat.id.clone(), ix);
-        match self.by_name.entry(fold(&seat.name)) {
-            Entry::Vacant(free) => drop(free.insert(ix)),
-            Entry::Occupied(_) => self.namesakes.push(ix),
-        }
-        if let Some(identity) = &seat.identity {
-            self.by_identity.insert(identity.clone(), ix);
-            self.subjects.insert(identity.subject.clone());
-        }
-        self.seats.push(seat);
-        self.index(ix);
+    fn of(seats: Collection<Seat>) -> Self {
+        let (present, participants, awaiting_demotion, proxies) = Default::default();
+        let mut roster = Self { seats, present, participants, awaiting_demotion, proxies };
+        (0..roster.seats_issued()).for_each(|ix| roster.index(ix));
+        roster
+    }
+
+    fn find(
+        &self,
+        index: SeatIndex,
+        key: Digest,
+        fits: impl Fn(&Seat) -> bool,
+    ) -> impl Iterator<Item = SeatIx> {
+        let candidates = self.seats.candidates(index, key).into_iter();
+        candidates.filter(move |(_, seat)| fits(seat)).map(|(ix, _)| ix)
+    }
+
+    fn named_like(&self, name: &str) -> impl Iterator<Item = SeatIx> {
+        self.find(SeatIndex::Name, name_key(name), move |seat| fold(&seat.name) == fold(name))
     }
 
     fn update(
@@ -322,31 +332,16 @@ impl Roster {
         store: &mut Transaction,
         change: impl FnOnce(&mut Seat),
     ) -> Result<()> {
-        let seat = self.seats.get_mut(ix as usize).ok_or_else(|| no_seat(ix))?;
-        self.present -= usize::from(!seat.has_left);
-        self.participating -= usize::from(seat.participates());
-        self.awaiting_demotion.remove(&ix);
-        seat.proxy.map(|proxy| self.proxies.remove(&(proxy, ix)));
-        for token in seat.token.iter().chain(&seat.superseded) {
-            self.by_token.remove(token);
-        }
-        change(seat);
-        store.put(ix, seat)?;
-        self.index(ix);
-        Ok(())
+        self.seat(ix)?.proxy.map(|proxy| self.proxies.remove(&(proxy, ix)));
+        self.seats.update(ix, store, change).map(|()| self.index(ix))
     }
 
-    /// Enters a seat in the indexes of what can change about it.
+    /// Enters a seat in the sets to which it now belongs.
     fn index(&mut self, ix: SeatIx) {
-        let Some(seat) = self.seats.get(ix as usize) else { return };
-        self.present += usize::from(!seat.has_left);
-        self.participating += usize::from(seat.participates());
-        self.awaiting_demotion.extend(seat.demoted_after.as_ref().map(|_| ix));
+        let Some(seat) = self.summary(ix) else { return };
+        self.present.set(ix, seat.is_present);
+        self.participants.set(ix, seat.participates);
+        self.awaiting_demotion.set(ix, seat.awaits_demotion);
         self.proxies.extend(seat.proxy.map(|proxy| (proxy, ix)));
-        self.by_token.extend(seat.token.iter().chain(&seat.superseded).map(|token| (*token, ix)));
     }
-}
-
-fn no_seat(ix: SeatIx) -> ApiError {
-    ApiError::fault(format!("seat {ix} is missing"))
 }

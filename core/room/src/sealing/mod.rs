@@ -39,7 +39,7 @@ pub fn review_lock(room: &mut Room, seq: u32, turn: &mut Turn) -> Result<()> {
         Some(_) if settle_seconds == 0 => return seal(room, seq, Ending::Counted, turn),
         Some(Lock::Certain(winner)) => Some(winner),
         Some(Lock::FullTurnout) => {
-            Some(room.decisions.winner_as_it_stands(seq, &mut turn.counting_work)?)
+            Some(room.decisions.winner_as_it_stands(seq, &mut turn.counting_work, &turn.store)?)
         }
     };
     let decision = room.decisions.get_mut(seq)?;
@@ -57,9 +57,10 @@ pub fn review_lock(room: &mut Room, seq: u32, turn: &mut Turn) -> Result<()> {
 
 /// Ends a decision. A count always starts again from the ballots.
 pub fn seal(room: &mut Room, seq: u32, ending: Ending, turn: &mut Turn) -> Result<()> {
+    room.decisions.get_mut(seq)?.forget_ballots();
     let decision = room.decisions.get(seq)?;
     let (agenda, progress) = (decision.agenda(), decision.progress());
-    let draft::Sealed { receipt, status, turnout, count, pages } =
+    let (draft::Sealed { receipt, status, turnout, count, pages }, cast_at) =
         receipts::sign_decision(room, decision, &ending, turn)?;
     let pages = pages.map(|index| pages::put_index(seq, index, &mut turn.store)).transpose()?;
     let (canceled_by, cancel_reason) = match ending {
@@ -109,7 +110,7 @@ pub fn seal(room: &mut Room, seq: u32, ending: Ending, turn: &mut Turn) -> Resul
         summary: None,
     };
     announcing::announce_result(room, seq, turn)?;
-    room.decisions.seal(sealed, receipt.jws, &mut turn.store)?;
+    room.decisions.seal((sealed, receipt.jws), &cast_at, room.last_seq(), &mut turn.store)?;
     let late_ms = (turn.clock.0 - turn.now.0).max(0);
     turn.milestones.push(Milestone::Sealed { decision: seq, late_ms });
     room.discussion.forget_caps_of(seq);

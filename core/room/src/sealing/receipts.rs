@@ -1,8 +1,11 @@
 //! Telling the receipt's builder what happened.
 
-use quorate_base::error::{ApiError, Result};
+use quorate_base::{
+    error::{ApiError, Result},
+    time::Instant,
+};
 use quorate_receipt::draft::{self, Counting, Heading, Register};
-use quorate_store::Table;
+use quorate_store::{Storage, Table, Transaction};
 
 use super::voters::Voters;
 use crate::{
@@ -22,12 +25,13 @@ pub enum Ending {
     },
 }
 
+/// Also returns when each ballot was cast, in order of joining.
 pub fn sign_decision(
     room: &Room,
     decision: &OpenDecision,
     ending: &Ending,
     turn: &mut Turn,
-) -> Result<draft::Sealed> {
+) -> Result<(draft::Sealed, Vec<(SeatIx, Instant)>)> {
     let (agenda, voters) = (decision.agenda(), Voters::of(room, decision)?);
     let salt = agenda.salt.ok_or_else(|| ApiError::fault("an open decision has no salt"))?;
     let receipt_id = turn.entropy.uuid()?;
@@ -65,13 +69,20 @@ pub fn sign_decision(
         },
         salt,
     };
+    // The pages would not all fit in one commit. Nothing refers to them until the receipt is
+    // stored, and a seal that is run again after a kill writes over them.
     let mut sink = |number, page| {
-        turn.store.put_bytes(Table::Page, page_id(decision.seq(), number), page);
-        Ok(())
+        let mut ahead = Transaction::new(turn.storage);
+        ahead.put_bytes(Table::Page, page_id(decision.seq(), number), page);
+        turn.storage.clone().commit(&ahead.into_commit())
     };
-    let mut register = Register::new(draft);
-    voters.all()?.into_iter().try_for_each(|voter| register.add(voter, &mut sink))?;
-    register.sign(&turn.host.key, &mut sink)
+    let (mut register, mut cast_at) = (Register::new(draft), Vec::new());
+    voters.each_seated(&turn.store, |voter, response| {
+        cast_at.extend(response.filter(|it| it.ballot().is_some()).map(|it| (it.voter, it.at)));
+        register.add(voter, &mut sink)
+    })?;
+    voters.each_invited(|voter| register.add(voter, &mut sink))?;
+    Ok((register.sign(&turn.host.key, &mut sink)?, cast_at))
 }
 
 pub fn sign_conclusion(

@@ -2,53 +2,86 @@
 
 use std::collections::BTreeMap;
 
-use quorate_base::error::Result;
+use quorate_base::error::{ApiError, Result};
 use quorate_receipt::draft;
+use quorate_store::Transaction;
 use quorate_tally::Weight;
 
 use crate::{
-    decisions::OpenDecision,
+    decisions::{
+        OpenDecision,
+        responses::{self, READ_TOGETHER},
+    },
     room::Room,
-    stored::{Removed, Response, ResponseKind, RevokedInvite},
-    vocabulary::{InviteIx, SeatIx},
+    stored::{Removed, Response, ResponseKind, RevokedInvite, Seat},
+    vocabulary::InviteIx,
 };
 
 pub struct Voters<'a> {
     room: &'a Room,
     decision: &'a OpenDecision,
-    /// The `agent_id` of each invitee on the roll who has not joined.
-    invitees: BTreeMap<InviteIx, String>,
+    /// The `agent_id` of each invitee on the roll whose invite was revoked.
+    revoked: BTreeMap<InviteIx, String>,
 }
 
 impl<'a> Voters<'a> {
     pub fn of(room: &'a Room, decision: &'a OpenDecision) -> Result<Self> {
-        let named = decision.invitees().map(|ix| Ok((ix, room.invites.get(ix)?.agent_id())));
-        Ok(Self { room, decision, invitees: named.collect::<Result<_>>()? })
+        let revoked = decision.progress().revoked.iter().map(|it| it.invite);
+        let named = revoked.map(|ix| Ok((ix, room.invites.get(ix)?.agent_id())));
+        Ok(Self { room, decision, revoked: named.collect::<Result<_>>()? })
     }
 
-    /// In order of joining, and then of invitation.
-    pub fn all(&self) -> Result<Vec<draft::Voter<'_>>> {
-        let Some(roll) = self.decision.roll() else {
-            let (responses, awaited) = (self.decision.responses(), self.decision.awaited());
-            let mut seats: Vec<_> = responses.keys().chain(awaited).copied().collect();
-            seats.sort_unstable();
-            let seated = |ix| self.seated(ix, self.room.roster.seat(ix)?.weight);
-            return seats.into_iter().map(seated).collect();
+    /// Lends out those who have a seat, in order of joining. Only a few are in memory at a time.
+    pub fn each_seated(
+        &self,
+        store: &Transaction,
+        mut take: impl FnMut(draft::Voter, Option<&Response>) -> Result<()>,
+    ) -> Result<()> {
+        let (roster, decision) = (&self.room.roster, self.decision);
+        let seats: Vec<_> = match decision.roll() {
+            Some(roll) => roll.seats().map(|(ix, _)| ix).collect(),
+            None => (0..roster.seats_issued()).filter(|ix| decision.has_voter(*ix)).collect(),
         };
-        let seated = roll.seats().map(|(ix, weight)| self.seated(ix, weight));
-        let invited = roll.invitees().map(|(ix, weight)| {
-            let (agent_id, display_name) = self.invitee(ix)?;
-            Ok(draft::Voter {
-                agent_id,
-                display_name,
-                weight,
-                response: None,
-                cast_by: None,
-                signature: None,
-                voucher: None,
-            })
-        });
-        seated.chain(invited).collect()
+        let mut responses = responses::all_of(decision.responses().respondents(), store);
+        let mut next = responses.next().transpose()?;
+        for batch in seats.chunks(READ_TOGETHER) {
+            for (ix, seat) in batch.iter().zip(roster.peek(batch)?) {
+                let response = next.take_if(|it| it.voter == *ix);
+                if response.is_some() {
+                    next = responses.next().transpose()?;
+                }
+                let proxy = roster.peek(response.as_ref().and_then(|it| it.cast_by).as_slice())?;
+                let weight = decision.weight_of(*ix).unwrap_or(seat.weight);
+                let response = response.as_ref();
+                take(seated(&seat, weight, response, proxy.first().map(AsRef::as_ref)), response)?;
+            }
+        }
+        match next {
+            Some(it) => {
+                Err(ApiError::fault(format!("seat {} responded, but is no voter", it.voter)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Lends out those on the roll who have not joined, in order of invitation.
+    pub fn each_invited(&self, mut take: impl FnMut(draft::Voter) -> Result<()>) -> Result<()> {
+        let Some(roll) = self.decision.roll() else { return Ok(()) };
+        for batch in roll.invitees().collect::<Vec<_>>().chunks(READ_TOGETHER) {
+            let (invites, weights): (Vec<_>, Vec<_>) = batch.iter().copied().unzip();
+            for (invite, weight) in self.room.invites.peek(&invites)?.iter().zip(weights) {
+                take(draft::Voter {
+                    agent_id: &invite.agent_id(),
+                    display_name: &invite.label,
+                    weight,
+                    response: None,
+                    cast_by: None,
+                    signature: None,
+                    voucher: None,
+                })?;
+            }
+        }
+        Ok(())
     }
 
     pub fn removals(&self) -> Result<Vec<draft::Removal<'_>>> {
@@ -77,32 +110,38 @@ impl<'a> Voters<'a> {
     }
 
     fn invitee(&self, ix: InviteIx) -> Result<(&str, &str)> {
-        Ok((self.invitees.get(&ix).map_or("", String::as_str), &self.room.invites.get(ix)?.label))
+        Ok((self.revoked.get(&ix).map_or("", String::as_str), &self.room.invites.get(ix)?.label))
     }
+}
 
-    fn seated(&self, ix: SeatIx, weight: Weight) -> Result<draft::Voter<'a>> {
-        let (roster, response) = (&self.room.roster, self.decision.responses().get(&ix));
-        let seat = roster.seat(ix)?;
-        let proxy = response.and_then(|it| it.cast_by).map(|it| roster.seat(it)).transpose()?;
-        let principal = proxy.unwrap_or(seat).identity.as_ref().map(|it| it.issuer.as_str());
-        Ok(draft::Voter {
-            agent_id: &seat.agent_id,
-            display_name: &seat.name,
-            weight,
-            response: response.map(|response| drafted(response, principal)),
-            cast_by: proxy.map(|proxy| proxy.agent_id.as_str()),
-            signature: response.and_then(|response| response.signature.as_deref()),
-            voucher: seat.key.as_ref().and_then(|key| key.voucher.as_deref()),
-        })
+fn seated<'a>(
+    seat: &'a Seat,
+    weight: Weight,
+    response: Option<&'a Response>,
+    proxy: Option<&'a Seat>,
+) -> draft::Voter<'a> {
+    let principal = proxy.unwrap_or(seat).identity.as_ref().map(|it| it.issuer.as_str());
+    draft::Voter {
+        agent_id: &seat.agent_id,
+        display_name: &seat.name,
+        weight,
+        response: response.map(|response| drafted(response, principal)),
+        cast_by: proxy.map(|proxy| proxy.agent_id.as_str()),
+        signature: response.and_then(Response::signature),
+        voucher: seat.key.as_ref().and_then(|key| key.voucher.as_deref()),
     }
 }
 
 fn drafted<'a>(response: &'a Response, principal: Option<&'a str>) -> draft::Response<'a> {
     match &response.kind {
-        ResponseKind::Choice { ballot, mandate, .. } => draft::Response::Choice {
+        ResponseKind::Choice { ballot, .. } => draft::Response::Choice {
             at: response.at,
             ballot,
-            mandate: mandate.as_deref().map(|id| draft::Mandate { id, principal }),
+            mandate: response
+                .evidence
+                .mandate
+                .as_deref()
+                .map(|id| draft::Mandate { id, principal }),
             tracker: response.tracker(),
         },
         ResponseKind::Abstention { reason } => {

@@ -1,19 +1,21 @@
 //! A decision from its question to its receipt.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::collections::BTreeSet;
 
 use quorate_base::{digest::Digest, time::Instant};
-use quorate_receipt::{Salt, Status, ballot::Signature};
-use quorate_store::{Record, Table};
+use quorate_receipt::{Salt, Status};
+use quorate_store::{Record, Table, packed};
 use quorate_tally::{Ballot, BallotError, Mechanism, Method, Naming, OptionIx, Slate};
 use serde::{Deserialize, Serialize};
 
 use super::{
     head::Settings,
-    member::Seat,
     rules::{DecisionRules, RevokedInvite, RuledResult},
 };
-use crate::vocabulary::{ChoiceVisibility, ORGANISER, Resolution, SeatIx, Stage};
+use crate::{
+    ix_set::IxSet,
+    vocabulary::{ChoiceVisibility, ORGANISER, Resolution, SeatIx, Stage},
+};
 
 /// What was asked. It outlives the seal, and changes only when an option is proposed or the roll
 /// is fixed.
@@ -147,8 +149,9 @@ pub struct Terms {
 }
 
 impl Terms {
-    pub fn let_vote(self, ix: SeatIx, seat: &Seat) -> bool {
-        seat.participates() && (ix != ORGANISER || self.creator_votes)
+    /// Whether a participant votes.
+    pub fn let_vote(self, participant: SeatIx) -> bool {
+        participant != ORGANISER || self.creator_votes
     }
 }
 
@@ -170,84 +173,6 @@ pub(crate) struct Removed {
     pub by: SeatIx,
     pub at: Instant,
     pub had_responded: bool,
-}
-
-/// A seat's standing response to one decision.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Response {
-    pub at: Instant,
-    #[serde(rename = "answer")]
-    pub kind: ResponseKind,
-    /// How many responses it has replaced.
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub revisions: u32,
-    /// The proxy who made it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cast_by: Option<SeatIx>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub signature: Option<Box<Signature>>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum ResponseKind {
-    Choice {
-        ballot: Ballot,
-        /// The `jti` of the mandate under which it was cast.
-        mandate: Option<String>,
-        /// The event that cast it. That holds any rationale, which need not stay in memory.
-        event: u64,
-        has_rationale: bool,
-        /// The tag under which an anonymous ballot is published.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        tracker: Option<Box<Digest>>,
-    },
-    Abstention {
-        reason: String,
-    },
-}
-
-impl Record for Response {
-    const TABLE: Table = Table::Response;
-}
-
-impl Response {
-    const SEAT_BITS: u32 = 16;
-
-    pub fn id(decision: u32, seat: SeatIx) -> u64 {
-        u64::from(decision) << Self::SEAT_BITS | u64::from(seat)
-    }
-
-    /// The ids of a decision's responses, from one seat on, in order of joining.
-    pub fn ids(decision: u32, from: SeatIx) -> Range<u64> {
-        Self::id(decision, from)..Self::id(decision + 1, 0)
-    }
-
-    pub fn seat_in(id: u64) -> SeatIx {
-        (id % (1 << Self::SEAT_BITS)) as SeatIx
-    }
-
-    pub fn ballot(&self) -> Option<&Ballot> {
-        match &self.kind {
-            ResponseKind::Choice { ballot, .. } => Some(ballot),
-            ResponseKind::Abstention { .. } => None,
-        }
-    }
-
-    pub fn tracker(&self) -> Option<Digest> {
-        match &self.kind {
-            ResponseKind::Choice { tracker, .. } => tracker.as_deref().copied(),
-            ResponseKind::Abstention { .. } => None,
-        }
-    }
-
-    /// The event that cast it, if it is a choice.
-    pub fn cast_in(&self) -> Option<u64> {
-        match self.kind {
-            ResponseKind::Choice { event, .. } => Some(event),
-            ResponseKind::Abstention { .. } => None,
-        }
-    }
 }
 
 /// A sealed decision's result, none of which is secret. The receipt holds the rest.
@@ -312,7 +237,7 @@ pub struct Draw {
 
 /// The voters who still owed a response when a decision ended, under that decision's number.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Absentees(pub BTreeSet<SeatIx>);
+pub(crate) struct Absentees(#[serde(with = "packed")] pub IxSet);
 
 impl Record for Absentees {
     const TABLE: Table = Table::Absentees;

@@ -1,6 +1,7 @@
 //! Events, and the index of those that are messages.
 
 use quorate_base::{digest::Digest, time::Instant};
+use quorate_receipt::ballot::Signature;
 use quorate_store::{Record, Table};
 use quorate_tally::{Ballot, OptionIx, Weight};
 use serde::{Deserialize, Serialize};
@@ -49,11 +50,15 @@ pub enum EventKind {
         /// The member whose proxy cast it.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         for_seat: Option<SeatIx>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        evidence: Evidence,
     },
     Abstained {
         reason: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         for_seat: Option<SeatIx>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        evidence: Evidence,
     },
     Sealed,
     Concluded,
@@ -113,6 +118,27 @@ pub enum EventKind {
         from: String,
         to: String,
     },
+}
+
+/// What the room keeps of a response for its receipt and its revisions, and shows to no reader.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Evidence {
+    /// How many responses it has replaced.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) revisions: u32,
+    /// The `jti` of the mandate under which a choice was cast.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) mandate: Option<String>,
+    /// The tag under which an anonymous ballot is published.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) tracker: Option<Box<Digest>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) signature: Option<Box<Signature>>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 macro_rules! event_types {

@@ -9,7 +9,7 @@ use quorate_store::{Record, Table};
 use quorate_tally::Weight;
 use serde::{Deserialize, Serialize};
 
-use crate::vocabulary::{AuthMode, InviteStatus, Role, SeatIx};
+use crate::vocabulary::{InviteStatus, Role, SeatIx};
 
 /// What a caller has proved. No variant holds anything that could be presented again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -90,15 +90,6 @@ impl Record for Seat {
 impl Seat {
     pub fn participates(&self) -> bool {
         !self.has_left && self.role == Role::Participant
-    }
-
-    /// Whether its credential is of a kind with which a seat can respond under `auth`.
-    pub fn can_respond_under(&self, auth: AuthMode) -> bool {
-        match auth {
-            AuthMode::Either => true,
-            AuthMode::TokenOnly => self.identity.is_none(),
-            AuthMode::MandateRequired => self.identity.is_some(),
-        }
     }
 }
 

@@ -1,9 +1,7 @@
 //! What a room that has its own rules keeps besides GRP's records.
 
-use std::collections::BTreeMap;
-
 use quorate_base::time::Instant;
-use quorate_store::{Record, Table};
+use quorate_store::{Record, Table, packed};
 use quorate_tally::{OptionIx, RuleSet, Rules, Weight};
 use serde::{Deserialize, Serialize};
 
@@ -49,9 +47,11 @@ impl DecisionRules {
 /// Who may vote in an open decision, as fixed when its choices opened. The seal deletes it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Roll {
-    pub seats: BTreeMap<SeatIx, Weight>,
+    #[serde(with = "packed")]
+    pub seats: Weights,
     /// The expected participants who had yet to join.
-    pub invitees: BTreeMap<InviteIx, Weight>,
+    #[serde(with = "packed")]
+    pub invitees: Weights,
 }
 
 impl Record for Roll {
@@ -60,12 +60,60 @@ impl Record for Roll {
 
 impl Roll {
     pub fn weights(&self) -> impl Iterator<Item = Weight> {
-        self.seats.values().chain(self.invitees.values()).copied()
+        self.seats.iter().chain(self.invitees.iter()).map(|(_, weight)| weight)
     }
 
     pub fn size(&self) -> RollSize {
-        let voters = (self.seats.len() + self.invitees.len()) as u32;
+        let voters = self.weights().count() as u32;
         RollSize { voters, weight: self.weights().map(u64::from).sum() }
+    }
+
+    /// Moves the place that an invitee has, if any, to their seat.
+    pub fn seat_invitee(&mut self, invite: InviteIx, seat: SeatIx) {
+        let weight = self.invitees.0.get_mut(invite as usize).and_then(Option::take);
+        if let Some(weight) = weight.filter(|_| self.seats.get(seat).is_none()) {
+            self.seats.set(seat, weight);
+        }
+    }
+}
+
+/// The weights of some seats, or of some invites, by number.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<u32>", into = "Vec<u32>")]
+pub(crate) struct Weights(Vec<Option<Weight>>);
+
+impl Weights {
+    pub fn get(&self, ix: u32) -> Option<Weight> {
+        *self.0.get(ix as usize)?
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (u32, Weight)> {
+        (0..).zip(&self.0).filter_map(|(ix, weight)| Some((ix, (*weight)?)))
+    }
+
+    fn set(&mut self, ix: u32, weight: Weight) {
+        self.0.resize(self.0.len().max(ix as usize + 1), None);
+        self.0.get_mut(ix as usize).map(|place| place.insert(weight));
+    }
+}
+
+impl FromIterator<(u32, Weight)> for Weights {
+    fn from_iter<I: IntoIterator<Item = (u32, Weight)>>(weights: I) -> Self {
+        let mut all = Self::default();
+        weights.into_iter().for_each(|(ix, weight)| all.set(ix, weight));
+        all
+    }
+}
+
+impl From<Vec<u32>> for Weights {
+    fn from(votes: Vec<u32>) -> Self {
+        Self(votes.into_iter().map(Weight::new).collect())
+    }
+}
+
+impl From<Weights> for Vec<u32> {
+    fn from(weights: Weights) -> Self {
+        weights.0.into_iter().map(|weight| weight.map_or(0, Weight::get)).collect()
     }
 }
 

@@ -1,5 +1,7 @@
 //! Proving, from weighted running totals, that a result can no longer change.
 
+use serde::{Deserialize, Serialize};
+
 use super::{quantity::Weight, set::Rules};
 use crate::{
     ballot::Ballot,
@@ -11,7 +13,7 @@ use crate::{
 
 /// The running totals of an open decision that has [`Rules`]. They serve only the early close: a
 /// seal recounts.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RuledStandings {
     rules: Rules,
     /// In the fixed-point units of [`crate::Standings`], times weight.

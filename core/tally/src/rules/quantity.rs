@@ -20,6 +20,10 @@ impl Weight {
     /// then exact in an `f64`, and so in JSON.
     pub const MAX_TOTAL: u64 = 100_000_000_000_000;
 
+    pub fn new(votes: u32) -> Option<Self> {
+        (1..=Self::MAX.0).contains(&votes).then_some(Self(votes))
+    }
+
     pub fn get(self) -> u32 {
         self.0
     }
