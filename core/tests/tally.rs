@@ -11,11 +11,12 @@ use serde_json::{Value, json};
 fn try_tally(mut input: Value, revotes: Vec<Revote>) -> Result<TallyResult, TallyError> {
     let votes = input.as_object_mut().unwrap().remove("votes").unwrap();
     let settings: TallySettings = serde_json::from_value(input).unwrap();
-    let mut marks = votes.as_array().unwrap().iter().map(|vote| {
+    let (mechanism, mut ballots) = (settings.mechanism.ballots_as(), settings.ballot_box(0)?);
+    for vote in votes.as_array().unwrap() {
         let choice = vote["choice"].to_string();
-        Ballot::from_json(&choice, settings.mechanism.ballots_as(), &settings.options, Naming::Text)
-    });
-    settings.tally(&mut marks, &[], revotes)
+        ballots.add(Ballot::from_json(&choice, mechanism, &settings.options, Naming::Text));
+    }
+    settings.tally(ballots, &[], revotes)
 }
 
 fn election(mechanism: impl ToString, options: &[&str], choices: &[Value]) -> Value {

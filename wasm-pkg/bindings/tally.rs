@@ -3,7 +3,7 @@
 //! Each vote is a word for its form, a word for its length, and that many option indices. The
 //! numbers of a map ballot are the next ones in a second array.
 
-use quorate_tally::{Ballot, BallotError, Mechanism, Revote, Shape, Slate, TallySettings, Weight};
+use quorate_tally::{Ballot, BallotBox, BallotError, Revote, Shape, TallySettings, Weight};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
@@ -16,7 +16,7 @@ const UNKNOWN_NAME: u16 = 4;
 const NESTED_LIST: u16 = 5;
 
 /// What the typed arrays cannot hold.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Exceptions {
     revotes: Vec<Revote>,
     /// One for each vote of the form [`UNKNOWN_NAME`].
@@ -31,59 +31,50 @@ pub fn tally(
     words: &[u16],
     amounts: &[f64],
     weights: &[f64],
-    exceptions: &str,
+    exceptions: Option<String>,
 ) -> Result<String, JsError> {
     let settings: TallySettings = argument("", settings)?;
-    let Exceptions { revotes, unknown_names } = argument("votes", exceptions)?;
+    let Exceptions { revotes, unknown_names } =
+        exceptions.map_or(Ok(Exceptions::default()), |json| argument("votes", &json))?;
     let weight = |(position, weight): (usize, &f64)| {
         let refusal = |problem| JsError::new(&format!("votes[{position}].weight: {problem}"));
         Weight::try_from(*weight).map_err(refusal)
     };
     let weights = weights.iter().enumerate().map(weight).collect::<Result<Vec<_>, _>>()?;
-    let mechanism = settings.mechanism.ballots_as();
-    let (slate, unknown_names) = (&settings.options, unknown_names.into_iter());
-    let votes = Votes { mechanism, slate, left: count, words, amounts, unknown_names };
-    result(&settings.tally(votes, &weights, revotes)?)
+    let mut ballots = settings.ballot_box(count)?;
+    unpack(&settings, words, amounts, unknown_names, &mut ballots);
+    result(&settings.tally(ballots, &weights, revotes)?)
 }
 
-struct Votes<'a> {
-    mechanism: Mechanism,
-    slate: &'a Slate,
-    left: usize,
-    words: &'a [u16],
-    amounts: &'a [f64],
-    unknown_names: std::vec::IntoIter<String>,
-}
-
-impl Iterator for Votes<'_> {
-    type Item = Result<Ballot, BallotError>;
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.left, Some(self.left))
-    }
-
-    #[inline]
-    fn next(&mut self) -> Option<Self::Item> {
-        self.left = self.left.checked_sub(1)?;
-        let form = *self.words.split_off_first()?;
-        let length = usize::from(*self.words.split_off_first()?);
-        let options = self.words.split_off(..length)?;
-        Some(match form {
-            ONE => Ballot::check_one(*options.first()?, self.mechanism, self.slate),
-            LIST => Ballot::check_list(options, self.mechanism, self.slate),
+/// Reads votes until the words run out.
+fn unpack(
+    settings: &TallySettings,
+    mut words: &[u16],
+    mut amounts: &[f64],
+    unknown_names: Vec<String>,
+    ballots: &mut BallotBox,
+) -> Option<()> {
+    let (mechanism, slate) = (settings.mechanism.ballots_as(), &settings.options);
+    let mut unknown_names = unknown_names.into_iter();
+    loop {
+        let form = *words.split_off_first()?;
+        let length = usize::from(*words.split_off_first()?);
+        let options = words.split_off(..length)?;
+        match form {
+            ONE => ballots.add(Ballot::check_one(*options.first()?, mechanism, slate)),
+            LIST => ballots.add(Ballot::check_list(options, mechanism, slate)),
             AMOUNTS => {
-                let amounts = self.amounts.split_off(..length)?.iter().copied();
-                Ballot::check_amounts(
-                    options.iter().copied().zip(amounts),
-                    self.mechanism,
-                    self.slate,
-                )
+                let pairs =
+                    options.iter().copied().zip(amounts.split_off(..length)?.iter().copied());
+                ballots.add(Ballot::check_amounts(pairs, mechanism, slate));
             }
-            UNKNOWN_NAME => Err(BallotError::UnknownOption(self.unknown_names.next()?)),
-            NESTED_LIST if self.mechanism.shape() == Shape::Ranking => {
-                Err(BallotError::EqualRanks(self.mechanism))
-            }
-            _ => Err(BallotError::WrongShape(self.mechanism)),
-        })
+            _ => ballots.add(Err(match form {
+                UNKNOWN_NAME => BallotError::UnknownOption(unknown_names.next()?),
+                NESTED_LIST if mechanism.shape() == Shape::Ranking => {
+                    BallotError::EqualRanks(mechanism)
+                }
+                _ => BallotError::WrongShape(mechanism),
+            })),
+        }
     }
 }

@@ -2,12 +2,12 @@
 
 /** @typedef {{voter_id: string}} Cast */
 
-/** How many characters of an id are hashed, from each end of the part in which ids differ. */
-const EDGE = 4;
 const SAMPLES = 8;
+const GOLDEN = 0x9e3779b1 | 0;
 
-// Kept between calls, because fresh memory costs as much as filling it.
-let slots = new Int32Array(0);
+// Kept between calls, because fresh memory costs as much as filling it. Each slot has a hash, which
+// is never zero, and the position of the vote that has it.
+let table = { hashes: new Int32Array(0), positions: new Int32Array(0) };
 
 /**
  * Each vote that is not its voter's first, with the position of the one before.
@@ -33,34 +33,39 @@ export function findRevotes(votes) {
  * @param {readonly Cast[]} votes
  */
 function areSurelyDistinct(votes) {
-  if (votes.length < 2) return true;
-  const bits = 33 - Math.clz32(votes.length);
-  const size = 2 ** bits;
-  if (slots.length < 2 * size) slots = new Int32Array(2 * size);
-  // Each slot is a hash, which is never zero, and the position of the vote that has it.
-  const table = slots.fill(0, 0, 2 * size);
+  if (votes.length < SAMPLES) return false;
+  const bits = 34 - Math.clz32(votes.length);
+  const size = 1 << bits;
+  if (table.hashes.length < size) {
+    table = { hashes: new Int32Array(size), positions: new Int32Array(size) };
+  }
+  const [hashes, positions] = [table.hashes.fill(0, 0, size), table.positions];
   const { before, after, areAddresses } = sharedParts(votes);
   let detours = 0;
   for (let position = 0; position < votes.length; position++) {
     const id = votes[position].voter_id;
     const at = areAddresses ? id.indexOf("@") : -1;
-    const end = at < 0 ? id.length - after : at;
-    const edge = Math.min(EDGE, (end - before + 1) >> 1);
-    let hash = id.length;
-    for (let i = 0; i < edge; i++) {
-      const pair = id.charCodeAt(before + i) ^ (id.charCodeAt(end - 1 - i) << 11);
-      hash = Math.imul(hash ^ (hash >>> 15) ^ pair, 0x9e3779b1);
-    }
-    hash |= 1;
+    const first = threeCharacters(id, Math.min(before, id.length - 3));
+    const last = threeCharacters(id, (at < 0 ? id.length - after : at) - 3);
+    const hash = Math.imul(Math.imul(first ^ (id.length << 24), GOLDEN) ^ last, GOLDEN) | 1;
     let slot = hash >>> (32 - bits);
-    for (; table[2 * slot] !== 0; slot = (slot + 1) & (size - 1)) {
-      if (++detours > 2 * position + 32) return false;
-      if (table[2 * slot] === hash && votes[table[2 * slot + 1]].voter_id === id) return false;
+    for (; hashes[slot] !== 0; slot = (slot + 1) & (size - 1)) {
+      if (++detours > position + 32) return false;
+      if (hashes[slot] === hash && votes[positions[slot]].voter_id === id) return false;
     }
-    table[2 * slot] = hash;
-    table[2 * slot + 1] = position;
+    hashes[slot] = hash;
+    positions[slot] = position;
   }
   return true;
+}
+
+/**
+ * @param {string} id
+ * @param {number} from
+ */
+function threeCharacters(id, from) {
+  const at = Math.max(0, from);
+  return id.charCodeAt(at) ^ (id.charCodeAt(at + 1) << 8) ^ (id.charCodeAt(at + 2) << 16);
 }
 
 /**

@@ -39,7 +39,9 @@ export function tally(election) {
   if (!Array.isArray(settings.options)) throw new TypeError("options: expected an array");
   if (!Array.isArray(votes)) throw new TypeError("votes: expected an array");
   const { words, amounts, weights, unknown_names } = pack(votes, settings.options);
-  const exceptions = JSON.stringify({ revotes: findRevotes(votes), unknown_names });
+  const revotes = findRevotes(votes);
+  const isUsual = revotes.length + unknown_names.length === 0;
+  const exceptions = isUsual ? undefined : JSON.stringify({ revotes, unknown_names });
   const written = json("election", settings);
   return JSON.parse(wasm.tally(written, votes.length, words, amounts, weights, exceptions));
 }
@@ -66,7 +68,11 @@ function numberOrNaN(value) {
  * @param {readonly string[]} options
  */
 function pack(votes, options) {
-  const indices = new Map(options.map((option, index) => [option, index]));
+  /** @type {Record<string, number | undefined>} Quicker than a Map, for the names of a map ballot above all. */
+  const indices = Object.create(null);
+  options.forEach((option, index) => {
+    if (typeof option === "string") indices[option] = index;
+  });
   let { words, amounts } = scratch;
   // One for each vote, or none if no vote has one.
   let weights = new Float64Array(0);
@@ -88,11 +94,12 @@ function pack(votes, options) {
     wordsUsed += 2;
     if (typeof choice === "string") {
       words[head] = ONE;
-      words[wordsUsed++] = indices.get(choice) ?? strays.push(choice);
+      words[wordsUsed++] = indices[choice] ?? strays.push(choice);
     } else if (Array.isArray(choice) && choice.length <= LONGEST) {
       words[head] = LIST;
       for (let i = 0; i < choice.length; i++) {
-        words[wordsUsed++] = indices.get(choice[i]) ?? strays.push(choice[i]);
+        const name = choice[i];
+        words[wordsUsed++] = (typeof name === "string" ? indices[name] : null) ?? strays.push(name);
       }
     } else if (isObject(choice)) {
       words[head] = AMOUNTS;
@@ -102,7 +109,7 @@ function pack(votes, options) {
       const length = Math.min(names.length, LONGEST);
       if (amounts.length < amountsUsed + length) amounts = withRoom(amounts, amountsUsed + length);
       for (let i = 0; i < length; i++) {
-        words[wordsUsed++] = indices.get(names[i]) ?? strays.push(names[i]);
+        words[wordsUsed++] = indices[names[i]] ?? strays.push(names[i]);
         amounts[amountsUsed++] = numberOrNaN(values[i]);
       }
     } else {

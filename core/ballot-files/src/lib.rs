@@ -13,7 +13,7 @@ use foldhash::HashMap;
 use quorate_tally::{Ballot, Motion, Revote, RuleSet, System, TallyResult, TallySettings, Weight};
 use serde::{Deserialize, Serialize};
 
-use file::{BallotFile, Row};
+use file::BallotFile;
 pub use file::{FileError, MAX_BYTES, MAX_ROWS};
 
 /// How much of a file that is not UTF-8 is read to guess its encoding.
@@ -95,8 +95,10 @@ pub fn count(bytes: &[u8], request: &Request) -> Result<FileCount, FileError> {
         eligible_weight: None,
         participating_weight: None,
     };
-    let check = |row: Row| Ballot::check(row.marks?, mechanism.ballots_as(), &settings.options);
-    let mut result = settings.tally(rows.into_iter().map(check), &weights, revotes)?;
+    let check = |marks| Ballot::check(marks, mechanism.ballots_as(), &settings.options);
+    let mut ballots = settings.ballot_box(rows.len())?;
+    rows.into_iter().for_each(|row| ballots.add(row.marks.and_then(check)));
+    let mut result = settings.tally(ballots, &weights, revotes)?;
     let locate = |position| InvalidRow {
         row: numbers.get(position).copied().unwrap_or(0),
         ballots: ballots_at(position),

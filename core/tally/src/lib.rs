@@ -36,6 +36,8 @@ pub use rules::{
     System, Weight,
 };
 pub use slate::{Numbering, OptionIx, Slate, SlateError};
-pub use standalone::{InvalidBallot, Revote, TallyError, TallyResult, TallySettings, TallyTrace};
+pub use standalone::{
+    BallotBox, InvalidBallot, Revote, TallyError, TallyResult, TallySettings, TallyTrace,
+};
 pub use tie::TieBreak;
 pub use trace::{Round, StvStage, Trace, Votes};

@@ -218,6 +218,8 @@ impl TryFrom<Vec<String>> for Slate {
 
     fn try_from(options: Vec<String>) -> Result<Self, SlateError> {
         let mut slate = Self::default();
+        slate.options.reserve(options.len().min(Self::MAX_OPTIONS));
+        slate.positions.reserve(slate.options.capacity());
         for option in options {
             slate.push(option)?;
         }

@@ -121,30 +121,57 @@ pub enum TallyError {
     Rules(#[from] RulesError),
 }
 
+/// The votes of an election, in the order in which they were cast.
+pub struct BallotBox {
+    rules: Rules,
+    /// `None` for a vote that does not count.
+    checked: Vec<Option<Ballot>>,
+    invalid_ballots: Vec<InvalidBallot>,
+}
+
+impl BallotBox {
+    /// Takes a ballot that was checked against the election's options and its mechanism's
+    /// `ballots_as`, or the reason that a vote has none.
+    #[inline(always)]
+    pub fn add(&mut self, ballot: Result<Ballot, BallotError>) {
+        match ballot {
+            Ok(ballot) if self.rules.admits_all() => self.checked.push(Some(ballot)),
+            Ok(ballot) => self.admit(Ok(ballot)),
+            Err(error) => self.admit(Err(error)),
+        }
+    }
+
+    #[inline(never)]
+    fn admit(&mut self, ballot: Result<Ballot, BallotError>) {
+        let position = self.checked.len();
+        let note = |error: BallotError| {
+            self.invalid_ballots.push(InvalidBallot { position, reason: error.to_string() });
+        };
+        self.checked.push(self.rules.admit(ballot).map_err(note).ok());
+    }
+}
+
 impl TallySettings {
-    /// Counts `votes`, each of which is a ballot that was checked against these options and the
-    /// mechanism's `ballots_as`, or the reason that it has none. `weights` has one for each vote, or
-    /// is empty if all weigh one. A voter's last vote replaces the others, even when it does not
-    /// count itself.
+    /// An empty box, with room for this many votes.
+    pub fn ballot_box(&self, votes: usize) -> Result<BallotBox, TallyError> {
+        let rules = self.rules(None, None)?;
+        Ok(BallotBox { rules, checked: Vec::with_capacity(votes), invalid_ballots: Vec::new() })
+    }
+
+    /// `weights` has one for each vote, or is empty if all weigh one. A voter's last vote replaces
+    /// the others, even when it does not count itself.
     pub fn tally(
         &self,
-        votes: impl Iterator<Item = Result<Ballot, BallotError>>,
+        BallotBox { rules, mut checked, invalid_ballots }: BallotBox,
         weights: &[Weight],
         revotes: Vec<Revote>,
     ) -> Result<TallyResult, TallyError> {
-        let rules = self.rules(None, None)?;
-        let mut invalid_ballots = Vec::new();
-        let check = |(position, ballot)| {
-            let note = |error: BallotError| {
-                invalid_ballots.push(InvalidBallot { position, reason: error.to_string() });
-            };
-            rules.admit(ballot).map_err(note).ok()
-        };
-        let mut checked: Vec<Option<Ballot>> = votes.enumerate().map(check).collect();
         for revote in &revotes {
             checked.get_mut(revote.previous).and_then(Option::take);
         }
-        let cast_votes = checked.iter().flatten().count() as u32;
+        let mut ballots = Vec::with_capacity(checked.len());
+        checked.iter().flatten().for_each(|ballot| ballots.push(ballot));
+        let cast_votes = ballots.len() as u32;
         let participating = self.participating(cast_votes)?;
 
         let is_weighted = weights.iter().any(|weight| *weight != Weight::ONE)
@@ -160,8 +187,6 @@ impl TallySettings {
                 checked.iter().zip(weights).filter_map(|(it, weight)| Some((it.as_ref()?, weight)));
             self.count_by_rules(&weighed.collect::<Vec<_>>(), participating, is_weighted)?
         } else {
-            let mut ballots = Vec::with_capacity(checked.len());
-            checked.iter().flatten().for_each(|ballot| ballots.push(ballot));
             self.count_as_grp(&ballots, participating)
         };
         let text = |option: &OptionIx| self.options.text(*option).to_owned();

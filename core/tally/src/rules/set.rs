@@ -247,6 +247,12 @@ impl Rules {
         self.admit(Ballot::from_signed(choice, self.system.ballots_as(), slate))
     }
 
+    /// Whether [`Self::admit`] passes every ballot.
+    #[inline]
+    pub(crate) fn admits_all(&self) -> bool {
+        self.max_choices.is_none()
+    }
+
     /// Holds a ballot that was checked as one of [`System::ballots_as`] to these rules.
     #[inline]
     pub fn admit(&self, ballot: Result<Ballot, BallotError>) -> Result<Ballot, BallotError> {
