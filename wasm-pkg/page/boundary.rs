@@ -12,7 +12,7 @@ pub fn from_value<T: DeserializeOwned>(name: &str, value: JsValue) -> Result<T, 
 }
 
 pub fn argument<T: DeserializeOwned>(name: &str, json: &str) -> Result<T, JsError> {
-    serde_json::from_str(json).map_err(|error| refusal(name, &error))
+    quorate_base::from_json(json).map_err(|error| refusal(name, &error))
 }
 
 pub fn result(value: &impl Serialize) -> Result<String, JsError> {

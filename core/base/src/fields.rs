@@ -9,9 +9,9 @@ use serde::{
 };
 
 use crate::{
+    adapter::{Adapter, WHOLE_NUMBERS},
     error::{ApiError, Result, invalid},
     text::clip,
-    whole_numbers::WholeNumbers,
 };
 
 /// Text of `MIN` to `MAX` Unicode characters, which is not blank unless it may be empty.
@@ -114,11 +114,8 @@ pub fn parse_json<T: DeserializeOwned>(json: &str) -> Result<T> {
         _ => return Err(invalid(r#"the body must be a JSON object, like {"name": "value"}"#)),
     };
     let mut parser = serde_json::Deserializer::from_str(json);
-    let parsed =
-        serde_path_to_error::deserialize(WholeNumbers(&mut parser)).map_err(|error| match error
-            .inner()
-            .is_data()
-        {
+    let parsed = serde_path_to_error::deserialize(Adapter::<_, WHOLE_NUMBERS>(&mut parser))
+        .map_err(|error| match error.inner().is_data() {
             true => bad_field("", &error),
             false => not_json(error.inner()),
         })?;
@@ -129,7 +126,7 @@ pub fn parse_json<T: DeserializeOwned>(json: &str) -> Result<T> {
 /// Parses a URL's query. A refusal names the parameter at fault.
 pub fn parse_query<T: DeserializeOwned>(query: &str) -> Result<T> {
     let parser = serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(query.as_bytes()));
-    serde_path_to_error::deserialize(WholeNumbers(parser))
+    serde_path_to_error::deserialize(Adapter::<_, WHOLE_NUMBERS>(parser))
         .map_err(|error| bad_field("query parameter ", &error))
 }
 

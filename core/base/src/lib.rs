@@ -2,6 +2,7 @@
 //!
 //! Like the crates built on it, this one performs no I/O, reads no clock and draws no randomness.
 
+mod adapter;
 pub mod digest;
 pub mod error;
 pub mod fields;
@@ -9,4 +10,5 @@ pub mod ids;
 pub mod site;
 pub mod text;
 pub mod time;
-mod whole_numbers;
+
+pub use adapter::from_json;

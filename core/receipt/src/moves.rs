@@ -36,6 +36,6 @@ impl Move {
     pub fn open(jws: &str, keys: &KeySet) -> Option<Self> {
         let jws = Jws::parse(jws).ok()?.of_type(MOVE_TYPE).ok()?;
         jws.verify(&keys.find(jws.kid()).ok()?.public_key().ok()?).ok()?;
-        serde_json::from_str(str::from_utf8(&jws.payload().ok()?).ok()?).ok()
+        quorate_base::from_json(str::from_utf8(&jws.payload().ok()?).ok()?).ok()
     }
 }

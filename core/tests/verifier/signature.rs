@@ -41,6 +41,7 @@ fn only_an_eddsa_receipt_is_accepted() {
         (json!({ "alg": "none", "typ": RECEIPT_TYPE, "kid": "key-1" }), "only EdDSA"),
         (json!({ "alg": "EdDSA", "typ": "grp-mandate+jwt", "kid": "key-1" }), "its typ"),
         (json!({ "alg": "EdDSA", "typ": RECEIPT_TYPE, "kid": "key-1", "crit": ["b64"] }), "crit"),
+        (json!(["EdDSA", null, "key-1", RECEIPT_TYPE]), "not a JSON object"),
     ];
     for (header, words) in headers {
         assert_refused(&with_segment(&receipt(), 0, header.to_string()), &keys(), words);

@@ -61,7 +61,7 @@ pub(super) fn read<T: DeserializeOwned>(jws: &Jws) -> Result<T, SignatureError> 
     let unreadable =
         |why: &dyn ToString| SignatureError::Payload(clip(&why.to_string(), 200).into());
     let payload = String::from_utf8(jws.payload()?).map_err(|error| unreadable(&error))?;
-    serde_json::from_str(&payload).map_err(|error| unreadable(&error))
+    quorate_base::from_json(&payload).map_err(|error| unreadable(&error))
 }
 
 fn segment(value: &impl Serialize) -> String {

@@ -49,7 +49,7 @@ impl<'a> Jws<'a> {
         let (signed, signature) = compact.rsplit_once('.').ok_or(JwsError::Malformed)?;
         let (header, payload) = signed.split_once('.').ok_or(JwsError::Malformed)?;
         let header = String::from_utf8(decode(header)?).map_err(|_| JwsError::Header)?;
-        let header: Header = serde_json::from_str(&header).map_err(|_| JwsError::Header)?;
+        let header: Header = quorate_base::from_json(&header).map_err(|_| JwsError::Header)?;
         if header.alg != "EdDSA" {
             return Err(JwsError::Algorithm(quote(&header.alg)));
         }

@@ -128,7 +128,7 @@ impl SigningKey {
             #[serde(default)]
             kid: String,
         }
-        let jwk: Private = serde_json::from_str(json).map_err(|_| KeyError::NotPrivate)?;
+        let jwk: Private = quorate_base::from_json(json).map_err(|_| KeyError::NotPrivate)?;
         let key = Self::from_seed(decode_32(&jwk.d).ok_or(KeyError::NotPrivate)?, &jwk.kid)?;
         if key.public.x == jwk.x { Ok(key) } else { Err(KeyError::NotPrivate) }
     }

@@ -61,9 +61,9 @@ pub(crate) fn write_marks(marks: &Marks) -> serde_json::Result<Box<RawValue>> {
 
 pub(crate) fn read_marks(json: &str, shape: Shape) -> Result<Marks, BallotError> {
     let marks = match shape {
-        Shape::Single => serde_json::from_str(json).map(Marks::One),
-        Shape::Approvals | Shape::Ranking => serde_json::from_str(json).map(Marks::List),
-        Shape::Scores | Shape::Credits => serde_json::from_str(json).map(Marks::Amounts),
+        Shape::Single => quorate_base::from_json(json).map(Marks::One),
+        Shape::Approvals | Shape::Ranking => quorate_base::from_json(json).map(Marks::List),
+        Shape::Scores | Shape::Credits => quorate_base::from_json(json).map(Marks::Amounts),
     };
     marks.map_err(|_| BallotError::Unreadable("it is not of its mechanism's shape".into()))
 }

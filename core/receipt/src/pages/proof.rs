@@ -55,6 +55,6 @@ impl EntryProof {
 }
 
 fn is_sought(entry: &[u8], sought: Sought) -> bool {
-    let entry = str::from_utf8(entry).ok().and_then(|it| serde_json::from_str::<Entry>(it).ok());
+    let entry = str::from_utf8(entry).ok().and_then(|it| quorate_base::from_json::<Entry>(it).ok());
     entry.is_some_and(|entry| sought.is(&entry))
 }

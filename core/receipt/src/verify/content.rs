@@ -268,8 +268,10 @@ impl CastVote {
 fn shaped(choice: Cow<str>, shape: Shape) -> Box<RawValue> {
     let has_shape = match shape {
         Shape::Single => false,
-        Shape::Approvals | Shape::Ranking => serde_json::from_str::<Vec<String>>(&choice).is_ok(),
-        Shape::Scores | Shape::Credits => serde_json::from_str::<Tallies>(&choice).is_ok(),
+        Shape::Approvals | Shape::Ranking => {
+            quorate_base::from_json::<Vec<String>>(&choice).is_ok()
+        }
+        Shape::Scores | Shape::Credits => quorate_base::from_json::<Tallies>(&choice).is_ok(),
     };
     let json = match has_shape {
         true => RawValue::from_string(choice.into()),

@@ -62,7 +62,7 @@ impl<'a> Payload<'a> {
     /// Refuses a later form, whose claims could be misunderstood even where they can be parsed.
     pub fn read(bytes: &'a [u8]) -> Result<Self, ReceiptError> {
         let json = str::from_utf8(bytes).map_err(not_a_receipt)?;
-        let unread = match serde_json::from_str::<Claims>(json) {
+        let unread = match quorate_base::from_json::<Claims>(json) {
             Ok(mut claims) => {
                 is_understood(claims.grp.form, &claims.grp.requires)?;
                 let form = Form::of(claims.grp.form, claims.grp.electorate.is_some());
@@ -73,12 +73,12 @@ impl<'a> Payload<'a> {
             }
             Err(unread) => explain(unread),
         };
-        let Label { grp, .. } = serde_json::from_str(json).map_err(not_a_receipt)?;
+        let Label { grp, .. } = quorate_base::from_json(json).map_err(not_a_receipt)?;
         // Another host may use either name for something else.
         let number = grp.form.and_then(|it| it.get().parse().ok());
-        let requires = grp.requires.and_then(|it| serde_json::from_str(it.get()).ok());
+        let requires = grp.requires.and_then(|it| quorate_base::from_json(it.get()).ok());
         is_understood(number, &requires.unwrap_or(Vec::new()))?;
-        let essentials: Essentials = serde_json::from_str(json).map_err(not_a_receipt)?;
+        let essentials: Essentials = quorate_base::from_json(json).map_err(not_a_receipt)?;
         let form = Form::of(number, grp.electorate.is_some());
         Ok(Self { claims: essentials.into(), unread: Some(unread), form })
     }
@@ -93,7 +93,7 @@ fn forget_additions(grp: &mut Grp) {
 
 /// The issuer that a payload of any form names.
 pub(super) fn issuer(bytes: &[u8]) -> Option<String> {
-    Some(serde_json::from_str::<Label>(str::from_utf8(bytes).ok()?).ok()?.iss)
+    Some(quorate_base::from_json::<Label>(str::from_utf8(bytes).ok()?).ok()?.iss)
 }
 
 fn is_understood(form: Option<u32>, requires: &[String]) -> Result<(), ReceiptError> {
