@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { tally } from "quorate";
-import { toBlt, toCsv } from "../../www/js/checker/ballot-files.js";
+import { toBlt, toCsv } from "../../www/src/checker/ballot-files.ts";
 import { election, MECHANISMS } from "../support/elections.js";
 import { temporaryFolder } from "../support/host.js";
 
