@@ -67,6 +67,29 @@ test("a stream sends history, follows live, and resumes from each kind of cursor
   }
 });
 
+test("streams that share their events each get all of them once, wherever they began", async () => {
+  const organiser = await createRoom(host, LUNCH);
+  const members = await inParallel(6, 1, () => admit(organiser));
+  const streams = await Promise.all(members.slice(1).map((member) => openStream(member)));
+  const [ahead, leaver] = [
+    await openStream(organiser, "?since_seq=100"),
+    await openStream(members[0]),
+  ];
+  await members[0].leaveRoom();
+  // Together they pass what one batch holds.
+  const burst = inParallel(200, 50, (n) => organiser.abstain(`${n} `.padEnd(500, "x")));
+  streams.push(await openStream(organiser));
+  await burst;
+  await organiser.cancelDecision("Enough.");
+  await Promise.all([ahead, ...streams].map((it) => it.until("decision.completed")));
+  await leaver.ended;
+  const events = await eventsOf(organiser);
+  for (const stream of streams) assert.deepEqual(stream.events, events);
+  assert.deepEqual(ahead.events, events.slice(100));
+  assert.doesNotMatch(leaver.text, /choice.abstained/);
+  for (const stream of [ahead, ...streams]) stream.close();
+});
+
 test("a quiet stream sends comments as heartbeats", async () => {
   const stream = await openStream(await createRoom(host), "?since_seq=1");
   await eventually(() => stream.text.match(/^:/gm)?.length > 1);

@@ -10,6 +10,7 @@ import {
   CANCELED,
   COMPLETED,
   client,
+  EXTENSION,
   host,
   INPUT_REQUIRED,
   LUNCH,
@@ -71,6 +72,28 @@ test("a receipt is found however far from its number it sealed, and a huge one i
   const url = `${apiOf(chair)}/decisions/103/receipt`;
   assert.deepEqual(huge.artifacts[0].parts[0].content, { $case: "url", value: url });
   assert.ok((await ok(send(url, { token: chair.token }))).receipt_jws.length > 8 << 20);
+});
+
+test("a long receipt is streamed into its task, under the extension's header", async () => {
+  const options = ["a".repeat(400_000), "b"];
+  const chair = await createRoom(host, { ...LUNCH, options, config: { early_close: true } });
+  const headers = {
+    "a2a-version": "1.0",
+    "a2a-extensions": EXTENSION,
+    authorization: `Bearer ${chair.token}`,
+  };
+  const message = { messageId: "1", contextId: chair.slug, parts: [act("choose", { choice: 1 })] };
+  const sent = await rpc(
+    "SendMessage",
+    { message, configuration: { returnImmediately: true } },
+    headers,
+  );
+  const read = await rpc("GetTask", { id: chair.slug }, headers);
+  const { receipt_jws } = await chair.readReceipt(1);
+  for (const task of [sent.body.result.task, read.body.result])
+    assert.equal(task.artifacts[0].parts[0].text, receipt_jws);
+  for (const response of [sent, read])
+    assert.equal(response.headers.get("a2a-extensions"), EXTENSION);
 });
 
 test("tasks are listed by their last update, and filtered by state and time", async () => {

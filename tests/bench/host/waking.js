@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { inParallel } from "../../support/async.js";
 import { apiOf } from "../../support/http.js";
 import { admit, createRoom } from "../../support/seats.js";
-import { cpuTime, inTurns, open, openMany, prepare, timed } from "../load.js";
+import { cpuTime, inTurns, open, openMany, prepare, sendAll, timed } from "../load.js";
 import { LUNCH, rest, toFloor } from "./requests.js";
 import { row } from "./row.js";
 
@@ -20,8 +20,6 @@ const UPGRADE = {
 };
 
 export async function waking({ host, floor }) {
-  const organiser = await createRoom(host);
-  const members = await inParallel(1000, 16, () => admit(organiser));
   const wake = async (port, polls, act) => {
     const [actor, ...lanes] = await openMany(port, polls.length + 1);
     const woken = Promise.all(lanes.map((lane, n) => lane.ask(polls[n])));
@@ -30,33 +28,39 @@ export async function waking({ host, floor }) {
     for (const lane of [actor, ...lanes]) lane.close();
     return time;
   };
+  const organiser = await createRoom(host);
+  const members = await inParallel(1000, 16, () => admit(organiser));
   const polls = members.map((member) => rest(member, "/next-action?wait=50"));
-  const ours = () =>
-    wake(host.port, polls, rest(organiser, "/ask", LUNCH)).finally(() =>
-      organiser.cancelDecision("Again."),
-    );
+  const choices = members.map((member) => rest(member, "/choose", { choice: "Soup" }));
+  const ours = (responses) => async () => {
+    const time = await wake(host.port, polls, rest(organiser, "/ask", LUNCH));
+    await sendAll(host.port, responses);
+    await organiser.cancelDecision("Again.");
+    return time;
+  };
   const bare = () =>
     wake(
       floor.port,
       polls.map(() => prepare(`${floor.url}/room/wait`)),
       toFloor(floor, organiser, LUNCH),
     );
+  // The two take turns, so the one that leaves its question unanswered follows an answered one.
+  const [afterMissing, afterVoting, least] = await inTurns([ours(choices), ours([]), bare]);
   return [
-    row("Waking 1,000 long-polls", "the floor", await inTurns([ours, bare]), "ms", {
-      atMost: 1.25,
-    }),
+    row("Waking 1,000 long-polls", "the floor", [afterVoting, least], "ms", { atMost: 1.25 }),
+    // Each seat then stores that it has been shown the new question.
+    row("The same, when all missed the last question", "the floor", [afterMissing, least], "ms"),
   ];
 }
 
-/** Opens a socket or a stream. `told(text)` resolves when it next brings that text. */
+/** Opens a socket or a stream. `told()` resolves when it next brings more than a heartbeat. */
 async function follow(port, request) {
   const socket = connect({ port, host: "127.0.0.1" }).setEncoding("latin1");
   socket.write(request);
   await once(socket, "data");
   let listener;
   socket.on("data", (chunk) => listener?.(chunk));
-  const told = (text) =>
-    new Promise((resolve) => (listener = (it) => it.includes(text) && resolve()));
+  const told = () => new Promise((resolve) => (listener = (it) => it.includes("{") && resolve()));
   return { told, close: () => socket.destroy() };
 }
 
@@ -70,7 +74,7 @@ async function choosingBefore(server, requests, choose, toClose) {
     // Changes that come close together share a message, so these are kept well apart.
     await sleep(60);
     const before = cpuTime(server);
-    await Promise.all([lane.ask(choose({ choice })), ...followers.map((it) => it.told(choice))]);
+    await Promise.all([lane.ask(choose({ choice })), ...followers.map((it) => it.told())]);
     await sleep(5);
     lane.close();
     return cpuTime(server) - before;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use futures_channel::oneshot;
-use js_sys::{Object, Reflect, Uint8Array};
+use js_sys::{Function, Object, Promise, Reflect, Uint8Array};
 use quorate_core::error::{ApiError, Result};
 use wasm_bindgen::prelude::*;
 
@@ -22,6 +22,8 @@ extern "C" {
     type Controller;
     #[wasm_bindgen(method, catch)]
     fn enqueue(this: &Controller, chunk: &Uint8Array) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, getter, js_name = desiredSize)]
+    fn desired_size(this: &Controller) -> Option<f64>;
     #[wasm_bindgen(method, catch)]
     fn close(this: &Controller) -> Result<(), JsValue>;
 }
@@ -34,8 +36,8 @@ pub struct Sink {
 
 #[derive(Default)]
 struct State {
-    /// The runtime has not yet taken the last chunk.
-    is_full: Cell<bool>,
+    /// Ends the runtime's last pull. Until then it makes no other, which spares each chunk a callback.
+    end_pull: Cell<Option<Function>>,
     is_canceled: Cell<bool>,
     waiter: RefCell<Option<(Until, oneshot::Sender<()>)>>,
 }
@@ -48,9 +50,18 @@ pub enum Until {
 }
 
 impl State {
+    fn pull(&self) -> Promise {
+        self.wake(Until::Drained);
+        Promise::new(&mut |resolve, _| {
+            self.end_pull.set((!self.is_canceled.get()).then_some(resolve))
+        })
+    }
+
     fn cancel(&self) {
         self.is_canceled.set(true);
         self.waiter.take();
+        // The promise would keep the stream, and the stream its callbacks, for good.
+        self.end_pull.take();
     }
 
     fn wake(&self, cause: Until) {
@@ -63,21 +74,17 @@ impl Sink {
     pub fn open() -> Result<(Self, JsValue)> {
         let (state, controller) = (Rc::<State>::default(), Rc::<Cell<Option<JsValue>>>::default());
         let (started, pulled, canceled) = (controller.clone(), state.clone(), state.clone());
-        let callbacks: [(_, Box<dyn Fn(JsValue)>); 3] = [
-            ("start", Box::new(move |it| started.set(Some(it)))),
+        let callbacks = [
             (
-                "pull",
-                Box::new(move |_| {
-                    pulled.is_full.set(false);
-                    pulled.wake(Until::Drained);
-                }),
+                "start",
+                Closure::<dyn Fn(JsValue)>::new(move |it| started.set(Some(it))).into_js_value(),
             ),
-            ("cancel", Box::new(move |_| canceled.cancel())),
+            ("pull", Closure::<dyn Fn() -> Promise>::new(move || pulled.pull()).into_js_value()),
+            ("cancel", Closure::<dyn Fn()>::new(move || canceled.cancel()).into_js_value()),
         ];
         let source = Object::new();
         for (name, callback) in callbacks {
-            Reflect::set(&source, &name.into(), &Closure::wrap(callback).into_js_value())
-                .map_err(fault)?;
+            Reflect::set(&source, &name.into(), &callback).map_err(fault)?;
         }
         let body = Readable::new(&source).map_err(fault)?;
         let controller =
@@ -87,7 +94,6 @@ impl Sink {
 
     /// The same chunk may be sent to many.
     pub fn send(&self, chunk: &Uint8Array) {
-        self.state.is_full.set(true);
         if self.controller.enqueue(chunk).is_err() {
             self.end();
         }
@@ -98,8 +104,9 @@ impl Sink {
         self.state.cancel();
     }
 
+    /// Whether the runtime has yet to take the last chunk.
     pub fn is_full(&self) -> bool {
-        self.state.is_full.get()
+        self.controller.desired_size().is_some_and(|size| size <= 0.0)
     }
 
     pub fn is_canceled(&self) -> bool {
@@ -110,6 +117,10 @@ impl Sink {
     pub fn wait(&self, until: Until) -> oneshot::Receiver<()> {
         let (sender, receiver) = oneshot::channel();
         self.state.waiter.replace((!self.is_canceled()).then_some((until, sender)));
+        if until == Until::Drained {
+            // Settling a promise cannot throw.
+            let _ = self.state.end_pull.take().map(|end| end.call0(&JsValue::NULL));
+        }
         receiver
     }
 
@@ -128,6 +139,7 @@ impl Sink {
 
 impl Drop for Sink {
     fn drop(&mut self) {
+        self.state.cancel();
         // It throws if the client has left.
         let _ = self.controller.close();
     }

@@ -2,8 +2,7 @@
 //!
 //! `object` takes calls and alarms, and hands them to `batch`, `managing` and `outbox`, which starts
 //! `mail`. `replies` turns the room's replies into responses, and starts each `event_stream`.
-//! All of them work through `live`,
-//! which is built on the rest.
+//! All of them work through `live`, which is built on the rest.
 
 mod batch;
 mod cache;
