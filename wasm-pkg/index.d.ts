@@ -5,6 +5,7 @@ export type {
   CastVote,
   DecisionKind,
   Diagnostics,
+  EntryProof,
   FullReceipt,
   GateReport,
   InvalidBallot,
@@ -27,6 +28,7 @@ export type {
   RollEntry,
   Round,
   RuleSet,
+  SignedPages,
   SignedResponse,
   Status,
   StvStage,
@@ -43,7 +45,9 @@ export type { Seat, SeatOptions } from "./types/client/seat.js";
 export type { GateTerms } from "./types/gate.js";
 export type { IssuerDocument } from "./types/issuer.js";
 export type { LogProofs } from "./types/log.js";
+export type { ListedResponse } from "./types/proof.js";
 export type { SavedRecord } from "./types/record.js";
+export type { Progress } from "./types/recounting.js";
 export type { DecisionToSign, VoterKey } from "./types/sign.js";
 export type { Election, Vote } from "./types/tally.js";
 export type { Keys } from "./types/verify.js";

@@ -47,7 +47,13 @@ export async function buildWww() {
   const bundles = await Promise.all([
     bundle({ entryPoints: PAGES, splitting: true }),
     bundle({ entryPoints: ["./checker/verifier-thread.ts"], plugins: [verifyingOnly] }),
-    bundle({ entryPoints: ["./checker/room-thread.ts", "./organiser/list/file-thread.ts"] }),
+    bundle({
+      entryPoints: [
+        "./checker/room-thread.ts",
+        "./checker/paged-verifier-thread.ts",
+        "./organiser/list/file-thread.ts",
+      ],
+    }),
   ]);
   const files = new Map(bundles.flat().map(({ path, contents }) => [basename(path), contents]));
   for (const [name, path] of Object.entries(MODULES)) files.set(name, readFileSync(path));

@@ -48,6 +48,8 @@ const operations = ({ slug, code, webhook_id, linked, participant_id, withdrawal
   ["list_decisions", "reader"],
   ["read_decision", "reader", { decision: "current" }],
   ["read_receipt", "reader", { decision: "1" }],
+  ["read_receipt_page", "pages", { decision: "1", page: 0 }],
+  ["read_receipt_proof", "pages", { decision: "1", voter: "anyone" }],
   ["list_events", "reader"],
   ["stream_events", "reader"],
   ["watch", "reader"],
@@ -96,6 +98,10 @@ const operations = ({ slug, code, webhook_id, linked, participant_id, withdrawal
 /** Written from the specification, not from the host's own table. */
 function expected(needs, caller, visibility) {
   const isAdmitted = caller === "password" || visibility !== "private";
+  // These rooms' receipts have no pages, which only a reader gets far enough to be told.
+  if (needs === "pages") {
+    return expected("reader", caller, visibility).replace(/^ok$/, "vendor:quorate:not_found");
+  }
   if (needs === "newcomer") return isAdmitted ? "ok" : "room.invite_required";
   // Only the secret of an invitation, or of a parcel, opens it.
   if (needs === "invitation") return "invite.invalid";
@@ -164,7 +170,7 @@ async function checkTable(attempt, offered) {
     const room = await roomFor(caller, visibility);
     for (const [name, needs, args] of operations(room).filter(([name]) => offered.includes(name))) {
       const password =
-        caller === "password" && ["reader", "newcomer"].includes(needs)
+        caller === "password" && ["reader", "pages", "newcomer"].includes(needs)
           ? { password: PASSWORD }
           : {};
       const wanted = expected(needs, caller, visibility);

@@ -14,7 +14,7 @@ export const home = temporaryFolder();
 
 /** Resolves to `{status, stdout, output}`. */
 export function quorate(args, env = {}) {
-  const options = { cwd: home, env: { QUORATE_HOME: home, ...env } };
+  const options = { cwd: home, env: { QUORATE_HOME: home, ...env }, maxBuffer: 1 << 26 };
   return new Promise((resolve) => {
     execFile(process.execPath, [CLI, ...args], options, (error, stdout, stderr) =>
       resolve({ status: error?.code ?? 0, stdout, output: stdout + stderr }),

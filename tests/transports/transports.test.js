@@ -8,6 +8,7 @@ import addFormats from "ajv-formats";
 import { createKey, publicKey, signKeyWithdrawal } from "quorate";
 import { startHost } from "../support/host.js";
 import { ok, send } from "../support/http.js";
+import { askLargeRoom } from "../support/large.js";
 import { startServer } from "../support/loopback.js";
 import { connectMcp, REVISIONS } from "../support/mcp.js";
 import { overRest, restOperations } from "../support/operations.js";
@@ -192,6 +193,13 @@ test("every REST operation's real responses fit the served OpenAPI document", as
       await checked(name, { ...chair, decision });
   }
   await checked("export_room", chair);
+  const large = await askLargeRoom(host, { config: { mechanism: "approval", quorum: 16 } });
+  await large.members[0].choose([1]);
+  const paged = { slug: large.organiser.slug, token: large.organiser.token };
+  const voter = (await large.members[0].readSeat()).agent_id;
+  await checked("read_receipt_page", { ...paged, decision: "1", page: 0 });
+  await checked("read_receipt_proof", { ...paged, decision: "1", voter });
+  await checked("export_room", paged);
   for (const name of ["read_overview", "read_seat", "list_members", "list_messages"])
     await checked(name, guest);
   await checked("list_responses", { ...guest, decision: "4" });

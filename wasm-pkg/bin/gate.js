@@ -2,6 +2,7 @@
 
 import { linkIn } from "../src/link.js";
 import * as quorate from "../src/node.js";
+import { showProgress } from "./progress.js";
 import { accessIn, adviseOnAccess, load } from "./source.js";
 import { readFile, UsageError } from "./terminal.js";
 
@@ -60,7 +61,9 @@ export async function loadThroughGate(source, flags, terms) {
     const loaded = await load(source, flags);
     const { record, room, keys } = loaded;
     const evidence = record.kind === "outcome" ? record.outcome : record.jws;
-    const gate = quorate.checkGate(evidence, keys, { ...terms, room });
+    const pages = record.kind === "receipt" ? record.shown?.pages : undefined;
+    const onProgress = showProgress("Recounting");
+    const gate = quorate.checkGate(evidence, keys, { ...terms, room, pages, onProgress });
     if (!seat || !view || !gate.pending) return { ...loaded, gate };
     for await (const { event_type } of seat.streamEvents({ since_seq: view.current_through })) {
       if (event_type === "decision.completed") break;

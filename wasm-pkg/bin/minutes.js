@@ -2,6 +2,7 @@
 
 import { openRoom, verifyRecord, writeMinutes } from "../src/node.js";
 import { printable } from "../src/printable.js";
+import { showProgress } from "./progress.js";
 import { describe } from "./report.js";
 import { accessIn, load, SOURCE } from "./source.js";
 
@@ -18,7 +19,7 @@ ${SOURCE.usage}`,
     if (record.kind === "receipt") {
       throw new Error("minutes need a room's record, such as its export, and this is one receipt");
     }
-    const report = verifyRecord(record, keys, { room });
+    const report = verifyRecord(record, keys, { room, onProgress: showProgress("Recounting") });
     if (!report.ok) {
       const chosen_by = flags.keys === undefined ? "issuer" : "user";
       const lines = describe(report, { source: keysFrom, chosen_by, ignored_keys_in_file: false });

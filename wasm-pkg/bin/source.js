@@ -3,6 +3,7 @@
 import { buffer } from "node:stream/consumers";
 import { linkIn } from "../src/link.js";
 import * as quorate from "../src/node.js";
+import { showProgress } from "./progress.js";
 import { readFile, UsageError } from "./terminal.js";
 
 /** @import { SavedRecord } from "../src/record.js" */
@@ -26,9 +27,10 @@ export const SOURCE = {
 /**
  * @param {string} source
  * @param {Flags} flags
+ * @param {{pages?: boolean}} [wanted] Whether to fetch the pages of a room's large receipts too.
  */
-export async function load(source, flags) {
-  const { record, room } = linkIn(source) ? await fromRoom(source, flags) : await saved(source);
+export async function load(source, flags, { pages = true } = {}) {
+  const { record, room } = await (linkIn(source) ? fromRoom(source, flags, pages) : saved(source));
   const { keys, url } =
     flags.keys === undefined ? await issuersKeys(record, room) : usersKeys(flags.keys);
   return { record, room, keys: { keys }, keysFrom: url };
@@ -64,10 +66,15 @@ async function saved(source) {
 /**
  * @param {string} url
  * @param {Flags} flags
+ * @param {boolean} pages
  * @returns {Promise<{record: SavedRecord, room?: string}>}
  */
-async function fromRoom(url, flags) {
-  const { room, outcome } = await quorate.fetchOutcome(url, accessIn(flags)).catch(adviseOnAccess);
+async function fromRoom(url, flags, pages) {
+  const fetching = quorate.fetchOutcome(url, accessIn(flags), {
+    pages,
+    onProgress: showProgress("Fetching"),
+  });
+  const { room, outcome } = await fetching.catch(adviseOnAccess);
   return { room, record: { kind: "outcome", outcome, carriesKeys: false } };
 }
 

@@ -1,11 +1,15 @@
 // `quorate verify`: checks a record, and perhaps holds it to a gate.
 
+import { writeFileSync } from "node:fs";
+import { linkIn } from "../src/link.js";
 import { verifyRecord } from "../src/node.js";
+import { verifyHosted } from "../src/verify-room.js";
 import { GATE, gateVerdict, loadThroughGate, termsIn } from "./gate.js";
 import { checkLog } from "./log.js";
+import { showProgress } from "./progress.js";
 import { describe } from "./report.js";
-import { load, SOURCE } from "./source.js";
-import { print, printJson } from "./terminal.js";
+import { accessIn, load, SOURCE } from "./source.js";
+import { print, printJson, UsageError } from "./terminal.js";
 
 /**
  * @typedef {object} Trust
@@ -23,6 +27,7 @@ ${GATE.usage}
   --log            also check the issuer's audit log, which is sent each receipt's hash
   --checkpoint FILE  likewise, and that the log extends the checkpoint saved in FILE,
                    which is then brought up to date, or made
+  --save FILE      keep the room's whole record, which then verifies offline
   --json           print the whole report as JSON
 ${SOURCE.usage}`,
   operand: SOURCE.operand,
@@ -31,14 +36,32 @@ ${SOURCE.usage}`,
     ...GATE.options,
     log: { type: "boolean" },
     checkpoint: { type: "string" },
+    save: { type: "string" },
     json: { type: "boolean" },
   },
   async run(flags, source) {
     const terms = termsIn(flags);
+    if (flags.save !== undefined && !linkIn(source)) {
+      throw new UsageError("--save needs a room's URL, not a file");
+    }
     const { record, room, keys, keysFrom, gate } = terms
       ? await loadThroughGate(source, flags, terms)
-      : { ...(await load(source, flags)), gate: undefined };
-    const report = verifyRecord(record, keys, { room });
+      : { ...(await load(source, flags, { pages: false })), gate: undefined };
+    const [onProgress, keepPages] = [showProgress("Recounting"), flags.save !== undefined];
+    const report =
+      room === undefined || gate
+        ? verifyRecord(record, keys, { room, onProgress })
+        : await verifyHosted(record, keys, {
+            url: room,
+            access: accessIn(flags),
+            room,
+            onProgress,
+            keepPages,
+          });
+    // A record that fails is saved too, as evidence.
+    if (keepPages && record.kind === "outcome") {
+      writeFileSync(flags.save, `${JSON.stringify(record.outcome, null, 2)}\n`);
+    }
     /** @type {Trust} */
     const trust = {
       source: keysFrom,

@@ -3,7 +3,10 @@
 use quorate_receipt::verify::Gate;
 use wasm_bindgen::prelude::*;
 
-use crate::boundary::{argument, from_value, result};
+use crate::{
+    boundary::{argument, from_value, result},
+    verify::Recounts,
+};
 
 #[wasm_bindgen(js_name = checkGate)]
 pub fn check_gate(
@@ -11,9 +14,10 @@ pub fn check_gate(
     jwks: JsValue,
     room: Option<String>,
     gate: &str,
+    recounts: &Recounts,
 ) -> Result<String, JsError> {
     let (record, keys) = (argument("record", outcome)?, from_value("jwks", jwks)?);
-    result(&argument::<Gate>("", gate)?.check(&record, &keys, room.as_deref()))
+    result(&argument::<Gate>("", gate)?.check(&record, &keys, room.as_deref(), &recounts.0))
 }
 
 #[wasm_bindgen(js_name = checkGateOnReceipt)]
@@ -22,10 +26,8 @@ pub fn check_gate_on_receipt(
     jwks: JsValue,
     room: Option<String>,
     gate: &str,
+    recounts: &Recounts,
 ) -> Result<String, JsError> {
-    result(&argument::<Gate>("", gate)?.check_receipt(
-        jws,
-        &from_value("jwks", jwks)?,
-        room.as_deref(),
-    ))
+    let (gate, keys): (Gate, _) = (argument("", gate)?, from_value("jwks", jwks)?);
+    result(&gate.check_receipt(jws, &keys, room.as_deref(), &recounts.0))
 }

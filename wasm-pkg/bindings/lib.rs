@@ -8,6 +8,7 @@ mod boundary;
 mod gate;
 mod issuer;
 mod log;
+mod pages;
 mod sha2;
 mod sign;
 mod tally;

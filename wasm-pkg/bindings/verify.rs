@@ -5,31 +5,46 @@ use wasm_bindgen::prelude::*;
 
 use crate::boundary::{argument, from_value, result};
 
-#[wasm_bindgen(js_name = verifyReceipt)]
-pub fn verify_receipt(jws: &[u8], jwks: JsValue) -> Result<String, JsError> {
-    result(&verify::verify_receipt(str::from_utf8(jws)?, &from_value("jwks", jwks)?))
-}
+/// What the pages of some receipts showed, through which those receipts are verified.
+#[wasm_bindgen]
+pub struct Recounts(pub(crate) verify::Recounts);
 
-#[wasm_bindgen(js_name = verifyOutcome)]
-pub fn verify_outcome(
-    outcome: &str,
-    jwks: JsValue,
-    room: Option<String>,
-) -> Result<String, JsError> {
-    let (record, keys) = (argument("outcome", outcome)?, from_value("jwks", jwks)?);
-    result(&verify::verify_outcome(&record, &keys, room.as_deref()))
-}
+#[wasm_bindgen]
+impl Recounts {
+    /// A gate names its question.
+    #[wasm_bindgen(constructor)]
+    pub fn new(question: Option<String>) -> Self {
+        Self(question.map(verify::Recounts::for_gate).unwrap_or_default())
+    }
 
-/// `shown` is an array of the rows that stand beside the receipt.
-#[wasm_bindgen(js_name = verifyLoneReceipt)]
-pub fn verify_lone_receipt(
-    jws: &[u8],
-    shown: &str,
-    jwks: JsValue,
-    room: Option<String>,
-) -> Result<String, JsError> {
-    let (shown, keys): (Vec<Row>, _) = (argument("shown", shown)?, from_value("jwks", jwks)?);
-    result(&verify::verify_lone_receipt(str::from_utf8(jws)?, &shown, &keys, room.as_deref()))
+    #[wasm_bindgen(js_name = verifyReceipt)]
+    pub fn verify_receipt(&self, jws: &[u8], jwks: JsValue) -> Result<String, JsError> {
+        result(&self.0.verify_receipt(str::from_utf8(jws)?, &from_value("jwks", jwks)?))
+    }
+
+    #[wasm_bindgen(js_name = verifyOutcome)]
+    pub fn verify_outcome(
+        &self,
+        outcome: &str,
+        jwks: JsValue,
+        room: Option<String>,
+    ) -> Result<String, JsError> {
+        let (record, keys) = (argument("outcome", outcome)?, from_value("jwks", jwks)?);
+        result(&self.0.verify_outcome(&record, &keys, room.as_deref()))
+    }
+
+    /// `shown` is an array of the rows that stand beside the receipt.
+    #[wasm_bindgen(js_name = verifyLoneReceipt)]
+    pub fn verify_lone_receipt(
+        &self,
+        jws: &[u8],
+        shown: &str,
+        jwks: JsValue,
+        room: Option<String>,
+    ) -> Result<String, JsError> {
+        let (shown, keys): (Vec<Row>, _) = (argument("shown", shown)?, from_value("jwks", jwks)?);
+        result(&self.0.verify_lone_receipt(str::from_utf8(jws)?, &shown, &keys, room.as_deref()))
+    }
 }
 
 #[wasm_bindgen(js_name = readReceipt)]

@@ -7,8 +7,10 @@ use quorate_base::text::clip;
 use serde::{Serialize, de::DeserializeOwned};
 use wasm_bindgen::prelude::*;
 
+/// By way of JSON, since a second deserialiser would also be several per cent.
 pub fn from_value<T: DeserializeOwned>(name: &str, value: JsValue) -> Result<T, JsError> {
-    serde_wasm_bindgen::from_value(value).map_err(|error| refusal(name, &error))
+    let json = js_sys::JSON::stringify(&value).ok().and_then(|json| json.as_string());
+    argument(name, &json.unwrap_or_default())
 }
 
 pub fn argument<T: DeserializeOwned>(name: &str, json: &str) -> Result<T, JsError> {

@@ -6,21 +6,73 @@ import { parseJson } from "./files.js";
 import { roomAt, webUrl } from "./link.js";
 
 /** @import { Access } from "./access.js" */
+/** @import { OnProgress } from "./recounting.js" */
 /** @import { Keys } from "./verify.js" */
 
 const PAGE_SIZE = 100;
+const PAGES_AHEAD = 4;
 const PATIENCE_MS = 60_000;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /**
- * Fetches every page of a room's record. `room` is its URL as receipts name it.
+ * Fetches a room's whole record, which then verifies offline. `room` is its URL as receipts name it.
  * @param {string} url The room's page or API URL.
  * @param {Access} [access] For a restricted room.
+ * @param {{pages?: boolean, onProgress?: OnProgress}} [options] Whether to fetch the pages of large
+ *   receipts, as it does by default, and what to call after each.
  * @returns {Promise<{room: string, outcome: Record<string, any>}>}
  */
-export async function fetchOutcome(url, access = {}) {
+export async function fetchOutcome(url, access = {}, options = {}) {
+  const { pages = true, onProgress } = named(options, ["pages", "onProgress"]);
   const { page: room, api } = roomAt(url);
-  const headers = accessHeaders(named(access, ["token", "password", "mandate"]));
+  const outcome = await fetchRows(
+    api,
+    accessHeaders(named(access, ["token", "password", "mandate"])),
+  );
+  const paged = outcome.decisions.filter((row) => pages && row?.receipt_pages > 0);
+  const total = paged.reduce((sum, row) => sum + row.receipt_pages, 0);
+  let done = 0;
+  for (const row of paged) {
+    row.pages = [];
+    for await (const page of fetchPages(url, access, row.seq, row.receipt_pages)) {
+      row.pages.push(page);
+      onProgress?.({ done: ++done, total, decision: row.seq });
+    }
+  }
+  return { room, outcome };
+}
+
+/**
+ * Yields the pages of one receipt in order, while the next few are on their way.
+ * @param {string} url
+ * @param {Access} access
+ * @param {number} decision
+ * @param {number} count
+ * @returns {AsyncGenerator<string, void>}
+ */
+export async function* fetchPages(url, access, decision, count) {
+  const pages = `${roomAt(url).api}/decisions/${Number(decision)}/receipt/pages`;
+  const coming = [];
+  for (let next = 0; next < count || coming.length > 0; ) {
+    while (next < count && coming.length < PAGES_AHEAD) {
+      const reply = fetchJson(`${pages}?page=${next++}`, accessHeaders(access));
+      // Its failure is thrown in its turn, or not at all if the reader has stopped.
+      reply.catch(() => {});
+      coming.push(reply);
+    }
+    const page = (await coming.shift())?.page;
+    if (typeof page !== "string") throw new Error(`${pages} did not answer with a page`);
+    yield page;
+  }
+}
+
+/**
+ * Follows `/outcome` to its end.
+ * @param {string} api
+ * @param {Record<string, string>} headers
+ * @returns {Promise<Record<string, any> & {decisions: any[]}>}
+ */
+async function fetchRows(api, headers) {
   const first = `${api}/outcome?limit=${PAGE_SIZE}`;
   const pages = [];
   const followed = new Set();
@@ -30,7 +82,7 @@ export async function fetchOutcome(url, access = {}) {
     if (!Array.isArray(page.decisions)) throw new Error(`${address} is not a room's record`);
     pages.push(page.decisions);
     if (next_after === undefined || next_after === null) {
-      return { room, outcome: { ...page, decisions: pages.flat() } };
+      return { ...page, decisions: pages.flat() };
     }
     const next = `${first}&after=${encodeURIComponent(next_after)}`;
     if (followed.has(next) || page.decisions.length === 0) {

@@ -2,9 +2,11 @@
 
 import * as wasm from "../dist/quorate.js";
 import { isObject, json, named } from "./boundary.js";
-import { keysOf, roomIn } from "./verify.js";
+import { withSavedPages } from "./recounting.js";
+import { keysOf, outline, roomIn, signedRows } from "./verify.js";
 
 /** @import { GateReport } from "../dist/quorate.js" */
+/** @import { Check, OnProgress } from "./recounting.js" */
 /** @import { Keys } from "./verify.js" */
 
 /**
@@ -14,6 +16,8 @@ import { keysOf, roomIn } from "./verify.js";
  * @property {number} [at_least] How many ballots must be for the winner; one with `signers`.
  * @property {Keys} [signers] Only ballots that these keys signed count, and each key once.
  * @property {string} [room] With the room's URL, the receipts must name that room.
+ * @property {string[]} [pages] Those of a lone receipt that has them. A record holds its own.
+ * @property {OnProgress} [onProgress] Called after each page of a large receipt.
  */
 
 /**
@@ -25,16 +29,23 @@ import { keysOf, roomIn } from "./verify.js";
  * @returns {GateReport}
  */
 export function checkGate(record, jwks, terms) {
-  const names = ["question", "winner", "at_least", "signers", "room"];
-  const { room, signers, ...rest } = named(terms, names);
+  const names = ["question", "winner", "at_least", "signers", "room", "pages", "onProgress"];
+  const { room, signers, pages, onProgress, ...rest } = named(terms, names);
   if (signers !== undefined && !(isObject(signers) && Array.isArray(signers.keys))) {
     throw new TypeError("signers: expected a JWKS");
   }
   const gate = json("terms", { ...rest, signers: signers?.keys });
-  const [keys, url] = [keysOf(jwks), roomIn({ room })];
-  return JSON.parse(
-    typeof record === "string"
-      ? wasm.checkGateOnReceipt(record, keys, url, gate)
-      : wasm.checkGate(json("record", record), keys, url, gate),
-  );
+  const [keys, url] = [keysOf(jwks), roomIn(room)];
+  const isLone = typeof record === "string";
+  const evidence = isLone ? record : json("record", isObject(record) ? outline(record) : record);
+  const judge = isLone ? wasm.checkGateOnReceipt : wasm.checkGate;
+  /** @type {Check<GateReport>} */
+  const check = {
+    run: (recounts) => JSON.parse(judge(evidence, keys, url, gate, recounts)),
+    report: (verdict) => verdict.record,
+    rows: () => (isLone ? [{ receipt_jws: record, pages }] : signedRows(record)),
+    // One that is not text is refused by name, with the other terms.
+    question: String(rest.question),
+  };
+  return withSavedPages(check, onProgress);
 }

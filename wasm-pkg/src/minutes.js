@@ -9,7 +9,7 @@ import { printable } from "./printable.js";
 import { readReceipt, verifyOutcome } from "./verify.js";
 
 /** @import { FullReceipt, OutcomeReport } from "../dist/quorate.js" */
-/** @import { Keys } from "./verify.js" */
+/** @import { Keys, VerifyOptions } from "./verify.js" */
 
 /** @typedef {Record<string, any>} Outcome */
 
@@ -26,13 +26,15 @@ const STYLE =
  * Writes the minutes of a record, which must verify. An export gives its voters' names.
  * @param {Outcome} outcome The body of a room's `/outcome`, or its export.
  * @param {Keys} jwks
- * @param {{room?: string}} [expected] With the room's URL, the receipts must name that room.
+ * @param {VerifyOptions} [options]
  */
-export function writeMinutes(outcome, jwks, expected = {}) {
-  const { ok, reasons, signature, replay, voters } = verifyOutcome(outcome, jwks, expected);
+export function writeMinutes(outcome, jwks, options = {}) {
+  const { ok, reasons, signature, chain, replay, voters } = verifyOutcome(outcome, jwks, options);
   if (!ok) {
     const failed = Object.entries({ signature, replay, voters }).find((it) => it[1] === "failed");
-    const part = /** @type {keyof typeof reasons} */ (failed?.[0] ?? "chain");
+    const part = /** @type {keyof typeof reasons} */ (
+      failed?.[0] ?? (chain === "verified" ? "replay" : "chain")
+    );
     throw new Error(`minutes need a record that verifies, and this does not: ${reasons[part]}`);
   }
   const record = essentials(outcome);
@@ -104,8 +106,11 @@ function hasEveryContext({ decisions }, { receipts, listed_at }) {
  * @param {Outcome} outcome
  */
 function essentials({ decisions, conclusion, participants, former_participants, invites, moves }) {
-  const row = (/** @type {Outcome} */ { context, salt, receipt_jws }) =>
-    salt ? { context, salt, receipt_jws } : { receipt_jws };
+  const row = (/** @type {Outcome} */ { context, salt, receipt_jws, pages }) => ({
+    ...(salt && { context, salt }),
+    receipt_jws,
+    pages,
+  });
   const people = [participants, former_participants, invites].flatMap((list) => list ?? []);
   const named = people.flatMap(({ agent_id, label, display_name = label }) =>
     agent_id ? { agent_id, display_name } : [],
@@ -206,7 +211,7 @@ function decisionOf(receipt, context, names) {
     tag("h3", "Result"),
     `<pre>${resultOf(receipt).map(escaped).join("\n")}</pre>`,
     ...incidents.map((incident) => tag("p", incident)),
-    ...rollOf(receipt, name),
+    ...(receipt.pages ? turnoutOf(receipt) : rollOf(receipt, name)),
   ];
 }
 
@@ -258,6 +263,17 @@ function rollOf({ roll, electorate, votes, abstentions, turnout, parameters, sta
     ...rows,
     "</table>",
   ];
+}
+
+/**
+ * A roll that takes pages is too long to print.
+ * @param {FullReceipt} receipt
+ */
+function turnoutOf({ voters, turnout }) {
+  const responded = turnout?.participating_voters;
+  const size =
+    responded === undefined ? `${voters} could respond` : `${responded} of ${voters} responded`;
+  return [tag("h3", "Roll"), tag("p", `${size}. The signed record in this file lists them all.`)];
 }
 
 /** @param {string | null | undefined} text */

@@ -1,13 +1,14 @@
 // Records as people save them: reading one, and verifying whichever kind it is.
 
 import * as wasm from "../dist/quorate.js";
-import { isObject, receiptBytes } from "./boundary.js";
+import { isObject, named, receiptBytes } from "./boundary.js";
 import { parseJson, unfenced } from "./files.js";
 import { checkMinutes, recordInMinutes } from "./minutes.js";
-import { verifyLoneReceipt, verifyOutcome } from "./verify.js";
+import { withSavedPages } from "./recounting.js";
+import { loneCheck, outcomeCheck, signedRows } from "./verify.js";
 
 /** @import { OutcomeReport } from "../dist/quorate.js" */
-/** @import { Keys } from "./verify.js" */
+/** @import { Keys, VerifyOptions } from "./verify.js" */
 
 /**
  * One receipt, with any fields `shown` beside it, or a room's record in the form of `/outcome`.
@@ -122,8 +123,7 @@ export function issuerOf(record) {
 export function receiptsOf(record) {
   if (record?.kind === "receipt") return [record.jws];
   if (record?.kind !== "outcome") throw new TypeError("record: expected what readRecord returns");
-  const { decisions, conclusion } = record.outcome;
-  return [...decisions, conclusion].flatMap((row) => row?.receipt_jws ?? []);
+  return signedRows(record.outcome).map((row) => row.receipt_jws);
 }
 
 /**
@@ -131,18 +131,27 @@ export function receiptsOf(record) {
  * unless what is shown beside it contradicts it.
  * @param {SavedRecord} record
  * @param {Keys} jwks
- * @param {{room?: string}} [expected] With the room's URL, the receipts must name that room.
+ * @param {VerifyOptions} [options]
  * @returns {OutcomeReport}
  */
-export function verifyRecord(record, jwks, expected = {}) {
-  if (record?.kind === "outcome") {
-    const { outcome, minutes } = record;
-    const report = verifyOutcome(outcome, jwks, expected);
-    return minutes === undefined ? report : checkMinutes(report, outcome, minutes);
-  }
+export function verifyRecord(record, jwks, options = {}) {
+  const { room, onProgress } = named(options, ["room", "onProgress"]);
+  const report = withSavedPages(recordCheck(record, jwks, room), onProgress);
+  return record.kind === "outcome" && record.minutes !== undefined
+    ? checkMinutes(report, record.outcome, record.minutes)
+    : report;
+}
+
+/**
+ * @param {SavedRecord} record
+ * @param {Keys} jwks
+ * @param {string} [room]
+ */
+export function recordCheck(record, jwks, room) {
+  if (record?.kind === "outcome") return outcomeCheck(record.outcome, jwks, room);
   const [jws] = receiptsOf(record);
   // A field may be shown under its name in `/outcome`, or the official CLI's, or both.
   const { winner, outcome, receipt, ...row } = record.shown ?? {};
   const official = fromOfficialSummary({ ...row, winner, outcome, receipt });
-  return verifyLoneReceipt(jws, [{ ...row, status: official.status }, official], jwks, expected);
+  return loneCheck(jws, [{ ...row, status: official.status }, official], jwks, room);
 }

@@ -2,9 +2,12 @@
 
 import * as wasm from "../dist/quorate.js";
 import { isObject, named, receiptBytes, text } from "./boundary.js";
+import { listsIn } from "./entries.js";
 import { linkIn } from "./link.js";
+import { withoutPages, withSavedPages } from "./recounting.js";
 
 /** @import { FullReceipt, OutcomeReport, ReceiptReport } from "../dist/quorate.js" */
+/** @import { Check, OnProgress, Row } from "./recounting.js" */
 
 /** @typedef {{keys: readonly object[]}} Keys A JWKS, or a host's discovery document. */
 
@@ -12,38 +15,95 @@ const OTHER_UNICODE_FORM =
   "saving a file can change how Unicode spells its accents, NFC or NFD; try a fresh copy";
 
 /**
+ * @typedef {object} VerifyOptions
+ * @property {string} [room] With the room's URL, the receipts must name that room.
+ * @property {OnProgress} [onProgress] Called after each page of a large receipt.
+ */
+
+/**
  * Checks a receipt's signature and its voters', and recounts its ballots.
  * @param {string} jws
  * @param {Keys} jwks
+ * @param {{pages?: string[], onProgress?: OnProgress}} [options] A large receipt needs its pages.
  * @returns {ReceiptReport}
  */
-export function verifyReceipt(jws, jwks) {
-  return JSON.parse(wasm.verifyReceipt(receiptBytes(jws), keysOf(jwks)));
+export function verifyReceipt(jws, jwks, options = {}) {
+  const { pages, onProgress } = named(options, ["pages", "onProgress"]);
+  /** @type {Check<ReceiptReport>} */
+  const check = {
+    run: (recounts) => JSON.parse(recounts.verifyReceipt(receiptBytes(jws), keysOf(jwks))),
+    report: (receipt) => ({ receipts: [receipt], listed_at: [0] }),
+    rows: () => [{ receipt_jws: jws, pages }],
+  };
+  return withSavedPages(check, onProgress);
 }
 
 /**
  * Checks every receipt of a room, their chain, and the unsigned fields shown beside them.
- * @param {object} outcome The body of the room's `/outcome`.
+ * @param {object} outcome The body of the room's `/outcome`, with any large receipt's `pages`.
  * @param {Keys} jwks
- * @param {{room?: string}} [expected] With the room's URL, the receipts must name that room.
+ * @param {VerifyOptions} [options]
  * @returns {OutcomeReport}
  */
-export function verifyOutcome(outcome, jwks, expected = {}) {
-  if (!isObject(outcome)) throw new TypeError("outcome: expected an object");
-  const [keys, room] = [keysOf(jwks), roomIn(expected)];
-  return checkShown(outcome, (shown) => wasm.verifyOutcome(shown, keys, room));
+export function verifyOutcome(outcome, jwks, options = {}) {
+  const { room, onProgress } = named(options, ["room", "onProgress"]);
+  return withSavedPages(outcomeCheck(outcome, jwks, room), onProgress);
 }
 
 /**
- * Checks one receipt, and the rows that are shown beside it.
- * @param {string} jws
- * @param {object[]} rows
+ * @param {object} outcome
  * @param {Keys} jwks
- * @param {{room?: string}} expected
+ * @param {string} [url]
+ * @returns {Check<OutcomeReport>}
  */
-export function verifyLoneReceipt(jws, rows, jwks, expected) {
-  const [keys, room] = [keysOf(jwks), roomIn(expected)];
-  return checkShown(rows, (shown) => wasm.verifyLoneReceipt(receiptBytes(jws), shown, keys, room));
+export function outcomeCheck(outcome, jwks, url) {
+  if (!isObject(outcome)) throw new TypeError("outcome: expected an object");
+  const [keys, room] = [keysOf(jwks), roomIn(url)];
+  return {
+    run: (recounts) =>
+      checkShown(outline(outcome), (shown) => recounts.verifyOutcome(shown, keys, room)),
+    report: (report) => report,
+    rows: () => signedRows(outcome),
+  };
+}
+
+/**
+ * Of one receipt, and the rows that are shown beside it. The first may hold its pages.
+ * @param {string} jws
+ * @param {Record<string, any>[]} rows
+ * @param {Keys} jwks
+ * @param {string} [url]
+ * @returns {Check<OutcomeReport>}
+ */
+export function loneCheck(jws, rows, jwks, url) {
+  const [keys, room] = [keysOf(jwks), roomIn(url)];
+  return {
+    run: (recounts) =>
+      checkShown(rows.map(withoutPages), (shown) =>
+        recounts.verifyLoneReceipt(receiptBytes(jws), shown, keys, room),
+      ),
+    report: (report) => report,
+    rows: () => [{ receipt_jws: jws, pages: rows[0].pages }],
+  };
+}
+
+/**
+ * A record without its pages.
+ * @param {Record<string, any>} outcome
+ */
+export function outline(outcome) {
+  const { decisions } = outcome;
+  return Array.isArray(decisions)
+    ? { ...outcome, decisions: decisions.map(withoutPages) }
+    : outcome;
+}
+
+/**
+ * @param {Record<string, any>} outcome
+ * @returns {Row[]}
+ */
+export function signedRows({ decisions, conclusion }) {
+  return [...decisions, conclusion].filter((row) => row?.receipt_jws != null);
 }
 
 /**
@@ -77,9 +137,8 @@ function composed(_key, value) {
   return Object.fromEntries(Object.entries(value).map(([name, it]) => [name.normalize("NFC"), it]));
 }
 
-/** @param {{room?: string}} expected */
-export function roomIn(expected) {
-  const { room } = named(expected, ["room"]);
+/** @param {string} [room] */
+export function roomIn(room) {
   if (room !== undefined && typeof room !== "string") throw new TypeError("room: expected a URL");
   return room && (linkIn(room) ?? room).replace(/[?#].*/s, "");
 }
@@ -87,10 +146,14 @@ export function roomIn(expected) {
 /**
  * Decodes all of a receipt, with its votes, abstentions and electorate. It checks nothing.
  * @param {string} jws
+ * @param {string[]} [pages] A large receipt's, without which its lists are empty.
  * @returns {FullReceipt}
  */
-export function readReceipt(jws) {
-  return JSON.parse(wasm.readReceipt(receiptBytes(jws)));
+export function readReceipt(jws, pages) {
+  const receipt = JSON.parse(wasm.readReceipt(receiptBytes(jws)));
+  return receipt.pages && Array.isArray(pages)
+    ? { ...receipt, ...listsIn(pages, receipt) }
+    : receipt;
 }
 
 /**
@@ -99,7 +162,11 @@ export function readReceipt(jws) {
  * @param {string} tracker
  */
 export function findBallot(receipt, tracker) {
-  const { decision_id, ballots } = typeof receipt === "string" ? readReceipt(receipt) : receipt;
+  const { decision_id, ballots, pages, electorate } =
+    typeof receipt === "string" ? readReceipt(receipt) : receipt;
+  if (pages && !electorate) {
+    throw new Error("this receipt's ballots are in pages: read it with them, or ask for a proof");
+  }
   const tag = wasm.trackerTag(decision_id, text("tracker", tracker));
   return ballots?.find((ballot) => ballot.tag === tag);
 }

@@ -27,7 +27,8 @@ struct File {
 static FILES: &[File] = include!(concat!(env!("OUT_DIR"), "/www.rs"));
 
 /// The only scripts that may reach other hosts, to read their rooms, keys and logs.
-const CHECKER_THREADS: [&str; 2] = ["/pkg/verifier-thread.js", "/pkg/room-thread.js"];
+const CHECKER_THREADS: [&str; 3] =
+    ["/pkg/verifier-thread.js", "/pkg/paged-verifier-thread.js", "/pkg/room-thread.js"];
 
 /// Its library unpacks a large spreadsheet in threads of its own making.
 const FILE_THREAD: &str = "/pkg/file-thread.js";

@@ -297,6 +297,18 @@ operations! {
         "read_receipt", Get "/{slug}/decisions/{decision}/receipt", Reads, by Reader
     }
 
+    /// Read one page of the voters and ballots of a receipt that is too large to hold them. The
+    /// receipt's row has their number as `receipt_pages`.
+    ReceiptPage(requests::ReadPage) -> views::ReceiptPage {
+        "read_receipt_page", Get "/{slug}/decisions/{decision}/receipt/pages", Reads, by Reader
+    }
+
+    /// Read one voter's entry, or one anonymous ballot, from a receipt's pages, with the hashes
+    /// that lead from it to the signed root.
+    ReceiptProof(requests::ReadProof) -> views::ReceiptProof {
+        "read_receipt_proof", Get "/{slug}/decisions/{decision}/receipt/proof", Reads, by Reader
+    }
+
     /// List the room's decisions by number, with their options in full and their chain links.
     Decisions(requests::Page) -> views::Decisions<'a> {
         "list_decisions", Get "/{slug}/decisions", Reads, by Reader; tool for Host

@@ -222,6 +222,18 @@ requests! {
         pub receipt: Option<bool>,
     }
 
+    pub struct ReadPage {
+        /// The page's number, from zero.
+        pub page: u32,
+    }
+
+    pub struct ReadProof {
+        /// A voter's `agent_id`. Their entry never leads to an anonymous ballot.
+        pub voter: Option<Text<1, 1_000>>,
+        /// Or the tag of an anonymous ballot, in hex. Never send the tracker itself.
+        pub tag: Option<Text<64, 64>>,
+    }
+
     pub struct NextAction {
         /// Seconds to block: 25 by default, 50 at most.
         pub wait: Option<f64>,

@@ -155,10 +155,15 @@ impl Grp<'_> {
         Mechanism::ALL.into_iter().find(|known| known.to_string() == self.mechanism.kind)
     }
 
+    /// The one of GRP's mechanisms whose ballots it takes, if it is known.
+    pub(crate) fn ballots_as(&self) -> Option<Mechanism> {
+        let ruled = self.mechanism.parameters.rules.map(|rules| rules.system().ballots_as());
+        ruled.or_else(|| self.grp_mechanism())
+    }
+
     /// The shape of its ballots, if its mechanism is known.
     pub(crate) fn shape(&self) -> Option<Shape> {
-        let ruled = self.mechanism.parameters.rules.map(|rules| rules.system().shape());
-        ruled.or_else(|| self.grp_mechanism().map(Mechanism::shape))
+        self.ballots_as().map(Mechanism::shape)
     }
 
     /// The `agent_id` of everyone who could respond, if the receipt lists them.

@@ -37,7 +37,9 @@ fn a_read_writes_nothing_even_after_a_restart() {
     assert_eq!(cost(&mut room, &alpha, Op::Read, json!({})).1, 1, "it uses up the opener's wake");
     let (invite, _) = room.invite(&alpha, json!({ "label": "Guest" }));
     let stored = room.disk().memory.clone();
-    for op in Op::ALL.iter().filter(|op| !op.mutates()) {
+    // These need a large receipt, which `receipt_pages.rs` has.
+    let needs_pages = |op: &Op| matches!(op, Op::ReceiptPage | Op::ReceiptProof);
+    for op in Op::ALL.iter().filter(|op| !op.mutates() && !needs_pages(op)) {
         room.restart();
         let arguments = match op {
             Op::Decision | Op::Receipt | Op::ListResponses => json!({ "target": "1" }),

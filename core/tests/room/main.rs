@@ -31,6 +31,7 @@ mod paging;
 mod passwords;
 mod proxies;
 mod quorum;
+mod receipt_pages;
 mod receipts;
 mod recovery;
 mod roll;

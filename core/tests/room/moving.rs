@@ -128,7 +128,7 @@ fn a_gate_takes_no_decision_from_before_a_move() {
     let check = |question: &str, winner: &str| {
         let gate = json!({ "question": question, "winner": winner });
         let gate: Gate = serde_json::from_value(gate).unwrap();
-        gate.check(&record, &keys_of(new_host()), Some(NEW_URL)).failure
+        gate.check(&record, &keys_of(new_host()), Some(NEW_URL), &Default::default()).failure
     };
     assert!(check("And now?", "b").is_none());
     assert_says(&check("Which one?", "a").unwrap().reason, &["before the room moved"]);

@@ -134,10 +134,24 @@ impl TestRoom {
         self.ok(by, Op::SetRole, json!({ "target": member.id, "weight": weight }))
     }
 
+    /// `/outcome`, with the pages of any large receipt.
+    #[track_caller]
+    fn record(&mut self, by: &Caller) -> Value {
+        let mut outcome = self.ok(by, Op::Outcome, json!({}));
+        for row in outcome["decisions"].as_array_mut().unwrap() {
+            let Some(count) = row["receipt_pages"].as_u64() else { continue };
+            let target = row["seq"].to_string();
+            let read =
+                |page| self.ok(by, Op::ReceiptPage, json!({ "target": target, "page": page }));
+            row["pages"] = (0..count).map(read).map(|mut reply| reply["page"].take()).collect();
+        }
+        outcome
+    }
+
     /// The latest row of `/outcome`, once its record has verified.
     #[track_caller]
     pub fn result(&mut self, by: &Caller) -> Value {
-        let outcome = self.ok(by, Op::Outcome, json!({}));
+        let outcome = self.record(by);
         verified_chain(&outcome);
         items(&outcome["decisions"]).last().expect("nothing has sealed").clone()
     }
@@ -177,7 +191,7 @@ impl TestRoom {
     /// The claims of every receipt, verified.
     #[track_caller]
     pub fn chain(&mut self, by: &Caller) -> Vec<Value> {
-        verified_chain(&self.ok(by, Op::Outcome, json!({})))
+        verified_chain(&self.record(by))
     }
 
     /// The `grp` claims of the latest receipt.

@@ -64,7 +64,9 @@ fn every_check_holds_in_random_rooms() {
     // A run that never got anywhere would pass every check.
     // This host has no mail server. `room/mail_at_random.rs` runs one that has.
     let is_elsewhere = |op: &Op| matches!(op, Op::CreateRoom | Op::DeleteRoom | Op::RequestLink);
-    let accepted = Op::ALL.iter().filter(|op| !is_elsewhere(op));
+    // Nor do its receipts grow large enough for pages. Those of `room/receipt_pages.rs` do.
+    let needs_pages = |op: &Op| matches!(op, Op::ReceiptPage | Op::ReceiptProof);
+    let accepted = Op::ALL.iter().filter(|op| !is_elsewhere(op) && !needs_pages(op));
     let situations = [
         "sealed completed",
         "sealed tied",

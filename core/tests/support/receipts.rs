@@ -5,7 +5,7 @@ use quorate_core::{
     digest::Digest,
     receipt::{
         jose::KeySet,
-        verify::{Verdict, verify_outcome},
+        verify::{Recounts, Verdict},
     },
 };
 use serde_json::Value;
@@ -25,7 +25,8 @@ pub fn receipt_rows(outcome: &Value) -> impl Iterator<Item = &Value> {
     items(&outcome["decisions"]).iter().chain(outcome.get("conclusion").filter(|it| !it.is_null()))
 }
 
-/// The claims of an outcome's receipts, which must be canonical, form one line, and replay.
+/// The claims of an outcome's receipts, which must be canonical, form one line, and replay. One
+/// that has pages needs them in its row, as an export has.
 pub fn verified_chain(outcome: &Value) -> Vec<Value> {
     let (mut chain, mut head) = (Vec::new(), Value::Null);
     for row in receipt_rows(outcome) {
@@ -42,11 +43,20 @@ pub fn verified_chain(outcome: &Value) -> Vec<Value> {
         return chain;
     }
     let record = serde_json::from_str(&outcome.to_string()).unwrap();
-    let report = verify_outcome(&record, &keys(), Some(&format!("{ORIGIN}/r/{SLUG}")));
+    let mut recounts = Recounts::default();
+    for row in receipt_rows(outcome).filter(|row| row["pages"].is_array()) {
+        recounts.begin(text(&row["receipt_jws"]));
+        assert!(items(&row["pages"]).iter().all(|page| recounts.add(text(page))));
+        recounts.end();
+    }
+    let report = recounts.verify_outcome(&record, &keys(), Some(&format!("{ORIGIN}/r/{SLUG}")));
     assert!(report.ok, "replay: {:?}", report.reasons);
     for (receipt, claims) in report.receipts.iter().zip(&chain) {
-        let shows_ballots =
-            !items(&claims["grp"]["votes"]).is_empty() || claims["grp"]["ballots"].is_array();
+        let (grp, pages) = (&claims["grp"], &claims["grp"]["pages"]);
+        let shows_ballots = !items(&grp["votes"]).is_empty()
+            || grp["ballots"].is_array()
+            || pages["votes"].as_u64() > Some(0)
+            || pages["ballots"].is_number();
         assert!(
             !shows_ballots || receipt.replay == Verdict::Verified,
             "replay: {:?}",

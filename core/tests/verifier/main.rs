@@ -5,6 +5,7 @@
 mod canonical;
 mod chain;
 mod forms;
+mod paged;
 mod recount;
 mod signature;
 

@@ -1,16 +1,19 @@
 // A place in a room, which adds signing and verifying to the room's operations.
 
 import { named, text } from "../boundary.js";
-import { fetchKeys, fetchOutcome } from "../fetch.js";
+import { fetchKeys } from "../fetch.js";
 import { roomAt, webUrl } from "../link.js";
+import { findResponse } from "../proof.js";
 import { verifyRecord } from "../record.js";
 import { publicKey, signKeyChange, signResponse } from "../sign.js";
-import { verifyOutcome } from "../verify.js";
+import { verifyHosted, verifyRoom } from "../verify-room.js";
 import { callOperation } from "./calls.js";
 import { Room } from "./room.js";
 
 /** @import { OperationName, ReplyOf, RequestOf } from "../../dist/operations.js" */
 /** @import { OutcomeReport, PrivateJwk } from "../../dist/quorate.js" */
+/** @import { ListedResponse, Sought } from "../proof.js" */
+/** @import { OnProgress } from "../recounting.js" */
 /** @import { Keys } from "../verify.js" */
 /** @import { Arguments } from "./calls.js" */
 /** @import { RoomOptions } from "./room.js" */
@@ -104,22 +107,53 @@ export class Seat extends Room {
    * @param {object} [options]
    * @param {number} [options.decision]
    * @param {Keys} [options.keys] The host's keys; by default, those that it publishes now.
+   * @param {OnProgress} [options.onProgress] Called after each page of a large receipt.
+   * @param {boolean} [options.keepPages] Leaves those pages in `record`, which can then be saved.
    * @returns {Promise<OutcomeReport & {record: Record<string, any>}>}
    */
   async verify(options = {}) {
-    const { decision } = named(options, ["decision", "keys"]);
-    const keys = options.keys ?? (await fetchKeys(this.url));
-    const expected = { room: this.url };
-    if (decision === undefined) {
-      const { outcome: record } = await fetchOutcome(this.url, this.#access);
-      return { ...verifyOutcome(record, keys, expected), record };
+    const { decision, ...rest } = named(options, ["decision", "keys", "onProgress", "keepPages"]);
+    const [url, access] = [this.url, this.#access];
+    if (decision === undefined) return verifyRoom(url, { ...access, ...rest });
+    const { keys = await fetchKeys(url), ...streaming } = rest;
+    const { lone, record } = await this.#receipt(decision);
+    const report = await verifyHosted(lone, keys, { url, access, room: url, ...streaming });
+    const { pages } = lone.shown;
+    return { ...report, record: pages ? { ...record, pages } : record };
+  }
+
+  /**
+   * What a decision's signed receipt shows of one response: by default the seat's own, or else a
+   * `voter`'s, or the anonymous ballot with a `tracker`. A large receipt costs only a short proof.
+   * @param {number} decision
+   * @param {{voter?: string, tracker?: string, keys?: Keys}} [options]
+   * @returns {Promise<ListedResponse | undefined>}
+   */
+  async findResponse(decision, options = {}) {
+    const { keys = await fetchKeys(this.url), ...sought } = named(options, [
+      "voter",
+      "tracker",
+      "keys",
+    ]);
+    const { lone } = await this.#receipt(decision);
+    const { chain, reasons, receipts } = verifyRecord(lone, keys, { room: this.url });
+    const [{ content, signature }] = receipts;
+    if (!content || chain === "failed") {
+      const why = signature === "verified" ? reasons.chain : reasons.signature;
+      throw new Error(`the receipt of decision ${decision} does not verify: ${why}`);
     }
+    if (sought.tracker === undefined) sought.voter ??= (await this.readSeat()).agent_id;
+    return findResponse(this, lone.jws, content, /** @type {Sought} */ (sought));
+  }
+
+  /** @param {number} decision */
+  async #receipt(decision) {
     const record = await this.readReceipt(decision);
     const { receipt_jws: jws, verification: _, ...row } = record;
     // With the number that was asked for, another decision's receipt fails.
     const shown = { ...row, seq: decision };
     const lone = { kind: /** @type {const} */ ("receipt"), jws, shown, carriesKeys: false };
-    return { ...verifyRecord(lone, keys, expected), record };
+    return { lone, record };
   }
 
   /**

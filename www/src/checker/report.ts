@@ -1,7 +1,7 @@
 // A verified record as a page draws it. The record and its ballots stay in the thread.
 
-import type { Keys, ReceiptReport, SavedRecord, Verdict } from "quorate";
-import { receiptsOf, verifyRecord } from "../../../wasm-pkg/src/record.js";
+import type { Keys, OutcomeReport, Progress, ReceiptReport, SavedRecord, Verdict } from "quorate";
+import { signedRows } from "../../../wasm-pkg/src/verify.js";
 import { DISCOVERY, discover } from "../ui/host.ts";
 import { holdReceipt } from "./responses.ts";
 
@@ -22,11 +22,18 @@ export interface Report {
   isWholeRecord: boolean;
 }
 
-export function check(saved: SavedRecord, keys: TrustedKeys, room?: string): Report {
-  const report = verifyRecord(saved, keys, { room });
-  const signed = receiptsOf(saved);
-  for (const [place, { receipt_hash }] of report.receipts.entries()) {
-    holdReceipt(receipt_hash, signed[report.listed_at[place]]);
+export type OnProgress = (progress: Progress) => void;
+
+/** Holds the receipts of a record that has been verified, and words its report for a page. */
+export function hold(saved: SavedRecord, keys: TrustedKeys, report: OutcomeReport): Report {
+  const rows =
+    saved.kind === "outcome"
+      ? signedRows(saved.outcome)
+      : [{ receipt_jws: saved.jws, pages: saved.shown?.pages }];
+  for (const [place, { ok, receipt_hash }] of report.receipts.entries()) {
+    const { receipt_jws, pages } = rows[report.listed_at[place]];
+    // Pages that did not verify may be anyone's work.
+    holdReceipt(receipt_hash, receipt_jws, ok ? (pages as string[]) : undefined);
   }
   const one = (name: CheckName) => ({ verdict: report[name], reason: report.reasons[name] });
   return {

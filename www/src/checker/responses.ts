@@ -11,18 +11,20 @@ export type Said = { choice: CastVote["choice"] } | { reason: string };
 const MATCHES_SHOWN = 10;
 
 /** By hash. */
-const receipts = new Map<string, string>();
+const receipts = new Map<string, { jws: string; pages?: string[] }>();
 /** By agent id. Only a receipt's room can tell them. */
 let names = new Map<string, string>();
 /** Kept for the next keystroke of a search. */
 let decoded: { hash: string; receipt: FullReceipt } | undefined;
 
-export function holdReceipt(hash: string, jws: string) {
-  receipts.set(hash, jws);
+export function holdReceipt(hash: string, jws: string, pages?: string[]) {
+  receipts.set(hash, { jws, pages: pages ?? receipts.get(hash)?.pages });
+  if (pages) decoded = undefined;
 }
 
 export function forgetReceipts() {
   receipts.clear();
+  decoded = undefined;
 }
 
 export const responseTasks = {
@@ -67,27 +69,15 @@ export const responseTasks = {
   },
 };
 
-/** What a receipt holds for one voter, or that it holds no ballots at all. */
-export function findOwn(
-  hash: string,
-  agentId: string,
-  trackers: string[],
-): Said | "hidden" | undefined {
-  const receipt = receiptAt(hash);
-  const { votes, ballots, abstentions, turnout } = receipt;
-  const isTheirs = (it: { agent_id: string }) => it.agent_id === agentId;
-  const ballot =
-    votes.find(isTheirs) ?? trackers.map((it) => findBallot(receipt, it)).find(Boolean);
-  const abstention = abstentions.find(isTheirs);
-  if (ballot) return { choice: ballot.choice };
-  if (abstention) return { reason: abstention.reason };
-  return !ballots && votes.length === 0 && turnout?.cast_votes ? "hidden" : undefined;
+export function heldReceipt(hash: string) {
+  const held = receipts.get(hash);
+  if (!held) throw new Error("this receipt is no longer part of the record");
+  return held;
 }
 
 function receiptAt(hash: string) {
-  const jws = receipts.get(hash);
-  if (!jws) throw new Error("this receipt is no longer part of the record");
-  if (decoded?.hash !== hash) decoded = { hash, receipt: readReceipt(jws) };
+  const { jws, pages } = heldReceipt(hash);
+  if (decoded?.hash !== hash) decoded = { hash, receipt: readReceipt(jws, pages) };
   return decoded.receipt;
 }
 

@@ -28,14 +28,17 @@ export class Thread<Own extends Tasks> {
     return this.#started;
   }
 
+  /** A last argument that is a function stays here, and hears whatever the task tells it. */
   async ask<Name extends keyof Own>(
     task: Name,
     ...args: Parameters<Own[Name]>
   ): Promise<Awaited<ReturnType<Own[Name]>>> {
     const { port1, port2 } = new MessageChannel();
-    (await this.start()).postMessage({ task, args }, [port2]);
+    const listener = typeof args.at(-1) === "function" && (args.pop() as (news: unknown) => void);
+    (await this.start()).postMessage({ task, args, listens: !!listener }, [port2]);
     const { data } = await new Promise<MessageEvent>((resolve) => {
-      port1.onmessage = resolve;
+      port1.onmessage = (it) =>
+        listener && "news" in it.data ? listener(it.data.news) : resolve(it);
     });
     port1.close();
     if (data.failure) throw Object.assign(new Error(), data.failure);
@@ -45,7 +48,8 @@ export class Thread<Own extends Tasks> {
 
 /** The thread's side. It takes tasks once `loading` has finished. */
 export function serve(tasks: Tasks, loading?: Promise<unknown>) {
-  addEventListener("message", async ({ data: { task, args }, ports: [reply] }) => {
+  addEventListener("message", async ({ data: { task, args, listens }, ports: [reply] }) => {
+    if (listens) args.push((news: unknown) => reply.postMessage({ news }));
     try {
       reply.postMessage({ result: await tasks[task](...args) });
     } catch (error) {

@@ -1,73 +1,14 @@
-// The verifier's thread. The build gives it the small module that only verifies.
+// The verifier's first thread. The build gives it the small module, which cannot read pages.
 
-import type { SavedRecord } from "quorate";
 import init from "../../../wasm-pkg/dist/quorate.js";
-import { fetchKeys, fetchOutcome } from "../../../wasm-pkg/src/fetch.js";
-import { readKeys } from "../../../wasm-pkg/src/files.js";
-import { linkIn } from "../../../wasm-pkg/src/link.js";
-import { writeMinutes } from "../../../wasm-pkg/src/minutes.js";
-import { issuerOf, readRecord } from "../../../wasm-pkg/src/record.js";
-import type { Access } from "../ui/credential.ts";
-import { check, fetchOwnKeys, jsonFile, type TrustedKeys } from "./report.ts";
-import { forgetReceipts, responseTasks } from "./responses.ts";
-import { serve } from "./thread.ts";
-
-export type VerifierTasks = typeof tasks;
-
-/** What was checked last. */
-let held: { record: SavedRecord; keys: TrustedKeys };
-let checksBegun = 0;
-
-// Fetched now, so that this host's receipts verify with the network cut. A static server has none.
-const ownKeys = fetchOwnKeys().catch(() => undefined);
-
-const tasks = {
-  ...responseTasks,
-
-  /** A check that waits for a host holds up no later one, and then gives way to it. */
-  async verify(source: string | File, access: Access, suppliedKeys: string) {
-    const turn = ++checksBegun;
-    const { record, room } = await load(source, access);
-    const keys = suppliedKeys
-      ? readKeys(suppliedKeys, "the text given as keys")
-      : await keysOf(room ?? issuerOf(record));
-    if (turn !== checksBegun) return undefined;
-    forgetReceipts();
-    held = { record, keys };
-    return check(record, keys, room);
-  },
-
-  minutesFile() {
-    if (held.record.kind !== "outcome") throw new Error("minutes need a room’s whole record");
-    return new Blob([writeMinutes(held.record.outcome, held.keys)], { type: "text/html" });
-  },
-
-  recordFile() {
-    const { record } = held;
-    return jsonFile(record.kind === "receipt" ? { receipt_jws: record.jws } : record.outcome);
-  },
-};
-
-async function load(
-  source: string | File,
-  access: Access,
-): Promise<{ record: SavedRecord; room?: string }> {
-  if (source instanceof File)
-    return { record: readRecord(await source.arrayBuffer(), source.name) };
-  if (!linkIn(source)) return { record: readRecord(source) };
-  const { room, outcome } = await fetchOutcome(source, access);
-  return { record: { kind: "outcome", outcome, carriesKeys: false }, room };
-}
-
-/** `issuer` is undefined when no receipt can be read. */
-async function keysOf(issuer: string | undefined): Promise<TrustedKeys> {
-  if (issuer === undefined) return { keys: [] };
-  return fetchKeys(issuer).catch(async (error) => {
-    const own = issuer.startsWith(`${location.origin}/`) && (await ownKeys);
-    if (own) return own;
-    throw new Error(`${error.message}. If you have the host's keys, you can supply them`);
-  });
-}
+import { verifyRecord } from "../../../wasm-pkg/src/record.js";
+import { serveVerifier } from "./verifier-tasks.ts";
 
 const module_or_path = new URL("./quorate_bg.wasm", import.meta.url);
-serve(tasks, Promise.all([init({ module_or_path }), ownKeys]));
+
+serveVerifier(init({ module_or_path }), (record, keys, { room }) => {
+  const rows = record.kind === "outcome" ? record.outcome.decisions : [record.shown];
+  // biome-ignore lint/suspicious/noExplicitAny: a row is whatever the record holds
+  const hasPages = rows.some((row: any) => row?.pages || (room && row?.receipt_pages));
+  return hasPages ? "has pages" : verifyRecord(record, keys, { room });
+});

@@ -69,6 +69,7 @@ async function examine({ room, seat, kept }: Seated, hash: string, content: Rece
     all.map(({ agentId }) =>
       roomThread.ask(
         "findOwn",
+        room.place,
         hash,
         agentId,
         secrets.map((secret) => trackerOf(secret, content.decision_id, agentId)),

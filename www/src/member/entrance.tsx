@@ -91,7 +91,8 @@ export function Invitation({
 
 function Refused({ error, slug, hasSeat }: { error: unknown; slug: string; hasSeat: boolean }) {
   if (statusOf(error) === 404) return <Missing />;
-  if (isHeld(error)) return <Held refusal={error} page="room" fragment={location.hash} />;
+  if (isHeld(error))
+    return <Held refusal={error} page="room" fragment={async () => location.hash} />;
   return (
     <div class="card stack">
       <h1>This link does not work</h1>

@@ -16,6 +16,8 @@ interface Props {
   startsOpen: boolean;
   /** In place of the receipt's own verdict. */
   badge?: [Verdict, string];
+  /** Its pages have not been asked for, and the page that draws it says so. */
+  awaitsPages?: boolean;
   /** What a room's page adds above the explanation, and below it. */
   above?: ComponentChildren;
   below?: ComponentChildren;
@@ -77,7 +79,8 @@ function Heading({ content, signature }: ReceiptReport) {
   );
 }
 
-function Content({ receipt, content, above, below }: Props & { content: ReceiptContent }) {
+function Content(props: Props & { content: ReceiptContent }) {
+  const { receipt, content, above, below, awaitsPages } = props;
   const { replay, reasons, receipt_hash, key } = receipt;
   const code = (text?: string | null) => text && <code>{text}</code>;
   const particulars = (
@@ -115,10 +118,10 @@ function Content({ receipt, content, above, below }: Props & { content: ReceiptC
       : replay === "unavailable" && content.status !== "canceled" && sentence(reasons.replay);
   return (
     <>
-      {doubt && <p class={`notice ${replay}`}>{doubt}</p>}
+      {doubt && !awaitsPages && <p class={`notice ${replay}`}>{doubt}</p>}
       {above}
       <Explanation content={content} isCredible={replay !== "failed"} />
-      <Ballots hash={receipt_hash} content={content} />
+      <Ballots key={awaitsPages} hash={receipt_hash} content={content} />
       {below}
       {particulars}
     </>

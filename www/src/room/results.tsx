@@ -2,9 +2,11 @@
 
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { ReceiptReport } from "quorate";
+import type { Progress, ReceiptReport } from "quorate";
+import type { OnProgress } from "../checker/report.ts";
 import { roomThread } from "../checker/threads.ts";
 import { Checks, Mark, overall } from "../result/checks.tsx";
+import { Recounting } from "../result/progress.tsx";
 import { Receipt } from "../result/receipt.tsx";
 import { Button, Disclosure, DownloadButton, Pending } from "../ui/controls.tsx";
 import { number } from "../ui/format.ts";
@@ -81,9 +83,11 @@ export function Results({ own, pinned = [], isOrganiser = false }: Props) {
 /** The roster whose names the thread holds. */
 let named: Roster | undefined;
 
-async function checkDecision(room: LiveRoom, seq: number) {
-  const checking = roomThread.ask("checkDecision", room.place, seq);
-  const [checked, people] = await Promise.all([checking, room.roster.want()]);
+async function checkDecision(room: LiveRoom, seq: number, onProgress?: OnProgress) {
+  const checked = await roomThread.ask("checkDecision", room.place, seq, onProgress);
+  // Without its pages a large receipt names nobody, and its room's roster is long.
+  if (!onProgress && checked.report.receipts[0].content?.pages) return checked;
+  const people = await room.roster.want();
   if (people !== named) {
     named = people;
     await roomThread.ask(
@@ -100,7 +104,12 @@ function Result({
   own,
 }: Pick<Props, "own"> & { seq: number; startsOpen: boolean }) {
   const { room } = useRoom();
-  const { value, error, retry } = useLoaded(() => checkDecision(room, seq), [seq]);
+  const [progress, setProgress] = useState<Progress>();
+  const wantsPages = progress !== undefined;
+  const { value, error, retry } = useLoaded(
+    async () => ({ ...(await checkDecision(room, seq, progress && setProgress)), wantsPages }),
+    [seq, wantsPages],
+  );
   const isLive = room.connection.value === "live";
   useEffect(() => void (isLive && error && retry()), [isLive]);
   if (!value) {
@@ -115,12 +124,30 @@ function Result({
   const [receipt] = report.receipts;
   const { parameters, mechanism, turnout } = receipt.content ?? {};
   const contradiction = report.checks.chain.verdict === "failed" && report.checks.chain.reason;
+  // A large receipt costs each reader many megabytes, so it is recounted on request.
+  const unread = !value.wantsPages && receipt.content?.pages;
+  const recount = () => unread && setProgress({ done: 0, total: unread.count, decision: seq });
   const above = (
     <>
+      {unread && (
+        <div class="notice unavailable stack">
+          <p>
+            The signature holds. This browser has not recounted the result, which takes a download
+            of about {Math.ceil(unread.count / 3)} MB.
+          </p>
+          {progress ? (
+            <Recounting {...progress} />
+          ) : (
+            <Button kind="small" onClick={recount}>
+              Recount it here
+            </Button>
+          )}
+        </div>
+      )}
       {contradiction && (
         <p class="notice failed">The host contradicts its receipt: {contradiction}.</p>
       )}
-      {report.ok && own?.(receipt)}
+      {(report.ok || (unread && !contradiction)) && own?.(receipt)}
       {context && !contradiction && (
         <p>
           <Expandable text={context} limit={600} />
@@ -137,23 +164,25 @@ function Result({
   return (
     <Receipt
       receipt={receipt}
-      startsOpen={startsOpen || !report.ok}
+      startsOpen={startsOpen || !!contradiction || !(report.ok || unread)}
       badge={contradiction ? ["failed", "Does not verify"] : undefined}
+      awaitsPages={!!unread}
       above={above}
       below={below}
     />
   );
 }
 
-/** Its cost grows with the room's history, so an open room's is checked only on request. */
+/** Its cost grows with the room, so it is checked on request unless that is closed and small. */
 function WholeRecord({ startsChecked }: { startsChecked: boolean }) {
   const { room } = useRoom();
-  const [isWanted, setWanted] = useState(startsChecked);
-  const { value: report, ...loading } = useLoaded(
-    async () => (isWanted ? roomThread.ask("checkRoom", room.place) : undefined),
-    [isWanted],
-  );
-  if (!isWanted) {
+  const [isWanted, setWanted] = useState(false);
+  const [progress, setProgress] = useState<Progress>();
+  const { value: report, ...loading } = useLoaded(async () => {
+    if (isWanted) return roomThread.ask("checkRoom", room.place, setProgress);
+    return (startsChecked && (await roomThread.ask("checkRoom", room.place))) || false;
+  }, [isWanted]);
+  if (!isWanted && (report === false || !startsChecked)) {
     return (
       <>
         <p class="hint">
@@ -166,6 +195,7 @@ function WholeRecord({ startsChecked }: { startsChecked: boolean }) {
       </>
     );
   }
+  if (!report && progress && !loading.error) return <Recounting {...progress} />;
   if (!report) return <Pending {...loading} />;
   const { verdict, words } = overall(report);
   const summary = (

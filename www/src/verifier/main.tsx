@@ -1,13 +1,14 @@
 // The verifier's page.
 
 import { useRef, useState } from "preact/hooks";
-import type { ReceiptReport } from "quorate";
+import type { Progress, ReceiptReport } from "quorate";
 import type { Report } from "../checker/report.ts";
 import { Thread } from "../checker/thread.ts";
 import { Holder } from "../checker/threads.ts";
-import type { VerifierTasks } from "../checker/verifier-thread.ts";
+import type { VerifierTasks } from "../checker/verifier-tasks.ts";
 import { Checks, Mark, overall } from "../result/checks.tsx";
 import { LogCheck } from "../result/log.tsx";
+import { Recounting } from "../result/progress.tsx";
 import { Receipt } from "../result/receipt.tsx";
 import { Disclosure, DownloadButton, PagedList } from "../ui/controls.tsx";
 import { accessIn } from "../ui/credential.ts";
@@ -22,17 +23,29 @@ import { Inline } from "../ui/text.tsx";
 // Laying out more than this in a text box would freeze the page.
 const LONGEST_PASTE_SHOWN = 20_000;
 
-const thread = new Thread<VerifierTasks>("./verifier-thread.js");
+/** The second is larger, and loads only for a record that the first leaves to it. */
+const THREADS = ["./verifier-thread.js", "./paged-verifier-thread.js"].map(
+  (script) => new Thread<VerifierTasks>(script),
+);
+
+interface Result {
+  report?: Report;
+  /** The one that holds what the report is of. */
+  thread?: Thread<VerifierTasks>;
+  error?: unknown;
+  isBusy?: boolean;
+  progress?: Progress;
+}
 
 function Verifier() {
   const [source, setSource] = useState<string | File>("");
   const [keys, setKeys] = useState("");
   /** Undefined until a room has asked for one. */
   const [secret, setSecret] = useState<string>();
-  const [result, setResult] = useState<{ report?: Report; error?: unknown; isBusy?: boolean }>({});
+  const [result, setResult] = useState<Result>({});
   /** Counts changes to the form, so that a check of what it held earlier is not shown. */
   const edits = useRef(0);
-  const loaded = useLoaded(() => thread.start(), []);
+  const loaded = useLoaded(() => THREADS[0].start(), []);
 
   function clear() {
     edits.current++;
@@ -52,8 +65,15 @@ function Verifier() {
     try {
       const input = typeof given === "string" ? given.trim() : given;
       if (!input) throw new Error("paste a room’s URL or a receipt, or choose a file");
-      const report = await thread.ask("verify", input, secret ? accessIn(secret) : {}, keys.trim());
-      if (turn === edits.current) setResult({ report });
+      const access = secret ? accessIn(secret) : {};
+      const onProgress = (progress: Progress) => {
+        if (turn === edits.current) setResult({ isBusy: true, progress });
+      };
+      for (const thread of THREADS) {
+        const report = await thread.ask("verify", input, access, keys.trim(), onProgress);
+        if (turn !== edits.current) return;
+        if (report !== "has pages") return setResult({ report, thread });
+      }
     } catch (error) {
       if (turn !== edits.current) return;
       const isFirstRefusal = [401, 403].includes(statusOf(error)) && !secret;
@@ -82,6 +102,7 @@ function Verifier() {
   }
 
   const [isHovering, isLoading] = [useDrop(take), !loaded.value && !loaded.error];
+  const { report, thread = THREADS[0] } = result;
   const isFile = source instanceof File;
   return (
     <Holder.Provider value={thread}>
@@ -134,15 +155,16 @@ function Verifier() {
           <span class="hint" role="status">
             {isLoading ? "Loading the verifier…" : result.isBusy && "Verifying…"}
           </span>
+          {result.progress && <Recounting {...result.progress} />}
         </div>
         <Problem id="problem" error={edits.current === 0 ? loaded.error : result.error} />
       </form>
-      {result.report && <Findings report={result.report} />}
+      {report && <Findings report={report} thread={thread} />}
     </Holder.Provider>
   );
 }
 
-function Findings({ report }: { report: Report }) {
+function Findings({ report, thread }: { report: Report; thread: Thread<VerifierTasks> }) {
   const [logHasFailed, setLogFailed] = useState(false);
   const { verdict, words } = overall(report, logHasFailed);
   const room = report.receipts.find((it) => it.content)?.content?.room;

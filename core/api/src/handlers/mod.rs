@@ -8,6 +8,7 @@ mod links;
 mod mail;
 mod membership;
 mod reading;
+mod receipts;
 mod seen;
 mod tasks;
 mod waiting;

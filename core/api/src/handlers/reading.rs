@@ -18,7 +18,7 @@ use crate::{
     replies::Events,
     reply::{Feed, Reply},
     requests::{self, ListEvents, Nothing, Page, Read, StreamEvents},
-    views::{OneReceipt, RoomRead},
+    views::RoomRead,
 };
 
 const EVENTS_PER_PAGE: u32 = 1_000;
@@ -134,22 +134,6 @@ impl Handle<op::DecisionResult, Reply> for Context<'_, '_> {
 impl Handle<op::Updates, Reply> for Context<'_, '_> {
     fn handle(&mut self, request: requests::Updates) -> Handled<op::Updates> {
         self.stream(&updates::updates(&self.presenter(), &request)?)
-    }
-}
-
-impl Handle<op::Receipt, Reply> for Context<'_, '_> {
-    fn handle(&mut self, _: Nothing) -> Handled<op::Receipt> {
-        let seq = self.named_decision()?;
-        let decision = self.presenter().reader.decision(seq)?;
-        let row = history::chain_row(&decision)?.ok_or_else(|| {
-            Code::NotFound
-                .because(format!("decision {seq} is still open, and has no receipt yet"))
-                .hint("wait for it to seal")
-        })?;
-        self.stream(&OneReceipt {
-            row,
-            verification: history::verification(self.room, &self.call.site),
-        })
     }
 }
 

@@ -6,6 +6,7 @@ use quorate_base::{
     error::{ApiError, Result},
     text::json_len,
 };
+use quorate_receipt::pages;
 use quorate_room::{DecisionView, stored::Event};
 
 use super::{
@@ -121,12 +122,17 @@ impl Filler {
                 out.item(&updates::row(presenter, &reader.decision(seq)?, receipts)?)?;
                 Some(Source::Updates { seqs, receipts })
             }
-            Source::Chain(mut places) => {
+            Source::Chain { mut places, with_pages } => {
                 let Some(place) = places.next() else { return Ok(None) };
-                history::chain_row(&reader.sealed_at(place)?)?
+                history::chain_row(&reader.sealed_at(place)?, with_pages)?
                     .iter()
                     .try_for_each(|it| out.item(it))?;
-                Some(Source::Chain(places))
+                Some(Source::Chain { places, with_pages })
+            }
+            Source::Pages { sequence, mut numbers } => {
+                let Some(number) = numbers.next() else { return Ok(None) };
+                out.item(&pages::encode(&reader.receipt_page(sequence, number)?))?;
+                Some(Source::Pages { sequence, numbers })
             }
             Source::Receipt { sequence, part } => {
                 let (text, continues) = reader.receipt_part(sequence, part)?;

@@ -86,7 +86,7 @@ pub fn outcome<'a>(
         current: decisions::current(presenter, current, Detail::Full),
         decisions_open: open.collect(),
         verification: verification(room, site),
-        decisions: Deferred::list(&Source::Chain(places))?,
+        decisions: Deferred::list(&Source::Chain { places, with_pages: false })?,
         paging,
         conclusion: conclusion.transpose()?,
     })
@@ -105,8 +105,10 @@ pub fn export<'a>(
     let snapshots = snapshots.collect::<Result<_>>()?;
     let seats = |list| Source::Seats(list, 0..room.roster().seats_issued());
     let agenda = Source::Decisions { seqs: 1..room.decisions().count() + 1, snapshots };
+    let chain = Source::Chain { places: 0..room.decisions().chain().sealed(), with_pages: true };
+    let outcome = outcome(presenter, current, &Page { limit: None, after: None }, site)?;
     Ok(Export {
-        outcome: outcome(presenter, current, &Page { limit: None, after: None }, site)?,
+        outcome: Outcome { decisions: Deferred::list(&chain)?, ..outcome },
         about: room.head().about.as_deref(),
         config: room.settings().into(),
         participants: Deferred::list(&seats(SeatList::Participants))?,
@@ -118,8 +120,9 @@ pub fn export<'a>(
 }
 
 /// `None` while the decision is open.
-pub fn chain_row(decision: &DecisionView) -> Result<Option<ChainRow<'_>>> {
+pub fn chain_row(decision: &DecisionView, with_pages: bool) -> Result<Option<ChainRow<'_>>> {
     let (agenda, Some(sealed)) = (&decision.agenda, decision.sealed()) else { return Ok(None) };
+    let pages = Source::Pages { sequence: decision.seq, numbers: 0..sealed.pages };
     Ok(Some(ChainRow {
         seq: decision.seq,
         question: &agenda.question,
@@ -137,5 +140,7 @@ pub fn chain_row(decision: &DecisionView) -> Result<Option<ChainRow<'_>>> {
         receipt_hash: sealed.hash.prefixed(),
         salt: agenda.salt.map(Salt::to_hex),
         receipt_jws: receipt(decision.seq)?,
+        receipt_pages: sealed.pages,
+        pages: (with_pages && sealed.pages > 0).then(|| Deferred::list(&pages)).transpose()?,
     }))
 }

@@ -37,7 +37,15 @@ pub enum Source {
         receipts: bool,
     },
     /// Sealed decisions by their place in the chain, each with its receipt.
-    Chain(Range<u32>),
+    Chain {
+        places: Range<u32>,
+        with_pages: bool,
+    },
+    /// The pages of a receipt.
+    Pages {
+        sequence: u32,
+        numbers: Range<u32>,
+    },
     /// A JWS, from one of its stored parts on.
     Receipt {
         sequence: u32,

@@ -1,7 +1,7 @@
 //! A room's record: its receipts, its decisions and its export.
 
 use quorate_base::time::Iso;
-use quorate_receipt::Status;
+use quorate_receipt::{Status, pages::EntryProof};
 use quorate_room::Resolution;
 use quorate_tally::{Tallies, TieBreak};
 
@@ -94,6 +94,16 @@ wire_types! {
         pub row: ChainRow<'a>,
     }
 
+    pub struct ReceiptPage {
+        /// Its entries, one line of JSON each, in base64url.
+        pub page: String,
+    }
+
+    pub struct ReceiptProof {
+        /// Null if the pages hold no such entry.
+        pub proof: Option<EntryProof>,
+    }
+
     /// A sealed decision in `/outcome`.
     pub struct ChainRow<'a> {
         pub seq: u32,
@@ -119,6 +129,12 @@ wire_types! {
         #[serde(skip_serializing_if = "Option::is_none")]
         pub salt: Option<String>,
         pub receipt_jws: Deferred<String>,
+        /// How many pages list the voters, where they are too many for the receipt itself.
+        #[serde(skip_serializing_if = "is_default")]
+        pub receipt_pages: u32,
+        /// Those pages, in an export alone.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub pages: Option<Deferred<Vec<String>>>,
     }
 
     pub struct ConclusionRow<'a> {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use quorate_base::digest::Digest;
-use quorate_tally::{BallotError, Marks, Shape, Weight};
+use quorate_tally::{Ballot, BallotError, Marks, Mechanism, Shape, Slate, Weight};
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -66,4 +66,12 @@ pub(crate) fn read_marks(json: &str, shape: Shape) -> Result<Marks, BallotError>
         Shape::Scores | Shape::Credits => quorate_base::from_json(json).map(Marks::Amounts),
     };
     marks.map_err(|_| BallotError::Unreadable("it is not of its mechanism's shape".into()))
+}
+
+pub(crate) fn read_ballot(
+    json: &str,
+    mechanism: Mechanism,
+    slate: &Slate,
+) -> Result<Ballot, BallotError> {
+    Ballot::check(read_marks(json, mechanism.shape())?, mechanism, slate)
 }

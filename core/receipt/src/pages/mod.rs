@@ -16,7 +16,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::{
-    entry::{Entry, read_marks, write_marks},
+    entry::{Entry, read_ballot, read_marks, write_marks},
     writer::Writer,
 };
 pub use self::{

@@ -17,6 +17,7 @@ pub(super) const HIDDEN: &str =
     "the room hides its ballots, so the tallies rest on the host's word";
 
 /// Why a check did not verify.
+#[derive(Clone)]
 pub(super) enum Doubt {
     Unavailable(String),
     Failed(String),

@@ -14,6 +14,7 @@ use crate::{
         SignedResponse, Vote, Windows,
     },
     outcome::{Diagnostics, Status},
+    pages::SignedPages,
 };
 
 /// The signed claims, without the lists that grow with the electorate.
@@ -72,6 +73,9 @@ pub struct ReceiptContent {
     pub closing_statement: Option<String>,
     /// Null for a receipt that commits to neither its context nor its voters' names.
     pub commitments: Option<Commitments>,
+    /// Only where its voters and their responses are in pages, and not in the receipt itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pages: Option<SignedPages>,
     #[serde(skip)]
     pub(super) form: Form,
     #[serde(skip)]
@@ -97,7 +101,7 @@ impl ReceiptContent {
     }
 }
 
-/// Everything that a receipt says.
+/// Everything that a receipt says. Where it has `pages`, the lists are in those.
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct FullReceipt {
@@ -142,6 +146,7 @@ pub struct CastVote {
 impl From<Payload<'_>> for ReceiptContent {
     fn from(Payload { claims: Claims { grp, iat, iss, .. }, unread, form }: Payload) -> Self {
         let voters = grp.voters().filter(|_| form.is_quorate()).map(|it| it.len() as u32);
+        let voters = grp.pages.map(|pages| pages.voters).or(voters);
         let (rules, shape) = (grp.mechanism.parameters.rules, grp.shape().unwrap_or(Shape::Single));
         let ruled_quorum = rules
             .zip(grp.mechanism.parameters.roll_weight)
@@ -195,6 +200,7 @@ impl From<Payload<'_>> for ReceiptContent {
             cancel_reason: grp.reason,
             concluded_by: grp.concluded_by,
             closing_statement: grp.closing_statement.flatten(),
+            pages: grp.pages,
             form,
             shape,
             commitments: grp.commitments.filter(|_| form == Form::Second),

@@ -5,7 +5,7 @@ use quorate_base::text::{clip, quote};
 
 use super::{
     chain::Link,
-    check::{Doubt, failed},
+    check::{Doubt, failed, unavailable},
     record::{OutcomeRecord, TimelineEntry},
     shown::{Beside, salt_for},
 };
@@ -71,13 +71,24 @@ impl<'a> Names<'a> {
         Ok(lists.iter().any(|list| list.is_some()).then_some(Self(names)))
     }
 
-    pub fn agree_with(&self, claims: &Grp, salt: Option<&str>) -> Result<(), Doubt> {
+    /// `voters` is `None` for a receipt whose pages are not at hand.
+    pub fn agree_with(
+        &self,
+        claims: &Grp,
+        voters: Option<Vec<&str>>,
+        salt: Option<&str>,
+    ) -> Result<(), Doubt> {
         let Some(signed) = &claims.commitments else { return Ok(()) };
         let decision = format!("decision {}", claims.sequence);
         let salt = salt_for("its voters' names", &decision, salt)?;
+        let Some(voters) = voters else {
+            return unavailable(format!(
+                "the names in {decision} cannot be checked without its pages"
+            ));
+        };
         let removed = claims.removed.iter().map(|removal| &*removal.agent_id);
         let mut names = salt.commit_to_names();
-        for id in claims.voters().unwrap_or_default().into_iter().chain(removed) {
+        for id in voters.into_iter().chain(removed) {
             let Some(name) = self.0.get(id) else {
                 return failed(format!(
                     "the record's members lack {}, a voter in {decision}",

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use quorate_base::text::quote;
-use quorate_tally::{Shape, Tallies};
+use quorate_base::{digest::Digest, text::quote};
+use quorate_tally::{Marks, OptionIx, Shape, Tallies};
 use serde::{Deserialize, Serialize};
 
 use super::{
     check::{Verdict, counted},
     content::{CastVote, FullReceipt},
-    lone::verify_lone_receipt,
-    outcome::{OutcomeReport, verify_outcome},
+    outcome::OutcomeReport,
+    paged::{Recount, Recounts},
     receipt::read_receipt,
     record::OutcomeRecord,
 };
-use crate::{ballot::VoterKey, jose::KeySet, outcome::Status};
+use crate::{ballot::VoterKey, jose::KeySet, outcome::Status, pages::read_marks};
 
 /// What a script requires before it acts.
 #[derive(Deserialize)]
@@ -41,7 +41,7 @@ pub struct GateReport {
     pub decision: Option<u32>,
     pub ballots_for: u32,
     pub ballots_needed: u32,
-    /// Empty unless the receipt says who chose what.
+    /// Empty unless the receipt itself says who chose what; its pages are counted, but not listed.
     pub ballots: Vec<GateBallot>,
     pub record: OutcomeReport,
 }
@@ -75,18 +75,38 @@ pub struct GateBallot {
 }
 
 impl Gate {
-    /// With `room`, a room's page or API URL, the receipts must name that room.
-    pub fn check(&self, record: &OutcomeRecord, keys: &KeySet, room: Option<&str>) -> GateReport {
+    /// With `room`, a room's page or API URL, the receipts must name that room. `recounts` is from
+    /// [`Recounts::for_gate`], and may be empty where no receipt has pages.
+    pub fn check(
+        &self,
+        record: &OutcomeRecord,
+        keys: &KeySet,
+        room: Option<&str>,
+        recounts: &Recounts,
+    ) -> GateReport {
         let receipts: Vec<_> = record.rows().filter_map(|row| row.receipt_jws.as_deref()).collect();
-        self.judge(verify_outcome(record, keys, room), &receipts, questions(record))
+        let report = recounts.verify_outcome(record, keys, room);
+        self.judge(report, (&receipts, recounts), questions(record))
     }
 
     /// One receipt cannot show that no later decision asked the same.
-    pub fn check_receipt(&self, jws: &str, keys: &KeySet, room: Option<&str>) -> GateReport {
-        self.judge(verify_lone_receipt(jws, &[], keys, room), &[jws], Some(Vec::new()))
+    pub fn check_receipt(
+        &self,
+        jws: &str,
+        keys: &KeySet,
+        room: Option<&str>,
+        recounts: &Recounts,
+    ) -> GateReport {
+        let report = recounts.verify_lone_receipt(jws, &[], keys, room);
+        self.judge(report, (&[jws], recounts), Some(Vec::new()))
     }
 
-    fn judge(&self, record: OutcomeReport, receipts: &[&str], asked: Questions) -> GateReport {
+    fn judge(
+        &self,
+        record: OutcomeReport,
+        (receipts, recounts): (&[&str], &Recounts),
+        asked: Questions,
+    ) -> GateReport {
         let mut report = GateReport {
             passed: false,
             failure: None,
@@ -97,8 +117,8 @@ impl Gate {
             ballots: Vec::new(),
             record,
         };
-        let verdict =
-            report.latest_receipt(receipts, asked, self).and_then(|it| report.judge(it, self));
+        let latest = report.latest_receipt(receipts, asked, self);
+        let verdict = latest.and_then(|(it, hash)| report.judge(it, recounts.of(&hash), self));
         report.failure = verdict.err().map(|(part, reason)| GateFailure { part, reason });
         report.passed = report.failure.is_none();
         report
@@ -119,7 +139,12 @@ fn questions(record: &OutcomeRecord) -> Questions<'_> {
 }
 
 impl GateReport {
-    fn judge(&mut self, receipt: FullReceipt, gate: &Gate) -> Result<(), (GatePart, String)> {
+    fn judge(
+        &mut self,
+        receipt: FullReceipt,
+        paged: Option<&Recount>,
+        gate: &Gate,
+    ) -> Result<(), (GatePart, String)> {
         let (content, winner) = (&receipt.content, quote(&gate.winner));
         let (seq, has_won) = (content.sequence, content.winners.contains(&gate.winner));
         let lost = match (&content.winner, content.status) {
@@ -134,7 +159,7 @@ impl GateReport {
             let why = format!("decision {seq} was sealed before the room moved; ask again");
             return Err((GatePart::Record, why));
         }
-        self.count_ballots(receipt, gate);
+        self.count_ballots(receipt, paged, gate);
         if !has_won {
             return Err((GatePart::Winner, lost));
         }
@@ -152,12 +177,13 @@ impl GateReport {
         Ok(())
     }
 
+    /// With its hash.
     fn latest_receipt(
         &mut self,
         receipts: &[&str],
         asked: Questions,
         gate: &Gate,
-    ) -> Result<FullReceipt, (GatePart, String)> {
+    ) -> Result<(FullReceipt, String), (GatePart, String)> {
         let verified = &self.record;
         if !verified.ok && !verified.receipts.is_empty() {
             let reasons = &verified.reasons;
@@ -165,7 +191,11 @@ impl GateReport {
                 (Verdict::Failed, ..) => &reasons.signature,
                 (_, Verdict::Failed, _) => &reasons.replay,
                 (.., Verdict::Failed) => &reasons.voters,
-                _ => &reasons.chain,
+                _ if verified.chain == Verdict::Failed => &reasons.chain,
+                _ => match verified.receipts.iter().find(|it| !it.ok && it.content.is_some()) {
+                    Some(lacks_pages) => &lacks_pages.reasons.replay,
+                    None => &reasons.chain,
+                },
             };
             return Err((GatePart::Record, reason.clone()));
         }
@@ -190,8 +220,9 @@ impl GateReport {
             }
             (None, None) => format!("no decision asks exactly {question}"),
             (None, Some((_, place))) => {
-                let jws = receipts.get(place as usize).copied();
-                return read_receipt(jws.unwrap_or_default())
+                let jws = receipts.get(place as usize).map_or("", |jws| jws.trim_ascii());
+                return read_receipt(jws)
+                    .map(|receipt| (receipt, Digest::of(jws).prefixed()))
                     .map_err(|it| (GatePart::Record, it.to_string()));
             }
         };
@@ -199,48 +230,95 @@ impl GateReport {
         Err((GatePart::Question, reason))
     }
 
-    fn count_ballots(&mut self, receipt: FullReceipt, gate: &Gate) {
-        let FullReceipt { content, votes, signatures, ballots, roll, .. } = receipt;
-        let is_for = |choice: &str| is_for(choice, content.shape, &gate.winner);
-        let key_of: foldhash::HashMap<_, _> =
-            signatures.iter().map(|it| (&*it.agent_id, &*it.key)).collect();
+    fn count_ballots(&mut self, receipt: FullReceipt, paged: Option<&Recount>, gate: &Gate) {
+        let FullReceipt { content, votes, signatures, ballots, .. } = receipt;
         let signers: Option<BTreeSet<_>> =
             gate.signers.as_ref().map(|keys| keys.iter().map(VoterKey::x).collect());
         let mut counted_keys = BTreeSet::new();
-        for vote in votes {
-            let key = key_of.get(&*vote.agent_id).map(|key| key.to_string());
+        let mut count = |is_for: bool, key: Option<&String>| {
             let is_trusted =
-                signers.as_ref().is_none_or(|it| key.as_ref().is_some_and(|key| it.contains(key)));
-            let counted = is_trusted
-                && is_for(vote.choice.get())
-                && key.clone().is_none_or(|key| counted_keys.insert(key));
+                signers.as_ref().is_none_or(|it| key.is_some_and(|key| it.contains(key)));
+            let counted =
+                is_trusted && is_for && key.is_none_or(|key| counted_keys.insert(key.clone()));
             self.ballots_for += u32::from(counted);
-            self.ballots.push(GateBallot { vote, key, counted });
-        }
-        if signers.is_some() || !self.ballots.is_empty() {
-            return;
-        }
-        // Without ballots, a tally is a number of them only where each adds one to it.
-        let weighs_one = roll.iter().flatten().all(|it| it.weight.is_none_or(|it| it.get() == 1));
-        let is_headcount = weighs_one && matches!(content.shape, Shape::Single | Shape::Approvals);
-        self.ballots_for = match ballots {
-            Some(ballots) => ballots.iter().filter(|it| is_for(it.choice.get())).count() as u32,
-            None if is_headcount => content.tallies.get(&gate.winner).map_or(0, |it| *it as u32),
-            None => 0,
+            counted
         };
+        let spelled = |choice: &str| is_for(spelled_marks(choice, content.shape), &gate.winner);
+        let key_of: foldhash::HashMap<_, _> =
+            signatures.iter().map(|it| (&*it.agent_id, &it.key)).collect();
+        for vote in votes {
+            let key = key_of.get(&*vote.agent_id).copied();
+            let counted = count(spelled(vote.choice.get()), key);
+            self.ballots.push(GateBallot { vote, key: key.cloned(), counted });
+        }
+        for ballot in ballots.iter().flatten() {
+            count(spelled(ballot.choice.get()), None);
+        }
+        let in_pages = paged.map_or(&[][..], |it| &it.ballots);
+        let winner = (0..).zip(&content.parameters.options).find(|(_, it)| **it == gate.winner);
+        for (choice, key) in in_pages {
+            let marks = indexed_marks(choice, content.shape);
+            count(winner.is_some_and(|(winner, _)| is_for(marks, &winner)), key.as_ref());
+        }
+
+        // Without ballots, a tally is a number of them only where each adds one to it.
+        let is_hidden = self.ballots.is_empty() && ballots.is_none() && in_pages.is_empty();
+        let roll_weight = content.parameters.roll_weight;
+        let weighs_one = roll_weight.is_none() || roll_weight == content.voters.map(u64::from);
+        let is_headcount = weighs_one && matches!(content.shape, Shape::Single | Shape::Approvals);
+        if is_hidden && is_headcount && signers.is_none() {
+            self.ballots_for = content.tallies.get(&gate.winner).map_or(0, |it| *it as u32);
+        }
+    }
+}
+
+/// What a ballot says, whether it names options by text or by index.
+enum Marked<T> {
+    /// What it chooses, approves or ranks first.
+    Top(Vec<T>),
+    Amounts(Vec<(T, f64)>),
+}
+
+impl<T> Marked<T> {
+    fn listing(mut options: Vec<T>, shape: Shape) -> Self {
+        if shape == Shape::Ranking {
+            options.truncate(1);
+        }
+        Self::Top(options)
+    }
+}
+
+fn spelled_marks(choice: &str, shape: Shape) -> Marked<String> {
+    match shape {
+        Shape::Single => Marked::Top(serde_json::from_str::<String>(choice).into_iter().collect()),
+        Shape::Approvals | Shape::Ranking => {
+            Marked::listing(serde_json::from_str(choice).unwrap_or_default(), shape)
+        }
+        Shape::Scores | Shape::Credits => {
+            let amounts: Tallies = serde_json::from_str(choice).unwrap_or_default();
+            Marked::Amounts(amounts.into_iter().collect())
+        }
+    }
+}
+
+fn indexed_marks(choice: &str, shape: Shape) -> Marked<OptionIx> {
+    match read_marks(choice, shape) {
+        Ok(Marks::One(option)) => Marked::Top(vec![option]),
+        Ok(Marks::List(options)) => Marked::listing(options, shape),
+        Ok(Marks::Amounts(amounts)) => Marked::Amounts(amounts),
+        Err(_) => Marked::Top(Vec::new()),
     }
 }
 
 /// A ballot is for an option that it chooses, approves, ranks first, or scores above all others.
-fn is_for(choice: &str, shape: Shape, option: &str) -> bool {
-    let listed = || serde_json::from_str::<Vec<String>>(choice).unwrap_or_default();
-    match shape {
-        Shape::Single => serde_json::from_str::<String>(choice).is_ok_and(|it| it == option),
-        Shape::Approvals => listed().iter().any(|it| it == option),
-        Shape::Ranking => listed().first().is_some_and(|it| it == option),
-        Shape::Scores | Shape::Credits => {
-            let mut amounts: Tallies = serde_json::from_str(choice).unwrap_or_default();
-            amounts.remove(option).is_some_and(|own| amounts.values().all(|other| *other < own))
+fn is_for<T: PartialEq>(marked: Marked<T>, option: &T) -> bool {
+    match marked {
+        Marked::Top(options) => options.contains(option),
+        Marked::Amounts(amounts) => {
+            let own = amounts.iter().find(|(it, _)| it == option);
+            own.is_some_and(|(_, own)| {
+                amounts.iter().all(|(it, other)| it == option || other < own)
+            })
         }
     }
 }

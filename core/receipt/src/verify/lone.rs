@@ -6,7 +6,8 @@ use super::{
     chain::Link,
     check::{Verdict, unavailable, verdict},
     outcome::{OutcomeReasons, OutcomeReport, belongs_to, forms_are_known},
-    receipt::verify_receipt,
+    paged::Recounts,
+    receipt::ReceiptReport,
     record::Row,
     unchecked::Unchecked,
 };
@@ -23,7 +24,22 @@ pub fn verify_lone_receipt(
     keys: &KeySet,
     room: Option<&str>,
 ) -> OutcomeReport {
-    let receipt = verify_receipt(jws, keys);
+    Recounts::default().verify_lone_receipt(jws, shown, keys, room)
+}
+
+impl Recounts {
+    pub fn verify_lone_receipt(
+        &self,
+        jws: &str,
+        shown: &[Row],
+        keys: &KeySet,
+        room: Option<&str>,
+    ) -> OutcomeReport {
+        beside(self.verify_receipt(jws, keys), shown, room)
+    }
+}
+
+fn beside(receipt: ReceiptReport, shown: &[Row], room: Option<&str>) -> OutcomeReport {
     let mut unchecked = Unchecked::default();
     let agreement = match &receipt.content {
         Some(content) => {

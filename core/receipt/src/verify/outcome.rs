@@ -9,6 +9,7 @@ use super::{
     check::{Check, Doubt, Verdict, counted, failed, unavailable, verdict},
     content::ReceiptContent,
     export::{self, Names},
+    paged::Recounts,
     receipt::{ReceiptReport, verify_and_inspect},
     record::{OutcomeRecord, Row},
     room_url::{same_host, slug},
@@ -22,7 +23,7 @@ const MAX_BAD_SIGNATURES: usize = 1_000;
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct OutcomeReport {
-    /// Every signature and the chain are verified, and no other check failed.
+    /// Every signature and the chain are verified, no page is missing, and no other check failed.
     pub ok: bool,
     /// The worst among the receipts.
     pub signature: Verdict,
@@ -60,10 +61,29 @@ const NOTHING_SIGNED: &str = "the record holds no signed receipt";
 
 /// With `room`, a room's page or API URL, the receipts must name that room.
 pub fn verify_outcome(record: &OutcomeRecord, keys: &KeySet, room: Option<&str>) -> OutcomeReport {
+    Recounts::default().verify_outcome(record, keys, room)
+}
+
+impl Recounts {
+    pub fn verify_outcome(
+        &self,
+        record: &OutcomeRecord,
+        keys: &KeySet,
+        room: Option<&str>,
+    ) -> OutcomeReport {
+        verify(record, (keys, self), room)
+    }
+}
+
+fn verify(
+    record: &OutcomeRecord,
+    (keys, recounts): (&KeySet, &Recounts),
+    room: Option<&str>,
+) -> OutcomeReport {
     let mut keys = keys.clone();
     let addresses = Addresses::follow(&record.moves, &mut keys);
     let moved_to = addresses.as_ref().ok().and_then(|it| it.all().last().cloned());
-    let (receipts, names_agree) = verify_each(record, &keys);
+    let (receipts, names_agree) = verify_each(record, (&keys, recounts));
     let links: Vec<Link> =
         signed_rows(record).zip(&receipts).enumerate().filter_map(link).collect();
 
@@ -113,16 +133,19 @@ pub fn verify_outcome(record: &OutcomeRecord, keys: &KeySet, room: Option<&str>)
 }
 
 /// Each receipt's report, and whether the names that an export shows are those committed to.
-fn verify_each(record: &OutcomeRecord, keys: &KeySet) -> (Vec<ReceiptReport>, Result<(), Doubt>) {
+fn verify_each(
+    record: &OutcomeRecord,
+    known: (&KeySet, &Recounts),
+) -> (Vec<ReceiptReport>, Result<(), Doubt>) {
     let (names, mut names_agree) = match Names::shown_in(record) {
         Ok(names) => (names, Ok(())),
         Err(doubt) => (None, Err(doubt)),
     };
     let (mut receipts, mut bad_signatures) = (Vec::new(), 0);
     for (row, jws) in signed_rows(record) {
-        let receipt = verify_and_inspect(jws, keys, &mut |claims| {
+        let receipt = verify_and_inspect(jws, known, &mut |claims, voters| {
             if let (Some(names), Ok(())) = (&names, &names_agree) {
-                names_agree = names.agree_with(claims, row.salt.as_deref());
+                names_agree = names.agree_with(claims, voters, row.salt.as_deref());
             }
         });
         bad_signatures += usize::from(receipt.signature == Verdict::Failed);

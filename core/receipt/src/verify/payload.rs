@@ -1,7 +1,7 @@
 //! Reading a receipt's payload, whichever host wrote it.
 
 use quorate_base::text::{clip, quote};
-use quorate_tally::{Parameters, Tallies};
+use quorate_tally::{Ballot, BallotError, Mechanism, Parameters, Slate, Tallies};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::value::RawValue;
 
@@ -51,6 +51,9 @@ impl Form {
     }
 }
 
+/// Reads the `choice` of a vote, which names options by text in a receipt and by index in a page.
+pub(super) type ReadBallot = fn(&str, Mechanism, &Slate) -> Result<Ballot, BallotError>;
+
 pub(super) struct Payload<'a> {
     pub claims: Claims<'a>,
     /// Why only the essential claims could be read, if so.
@@ -89,6 +92,7 @@ fn forget_additions(grp: &mut Grp) {
     (grp.ballots, grp.mechanism.parameters.rules, grp.signed_only) = (None, None, false);
     (grp.outcome.winners, grp.outcome.carried) = (None, None);
     grp.signatures.clear();
+    grp.pages = None;
 }
 
 /// The issuer that a payload of any form names.

@@ -1,11 +1,13 @@
 //! One receipt: who signed it, whether its result follows from its ballots, and who signed those.
 
 use quorate_base::{digest::Digest, text::quote};
+use quorate_tally::Ballot;
 use serde::Serialize;
 
 use super::{
     check::{Check, Verdict, unavailable, verdict},
     content::{FullReceipt, ReceiptContent},
+    paged::{Recount, Recounts},
     payload::{self, Payload, ReceiptError},
     recount::recount,
     room_url::origin,
@@ -19,7 +21,7 @@ use crate::{
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct ReceiptReport {
-    /// The signature is verified, the form is known, and no other check failed.
+    /// The signature is verified, the form is known, any pages are all there, and no other check failed.
     pub ok: bool,
     pub signature: Verdict,
     /// Whether recounting the signed ballots gives the signed result.
@@ -42,23 +44,39 @@ pub struct ReceiptReasons {
     pub voters: String,
 }
 
+/// A receipt that has pages is not `ok` without them: see [`Recounts`].
 pub fn verify_receipt(jws: &str, keys: &KeySet) -> ReceiptReport {
-    verify_and_inspect(jws, keys, &mut |_| {})
+    Recounts::default().verify_receipt(jws, keys)
 }
 
-/// Lends authentic claims to `inspect`, since the report leaves out their long lists.
+impl Recounts {
+    pub fn verify_receipt(&self, jws: &str, keys: &KeySet) -> ReceiptReport {
+        verify_and_inspect(jws, (keys, self), &mut |_, _| {})
+    }
+}
+
+/// Is lent authentic claims and their voters, if those are known, since a report leaves out the
+/// long lists.
+type Inspect<'a> = &'a mut dyn FnMut(&Grp, Option<Vec<&str>>);
+
 pub(super) fn verify_and_inspect(
     jws: &str,
-    keys: &KeySet,
-    inspect: &mut dyn FnMut(&Grp),
+    (keys, recounts): (&KeySet, &Recounts),
+    inspect: Inspect,
 ) -> ReceiptReport {
     let jws = jws.trim_ascii();
     let receipt_hash = Digest::of(jws).prefixed();
-    match authenticate(jws, keys, inspect) {
+    let paged = recounts.of(&receipt_hash);
+    match authenticate(jws, (keys, paged), inspect) {
         Ok((key, content, checks)) => {
             let [(recount, reason), (voters, voters_reason)] = checks.map(verdict);
+            // Otherwise withholding the pages would excuse a count that they contradict.
+            let has_lists = |content: &ReceiptContent| {
+                content.pages.is_none() || paged.is_some_and(|it| it.voters.is_some())
+            };
             ReceiptReport {
-                ok: content.is_some() && recount.max(voters) != Verdict::Failed,
+                ok: content.as_ref().is_some_and(has_lists)
+                    && recount.max(voters) != Verdict::Failed,
                 signature: Verdict::Verified,
                 replay: recount,
                 voters,
@@ -92,8 +110,8 @@ pub(super) fn verify_and_inspect(
 /// The signature comes first, so that nobody without a trusted key can cause a recount.
 fn authenticate<'k>(
     jws: &str,
-    keys: &'k KeySet,
-    inspect: &mut dyn FnMut(&Grp),
+    (keys, paged): (&'k KeySet, Option<&Recount>),
+    inspect: Inspect,
 ) -> Result<(&'k Jwk, Option<ReceiptContent>, [Check; 2]), ReceiptError> {
     let jws = Jws::parse(jws)?.of_type(RECEIPT_TYPE)?;
     let key = match keys.find(jws.kid()) {
@@ -120,8 +138,18 @@ fn authenticate<'k>(
     if origin(room).is_some_and(|host| Some(host) != origin(issuer)) {
         return Err(ReceiptError::ForeignRoom { issuer: quote(issuer), room: quote(room) });
     }
-    inspect(&payload.claims.grp);
-    let checks = [recount(&payload), check_voters(&payload.claims.grp)];
+    let grp = &payload.claims.grp;
+    let (checks, voters) = match (&grp.pages, paged) {
+        (None, _) => (
+            [recount(&payload, Ballot::from_signed), check_voters(grp)],
+            Some(grp.voters().unwrap_or_default()),
+        ),
+        (Some(signed), None) => (Recount::without_pages(signed).checks, None),
+        (Some(_), Some(Recount { checks, voters, .. })) => {
+            (checks.clone(), voters.as_ref().map(|ids| ids.iter().map(AsRef::as_ref).collect()))
+        }
+    };
+    inspect(grp, voters);
     Ok((key, Some(payload.into()), checks))
 }
 

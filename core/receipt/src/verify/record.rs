@@ -105,6 +105,9 @@ pub struct Row {
     #[serde(default, deserialize_with = "shown")]
     pub(super) prev_hash: Shown<String>,
     pub(super) receipt_hash: Option<String>,
+    pub(super) receipt_pages: Option<u32>,
+    /// They go to [`Recounts`](super::Recounts), one at a time.
+    pub(super) pages: Option<IgnoredAny>,
     pub(super) rules: Option<String>,
     pub(super) signed: Option<bool>,
     pub(super) roll: Option<Tallies>,

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::{
     check::{Check, Doubt, HIDDEN, counted, failed, show, unavailable},
-    payload::{Form, Payload},
+    payload::{Form, Payload, ReadBallot},
     ruled,
 };
 use crate::{
@@ -19,7 +19,7 @@ use crate::{
     outcome::{Diagnostics, SignedOutcome, Status},
 };
 
-pub(super) fn recount(payload: &Payload) -> Check {
+pub(super) fn recount(payload: &Payload, read: ReadBallot) -> Check {
     let grp = &payload.claims.grp;
     if grp.decision_kind == DecisionKind::Conclusion {
         return uncounted(grp, "a conclusion");
@@ -27,7 +27,7 @@ pub(super) fn recount(payload: &Payload) -> Check {
     if grp.outcome.status == Status::Canceled {
         return uncounted(grp, "a canceled decision");
     }
-    match count_again(payload) {
+    match count_again(payload, read) {
         // Quorate signs every input, so in its form a spoiled one must not excuse the count.
         Err(Doubt::Unavailable(reason)) if payload.form.is_quorate() && reason != HIDDEN => {
             failed(reason)
@@ -44,7 +44,7 @@ pub(super) fn recount(payload: &Payload) -> Check {
 }
 
 /// From the ballots or, where they are hidden, from the tallies.
-fn count_again(payload: &Payload) -> Result<(), Doubt> {
+fn count_again(payload: &Payload, read: ReadBallot) -> Result<(), Doubt> {
     let grp = &payload.claims.grp;
     if let Some(error) = &payload.unread {
         return unavailable(format!("the inputs of the count are in an unknown form: {error}"));
@@ -53,7 +53,7 @@ fn count_again(payload: &Payload) -> Result<(), Doubt> {
     if payload.form == Form::Second && has_rules {
         let participating_voters = Some(turnout(grp, payload.form)?);
         let turnout = Diagnostics { participating_voters, ..grp.outcome.diagnostics };
-        return compare(grp, &ruled::count_again(grp, turnout)?);
+        return compare(grp, &ruled::count_again(grp, turnout, read)?);
     }
     if grp.ballots.is_some() {
         return failed("it lists anonymous ballots, which only a count under rules has");
@@ -84,7 +84,7 @@ fn count_again(payload: &Payload) -> Result<(), Doubt> {
         return failed(format!("an agreement needs everyone, but its quorum is {}", show(&quorum)));
     }
 
-    let ballots = ballots(grp, payload.form, method.mechanism(), &slate)?;
+    let ballots = ballots(grp, payload.form, method.mechanism(), &slate, read)?;
     let ballots: Vec<&Ballot> = ballots.iter().collect();
     election.ballots = &ballots;
     let count = if grp.hides_ballots() {
@@ -252,11 +252,12 @@ fn ballots(
     form: Form,
     mechanism: Mechanism,
     slate: &Slate,
+    read: ReadBallot,
 ) -> Result<Vec<Ballot>, Doubt> {
     // GRP does not say how arrays and maps are signed. Quorate uses JCS text.
     let form_is_known = form.is_quorate() || mechanism.shape() == Shape::Single;
     let ballots = grp.votes.iter().map(|vote| {
-        Ballot::from_signed(&vote.choice, mechanism, slate).or_else(|error| {
+        read(&vote.choice, mechanism, slate).or_else(|error| {
             let voter = quote(&vote.agent_id);
             match form_is_known {
                 true => failed(format!("the ballot of {voter} does not count: {error}")),

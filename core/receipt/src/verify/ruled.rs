@@ -4,7 +4,10 @@ use foldhash::HashMap;
 use quorate_base::text::quote;
 use quorate_tally::{Ballot, Count, RuleSet, RuledElection, Rules, Shape, Slate, Weight};
 
-use super::check::{Doubt, HIDDEN, counted, failed, unavailable};
+use super::{
+    check::{Doubt, HIDDEN, counted, failed, unavailable},
+    payload::ReadBallot,
+};
 use crate::{
     anonymous::AnonymousBallot,
     claims::{Grp, RollEntry},
@@ -13,7 +16,11 @@ use crate::{
 };
 
 /// The outcome that the receipt should have signed. `turnout` has been checked against its lists.
-pub(super) fn count_again(grp: &Grp, turnout: Diagnostics) -> Result<SignedOutcome, Doubt> {
+pub(super) fn count_again(
+    grp: &Grp,
+    turnout: Diagnostics,
+    read: ReadBallot,
+) -> Result<SignedOutcome, Doubt> {
     let parameters = &grp.mechanism.parameters;
     let (Some(rules), Some(entries), RULED_KIND) =
         (parameters.rules, &grp.roll, &*grp.mechanism.kind)
@@ -37,8 +44,8 @@ pub(super) fn count_again(grp: &Grp, turnout: Diagnostics) -> Result<SignedOutco
     let cast = roll.responded - abstained.sum::<Result<u64, _>>()?;
 
     let ballots = match &grp.ballots {
-        Some(ballots) => anonymous(grp, ballots, &roll, (rules, &slate))?,
-        None => attributed(grp, &roll, (rules, &slate))?,
+        Some(ballots) => anonymous(grp, ballots, &roll, (rules, &slate, read))?,
+        None => attributed(grp, &roll, (rules, &slate, read))?,
     };
     let election = RuledElection {
         rules,
@@ -105,12 +112,12 @@ impl<'a> Roll<'a> {
 
 type Ballots = Vec<(Ballot, Weight)>;
 
-fn read(choice: &str, (rules, slate): (Rules, &Slate)) -> Result<Ballot, Doubt> {
-    let ballot = rules.ballot_from_signed(choice, slate);
+fn read(choice: &str, (rules, slate, read): (Rules, &Slate, ReadBallot)) -> Result<Ballot, Doubt> {
+    let ballot = rules.admit(read(choice, rules.system().ballots_as(), slate));
     ballot.or_else(|error| failed(format!("the ballot {} does not count: {error}", quote(choice))))
 }
 
-fn attributed(grp: &Grp, roll: &Roll, form: (Rules, &Slate)) -> Result<Ballots, Doubt> {
+fn attributed(grp: &Grp, roll: &Roll, form: (Rules, &Slate, ReadBallot)) -> Result<Ballots, Doubt> {
     let ballots = grp.votes.iter().map(|vote| match roll.respondent(&vote.agent_id)? {
         weight if weight.get() == vote.weight => Ok((read(&vote.choice, form)?, weight)),
         _ => failed(format!(
@@ -125,7 +132,7 @@ fn anonymous(
     grp: &Grp,
     ballots: &[AnonymousBallot],
     roll: &Roll,
-    form: (Rules, &Slate),
+    form: (Rules, &Slate, ReadBallot),
 ) -> Result<Ballots, Doubt> {
     let cast = grp.outcome.diagnostics.cast_votes;
     if ballots.len() != cast as usize || !grp.votes.is_empty() {

@@ -170,6 +170,8 @@ impl Row {
         let row = Beside::new(link.name(), link);
         row.same("seq", self.seq.as_ref(), &signed.sequence)?;
         row.same("receipt_hash", self.receipt_hash.as_ref(), &link.hash.to_owned())?;
+        let pages = signed.pages.map_or(0, |pages| pages.count);
+        row.same("receipt_pages", self.receipt_pages.as_ref(), &pages)?;
         row.same("prev_hash", self.prev_hash.as_ref(), &signed.prev_hash)?;
         row.result(
             self.question.as_ref(),

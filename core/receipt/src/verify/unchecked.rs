@@ -40,6 +40,9 @@ impl Unchecked {
             row.resolved_at.is_some(),
         ];
         self.add_unsigned(prefix, shown, signed);
+        if row.pages.is_some() && signed.pages.is_none() {
+            self.add(prefix, "pages");
+        }
         if row.tie_break.is_some() && !signed.signs_time_and_draws() {
             self.add(prefix, "tie_break");
         }

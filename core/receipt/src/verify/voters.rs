@@ -16,39 +16,66 @@ pub(super) const NOTHING_SIGNED_BY_VOTERS: &str =
 /// That a key signed shows that the host did not make the response up only to a reader who knows
 /// whose key it is.
 pub(super) fn check_voters(grp: &Grp) -> Check {
-    if grp.signatures.is_empty() && !grp.signed_only {
-        return unavailable(NOTHING_SIGNED_BY_VOTERS);
-    }
-    let choices = grp.votes.iter().map(|it| (&*it.agent_id, (Some(&*it.choice), None)));
-    let abstentions = grp.abstentions.iter().map(|it| (&*it.agent_id, (None, Some(&*it.reason))));
-    let mut unsigned: HashMap<_, _> = choices.chain(abstentions).collect();
-    let mut keys = HashSet::default();
-    let mut responses = Vec::with_capacity(grp.signatures.len());
-    for signed in &grp.signatures {
-        let Some((choice, abstain)) = unsigned.remove(&*signed.agent_id) else {
-            return failed(format!("{} has a signature too many", quote(&signed.agent_id)));
-        };
-        responses.push(Response { signed, choice, abstain });
-        keys.insert(&*signed.key);
-    }
-    check_signatures(grp, &responses)?;
+    let mut signers = Signers::default();
+    signers.add(grp)?;
+    signers.verdict(grp)
+}
 
-    let signed = grp.signatures.len();
-    let responses = grp.abstentions.len() + grp.outcome.diagnostics.cast_votes as usize;
-    match unsigned.keys().min() {
-        Some(voter) if grp.signed_only => {
-            failed(format!("it takes only signed responses, but that of {} is not", quote(voter)))
+/// The signatures that have held so far, of a receipt or of its pages.
+#[derive(Default)]
+pub(super) struct Signers {
+    signed: usize,
+    keys: HashSet<String>,
+}
+
+impl Signers {
+    /// Checks the responses that `grp` lists, which may be only some of the decision's.
+    pub fn add(&mut self, grp: &Grp) -> Result<(), Doubt> {
+        if grp.signatures.is_empty() && !grp.signed_only {
+            return Ok(());
         }
-        _ if responses == 0 => unavailable("it shows no response"),
-        _ if signed < responses => unavailable(format!(
-            "it shows a voter's signature for {signed} of {}; the rest are the host's word",
-            counted(responses, "response")
-        )),
-        _ if keys.len() < signed => unavailable(format!(
-            "{signed} responses are signed, but by only {}",
-            counted(keys.len(), "key")
-        )),
-        _ => Ok(format!("{} signed by the voters' own keys", counted(signed, "response"))),
+        let choices = grp.votes.iter().map(|it| (&*it.agent_id, (Some(&*it.choice), None)));
+        let abstentions =
+            grp.abstentions.iter().map(|it| (&*it.agent_id, (None, Some(&*it.reason))));
+        let mut unsigned: HashMap<_, _> = choices.chain(abstentions).collect();
+        let mut responses = Vec::with_capacity(grp.signatures.len());
+        for signed in &grp.signatures {
+            let Some((choice, abstain)) = unsigned.remove(&*signed.agent_id) else {
+                return failed(format!("{} has a signature too many", quote(&signed.agent_id)));
+            };
+            responses.push(Response { signed, choice, abstain });
+            self.keys.insert(signed.key.clone());
+        }
+        check_signatures(grp, &responses)?;
+        self.signed += grp.signatures.len();
+        match unsigned.keys().min().filter(|_| grp.signed_only) {
+            Some(voter) => failed(format!(
+                "it takes only signed responses, but that of {} is not",
+                quote(voter)
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// `grp` lists all the responses.
+    pub fn verdict(&self, grp: &Grp) -> Check {
+        let (signed, keys) = (self.signed, self.keys.len());
+        let responses = grp.abstentions.len() + grp.outcome.diagnostics.cast_votes as usize;
+        if signed == 0 && !grp.signed_only {
+            return unavailable(NOTHING_SIGNED_BY_VOTERS);
+        }
+        match responses {
+            0 => unavailable("it shows no response"),
+            _ if signed < responses => unavailable(format!(
+                "it shows a voter's signature for {signed} of {}; the rest are the host's word",
+                counted(responses, "response")
+            )),
+            _ if keys < signed => unavailable(format!(
+                "{signed} responses are signed, but by only {}",
+                counted(keys, "key")
+            )),
+            _ => Ok(format!("{} signed by the voters' own keys", counted(signed, "response"))),
+        }
     }
 }
 

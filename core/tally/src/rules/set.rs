@@ -242,11 +242,6 @@ impl Rules {
         self.admit(Ballot::from_json(json, self.system.ballots_as(), slate, naming))
     }
 
-    /// [`Ballot::from_signed`] under these rules.
-    pub fn ballot_from_signed(&self, choice: &str, slate: &Slate) -> Result<Ballot, BallotError> {
-        self.admit(Ballot::from_signed(choice, self.system.ballots_as(), slate))
-    }
-
     /// Whether [`Self::admit`] passes every ballot.
     #[inline]
     pub(crate) fn admits_all(&self) -> bool {
