@@ -64,9 +64,10 @@ test("a receipt is found however far from its number it sealed, and a huge one i
   assert.equal(task.id, `${chair.slug}.1`);
   assert.equal(receiptOf(task), (await chair.outcome()).decisions.at(-1).receipt_jws);
 
-  const voters = await inParallel(12, 1, () => admit(chair));
-  await chair.ask("Which?", { options: ["a".repeat(480_000), "b"] });
-  await chair.updateRoomSettings({ quorum: 12 });
+  // Any more ballots would be put in pages, outside the receipt.
+  const voters = await inParallel(8, 1, () => admit(chair));
+  await chair.ask("Which?", { options: ["a", "b"].map((it) => it.repeat(499_000)) });
+  await chair.updateRoomSettings({ quorum: 8 });
   for (const voter of voters) await voter.choose(1);
   const huge = await client.getTask({ id: chair.slug }, as(chair.token));
   const url = `${apiOf(chair)}/decisions/103/receipt`;
