@@ -5,19 +5,16 @@
 const SAMPLES = 8;
 const GOLDEN = 0x9e3779b1 | 0;
 
-// Kept between calls, because fresh memory costs as much as filling it. Each slot has a hash, which
-// is never zero, and the position of the vote that has it.
-let table = { hashes: new Int32Array(0), positions: new Int32Array(0) };
+// Kept between calls, because fresh memory costs as much as filling it.
+let scratch = { crowds: new Uint8Array(0), slots: new Int32Array(0) };
 
 /**
  * Each vote that is not its voter's first, with the position of the one before.
  * @param {readonly Cast[]} votes
  */
 export function findRevotes(votes) {
-  if (areSurelyDistinct(votes)) return [];
-  const voters = new Set();
-  for (let position = 0; position < votes.length; position++) voters.add(votes[position].voter_id);
-  if (voters.size === votes.length) return [];
+  const doubtful = idsThatMayRepeat(votes);
+  if (new Set(doubtful).size === doubtful.length) return [];
   const latest = new Map();
   return votes.flatMap(({ voter_id }, position) => {
     const previous = latest.get(voter_id);
@@ -27,36 +24,36 @@ export function findRevotes(votes) {
 }
 
 /**
- * A shortcut that is worth more than 15% of a plurality count in the benchmark, because a Set of
- * 10,000 ids takes longer than counting their ballots. It files each id in a plain table, under both
- * ends of the part in which ids differ. It gives up as soon as an id repeats, or those prove too alike.
+ * A sieve that is worth more than 15% of a plurality count in the benchmark, because a Set of 10,000
+ * ids takes longer than counting their ballots. It gives each id a slot, by both ends of the part in
+ * which ids differ, and keeps only those that share one.
  * @param {readonly Cast[]} votes
  */
-function areSurelyDistinct(votes) {
-  if (votes.length < SAMPLES) return false;
-  const bits = 34 - Math.clz32(votes.length);
-  const size = 1 << bits;
-  if (table.hashes.length < size) {
-    table = { hashes: new Int32Array(size), positions: new Int32Array(size) };
+function idsThatMayRepeat(votes) {
+  if (votes.length === 0) return [];
+  // At least sixteen slots for each vote, up to 16 MiB.
+  const bits = Math.min(24, 36 - Math.clz32(votes.length));
+  if (scratch.slots.length < votes.length) {
+    scratch = { crowds: new Uint8Array(1 << bits), slots: new Int32Array(votes.length) };
   }
-  const [hashes, positions] = [table.hashes.fill(0, 0, size), table.positions];
-  const { before, after, areAddresses } = sharedParts(votes);
-  let detours = 0;
+  const [crowds, slots] = [scratch.crowds.fill(0, 0, 1 << bits), scratch.slots];
+  const { before, after, hasAddresses } = sharedParts(votes);
   for (let position = 0; position < votes.length; position++) {
     const id = votes[position].voter_id;
-    const at = areAddresses ? id.indexOf("@") : -1;
+    const at = hasAddresses ? id.indexOf("@") : -1;
     const first = threeCharacters(id, Math.min(before, id.length - 3));
     const last = threeCharacters(id, (at < 0 ? id.length - after : at) - 3);
-    const hash = Math.imul(Math.imul(first ^ (id.length << 24), GOLDEN) ^ last, GOLDEN) | 1;
-    let slot = hash >>> (32 - bits);
-    for (; hashes[slot] !== 0; slot = (slot + 1) & (size - 1)) {
-      if (++detours > position + 32) return false;
-      if (hashes[slot] === hash && votes[positions[slot]].voter_id === id) return false;
-    }
-    hashes[slot] = hash;
-    positions[slot] = position;
+    const slot =
+      Math.imul(Math.imul(first ^ (id.length << 24), GOLDEN) ^ last, GOLDEN) >>> (32 - bits);
+    slots[position] = slot;
+    // A slot is 1 once it has an id, and 3 once it has several.
+    crowds[slot] = ((crowds[slot] << 1) | 1) & 3;
   }
-  return true;
+  const doubtful = [];
+  for (let position = 0; position < votes.length; position++) {
+    if (crowds[slots[position]] > 1) doubtful.push(votes[position].voter_id);
+  }
+  return doubtful;
 }
 
 /**
@@ -69,13 +66,13 @@ function threeCharacters(id, from) {
 }
 
 /**
- * How many characters a sample of ids share at each end, and whether all are e-mail addresses, in
+ * How many characters a sample of ids share at each end, and whether any is an e-mail address, in
  * which the name tells more than the domain.
  * @param {readonly Cast[]} votes
  */
 function sharedParts(votes) {
   const first = votes[0].voter_id;
-  let [before, after, areAddresses] = [first.length, first.length, first.includes("@")];
+  let [before, after, hasAddresses] = [first.length, first.length, first.includes("@")];
   for (let sample = 1; sample <= SAMPLES; sample++) {
     const id = votes[Math.ceil((sample * (votes.length - 1)) / SAMPLES)].voter_id;
     const shortest = Math.min(id.length, first.length);
@@ -83,7 +80,7 @@ function sharedParts(votes) {
     before = after = 0;
     while (before < mostBefore && id[before] === first[before]) before++;
     while (after < mostAfter && id.at(-1 - after) === first.at(-1 - after)) after++;
-    areAddresses &&= id.includes("@");
+    hasAddresses ||= id.includes("@");
   }
-  return { before, after, areAddresses };
+  return { before, after, hasAddresses };
 }

@@ -38,6 +38,8 @@ export async function* fileRows({ droopPath, bltPaths }) {
     writeFileSync(join(folder, name), text);
     return join(folder, name);
   };
+  const start = await sideBySide(() => execFileSync(process.execPath, [save("empty.mjs", "")]));
+  yield { work: "Starting Node on an empty module", ours: start.ours, unit: "µs" };
   const generated = () =>
     blt(namedElection({ mechanism: "ranked_choice", voters: 50_000, options: 10 }), 3);
   const named = bltPaths?.map((path) => [basename(path), readFileSync(path, "utf8")]);
@@ -57,7 +59,11 @@ async function* compare(name, path, droopPath) {
   const ours = () => count(readFileSync(path), "stv");
   const { result, options } = ours();
   const work = `STV of ${result.cast_votes.toLocaleString("en")} ballots, ${name}`;
-  const python = (...args) => execFileSync("python3", args, { cwd: droopPath, encoding: "utf8" });
+  const run = (program, ...args) =>
+    execFileSync(program, args, { cwd: droopPath, encoding: "utf8" });
+  // A version manager's `python3` can be a script that takes longer than the count.
+  const interpreter = run("python3", "-c", "import sys; print(sys.executable)").trim();
+  const python = (...args) => run(interpreter, ...args);
   const { elected, seconds } = JSON.parse(python("-c", TIME_DROOP, path).trim().split("\n").at(-1));
   const winners = result.winners.map((winner) => options.indexOf(winner) + 1);
   assert.deepEqual(new Set(winners), new Set(elected));
