@@ -10,6 +10,7 @@ import { parseArgs } from "node:util";
 const FILES = [
   "host",
   "fairness",
+  "largest",
   "capacity",
   "package",
   "pages",
