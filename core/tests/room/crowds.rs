@@ -145,7 +145,9 @@ fn a_seal_that_is_killed_at_any_write_is_done_again() {
 
 #[test]
 fn seventy_thousand_members_rank_twenty_options() {
-    let (mut room, [alpha]) = idle(json!({ "mechanism": "ranked_choice", "creator_votes": false }));
+    let (mut room, [alpha]) = idle(
+        json!({ "mechanism": "ranked_choice", "creator_votes": false, "visibility": "public" }),
+    );
     let options: Vec<_> = (0..20).map(|option| format!("{option:o>20}")).collect();
     room.ask(&alpha, json!({ "options": options }));
     let mut last = alpha.clone();
@@ -159,6 +161,11 @@ fn seventy_thousand_members_rank_twenty_options() {
     room.disk().rows_read.set(0);
     assert!(room.view(&last).to_string().len() < 16 << 10, "the view does not grow with the room");
     assert!(room.disk().rows_read.get() < 1_500, "nor does waking read each seat");
+    let embed = room.ok(&stranger(), Op::Embed, json!({}));
+    assert_eq!(
+        (items(&embed["participants"]).len(), &embed["participant_count"]),
+        (100, &json!(70_001))
+    );
     room.pass(WINDOW);
     let row = room.ok(&alpha, Op::Receipt, json!({ "target": "1" }));
     let claims: Value = serde_json::from_slice(&payload_of(text(&row["receipt_jws"]))).unwrap();

@@ -17,6 +17,10 @@ use crate::{
 
 const SCHEMA: &str = "https://groupresolutionprotocol.org/schema/url-room/v0";
 
+/// Everyone opens a room's link, so that of a very large room lists only its first few seats.
+const ALL_SEATS_UP_TO: u32 = 20_000;
+const FIRST_SEATS: u32 = 100;
+
 pub fn embed<'a>(
     presenter: &Presenter<'a>,
     decision: Option<&'a DecisionView>,
@@ -52,7 +56,10 @@ fn public_state<'a>(
     let anyone_holds = |power| *settings.authority(power) != Authority::None;
     let current = decisions::current(presenter, decision, Detail::Full);
     let (eligible_voters, vote_count) = decisions::turnout(presenter);
-    let seats = 0..room.roster().seats_issued();
+    let seats = match room.roster().seats_issued() {
+        all @ ..=ALL_SEATS_UP_TO => 0..all,
+        _ => 0..FIRST_SEATS,
+    };
     Ok(PublicState {
         agent: "This page is the entrance to a JSON API, and has no forms. Follow instructions.flow.",
         question: current.question,

@@ -1,6 +1,6 @@
 //! Filling in a reply's deferred members, in slices short enough that other rooms barely wait.
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use quorate_base::{
     error::{ApiError, Result},
@@ -48,12 +48,10 @@ impl Filler {
     ) -> Result<Option<Source>> {
         let reader = &presenter.reader;
         Ok(match source {
-            Source::Seats(list, mut seats) => {
-                seats
-                    .by_ref()
-                    .take(ROWS_PER_SLICE as usize)
-                    .try_for_each(|ix| seat(presenter, list, ix, out))?;
-                (!seats.is_empty()).then_some(Source::Seats(list, seats))
+            Source::Seats(list, Range { start, end }) => {
+                let next = end.min(start + ROWS_PER_SLICE);
+                seats(presenter, list, start..next, out)?;
+                (next < end).then_some(Source::Seats(list, next..end))
             }
             Source::Invites(mut invites) => {
                 let mut slice = invites.by_ref().take(ROWS_PER_SLICE as usize);
@@ -145,21 +143,32 @@ impl Filler {
     }
 }
 
-fn seat(presenter: &Presenter, list: SeatList, ix: u32, out: &mut Output) -> Result<()> {
-    let seat = presenter.room.roster().seat(ix)?;
-    let (id, display_name) = (&seat.id, &seat.name);
-    match (list, seat.has_left) {
-        (SeatList::Participants, false) => out.item(&members::participant(presenter, ix, seat)?),
-        (SeatList::Embedded, false) => {
-            let activity = members::activity(presenter, ix, seat)?;
-            out.item(&EmbeddedParticipant { id, display_name, activity })
+fn seats(presenter: &Presenter, list: SeatList, slice: Range<u32>, out: &mut Output) -> Result<()> {
+    let roster = presenter.room.roster();
+    let voted_at = match list {
+        SeatList::Participants | SeatList::Embedded => presenter.reader.voted_at(slice.clone())?,
+        SeatList::FormerParticipants | SeatList::Entries => BTreeMap::new(),
+    };
+    let is_listed = |ix: &u32| match list {
+        SeatList::Participants | SeatList::Embedded => roster.is_present(ix),
+        SeatList::FormerParticipants => !roster.is_present(ix),
+        SeatList::Entries => true,
+    };
+    slice.filter(is_listed).try_for_each(|ix| {
+        let seat = roster.seat(ix)?;
+        let (id, display_name) = (&seat.id, &seat.name);
+        let activity = members::activity(presenter, seat, voted_at.get(&ix).copied());
+        match list {
+            SeatList::Participants => {
+                out.item(&members::participant(presenter, ix, seat, activity))
+            }
+            SeatList::Embedded => out.item(&EmbeddedParticipant { id, display_name, activity }),
+            SeatList::FormerParticipants => {
+                out.item(&FormerParticipant { id, agent_id: &seat.agent_id, display_name })
+            }
+            SeatList::Entries => out.item(&overview::member(presenter, ix)?),
         }
-        (SeatList::FormerParticipants, true) => {
-            out.item(&FormerParticipant { id, agent_id: &seat.agent_id, display_name })
-        }
-        (SeatList::Entries, _) => out.item(&overview::member(presenter, ix)?),
-        _ => Ok(()),
-    }
+    })
 }
 
 /// Hands `write` one slice of events, unless it says to stop. Returns the seqs that remain.

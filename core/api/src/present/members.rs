@@ -32,29 +32,30 @@ pub fn member<'a>(presenter: &Presenter<'a>, ix: SeatIx, seat: &'a Seat) -> Memb
     }
 }
 
-pub fn activity(presenter: &Presenter, ix: SeatIx, seat: &Seat) -> Result<Activity> {
+pub fn activity(presenter: &Presenter, seat: &Seat, voted_at: Option<Instant>) -> Activity {
     let last_seen_at = seat.last_seen_at.filter(|_| presenter.room.settings().read_receipts);
-    Ok(Activity {
+    Activity {
         joined_at: seat.joined_at.iso(),
         last_seen_at: last_seen_at.map(Instant::iso),
         deliberated_at: seat.deliberated_at.map(Instant::iso),
-        voted_at: presenter.reader.voted_at(ix)?.map(Instant::iso),
-    })
+        voted_at: voted_at.map(Instant::iso),
+    }
 }
 
 pub fn participant<'a>(
     presenter: &Presenter<'a>,
     ix: SeatIx,
     seat: &'a Seat,
-) -> Result<Participant<'a>> {
-    Ok(Participant {
+    activity: Activity,
+) -> Participant<'a> {
+    Participant {
         member: member(presenter, ix, seat),
         agent_id: &seat.agent_id,
-        activity: activity(presenter, ix, seat)?,
+        activity,
         recovered_at: seat.recovery.as_ref().map(|recovery| recovery.at.iso()),
         agent_did: seat.identity.as_ref().map(|identity| identity.subject.as_str()),
         principal: seat.identity.as_ref().map(|identity| identity.issuer.as_str()),
-    })
+    }
 }
 
 pub fn joined<'a>(presenter: &Presenter<'a>, joined: joining::Joined) -> Result<Joined<'a>> {

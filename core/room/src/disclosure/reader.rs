@@ -1,6 +1,6 @@
 //! Reading a room's history, with hidden choices left out.
 
-use std::{cell::RefCell, ops::Range, rc::Rc};
+use std::{cell::RefCell, collections::BTreeMap, ops::Range, rc::Rc};
 
 use quorate_base::{
     error::{ApiError, Result},
@@ -19,7 +19,8 @@ use crate::{
     discussion::{Discussion, Post},
     room::Room,
     stored::{
-        Event, EventKind, Evidence, LastVotes, Link, Respondents, Response, ResponseKind, Sealed,
+        Event, EventKind, EventTime, Evidence, LastVotes, Link, Respondents, Response,
+        ResponseKind, Sealed,
     },
     turn::Turn,
     vocabulary::SeatIx,
@@ -34,7 +35,6 @@ pub struct Reader<'a> {
     room: &'a Room,
     store: &'a Transaction<'a>,
     sealed: RefCell<Vec<DecisionView>>,
-    last_votes: RefCell<Option<(u32, LastVotes)>>,
 }
 
 pub struct ShownResponse {
@@ -75,12 +75,7 @@ impl ShownResponse {
 
 impl<'a> Reader<'a> {
     pub fn new(room: &'a Room, turn: &'a Turn) -> Self {
-        Self {
-            room,
-            store: &turn.store,
-            sealed: RefCell::default(),
-            last_votes: RefCell::default(),
-        }
+        Self { room, store: &turn.store, sealed: RefCell::default() }
     }
 
     /// `seq` must be a decision's number.
@@ -219,18 +214,21 @@ impl<'a> Reader<'a> {
         }))
     }
 
-    /// When the seat last cast a ballot that still stands. Ask in order of joining.
-    pub fn voted_at(&self, seat: SeatIx) -> Result<Option<Instant>> {
-        let (id, mut kept) = (LastVotes::id_for(seat), self.last_votes.borrow_mut());
-        let page = match kept.take().filter(|(kept, _)| *kept == id) {
-            Some((_, page)) => page,
-            None => self.store.get(id)?.unwrap_or_default(),
+    /// When each of these seats last cast a ballot that still stands.
+    pub fn voted_at(&self, seats: Range<SeatIx>) -> Result<BTreeMap<SeatIx, Instant>> {
+        let mut times = LastVotes::default();
+        for id in LastVotes::id_for(seats.start)..=LastVotes::id_for(seats.end.saturating_sub(1)) {
+            let LastVotes(sealed) = self.store.get(id)?.unwrap_or_default();
+            times.0.extend(sealed.into_iter().filter(|(seat, _)| seats.contains(seat)));
+        }
+        let latest = |seat| {
+            let open = self.room.decisions.open().iter().map(|it| it.responses().respondents());
+            Some((seat, open.filter_map(|it| it.cast_in(seat)).max()?))
         };
-        let sealed = kept.insert((id, page)).1.0.get(&seat).copied();
-        let open = self.room.decisions.open().iter().map(|it| it.responses().respondents());
-        let cast_in = open.filter_map(|it| it.cast_in(seat)).max();
-        let latest = cast_in.map(|seq| self.store.require::<Event>(seq)).transpose()?;
-        Ok(latest.map(|event| event.at).max(sealed))
+        let (voters, events): (Vec<_>, Vec<_>) = seats.filter_map(latest).unzip();
+        let events = self.store.require_each::<EventTime>(events.into_iter())?;
+        voters.into_iter().zip(events).for_each(|(seat, event)| times.note(seat, event.at));
+        Ok(times.0)
     }
 
     /// Messages are numbered from zero.

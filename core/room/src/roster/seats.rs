@@ -82,7 +82,7 @@ impl Roster {
         found.filter(|ix| self.is_present(ix)).ok_or_else(missing)
     }
 
-    pub(crate) fn is_present(&self, ix: &SeatIx) -> bool {
+    pub fn is_present(&self, ix: &SeatIx) -> bool {
         self.present.contains(ix)
     }
 

@@ -28,6 +28,16 @@ impl Record for Event {
     const PAGE: u32 = 64;
 }
 
+/// An event, for a reader who needs no more of it.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct EventTime {
+    pub at: Instant,
+}
+
+impl Record for EventTime {
+    const TABLE: Table = Table::Event;
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EventKind {
