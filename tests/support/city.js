@@ -60,8 +60,8 @@ export async function holdElection(t, options, ballots) {
 
   const [record, keys] = ["record.json", "grp.json"].map((name) => join(home, name));
   const check = async (...args) => {
-    const { status, stdout, stderr } = await quorate(["verify", ...args, "--json"]);
-    assert.equal(status, 0, stderr);
+    const { status, stdout, output } = await quorate(["verify", ...args, "--json"]);
+    assert.equal(status, 0, output);
     const report = JSON.parse(stdout);
     assert.equal(report.replay, "verified");
     return report.receipts[0].content;

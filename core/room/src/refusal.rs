@@ -130,7 +130,7 @@ pub enum MailRefusal {
     NoServer,
     NotAllowed,
     NotOrganiser,
-    TooManyRecipients { most: usize },
+    TooManyRecipients,
     TooManyAtOneAddress { name: String, most: usize },
 }
 
@@ -303,7 +303,11 @@ pub enum LimitRefusal {
     Storage { megabytes: u32 },
     Seats { capacity: u32, some_are_held: bool },
     Invites,
-    ExpiringInvites { most: usize },
+    ExpiringInvites,
+    Eligible,
+    Represented,
+    Removals { most: usize },
+    Recoveries { most: usize },
     Webhooks { per_member: usize, per_room: usize },
     Messages { cap: u32, is_own: bool, is_on_decision: bool },
     SlateBytes { bytes: u64, limit: u64 },

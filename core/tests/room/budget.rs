@@ -121,3 +121,32 @@ fn long_slates_are_refused_before_their_receipts_could_outgrow_a_commit() {
     let refusal = room.refuses(&alpha, Op::Ask, question(options), Code::InputInvalid);
     assert_says(&refusal.message, &["receipts", "25165824"]);
 }
+
+#[test]
+fn removals_past_what_receipts_can_list_wait_for_a_seal() {
+    let (mut room, [alpha, beta]) = idle(json!({ "max_open_decisions": 5 }));
+    let (invite, _) = room.invite(&alpha, json!({ "label": "Guest" }));
+    room.join_as(&stranger(), invite.clone());
+    let leavers: Vec<_> = (0..2_000).map(|n| room.join(&format!("Leaver {n}"))).collect();
+    for _ in 0..5 {
+        room.ask(&alpha, json!({}));
+    }
+    for leaver in &leavers {
+        room.ok(leaver, Op::Leave, json!({}));
+    }
+    room.refuses(&beta, Op::Leave, json!({}), Code::AtCapacity);
+    let demotion = json!({ "target": "Beta", "role": "observer" });
+    room.refuses(&alpha, Op::SetRole, demotion, Code::AtCapacity);
+    room.join_as(&stranger(), invite);
+    room.cancel(&alpha);
+    room.ok(&beta, Op::Leave, json!({}));
+}
+
+#[test]
+fn a_question_cannot_name_more_voters_than_fit_in_memory() {
+    let (mut room, [alpha]) = idle(json!({}));
+    let naming = |times| question(json!({ "eligible": vec!["Alpha"; times] }));
+    let refusal = room.refuses(&alpha, Op::Ask, naming(20_001), Code::InputInvalid);
+    assert_says(&refusal.message, &["20000"]);
+    room.ok(&alpha, Op::Ask, naming(20_000));
+}

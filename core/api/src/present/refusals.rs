@@ -5,7 +5,7 @@ use quorate_base::{
     text::quote,
 };
 use quorate_room::{
-    MAX_SEATS, Power, Visibility,
+    MAX_LISTED, MAX_SEATS, Power, Visibility,
     refusal::{
         AccessRefusal, DecisionRefusal, Ineligible, InviteDefect, LimitRefusal, MailRefusal,
         MembershipRefusal, Mention, Refusal, ResponseDefect, ResponseRefusal,
@@ -49,8 +49,8 @@ fn mail(refusal: MailRefusal) -> ApiError {
             "a room may if it was created with a mail key from the host's administrator, or by a person whom they list",
         ),
         MailRefusal::NotOrganiser => Code::AuthorityDenied.because("only an organiser may invite by mail"),
-        MailRefusal::TooManyRecipients { most } => Code::AtCapacity
-            .because(format!("a room can send mail to {most} invitees"))
+        MailRefusal::TooManyRecipients => Code::AtCapacity
+            .because(format!("a room can send mail to {MAX_LISTED} invitees"))
             .hint("invite the rest without email, and send their links yourself"),
         MailRefusal::TooManyAtOneAddress { name, most } => invalid(format!(
             "email: one address can have {most} invites in a room, and that of {} would have more", quote(&name)
@@ -352,9 +352,18 @@ fn limit(refusal: LimitRefusal) -> ApiError {
             Code::AtCapacity.because(format!("the room is full: it has {capacity} seats{held}"))
         }
         Invites => Code::AtCapacity.because(format!("a room can issue {MAX_SEATS} invites")),
-        ExpiringInvites { most } => Code::AtCapacity
-            .because(format!("a room can have {most} pending invites that expire"))
+        ExpiringInvites => Code::AtCapacity
+            .because(format!("a room can have {MAX_LISTED} pending invites that expire"))
             .hint("leave out expires_at"),
+        Eligible => invalid(format!("eligible: a question can name {MAX_LISTED} voters"))
+            .hint("leave it out to let every participant choose"),
+        Represented => Code::AtCapacity.because(format!("one proxy can represent {MAX_LISTED} members")),
+        Removals { most } => Code::AtCapacity
+            .because(format!("the open decisions' receipts already list {most} removals"))
+            .hint("do this once they have sealed; until then a member can abstain"),
+        Recoveries { most } => Code::AtCapacity
+            .because(format!("the open decisions' receipts already list {most} recovered seats"))
+            .hint("do this once they have sealed"),
         Webhooks { per_member, per_room } => Code::AtCapacity
             .because(format!("a member can have {per_member} active webhooks, and a room {per_room}"))
             .hint("unregister one first"),

@@ -8,7 +8,7 @@ use quorate_tally::{Method, Slate};
 
 use crate::{
     decisions::OpenDecision,
-    refusal::{DecisionRefusal, Ineligible, Refusal, RulesRefusal},
+    refusal::{DecisionRefusal, Ineligible, LimitRefusal, Refusal, RulesRefusal},
     room::{Change, Room},
     rules,
     sealing::{self, Ending},
@@ -16,7 +16,7 @@ use crate::{
         Agenda, Authority, DecisionRules, EventKind, Phase, Progress, Roll, Terms, WrittenRules,
     },
     turn::Turn,
-    vocabulary::{ORGANISER, Power, SeatIx, Stage},
+    vocabulary::{MAX_LISTED, ORGANISER, Power, SeatIx, Stage},
 };
 
 #[derive(Default)]
@@ -165,6 +165,9 @@ fn electorate_named(
 ) -> Result<Option<BTreeSet<SeatIx>>, Refusal> {
     if names.is_none() && ids.is_none() {
         return Ok(None);
+    }
+    if names.iter().chain(&ids).any(|list| list.len() > MAX_LISTED) {
+        return Err(LimitRefusal::Eligible.into());
     }
     let roster = &room.roster;
     let by_name = names.iter().flatten().map(|name| (name, roster.with_name(name)));

@@ -11,11 +11,8 @@ use crate::{
     sealing,
     stored::{EventKind, Invite, RevokedInvite},
     turn::Turn,
-    vocabulary::{InviteIx, MAX_SEATS, Role, SeatIx},
+    vocabulary::{InviteIx, MAX_LISTED, MAX_SEATS, Role, SeatIx},
 };
-
-/// One step can rewrite every invite that expires, and must fit in memory.
-const MOST_EXPIRING: usize = 20_000;
 
 pub struct Invitation<'a> {
     pub label: &'a str,
@@ -39,8 +36,8 @@ pub fn invite(
     if room.invites.issued() >= MAX_SEATS {
         return Err(LimitRefusal::Invites.into());
     }
-    if expires_at.is_some() && room.invites.expiring() >= MOST_EXPIRING {
-        return Err(LimitRefusal::ExpiringInvites { most: MOST_EXPIRING }.into());
+    if expires_at.is_some() && room.invites.expiring() >= MAX_LISTED {
+        return Err(LimitRefusal::ExpiringInvites.into());
     }
     if expires_at.is_some_and(|at| at <= turn.now) {
         return Err(MembershipRefusal::ExpiryHasPassed { now: turn.now }.into());
@@ -72,7 +69,11 @@ pub fn invite(
 
 pub fn revoke(room: &Room, by: SeatIx, code: &str) -> Result<Change<InviteIx>, Refusal> {
     let unknown = || MembershipRefusal::NoInviteWithCode(code.to_owned());
-    Ok(revocation(room.invites.with_code(code).ok_or_else(unknown)?, by))
+    let invite = room.invites.with_code(code).ok_or_else(unknown)?;
+    if room.decisions.expect(invite) {
+        room.decisions.check_removal(&room.roster)?;
+    }
+    Ok(revocation(invite, by))
 }
 
 /// A member revokes the invite that gave them their seat, so that nobody can recover it.

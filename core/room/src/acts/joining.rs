@@ -65,7 +65,10 @@ pub fn join(
         (_, Some(seat)) => Ok(Change::new(move |_, _| {
             Ok(Joined { seat, token: None, arrival: Arrival::AlreadySeated })
         })),
-        (Some(Redemption::Recovery(invite, seat)), None) => Ok(recover(invite, seat, key)),
+        (Some(Redemption::Recovery(invite, seat)), None) => {
+            room.decisions.check_recovery()?;
+            Ok(recover(invite, seat, key))
+        }
         (Some(Redemption::First(invite)), None) => {
             let name = Some(room.invites.get(invite)?.label.as_str());
             admit(room, Newcomer { name, invite: Some(invite), identity, key }, turn)
@@ -230,6 +233,9 @@ pub fn leave(room: &Room, ix: SeatIx) -> Result<Change<()>, Refusal> {
     let (seat, open) = (room.roster.seat(ix)?, room.decisions.open());
     if let Some(locked) = open.iter().find(|it| policy::is_locked_by_recovery(it, ix, seat)) {
         return Err(MembershipRefusal::LeavingWithdrawsLockedResponse { seq: locked.seq() }.into());
+    }
+    if open.iter().any(|it| it.has_voter(ix)) {
+        room.decisions.check_removal(&room.roster)?;
     }
     Ok(Change::new(move |room, turn| {
         room.roster.leave(ix, &mut turn.store)?;

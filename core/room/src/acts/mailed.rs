@@ -11,13 +11,11 @@ use crate::{
     room::{Change, Room},
     stored::Topic,
     turn::Turn,
-    vocabulary::{InviteIx, SeatIx},
+    vocabulary::{InviteIx, MAX_LISTED, SeatIx},
 };
 
 /// Enough for a household, and too few to flood a mailbox.
 const INVITES_PER_ADDRESS: usize = 5;
-/// Recipients stay in memory, and a seal queues a letter for each.
-const MOST_RECIPIENTS: usize = 20_000;
 
 pub fn invite(
     room: &Room,
@@ -69,8 +67,8 @@ pub(super) fn check_addresses<'a>(
             continue;
         }
         recipients += usize::from(invite.and_then(|ix| room.mail.recipient(ix)).is_none());
-        if recipients > MOST_RECIPIENTS {
-            return Err(MailRefusal::TooManyRecipients { most: MOST_RECIPIENTS });
+        if recipients > MAX_LISTED {
+            return Err(MailRefusal::TooManyRecipients);
         }
         let added = added.entry(address.folded()).and_modify(|it| *it += 1).or_insert(1);
         if held.len() + *added > INVITES_PER_ADDRESS {

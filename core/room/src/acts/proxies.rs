@@ -2,11 +2,11 @@
 
 use crate::{
     decisions::OpenDecision,
-    refusal::{MembershipRefusal, ProxyRefusal, Refusal},
+    refusal::{LimitRefusal, MembershipRefusal, ProxyRefusal, Refusal},
     room::{Change, Room},
     stored::EventKind,
     turn::Turn,
-    vocabulary::SeatIx,
+    vocabulary::{MAX_LISTED, SeatIx},
 };
 
 /// `to` is a member's id or name, or `None` to withdraw the proxy. What a proxy has already cast
@@ -21,6 +21,9 @@ pub fn set_proxy(room: &Room, by: SeatIx, to: Option<&str>) -> Result<Change<()>
             _ if proxy == by => Err(ProxyRefusal::Oneself)?,
             _ if seat.key.is_some() => Err(ProxyRefusal::SeatHasKey)?,
             named if !named.participates() => Err(ProxyRefusal::Observer(named.name.clone()))?,
+            _ if room.roster.represented_by(proxy).count() >= MAX_LISTED => {
+                Err(LimitRefusal::Represented)?
+            }
             _ => {}
         }
     }

@@ -48,6 +48,9 @@ pub fn update_member(
     let end_of_recovery = (organiser == Some(true)).then(|| room.invites.of_seat(ix)).flatten();
     let role = role.filter(|role| seat.role != *role || seat.demoted_after.is_some());
     let weight = weight.filter(|weight| seat.weight != *weight);
+    if role == Some(Role::Observer) {
+        room.decisions.check_removal(&room.roster)?;
+    }
     if let Some(role @ Role::Participant) = role {
         let promoted = Seat { role, demoted_after: None, ..seat.clone() };
         room.decisions.check_budget_with_voter(ix, &promoted)?;

@@ -83,7 +83,7 @@ impl Reservation {
         Self { voters: self.voters + 1, ..self }
     }
 
-    /// A removal or a recovery is never refused, but many of them leave no room for new voters.
+    /// Removals and recoveries have limits of their own, so that a full budget never refuses one.
     pub fn with_incident(self) -> Self {
         Self { incidents: self.incidents + 1, ..self }
     }

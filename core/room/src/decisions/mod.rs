@@ -31,6 +31,9 @@ use crate::{
 
 /// How many decisions back a response may have been meant for.
 const MISSED_DECISIONS: u32 = 5;
+// For the open decisions together. They are apart, so that leavers cannot block a recovery.
+const MOST_REMOVALS: usize = 10_000;
+const MOST_RECOVERIES: usize = 30_000;
 
 /// Decisions are numbered from one as they open. Each is either open or in the chain.
 #[derive(Default)]
@@ -165,6 +168,23 @@ impl Decisions {
         match self.open.iter().any(grows) {
             true => Reservation::check(self.open.iter().map(reserved), true),
             false => Ok(()),
+        }
+    }
+
+    /// Receipts list each removal, and a seal carries out each demotion that waits for it.
+    pub(crate) fn check_removal(&self, roster: &Roster) -> Result<(), LimitRefusal> {
+        let progress = self.open.iter().map(OpenDecision::progress);
+        let listed: usize = progress.map(|it| it.removed.len() + it.revoked.len()).sum();
+        match listed + roster.awaiting_demotion().count() {
+            ..MOST_REMOVALS => Ok(()),
+            _ => Err(LimitRefusal::Removals { most: MOST_REMOVALS }),
+        }
+    }
+
+    pub(crate) fn check_recovery(&self) -> Result<(), LimitRefusal> {
+        match self.open.iter().map(|it| it.progress().recovered.len()).sum() {
+            ..MOST_RECOVERIES => Ok(()),
+            _ => Err(LimitRefusal::Recoveries { most: MOST_RECOVERIES }),
         }
     }
 
