@@ -78,3 +78,34 @@ export function blt({ options, votes }, seats) {
   const names = [...options, "Title"].map((name) => `"${name}"`);
   return [`${options.length} ${seats}`, ...votes.map(line), "0", ...names, ""].join("\n");
 }
+
+/** Moves the voters of `signedBallots` into pages, as a host does with more than 4 MiB of them. */
+export function paged({ grp: { electorate: _, votes, signatures, ...grp }, ...claims }) {
+  const pages = [[]];
+  let bytes = 0;
+  for (const [n, { agent_id, cast_at: at, choice }] of votes.entries()) {
+    if (bytes >= 256 << 10) {
+      pages.push([]);
+      bytes = 0;
+    }
+    const index = grp.mechanism.parameters.options.indexOf(choice);
+    const entry = JSON.stringify({ agent_id, at, choice: index, ...signatures[n] });
+    pages.at(-1).push(entry);
+    bytes += entry.length + 1;
+  }
+  const root = treeHead(pages.map((entries) => treeHead(entries.map(hash)))).toString("hex");
+  const [count, voters] = [pages.length, votes.length];
+  const signed = { ballots: null, count, root, voters, votes: voters };
+  return {
+    claims: { ...claims, grp: { ...grp, votes: [], requires: ["pages"], pages: signed } },
+    pages: pages.map((entries) => Buffer.from(entries.join("\n")).toString("base64url")),
+  };
+}
+
+/** As RFC 6962 defines it. */
+function treeHead(leaves) {
+  const of = (...parts) => createHash("sha256").update(Buffer.concat(parts)).digest();
+  if (leaves.length === 1) return of(Buffer.of(0), leaves[0]);
+  const half = 2 ** (31 - Math.clz32(leaves.length - 1));
+  return of(Buffer.of(1), treeHead(leaves.slice(0, half)), treeHead(leaves.slice(half)));
+}

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { compactVerify, importJWK } from "jose";
 import { verifyReceipt } from "quorate";
 import { claimsFor, signer } from "../../support/elections.js";
-import { namedElection, signedBallots } from "./inputs.js";
+import { namedElection, paged, signedBallots } from "./inputs.js";
 import { row, sideBySide } from "./timing.js";
 
 const HEADING = { room: "https://host.example/r/bench" };
@@ -48,14 +48,18 @@ export async function* signedRows() {
   const check = async ({ jwk, jws }) => compactVerify(jws, await importJWK(jwk, "EdDSA"));
   for (const voters of [100, 1000, 10_000]) {
     const input = namedElection({ mechanism: "plurality", voters, options: 5 });
-    const { claims, ballots } = signedBallots(input, HEADING);
+    const isLargest = voters === 10_000;
+    const { ballots, ...inline } = signedBallots(input, HEADING);
+    const { claims, pages } = isLargest ? paged(inline.claims) : inline;
     const jws = await sign(claims);
-    const ours = () => assert.equal(verifyReceipt(jws, jwks).voters, "verified");
+    const ours = () => {
+      const { replay, voters, reasons } = verifyReceipt(jws, jwks, { pages });
+      assert.deepEqual([replay, voters], ["verified", "verified"], JSON.stringify(reasons));
+    };
     const oneByOne = async () => {
       for (const ballot of ballots) await check(ballot);
     };
     const work = `verifyReceipt, ${voters.toLocaleString("en")} signed ballots`;
-    const isLargest = voters === 10_000;
     yield row(work, "jose, one by one", await sideBySide(ours, oneByOne), isLargest ? 2 : null);
     if (!isLargest) continue;
     const atOnce = () => Promise.all(ballots.map(check));
