@@ -8,7 +8,7 @@ import { LUNCH, rest } from "./requests.js";
 import { votedRoom } from "./rooms.js";
 import { row } from "./row.js";
 
-/** A smaller room makes for a quicker run. */
+/** Fewer voters make for a quicker run. */
 const VOTERS = Number(process.env.BENCH_VOTERS ?? 100_000);
 
 /** The time of each of `requests()` on a host that has just started and has answered `warmUp()`. */
@@ -64,7 +64,8 @@ export async function largeRoom({ host }) {
 /** With the cache that is the default on Cloudflare. On workerd it is larger. */
 export async function manyRooms({ host }) {
   await host.restart({ env: { QUORATE_ROOM_CACHE_MB: "40" } });
-  const rooms = await inParallel(9, 1, () => votedRoom(host, 10_000));
+  const size = VOTERS / 10;
+  const rooms = await inParallel(9, 1, () => votedRoom(host, size));
   const choosingIn = (some) => async () => {
     const choice = (_, n) => some[n % some.length].choice(some[n % some.length].anyone());
     const load = () => ({
@@ -77,7 +78,11 @@ export async function manyRooms({ host }) {
     return throughput(load());
   };
   const measured = await inTurns([choosingIn(rooms), choosingIn(rooms.slice(3))], { rounds: 5 });
-  return [row("Choices in nine busy rooms of 10,000", "six", measured, "/s", { atLeast: 0.8 })];
+  return [
+    row(`Choices in nine busy rooms of ${size.toLocaleString("en")}`, "six", measured, "/s", {
+      atLeast: 0.8,
+    }),
+  ];
 }
 
 /** A hundred members, of whom three take part in each decision. */

@@ -19,11 +19,20 @@ const UPGRADE = {
   "sec-websocket-protocol": "quorate.v1",
 };
 
+/** Resolves once a server has stopped working, and so has taken in all that it was sent. */
+async function idle(server) {
+  let before;
+  do {
+    before = cpuTime(server);
+    await sleep(250);
+  } while (cpuTime(server) - before > 1);
+}
+
 export async function waking({ host, floor }) {
-  const wake = async (port, polls, act) => {
-    const [actor, ...lanes] = await openMany(port, polls.length + 1);
+  const wake = async (server, polls, act) => {
+    const [actor, ...lanes] = await openMany(server.port, polls.length + 1);
     const woken = Promise.all(lanes.map((lane, n) => lane.ask(polls[n])));
-    await sleep(600);
+    await idle(server);
     const time = await timed(() => Promise.all([actor.ask(act), woken]));
     for (const lane of [actor, ...lanes]) lane.close();
     return time;
@@ -33,14 +42,14 @@ export async function waking({ host, floor }) {
   const polls = members.map((member) => rest(member, "/next-action?wait=50"));
   const choices = members.map((member) => rest(member, "/choose", { choice: "Soup" }));
   const ours = (responses) => async () => {
-    const time = await wake(host.port, polls, rest(organiser, "/ask", LUNCH));
+    const time = await wake(host, polls, rest(organiser, "/ask", LUNCH));
     await sendAll(host.port, responses);
     await organiser.cancelDecision("Again.");
     return time;
   };
   const bare = () =>
     wake(
-      floor.port,
+      floor,
       polls.map(() => prepare(`${floor.url}/room/wait`)),
       toFloor(floor, organiser, LUNCH),
     );
