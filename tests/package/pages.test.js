@@ -122,6 +122,24 @@ test("a voter checks their own response with a short proof", async () => {
   assert.throws(() => checkProof(jws, { ...proof, entry }, { voter: own }), /does not lead/);
 });
 
+test("many pages arrive in order, and a proof comes from any of them", async () => {
+  const config = { mechanism: "approval", quorum: 666, visibility: "public" };
+  const { members, url } = await askLargeRoom(host, { config, crowd: 650 });
+  await members[0].choose([3]);
+  const heard = [];
+  const onProgress = ({ done, total }) => heard.push(`${done}/${total}`);
+  const { ok, replay, record } = await verifyRoom(url, { onProgress, keepPages: true });
+  assert.deepEqual([ok, replay, heard.join(" ")], [true, "verified", "1/6 2/6 3/6 4/6 5/6 6/6"]);
+  const [row] = record.decisions;
+  assert.deepEqual((await fetchOutcome(url)).outcome.decisions[0].pages, row.pages);
+  const { abstentions } = readReceipt(row.receipt_jws, row.pages);
+  for (const abstention of [abstentions[300], abstentions.at(-1)]) {
+    assert.deepEqual(await members[0].findResponse(1, { voter: abstention.agent_id }), abstention);
+  }
+  row.pages.reverse();
+  assert.equal(verifyOutcome(record, keys).replay, "failed");
+});
+
 test("an anonymous ballot is found by its tracker, and not by its voter", async () => {
   const trackerOf = (n) => `the secret of voter ${n}`;
   const { organiser, members } = await askLargeRoom(host, {
