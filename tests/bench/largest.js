@@ -9,7 +9,7 @@ import { watchHeap } from "./heap.js";
 import { prepare, sendAll, timed } from "./load.js";
 
 const MB = 1e6;
-const VOTERS = Number(process.env.VOTERS ?? 100_000);
+const VOTERS = Number(process.env.BENCH_VOTERS ?? 100_000);
 
 export async function* rows({ wanted }) {
   if (wanted("mechanisms")) {
