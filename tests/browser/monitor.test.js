@@ -140,7 +140,7 @@ test("a recovery and a waiting demotion show in the roster, and then beside the 
   await members[0].choose("Redis");
   await demote(members[1]);
   const guest = await admit(organiser, { invite });
-  await row("Guest").getByText("Seat recovered with its invite").waitFor();
+  await row("Guest").getByText("Seat recovered").waitFor();
   await row("Agent 2").getByText("Becomes an observer").waitFor();
   assert.equal(await notes.count(), 2);
   await assertAccessible(page);

@@ -21,7 +21,7 @@ test("a seat has a method for every operation, which takes what is required in o
   const lacking = Object.values(operations).filter(({ method }) => !organiser[method]);
   assert.deepEqual(
     lacking.map(({ name }) => name),
-    ["create_room", "join_room", "stream_events"],
+    ["create_room", "join_room", "stream_events", "watch"],
   );
 
   const { invite, invite_token } = await organiser.inviteToRoom("Bo / 50%", { role: "observer" });

@@ -29,7 +29,7 @@ const KEPT: usize = 8_192;
 const READ_AHEAD: u32 = 64;
 
 /// A record that can be kept in a [`Collection`].
-pub trait Indexed: Record + Clone {
+pub trait Indexable: Record + Clone {
     /// What is known of a record without reading it.
     type Summary: Copy + PartialEq + Serialize + DeserializeOwned;
     /// A way to find it. The numbers, from zero, are part of the storage format.
@@ -70,7 +70,7 @@ type Keys<R> = Block<R, (Fingerprint, u8)>;
 
 /// Records numbered from zero in the order in which they were added. A step that changes any must
 /// end with [`Self::save_blocks`].
-pub struct Collection<R: Indexed> {
+pub struct Collection<R: Indexable> {
     storage: SharedStorage,
     summaries: Vec<R::Summary>,
     records: Vec<OnceCell<Box<R>>>,
@@ -84,7 +84,7 @@ pub struct Collection<R: Indexed> {
     lookups: Vec<OnceCell<Lookup>>,
 }
 
-impl<R: Indexed> Collection<R> {
+impl<R: Indexable> Collection<R> {
     pub fn new(storage: SharedStorage) -> Self {
         Self {
             storage,
@@ -313,7 +313,7 @@ fn series(number: u64) -> Range<u64> {
     DERIVED_IDS + (number << 32)..DERIVED_IDS + ((number + 1) << 32)
 }
 
-fn keys_id<R: Indexed>(index: R::Index, block: u32) -> u64 {
+fn keys_id<R: Indexable>(index: R::Index, block: u32) -> u64 {
     series(1 + index.into() as u64).start + u64::from(block)
 }
 
@@ -325,7 +325,7 @@ fn fingerprint(Digest([a, b, c, d, ..]): Digest) -> Fingerprint {
     [a, b, c, d]
 }
 
-fn fingerprints<R: Indexed>(record: &R, index: R::Index) -> Vec<Fingerprint> {
+fn fingerprints<R: Indexable>(record: &R, index: R::Index) -> Vec<Fingerprint> {
     record.keys(index).into_iter().map(fingerprint).collect()
 }
 

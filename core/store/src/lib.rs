@@ -19,7 +19,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-pub use collection::{Collection, Indexed};
+pub use collection::{Collection, Indexable};
 pub use copy::{Copier, Copiers, Segment};
 pub use format::{FORMAT, Migrations, migrate, migrate_with};
 pub use memory::MemoryStorage;

@@ -2,7 +2,7 @@
 
 use quorate_base::{digest::Digest, text::fold, time::Instant};
 use quorate_identity::Identity;
-use quorate_store::Indexed;
+use quorate_store::Indexable;
 use quorate_tally::Weight;
 use serde::{Deserialize, Serialize};
 
@@ -49,7 +49,7 @@ impl From<SeatIndex> for usize {
     }
 }
 
-impl Indexed for Seat {
+impl Indexable for Seat {
     type Summary = SeatSummary;
     type Index = SeatIndex;
     const INDEXES: &[SeatIndex] =
@@ -120,7 +120,7 @@ impl From<InviteIndex> for usize {
     }
 }
 
-impl Indexed for Invite {
+impl Indexable for Invite {
     type Summary = InviteSummary;
     type Index = InviteIndex;
     const INDEXES: &[InviteIndex] = &[InviteIndex::Secret, InviteIndex::Code, InviteIndex::Label];
