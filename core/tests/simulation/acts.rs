@@ -144,7 +144,7 @@ impl World {
         match dice.below(100) {
             0..3 => dice.pick(&self.model.former_members),
             3..5 => Caller::default().with_password(dice.pick(&[PASSWORD, "wrong"])),
-            5..40 if op == Op::Join => {
+            5..30 if op == Op::Join => {
                 let mut grant = grant(&format!("urn:agent:{}", dice.below(3)));
                 grant.identity.issuer =
                     dice.pick(&["https://one.example", "https://two.example"]).into();
@@ -155,7 +155,7 @@ impl World {
             _ if op == Op::Join => Caller::default().with_password(PASSWORD),
             5..80 if administers => self.model.organiser(),
             // Whoever has just joined or recovered a seat is the likeliest to respond.
-            5..20 => self.model.members.last().unwrap().clone(),
+            5..30 => self.model.members.last().unwrap().clone(),
             _ => dice.pick(&self.model.members),
         }
     }
@@ -197,7 +197,7 @@ impl World {
             }
             Op::Join => json!({
                 "display_name": dice.pick(&NAMES),
-                "invite": invite.filter(|_| dice.percent(60)).map(|it| it.token),
+                "invite": invite.filter(|_| dice.percent(80)).map(|it| it.token),
             }),
             Op::Discuss => json!({ "body": dice.pick(&OPTIONS), "decision": decision }),
             Op::Abstain | Op::Cancel => {
