@@ -1,3 +1,5 @@
+/// <reference lib="esnext.disposable" />
+
 // Data types come from the Rust types, and functions from their JSDoc. The build generates both.
 
 export type {

@@ -41,6 +41,8 @@ test("a watched room's object leaves memory, and the page still gets the next ev
   await watcher.sees("Nobody has said anything yet");
   await watcher.sees("Planner");
 
+  // A new room has an alarm or two, for the administrator's index.
+  await eventually(async () => (await host.during(() => sleep(3000))).alarms === 0);
   const idle = await host.during(() => sleep(IDLE_MS));
   assert.deepEqual([idle.requests, idle.objectRequests, idle.alarms], [0, 0, 0]);
   const { objectsStarted } = await host.during(() => organiser.discuss("Is anyone there?"));

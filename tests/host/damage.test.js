@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { objectId } from "../../worker/launcher/databases.js";
 import { administer, startAdministered } from "../support/admin.js";
 import { eventually } from "../support/async.js";
@@ -99,6 +100,8 @@ test("a room whose file was emptied is named, and not taken for a missing one", 
   const room = await createRoom(host);
   // While the room has an alarm set, workerd opens its file unasked, and starts it afresh.
   await eventually(async () => (await administer(host, "GET", "/host")).body.rooms.active === 1);
+  // The alarm that would have told the index again goes off two seconds later.
+  await sleep(4000);
   await room.readRoom();
   await host.stop();
   writeFileSync(fileOf(host, "RoomObject", room.slug), "");

@@ -142,7 +142,7 @@ test("rooms dropped from memory to make room carry on, parked polls included", a
   assert.deepEqual(winners, ["b", "b", "b"]);
 });
 
-test("as the runtime counts them, a choice writes two rows and a read touches none", async () => {
+test("as the runtime counts them, a choice writes one row and a read touches none", async () => {
   const metered = await startMeteredHost();
   const organiser = await createRoom(metered, { question: "Lunch?", options: ["Soup", "Salad"] });
   // The client's idempotency key would be a row of its own.
@@ -160,7 +160,7 @@ test("as the runtime counts them, a choice writes two rows and a read touches no
   await metered.stop();
   assert.deepEqual(
     costs.map((cost) => cost.rowsWritten),
-    [2, 2, 0, 0],
+    [1, 1, 0, 0],
   );
   assert.ok(costs[2].isFromMemory && costs[3].isFromMemory);
 });

@@ -14,9 +14,11 @@ pub type WebhookIx = u64;
 pub const ORGANISER: SeatIx = 0;
 /// The most seats that a room issues, those given up included, and the most invites.
 pub const MAX_SEATS: u32 = 120_000;
-/// The longest list of members that one step holds in memory: those whom a question names, or a
-/// proxy represents; those whose invites expire, or go by mail.
+/// The longest list of members that one step holds in memory: those whom a question names, and
+/// those whose invites expire, or go by mail.
 pub const MAX_LISTED: usize = 20_000;
+/// How many members one proxy can represent. Their seat shows all of those members' responses.
+pub const MAX_REPRESENTED: usize = 500;
 /// The longest reason to abstain or cancel, which a receipt must have room for.
 pub const MAX_REASON_CHARS: usize = 500;
 /// How far ahead `closes_at` may be.

@@ -25,7 +25,7 @@ use super::{DERIVED_IDS, Order, Record, SharedStorage, Table, Transaction, packe
 const BLOCK: u32 = 256;
 /// How many records of full blocks stay in memory between steps: more than can wait in one room.
 const KEPT: usize = 8_192;
-/// How many to read at once for a caller who goes through them in order.
+/// The most to read at once, for a caller who goes through them in order.
 const READ_AHEAD: u32 = 64;
 
 /// A record that can be kept in a [`Collection`].
@@ -80,7 +80,8 @@ pub struct Collection<R: Indexable> {
     stale: BTreeSet<u32>,
     /// Those records of stored blocks that are in memory, in the order in which they were read.
     read: RefCell<VecDeque<u32>>,
-    next_in_order: Cell<u32>,
+    /// The first and the last of the records that have just been asked for, one after another.
+    run: Cell<(u32, u32)>,
     lookups: Vec<OnceCell<Lookup>>,
 }
 
@@ -93,7 +94,7 @@ impl<R: Indexable> Collection<R> {
             in_blocks: 0,
             stale: BTreeSet::new(),
             read: RefCell::default(),
-            next_in_order: Cell::default(),
+            run: Cell::default(),
             lookups: R::INDEXES.iter().map(|_| OnceCell::new()).collect(),
         }
     }
@@ -133,10 +134,16 @@ impl<R: Indexable> Collection<R> {
 
     pub fn get(&self, ix: u32) -> Result<&R> {
         let cell = self.records.get(ix as usize).ok_or_else(|| missing::<R>(ix))?;
+        let (first, last) = self.run.get();
+        let first = if (last..=last + 1).contains(&ix) { first } else { ix };
+        self.run.set((first, ix));
         if let Some(record) = cell.get() {
             return Ok(record);
         }
-        let read = self.read_from(ix).and_then(|()| cell.get().ok_or_else(|| missing::<R>(ix)));
+        // Reading no further ahead than the run is long wastes at most half of the reads.
+        let read = self
+            .read(ix, (ix - first).clamp(1, READ_AHEAD))
+            .and_then(|()| cell.get().ok_or_else(|| missing::<R>(ix)));
         self.storage.noting_fault(read).map(Box::as_ref)
     }
 
@@ -238,9 +245,7 @@ impl<R: Indexable> Collection<R> {
         if id == u64::from(expected) { Ok(()) } else { Err(missing::<R>(self.len())) }
     }
 
-    fn read_from(&self, first: u32) -> Result<()> {
-        let count = if first == self.next_in_order.get() { READ_AHEAD } else { 1 };
-        self.next_in_order.set(first + count);
+    fn read(&self, first: u32, count: u32) -> Result<()> {
         let ids = first.into()..u64::from(first + count);
         for row in Transaction::new(&self.storage).scan::<R>(ids, Order::Ascending) {
             let (id, record) = row?;

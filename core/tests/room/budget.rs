@@ -135,9 +135,8 @@ fn removals_past_what_receipts_can_list_wait_for_a_seal() {
         room.ok(leaver, Op::Leave, json!({}));
     }
     room.refuses(&beta, Op::Leave, json!({}), Code::AtCapacity);
-    let demotion = json!({ "target": "Beta", "role": "observer" });
-    room.refuses(&alpha, Op::SetRole, demotion, Code::AtCapacity);
-    room.join_as(&stranger(), invite);
+    let guest = room.join_as(&stranger(), invite);
+    room.set_role(&alpha, &guest, "observer");
     room.cancel(&alpha);
     room.ok(&beta, Op::Leave, json!({}));
 }

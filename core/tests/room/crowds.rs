@@ -173,3 +173,26 @@ fn seventy_thousand_members_rank_twenty_options() {
     assert_eq!(outcome["diagnostics"]["cast_votes"], 70_000);
     assert_eq!(outcome["tallies"][&options[1]], 37_000);
 }
+
+#[test]
+fn naming_a_scattered_few_reads_only_their_seats() {
+    let (mut room, [alpha]) = idle(json!({}));
+    let voters = crowd(&mut room, 2_047);
+    let few = voters.iter().skip(101).step_by(64).chain([&voters[100]]).map(|it| &it.id);
+    room.ask(&alpha, json!({ "eligible_participant_ids": few.collect::<Vec<_>>() }));
+    room.restart();
+    room.disk().rows_read.set(0);
+    room.ok(&alpha, Op::Decision, json!({ "target": "1" }));
+    let read = room.disk().rows_read.get();
+    assert!(read < 200, "{read}");
+}
+
+#[test]
+fn a_proxy_represents_five_hundred_at_most() {
+    let (mut room, [_]) = idle(json!({ "rules": {} }));
+    let (voters, naming) = (crowd(&mut room, 501), json!({ "to": "Alpha" }));
+    for voter in voters[..500].iter().chain([&voters[0]]) {
+        room.ok(voter, Op::SetProxy, naming.clone());
+    }
+    room.refuses(&voters[500], Op::SetProxy, naming, Code::AtCapacity);
+}

@@ -31,7 +31,8 @@ export function Roster({ tools }: { tools?: (person: RosterEntry) => ComponentCh
   const [filter, setFilter] = useState("all");
   const open = overview.open.map((it) => it.decision).filter((it) => it.status === "voting");
   const everyone = useMemo(
-    () => present(people ?? new Map(), room.now()),
+    // The page's idea of the host's time lags, and would miss the expiry that caused this.
+    () => present(people ?? new Map(), Math.max(room.now(), Date.parse(overview.counts.now))),
     [people, room, overview.counts.invited],
   );
   const invited = everyone.filter((it) => it.presence === "invited");

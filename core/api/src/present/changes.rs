@@ -12,6 +12,8 @@ use crate::views::{Changes, NewOption, Post};
 const EVENTS_PER_MESSAGE: u64 = 200;
 /// A message ends after the event that takes its text past this.
 const TEXT_BYTES: usize = 64 << 10;
+/// A page learns of any others when it next reads the members.
+const DEMOTIONS_REPEATED: usize = 64;
 
 /// `open` is the room's [`overview::open_decisions`].
 pub fn changes<'a>(
@@ -88,8 +90,8 @@ pub fn changes<'a>(
             break;
         }
     }
-    // A demotion that waits has no event yet.
-    seats.extend(presenter.room.roster().awaiting_demotion());
+    // A demotion that waits has no event yet, so each message repeats it.
+    seats.extend(presenter.room.roster().awaiting_demotion().take(DEMOTIONS_REPEATED));
     let invited = invites.into_iter().map(|ix| overview::invitee(presenter, ix));
     let seated = seats.into_iter().map(|ix| overview::member(presenter, ix));
     changes.people = invited.chain(seated).collect::<Result<_>>()?;

@@ -5,7 +5,7 @@ use quorate_base::{
     text::quote,
 };
 use quorate_room::{
-    MAX_LISTED, MAX_SEATS, Power, Visibility,
+    MAX_LISTED, MAX_REPRESENTED, MAX_SEATS, Power, Visibility,
     refusal::{
         AccessRefusal, DecisionRefusal, Ineligible, InviteDefect, LimitRefusal, MailRefusal,
         MembershipRefusal, Mention, Refusal, ResponseDefect, ResponseRefusal,
@@ -357,7 +357,7 @@ fn limit(refusal: LimitRefusal) -> ApiError {
             .hint("leave out expires_at"),
         Eligible => invalid(format!("eligible: a question can name {MAX_LISTED} voters"))
             .hint("leave it out to let every participant choose"),
-        Represented => Code::AtCapacity.because(format!("one proxy can represent {MAX_LISTED} members")),
+        Represented => Code::AtCapacity.because(format!("one proxy can represent {MAX_REPRESENTED} members")),
         Removals { most } => Code::AtCapacity
             .because(format!("the open decisions' receipts already list {most} removals"))
             .hint("do this once they have sealed; until then a member can abstain"),

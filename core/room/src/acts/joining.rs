@@ -235,7 +235,7 @@ pub fn leave(room: &Room, ix: SeatIx) -> Result<Change<()>, Refusal> {
         return Err(MembershipRefusal::LeavingWithdrawsLockedResponse { seq: locked.seq() }.into());
     }
     if open.iter().any(|it| it.has_voter(ix)) {
-        room.decisions.check_removal(&room.roster)?;
+        room.decisions.check_leaving()?;
     }
     Ok(Change::new(move |room, turn| {
         room.roster.leave(ix, &mut turn.store)?;

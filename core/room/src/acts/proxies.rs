@@ -6,7 +6,7 @@ use crate::{
     room::{Change, Room},
     stored::EventKind,
     turn::Turn,
-    vocabulary::{MAX_LISTED, SeatIx},
+    vocabulary::{MAX_REPRESENTED, SeatIx},
 };
 
 /// `to` is a member's id or name, or `None` to withdraw the proxy. What a proxy has already cast
@@ -21,7 +21,9 @@ pub fn set_proxy(room: &Room, by: SeatIx, to: Option<&str>) -> Result<Change<()>
             _ if proxy == by => Err(ProxyRefusal::Oneself)?,
             _ if seat.key.is_some() => Err(ProxyRefusal::SeatHasKey)?,
             named if !named.participates() => Err(ProxyRefusal::Observer(named.name.clone()))?,
-            _ if room.roster.represented_by(proxy).count() >= MAX_LISTED => {
+            _ if room.roster.represented_by(proxy).filter(|it| *it != by).count()
+                >= MAX_REPRESENTED =>
+            {
                 Err(LimitRefusal::Represented)?
             }
             _ => {}

@@ -25,13 +25,14 @@ use self::{budget::Reservation, roll::FixedRoll};
 use crate::{
     refusal::{DecisionRefusal, LimitRefusal, Mention},
     roster::{Invites, Roster},
-    stored::{Absentees, LastVotes, Progress, RevokedInvite, Roll, Sealed, Seat},
+    stored::{Absentees, LastVotes, Progress, Removed, RevokedInvite, Roll, Sealed, Seat},
     vocabulary::{InviteIx, SeatIx},
 };
 
 /// How many decisions back a response may have been meant for.
 const MISSED_DECISIONS: u32 = 5;
-// For the open decisions together. They are apart, so that leavers cannot block a recovery.
+// What the open decisions' receipts can list together. Leavers are counted apart from those whom
+// the organiser removes, so that they can block neither that nor a recovery.
 const MOST_REMOVALS: usize = 10_000;
 const MOST_RECOVERIES: usize = 30_000;
 
@@ -171,14 +172,19 @@ impl Decisions {
         }
     }
 
-    /// Receipts list each removal, and a seal carries out each demotion that waits for it.
+    pub(crate) fn check_leaving(&self) -> Result<(), LimitRefusal> {
+        check_removals(self.removals().filter(|it| it.by == it.seat).count())
+    }
+
+    /// For a demotion, which a seal may have to carry out, or the revocation of an invite on a roll.
     pub(crate) fn check_removal(&self, roster: &Roster) -> Result<(), LimitRefusal> {
-        let progress = self.open.iter().map(OpenDecision::progress);
-        let listed: usize = progress.map(|it| it.removed.len() + it.revoked.len()).sum();
-        match listed + roster.awaiting_demotion().count() {
-            ..MOST_REMOVALS => Ok(()),
-            _ => Err(LimitRefusal::Removals { most: MOST_REMOVALS }),
-        }
+        let demoted = self.removals().filter(|it| it.by != it.seat).count();
+        let revoked: usize = self.open.iter().map(|it| it.progress().revoked.len()).sum();
+        check_removals(demoted + revoked + roster.awaiting_demotion().count())
+    }
+
+    fn removals(&self) -> impl Iterator<Item = &Removed> {
+        self.open.iter().flat_map(|it| &it.progress().removed)
     }
 
     pub(crate) fn check_recovery(&self) -> Result<(), LimitRefusal> {
@@ -309,6 +315,10 @@ impl Decisions {
     ) -> Result<()> {
         self.chain.add_conclusion(jws, hash, store)
     }
+}
+
+fn check_removals(listed: usize) -> Result<(), LimitRefusal> {
+    (listed < MOST_REMOVALS).then_some(()).ok_or(LimitRefusal::Removals { most: MOST_REMOVALS })
 }
 
 fn takes_in(decision: &OpenDecision, ix: SeatIx, seat: &Seat) -> bool {
