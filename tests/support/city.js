@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fetchKeys } from "quorate";
 import { prepare, sendAll, timed } from "../bench/load.js";
-import { launch, reportOf, verify, visit } from "../browser/browser.js";
+import { launch, reportOf, texts, verify, visit } from "../browser/browser.js";
 import { home, quorate } from "./agents.js";
 import { startHost } from "./host.js";
 import { apiOf } from "./http.js";
@@ -75,7 +75,7 @@ export async function holdElection(t, options, ballots) {
   t.after(() => browser.close());
   const shown = await step("the verifier page", () => verify(page, { source: organiser.url }));
   assert.deepEqual(shown.verdicts, ["verified", "verified", "verified"]);
-  await page.getByText(content.winner).first().waitFor();
+  assert.deepEqual(await texts(page, ".headline"), [content.winner]);
   await page.reload();
   await page.getByLabel("Choose a file").setInputFiles(record);
   assert.deepEqual(
