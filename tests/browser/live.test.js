@@ -45,8 +45,8 @@ test("a watched room's object leaves memory, and the page still gets the next ev
   await eventually(async () => (await host.during(() => sleep(3000))).alarms === 0);
   const idle = await host.during(() => sleep(IDLE_MS));
   assert.deepEqual([idle.requests, idle.objectRequests, idle.alarms], [0, 0, 0]);
-  const { objectsStarted } = await host.during(() => organiser.discuss("Is anyone there?"));
-  assert.equal(objectsStarted, 1);
+  const { roomsStarted } = await host.during(() => organiser.discuss("Is anyone there?"));
+  assert.equal(roomsStarted, 1);
   await watcher.sees("Is anyone there?");
   assert.equal(sockets.opened, 1);
 });

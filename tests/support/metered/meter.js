@@ -4,6 +4,7 @@ export const meter = {
   requests: 0,
   objectRequests: 0,
   objectsStarted: 0,
+  roomsStarted: 0,
   alarms: 0,
   rowsWritten: 0,
   rowsRead: 0,
@@ -36,7 +37,7 @@ export function settle() {
   }
 }
 
-export function metered(Class) {
+export function metered(Class, { isRoom = false } = {}) {
   return class {
     constructor(state, env) {
       const { storage } = state;
@@ -53,6 +54,7 @@ export function metered(Class) {
         return setAlarm.apply(storage, args);
       };
       meter.objectsStarted++;
+      if (isRoom) meter.roomsStarted++;
       this.object = new Class(state, env);
     }
 

@@ -7,7 +7,7 @@ import { memories, meter, metered } from "./meter.js";
 
 const built = await import("../../../worker/build/index.js");
 
-export const RoomObject = metered(built.RoomObject);
+export const RoomObject = metered(built.RoomObject, { isRoom: true });
 export const ClientObject = metered(built.ClientObject);
 export const AuditLogObject = metered(built.AuditLogObject);
 export const IndexObject = metered(built.IndexObject);
