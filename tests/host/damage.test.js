@@ -4,9 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
-import { objectId } from "../../worker/launcher/databases.js";
-import { administer, startAdministered } from "../support/admin.js";
+import { ALARMS_FILE, objectId } from "../../worker/launcher/databases.js";
 import { eventually } from "../support/async.js";
 import {
   runLauncher,
@@ -29,6 +27,7 @@ const logHas = (host, size) =>
 const CORRUPTIONS = {
   "its header is overwritten": (file) => writeFileSync(file, readFileSync(file).fill("x", 0, 100)),
   "its pages are overwritten": (file) => writeFileSync(file, readFileSync(file).fill("x", PAGE)),
+  "it is emptied": (file) => writeFileSync(file, ""),
 };
 
 for (const [damage, inflict] of Object.entries(CORRUPTIONS)) {
@@ -66,7 +65,6 @@ for (const [damage, inflict] of Object.entries(CORRUPTIONS)) {
 
 for (const [damage, inflict] of Object.entries({
   ...CORRUPTIONS,
-  "it is emptied": (file) => writeFileSync(file, ""),
   "its folder is removed": (file) => rmSync(join(file, ".."), { recursive: true }),
 })) {
   test(`the audit log is named, signs nothing, and fails /readyz when ${damage}`, async (t) => {
@@ -95,17 +93,57 @@ for (const [damage, inflict] of Object.entries({
   });
 }
 
-test("a room whose file was emptied is named, and not taken for a missing one", async (t) => {
-  const host = await startAdministered(t);
-  const room = await createRoom(host);
-  // While the room has an alarm set, workerd opens its file unasked, and starts it afresh.
-  await eventually(async () => (await administer(host, "GET", "/host")).body.rooms.active === 1);
-  // The alarm that would have told the index again goes off two seconds later.
-  await sleep(4000);
-  await room.readRoom();
-  await host.stop();
-  writeFileSync(fileOf(host, "RoomObject", room.slug), "");
+test("an emptied room is not started afresh by its alarm, and seals once it is put back", async (t) => {
+  const host = await startHost();
+  t.after(() => host.stop());
+  const config = { early_close: true, settle_window: 3 };
+  const room = await createRoom(host, { question: "Lunch?", options: ["Soup", "Salad"], config });
+  await room.choose("Soup");
+  await host.kill();
+  const [file, id] = [fileOf(host, "RoomObject", room.slug), objectId("RoomObject", room.slug)];
+  const intact = ["", "-wal"].map((suffix) => [file + suffix, readFileSync(file + suffix)]);
+  for (const [path] of intact) writeFileSync(path, "");
+
   await host.restart();
+  await host.waitForLog(new RegExp(`RoomObject/${id}.sqlite: the file is empty`));
+  // Nobody has asked for the room, so it is the alarm that fails to open it.
+  await host.waitForLog(/file is not a database/);
+  await refused(room.readRoom(), 503, UNAVAILABLE);
+
+  await host.stop();
+  for (const [path, bytes] of intact) writeFileSync(path, bytes);
+  await host.restart();
+  await eventually(async () => (await room.readRoom()).status === "resolved");
+});
+
+test("a room whose file is emptied under a running host is not taken for a missing one", async (t) => {
+  const host = await startHost();
+  t.after(() => host.stop());
+  const room = await createRoom(host);
+  // This closes the room's file, and drops its alarm.
+  await host.stop();
+  rmSync(join(host.data, "objects", "RoomObject", ALARMS_FILE));
+  await host.restart();
+  writeFileSync(fileOf(host, "RoomObject", room.slug), "");
   await refused(room.readRoom(), 503, UNAVAILABLE, /damaged/);
   await host.waitForLog(new RegExp(`${objectId("RoomObject", room.slug)}: the file is empty`));
+});
+
+test("an emptied service is named at the start, but not a file that a kill left half made", async (t) => {
+  const host = await startHost();
+  t.after(() => host.stop());
+  await host.stop();
+  const [index, halfMade] = ["index", "keys"].map((name) => fileOf(host, "IndexObject", name));
+  const newRoom = fileOf(host, "RoomObject", "never answered for");
+  for (const file of [index, halfMade, `${halfMade}-journal`, newRoom]) writeFileSync(file, "");
+
+  await host.restart();
+  const named = [...host.log().matchAll(/"database_emptied","message":"(\S+):/g)];
+  assert.deepEqual(
+    named.map(([, name]) => join(host.data, "objects", name)),
+    [index],
+  );
+  const { status, body } = await send(`${host.url}/readyz`);
+  assert.deepEqual([status, body], [503, { status: "not_ready", failing: "index" }]);
+  await ok(send(`${host.url}/.well-known/grp.json`));
 });

@@ -9,7 +9,7 @@ import {
   statSync,
 } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
-import { findDamage } from "./databases.js";
+import { findDamage } from "./damage.js";
 import { UserError } from "./errors.js";
 import { flush } from "./files.js";
 

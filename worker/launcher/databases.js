@@ -2,7 +2,7 @@
 // workerd is running.
 
 import { createHash, createHmac } from "node:crypto";
-import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import sqlite from "node-sqlite3-wasm";
 import { errorMessage, UserError } from "./errors.js";
@@ -30,27 +30,26 @@ export function withDatabase(file, work) {
 }
 
 /**
- * Reads every database below a folder, and lists the damaged ones.
+ * Each alarm with its object's id, and the file that lists it.
  * @param {string} objects
- * @returns {{name: string, problem: string}[]} Each name is relative to `objects`.
  */
-export function findDamage(objects) {
-  const names = readdirSync(objects, { recursive: true, encoding: "utf8" });
-  return names
-    .filter((name) => name.endsWith(".sqlite"))
-    .map((name) => ({ name, problem: checkDatabase(join(objects, name)) }))
-    .filter(({ problem }) => problem !== "ok");
+export function pendingAlarms(objects) {
+  const files = readdirSync(objects).map((name) => join(objects, name, ALARMS_FILE));
+  return files.filter(existsSync).flatMap(readAlarms);
 }
 
 /** @param {string} file */
-function checkDatabase(file) {
-  // SQLite would take this for a new database, but workerd writes a header to each one it makes.
-  if (statSync(file).size === 0) return "the file is empty";
+function readAlarms(file) {
   try {
-    return withDatabase(file, (it) => String(it.get("PRAGMA quick_check(1)")?.quick_check));
+    return withDatabase(file, (database) => {
+      // A workerd that was killed on its first start may not have made the table.
+      if (!database.get("SELECT 1 FROM sqlite_master WHERE name = '_cf_ALARM'")) return [];
+      return database
+        .all("SELECT actor_id, scheduled_time / 1000000 AS at FROM _cf_ALARM")
+        .map((row) => ({ file, id: String(row.actor_id), at: Number(row.at) }));
+    });
   } catch (error) {
-    if (error instanceof sqlite.SQLite3Error) return errorMessage(error);
-    throw error;
+    throw new UserError(`The alarms in ${file} cannot be read: ${errorMessage(error)}.`);
   }
 }
 

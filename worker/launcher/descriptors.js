@@ -2,10 +2,7 @@
 // shared out: three fifths to what requests open, one to what alarms open, and one to connections.
 
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
-import { ALARMS_FILE, withDatabase } from "./databases.js";
-import { errorMessage, UserError } from "./errors.js";
+import { pendingAlarms, withDatabase } from "./databases.js";
 
 /** What workerd holds while idle, with the audit log and the registry open. */
 const RESERVED = 64;
@@ -30,12 +27,10 @@ export function descriptorBudget() {
  * @param {number} perSecond
  */
 export function spreadAlarms(objects, perSecond) {
-  const files = readdirSync(objects).map((name) => join(objects, name, ALARMS_FILE));
-  const pending = files.filter(existsSync).flatMap(readAlarms);
-  pending.sort((a, b) => a.at - b.at);
+  const pending = pendingAlarms(objects).sort((a, b) => a.at - b.at);
 
   /** @type {Map<string, [bigint, string][]>} */
-  const moved = new Map(files.map((file) => [file, []]));
+  const moved = new Map(pending.map(({ file }) => [file, []]));
   let free = Date.now();
   for (const { file, id, at } of pending) {
     if (at < free) moved.get(file)?.push([BigInt(Math.ceil(free)) * 1_000_000n, id]);
@@ -50,20 +45,5 @@ export function spreadAlarms(objects, perSecond) {
       }
       database.exec("COMMIT");
     });
-  }
-}
-
-/** @param {string} file */
-function readAlarms(file) {
-  try {
-    return withDatabase(file, (database) => {
-      // A workerd that was killed on its first start may not have made the table.
-      if (!database.get("SELECT 1 FROM sqlite_master WHERE name = '_cf_ALARM'")) return [];
-      return database
-        .all("SELECT actor_id, scheduled_time / 1000000 AS at FROM _cf_ALARM")
-        .map((row) => ({ file, id: String(row.actor_id), at: Number(row.at) }));
-    });
-  } catch (error) {
-    throw new UserError(`The alarms in ${file} cannot be read: ${errorMessage(error)}.`);
   }
 }

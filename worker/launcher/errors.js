@@ -24,3 +24,14 @@ export function reportFailure(program, error) {
   console.error(`${program}:`, expected ? error.message : error);
   process.exitCode = 1;
 }
+
+/**
+ * Writes a line as the Worker's log does.
+ * @param {string} event
+ * @param {string} message
+ * @param {object} [details]
+ */
+export function logFailure(event, message, details) {
+  const time = new Date().toISOString();
+  console.error(JSON.stringify({ time, level: "error", event, message, ...details }));
+}

@@ -2,10 +2,11 @@ import { once } from "node:events";
 import { get } from "node:http";
 import { json } from "node:stream/consumers";
 import { authority, checkCanListen, isLoopback, localUrl, resolveHost } from "./address.js";
+import { markEmptied } from "./damage.js";
 import { openDataFolder } from "./data-folder.js";
 import { readDeployment } from "./deployment.js";
 import { descriptorBudget, spreadAlarms } from "./descriptors.js";
-import { errorMessage, UserError } from "./errors.js";
+import { errorMessage, logFailure, UserError } from "./errors.js";
 import { keySettings, rememberGivenKey } from "./keys.js";
 import { mailNetwork } from "./mail.js";
 import { startRuntime } from "./runtime.js";
@@ -53,6 +54,9 @@ export async function serve({ host: hostName, port, data, publicUrl, inspectorPo
     const allowLoopback = Boolean(given.QUORATE_LOOPBACK_ORIGINS?.trim());
     /** @param {{port: number, inspectorPort?: number}} ports */
     const start = (ports) => {
+      for (const name of markEmptied(folder.objects)) {
+        logFailure("database_emptied", `${name}: the file is empty`);
+      }
       spreadAlarms(folder.objects, budget.alarms_per_second);
       return startReady({ deployment, folder, host, settings, allowLoopback, network, ...ports });
     };

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { errorMessage } from "./errors.js";
+import { errorMessage, logFailure } from "./errors.js";
 
 const FIRST_DELAY_MS = 100;
 const LONGEST_DELAY_MS = 30_000;
@@ -28,26 +28,18 @@ export async function supervise(first, restart, stopping) {
       const how = await Promise.race([runtime.ended, stopped]);
       if (stopping.aborted) break;
       if (performance.now() - started > HEALTHY_MS) delay = FIRST_DELAY_MS;
-      logFailure("runtime_crashed", `workerd crashed unexpectedly (${how})`, delay);
+      logFailure("runtime_crashed", `workerd crashed unexpectedly (${how})`, {
+        restart_in_ms: delay,
+      });
     }
     // Rejects only to say that we are stopping.
     await sleep(delay, undefined, { signal: stopping }).catch(() => {});
     if (stopping.aborted) break;
     delay = Math.min(delay * 2, LONGEST_DELAY_MS);
     runtime = await restart().catch((error) => {
-      logFailure("restart_failed", errorMessage(error), delay);
+      logFailure("restart_failed", errorMessage(error), { restart_in_ms: delay });
       return undefined;
     });
   }
   await runtime?.stop();
-}
-
-/**
- * @param {string} event
- * @param {string} message
- * @param {number} delay
- */
-function logFailure(event, message, delay) {
-  const time = new Date().toISOString();
-  console.error(JSON.stringify({ time, level: "error", event, message, restart_in_ms: delay }));
 }
