@@ -77,6 +77,30 @@ test("over MCP, an object's failure is the tool's error", async () => {
   assert.ok(Number(headers.get("retry-after")) > 0);
 });
 
+test("over A2A, an object's failure is a JSON-RPC error, with 503", async () => {
+  const { slug, token } = await createRoom(host, {
+    question: "Lunch?",
+    options: ["Soup", "Salad"],
+  });
+  const parts = [{ data: { operation: "discuss", slug, body: "Hello" } }];
+  const message = { messageId: randomUUID(), role: "ROLE_USER", parts };
+  for (const [method, params] of [
+    ["GetTask", { id: slug }],
+    ["SendMessage", { message, configuration: { returnImmediately: true } }],
+  ]) {
+    await disrupt({ flags: { retryable: true, overloaded: true } });
+    const { status, body, headers } = await send(`${host.url}/a2a`, {
+      token,
+      body: { jsonrpc: "2.0", id: 7, method, params },
+      headers: { "a2a-version": "1.0" },
+    });
+    assert.deepEqual([status, body.jsonrpc, body.id, body.error.code], [503, "2.0", 7, -32603]);
+    assert.equal(body.error.data[0].metadata["grp:code"], UNAVAILABLE);
+    assert.ok(Number(headers.get("retry-after")) > 0);
+    assert.equal(await disrupt(), 0);
+  }
+});
+
 test("a backlog of webhooks is sent in order, within 50 subrequests an alarm", async () => {
   const room = await createRoom(host, { question: "Lunch?", options: ["Soup", "Salad"] });
   const stalled = [];
