@@ -85,6 +85,8 @@ describe("with 1,024 file descriptors", { concurrency: true }, () => {
     await inParallel(500, 8, (n) => rooms[n].call("ask", ask));
     const sealedBefore = await logSize(roomy);
     await roomy.kill();
+    // At three descriptors each, the rest must be more than could be open at once.
+    assert.ok(sealedBefore <= 100, `${sealedBefore} sealed before the host stopped`);
     await sleep(ask.voting_window * 1000);
 
     const host = await startHost({ data: roomy.data, descriptors: 1024 });
@@ -92,7 +94,7 @@ describe("with 1,024 file descriptors", { concurrency: true }, () => {
     const { slug, token } = rooms.at(-1);
     assert.equal((await send(`${host.url}/api/rooms/${slug}`, { token })).body.status, "resolved");
     // Past the time for which each of them stays open.
-    await eventually(async () => (await logSize(host)) >= Math.min(500, sealedBefore + 80));
+    await eventually(async () => (await logSize(host)) >= sealedBefore + 80);
   });
 });
 
@@ -162,4 +164,13 @@ test("a slash at the end of a page's address makes no difference", async (t) => 
     await fetch(`${host.url}/receipt/?url=x`),
   ];
   assert.deepEqual([slashed.url, await slashed.text()], [`${host.url}/receipt?url=x`, plain.text]);
+});
+
+test("tracking parameters on a room's link make no difference", async (t) => {
+  const host = await startHost();
+  t.after(() => host.stop());
+  const { url } = await createRoom(host, { ...LUNCH, config: { visibility: "public" } });
+  const [plain, shared] = [await send(url), await send(`${url}?fbclid=IwAR0-x_y&utm_source=chat`)];
+  assert.match(plain.text, /"question":"Lunch\?"/);
+  assert.deepEqual([shared.status, shared.text], [200, plain.text]);
 });
