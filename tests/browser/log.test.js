@@ -3,7 +3,8 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { generateKey } from "../../worker/launcher/keys.js";
-import { sealDecision, startHost } from "../support/host.js";
+import { runLauncher, sealDecision, startHost } from "../support/host.js";
+import { discover, send } from "../support/http.js";
 import { hashOf, sealAndLog } from "../support/log.js";
 import { assertAccessible, launch, texts, verify, visit } from "./browser.js";
 
@@ -11,9 +12,9 @@ const env = { QUORATE_SIGNING_KEY: JSON.stringify(generateKey()) };
 const [host, browser] = await Promise.all([startHost({ env }), launch()]);
 after(() => Promise.all([browser.close(), host.stop()]));
 
-async function offerFor(t, receipt) {
+async function offerFor(t, receipt, keys) {
   const page = await visit(t, browser, `${host.url}/receipt`);
-  await verify(page, { source: receipt });
+  await verify(page, { source: receipt, keys });
   await page.getByText("Check the host’s audit log", { exact: true }).click();
   return page;
 }
@@ -44,6 +45,33 @@ test("the log is asked only on request, after the page has said what that sends"
   await assertAccessible(page);
   await sealAndLog(host);
   assert.match((await check(page, checkpoint)).rows[1], /only grown.*from size 1 to 2/);
+});
+
+test("with keys saved before a rotation, the log cannot be checked, and nobody is blamed", async (t) => {
+  const rotated = await startHost();
+  t.after(() => rotated.stop());
+  const { receipt } = await sealAndLog(rotated);
+  const { keys } = await discover(rotated);
+  await rotated.stop();
+  assert.equal((await runLauncher(["rotate-key", "--data", rotated.data])).status, 0);
+  await rotated.restart();
+
+  const page = await offerFor(t, receipt, { keys });
+  const { rows } = await check(page);
+  assert.match(rows[0], /Could not be checked.*the host may have changed its key/);
+  assert.match(rows[1], /Could not be checked.*no trusted checkpoint/);
+  assert.match((await texts(page, ".verdict h2")).join(), /^Verified/);
+});
+
+test("another host's checkpoint is not compared, and nobody is blamed", async (t) => {
+  const other = await startHost();
+  t.after(() => other.stop());
+  await sealAndLog(other);
+  const page = await offerFor(t, (await sealAndLog(host)).receipt);
+  const { rows } = await check(page, (await send(`${other.url}/log/checkpoint`)).text);
+  assert.match(rows[0], /committed to every receipt/);
+  assert.match(rows[1], /Not compared.*it is another host.s/);
+  assert.match((await texts(page, ".verdict h2")).join(), /^Verified/);
 });
 
 test("a host that has started its log afresh is caught, and the receipt is not logged", async (t) => {
