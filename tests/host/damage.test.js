@@ -4,7 +4,8 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ALARMS_FILE, objectId } from "../../worker/launcher/databases.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ALARMS_FILE, objectId, pendingAlarms } from "../../worker/launcher/databases.js";
 import { eventually } from "../support/async.js";
 import {
   runLauncher,
@@ -14,7 +15,7 @@ import {
   temporaryFolder,
 } from "../support/host.js";
 import { ok, refused, send } from "../support/http.js";
-import { createRoom } from "../support/seats.js";
+import { claimsOf, createRoom } from "../support/seats.js";
 
 const UNAVAILABLE = "vendor:quorate:unavailable";
 const PAGE = 4096;
@@ -147,3 +148,30 @@ test("an emptied service is named at the start, but not a file that a kill left 
   assert.deepEqual([status, body], [503, { status: "not_ready", failing: "index" }]);
   await ok(send(`${host.url}/.well-known/grp.json`));
 });
+
+for (const damage of ["its header is overwritten", "its pages are overwritten"]) {
+  test(`the list of alarms stops the start when ${damage}, and rooms seal without it`, async (t) => {
+    const host = await startHost();
+    t.after(() => host.stop());
+    const room = await createRoom(host);
+    await room.ask("Lunch?", { options: ["Soup", "Salad"], voting_window: 5 });
+    await room.choose("Soup");
+    const deadline = (await room.readRoom({ include: "full" })).voting_ends_at;
+    await host.stop();
+    const file = join(host.data, "objects", "RoomObject", ALARMS_FILE);
+    // This moves the write-ahead log into the file.
+    assert.equal(
+      pendingAlarms(join(host.data, "objects")).filter((it) => it.file === file).length,
+      1,
+    );
+    CORRUPTIONS[damage](file);
+    await assert.rejects(host.restart(), new RegExp(`ended \\(1\\)[^]*${file} cannot be read`));
+
+    rmSync(file);
+    await sleep(Date.parse(deadline) + 1000 - Date.now());
+    await host.restart();
+    const [{ resolved_winner, receipt_jws }] = (await room.outcome()).decisions;
+    assert.equal(resolved_winner, "Soup");
+    assert.equal(claimsOf(receipt_jws).grp.windows.voting_ended_at, deadline);
+  });
+}
