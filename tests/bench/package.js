@@ -10,6 +10,7 @@ import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { fileRows } from "./package/files.js";
 import { growthRows } from "./package/growth.js";
+import { junkRows } from "./package/junk.js";
 import { receiptRows, signedRows } from "./package/receipts.js";
 import { tallyRows } from "./package/tally.js";
 
@@ -19,6 +20,7 @@ const PARTS = {
   signed: signedRows,
   files: fileRows,
   growth: growthRows,
+  junk: junkRows,
 };
 
 export async function* rows({ grpPath, droopPath, bltPaths, wanted }) {
