@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
+import { openSocket } from "../support/admin.js";
 import { startHost } from "../support/host.js";
 import { apiOf } from "../support/http.js";
 import { admit, createRoom, reopen } from "../support/seats.js";
@@ -55,8 +56,23 @@ async function wakingVoters(host) {
   return [row("Waking 4,000 members who have voted", "fresh cursors", times, "ms", { atMost: 2 })];
 }
 
+/** The organiser of a room of 10,000 whose first receipt has pages, and one voter's id. */
+async function pagedRoom(host) {
+  const config = { early_close: true, settle_window: 0 };
+  const { organiser, members } = await votedRoom(host, 10_000, config);
+  const reason = "No. ".repeat(125);
+  await sendAll(
+    host.port,
+    members.map((member) => rest(member, "/abstain", { reason })),
+  );
+  await organiser.choose("Soup");
+  const voter = `participant:${(await members.at(-1).readSeat()).id}`;
+  assert.ok((await organiser.call("read_receipt_proof", { decision: 1, voter })).proof);
+  return { organiser, voter };
+}
+
 /** Every kind of request that can be repeated, by name. Refusals count: they cost the host too. */
-function kindsOfRequest(host, { organiser, members: [member] }, locked) {
+async function kindsOfRequest(host, { organiser, members: [member] }, paged, locked) {
   const own = (method, path, body) =>
     prepare(apiOf(organiser) + path, {
       method,
@@ -65,23 +81,53 @@ function kindsOfRequest(host, { organiser, members: [member] }, locked) {
     });
   const withPassword = (password) =>
     rest({ url: locked.url, headers: { "x-room-password": password } }, "");
-  const reads = [
-    "?include=full",
-    "?since=0",
-    "/next-action",
-    "/outcome",
-    "/decisions",
-    "/events?since_seq=0&limit=10000",
-    "/invites",
-    "/webhooks",
-    "/export",
-  ];
-  return {
-    ...Object.fromEntries(reads.map((path) => [`\`${path}\``, [own("GET", path)]])),
+  const named = (paths) => Object.fromEntries(paths.map((it) => [`\`${it}\``, [own("GET", it)]]));
+  const receipt = (path) => [rest(paged.organiser, `/decisions/1/receipt${path}`)];
+  const { invite_token } = await organiser.call("invite_to_room", {
+    label: "Ana",
+    expected: false,
+  });
+  const reads = {
+    ...named([
+      "?include=full",
+      "?since=0",
+      "/next-action?wait=0",
+      "/next-action?wait=0&for=activity&since_seq=0",
+      "/next-action?wait=0&for=completion&since_seq=0",
+      "/outcome",
+      "/decisions",
+      "/decisions/1",
+      "/decisions/1/receipt",
+      "/decisions/2/responses",
+      "/overview",
+      "/seat",
+      "/members",
+      "/events?since_seq=0&limit=10000",
+      "/webhooks",
+      "/export",
+    ]),
+    "a receipt with pages": receipt(""),
+    "a receipt's pages": [0, 1, 2].flatMap((page) => receipt(`/pages?page=${page}`)),
+    "a receipt's proof": receipt(`/proof?voter=${paged.voter}`),
+    "`/invitation`": [rest({ url: organiser.url, token: invite_token }, "/invitation")],
     "the room's page": [prepare(`${host.url}/r/${organiser.slug}`)],
-    "an event stream from the start": `${apiOf(organiser)}/events/stream?since_seq=0`,
     "MCP's full read": [mcp(member, "read_room", { include: "full" })],
+    "MCP's `wait`": [mcp(member, "wait", { since: 0, wait: 0 })],
+    "MCP's result in brief": [mcp(member, "outcome", { decision: 1 })],
     "A2A's `GetTask`": [a2a(member, "GetTask", { id: member.slug })],
+    "A2A's `ListTasks`": [a2a(member, "ListTasks", { contextId: member.slug })],
+  };
+  const lists = named(["/messages", "/invites", "/mail"]);
+  // A read that was refused would seem cheap.
+  await sendAll(host.port, Object.values({ ...reads, ...lists }).flat());
+  return {
+    ...reads,
+    "an event stream from the start": `${apiOf(organiser)}/events/stream?since_seq=0`,
+    sockets: async () => {
+      const socket = await openSocket(member);
+      socket.close();
+      await socket.closed;
+    },
     "the right password": [withPassword(PASSWORD)],
     "wrong passwords": [withPassword("not the password")],
     responses: [own("POST", "/choose", { choice: 1 }), own("POST", "/abstain", { reason: "No." })],
@@ -90,13 +136,23 @@ function kindsOfRequest(host, { organiser, members: [member] }, locked) {
     settings: [1, 2].map((quorum) => own("PATCH", "/settings", { settings: { quorum } })),
     roles: ["observer", "participant"].map((role) => own("PATCH", "/members/Guest", { role })),
     invites: [own("POST", "/invites", { label: "Late", expected: false })],
+    "`/invitations`": [own("POST", "/invitations", { members: [{ name: "Ben" }] })],
+    // By now there is something to list.
+    ...lists,
     joins: [rest(reopen(organiser), "/join", {})],
     "asking and canceling": [own("POST", "/ask", LUNCH), own("POST", "/cancel", { reason: "No." })],
   };
 }
 
-/** Repeats a kind of request on one connection until `signal` fires. A URL is streamed instead. */
+/**
+ * Repeats a kind of request on one connection until `signal` fires. A URL is streamed instead, and a
+ * function makes its own connections.
+ */
 async function repeat(host, kind, signal) {
+  if (typeof kind === "function") {
+    while (!signal.aborted) await kind();
+    return;
+  }
   if (typeof kind === "string") {
     const follow = async () => (await fetch(kind, { signal })).body.pipeTo(new WritableStream());
     return follow().catch((error) => assert.equal(error.name, "AbortError"));
@@ -114,6 +170,7 @@ async function neighbours(host) {
   await large.vote();
   await admit(large.organiser, "Guest");
   const locked = await createRoom(host, { ...LUNCH, password: PASSWORD });
+  const kinds = await kindsOfRequest(host, large, await pagedRoom(host), locked);
   const quiet = await createRoom(host, LUNCH);
   const choices = LUNCH.options.map((choice) => rest(quiet, "/choose", { choice }));
 
@@ -132,8 +189,9 @@ async function neighbours(host) {
     return times.reduce((sum, time) => sum + time) / times.length;
   };
   const [usual] = await inTurns([() => choiceBeside([rest(large.members[0], "")])], { rounds: 3 });
+  console.error(`  beside ordinary reads: ${usual.toFixed(1)} ms`);
   let worst = { time: 0 };
-  for (const [name, kind] of Object.entries(kindsOfRequest(host, large, locked))) {
+  for (const [name, kind] of Object.entries(kinds)) {
     const time = await choiceBeside(kind);
     console.error(`  beside ${name}: ${time.toFixed(1)} ms`);
     if (time > worst.time) worst = { name, time };
