@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::{
     acts::ballot,
     model::Model,
-    support::{items, number, payload_of, text},
+    support::{Caller, items, number, payload_of, text},
     world::{World, survey},
 };
 
@@ -112,23 +112,26 @@ pub fn inspect_own(seat: &Value, model: &Model) {
 
 impl World {
     /// Needs no list of fields: two copies of the room that differ only in a hidden choice must wake
-    /// the same waits and read alike to every member, before a cancellation and after it.
+    /// the same waits and read alike to every member and to a stranger, before a cancellation and
+    /// after it.
     pub fn compare_hidden_choices(&mut self) {
         let Some(seq) = self.model.open().into_iter().find(|seq| self.model.hides(*seq)) else {
             return;
         };
         let (voter, organiser) = (self.dice.pick(&self.model.members), self.model.organiser());
-        let since = self.model.events.len();
+        let (since, stranger) = (self.model.events.len(), Caller::default());
         let [first, second] = ["one reason", "another"].map(|rationale| {
             let mut copy = self.room.reloaded();
             let choice = json!({ "choice": ballot(&mut self.dice, self.model.mechanism_of(seq)), "rationale": rationale, "decision": seq });
             let reply = copy.call(&voter, Op::Choose, choice).ok().filter(|it| it["status"] == "voting")?;
             let mut shown = vec![json!(copy.drive(|server, _| server.take_wakeups()).may_wake)];
-            for viewer in &self.model.members {
+            for viewer in self.model.members.iter().chain([&stranger]) {
                 shown.extend(survey(&mut copy, viewer, since));
             }
             copy.ok(&organiser, Op::Cancel, json!({ "reason": "moot", "decision": seq }));
-            shown.extend(survey(&mut copy, &organiser, since));
+            for viewer in [&organiser, &stranger] {
+                shown.extend(survey(&mut copy, viewer, since));
+            }
             Some((reply["settling"]["seals_in_seconds"].clone(), shown))
         });
         // That a decision is settling, and until when, is no secret.

@@ -97,6 +97,25 @@ fn swapped_rows_are_reported_in_signed_order_and_cannot_change_the_summary() {
 }
 
 #[test]
+fn swapped_rows_cannot_change_the_summary_of_a_closed_room() {
+    let first = row(claims(Mechanism::Plurality), 1, None);
+    let second = row(claims(Mechanism::Plurality), 2, Some(&first));
+    let overturning = claims_for(Mechanism::Plurality.into(), &["a", "b"], &json!(["b", "b", "a"]));
+    let third = row(overturning, 3, Some(&second));
+    let swapped = json!({
+        "status": "concluded", "resolved_winner": "b",
+        "conclusion": conclusion(&third), "decisions": [first, third, second],
+    });
+    let report = check(&swapped, None);
+    assert!(report.ok && report.concluded && report.reach.is_none());
+    let numbers = report.receipts.iter().map(|it| it.content.as_ref().unwrap().sequence);
+    assert_eq!(numbers.collect::<Vec<_>>(), vec![1, 2, 3, 4]);
+    assert_eq!(report.listed_at, vec![0, 2, 1, 3]);
+    let rewritten = with(swapped, "/resolved_winner", json!("a"));
+    assert_chain(&rewritten, Verdict::Failed, "summary of decision 3 shows resolved_winner");
+}
+
+#[test]
 fn a_local_room_is_the_same_under_every_name_for_loopback() {
     let local = json!("http://127.0.0.1:8787/r/lunch");
     let claims =
