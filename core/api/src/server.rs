@@ -8,8 +8,8 @@ use quorate_base::{
     text::nfc,
 };
 use quorate_room::{
-    Attempt, AuthMode, Credential, Engine, Guess, Inputs, Milestone, PasswordAttempt, Room, Turn,
-    Wakeups, WebhookIx,
+    Attempt, AuthMode, Credential, Engine, Guess, Inputs, Milestone, PasswordAttempt, ReplySlot,
+    Room, Turn, Wakeups, WebhookIx,
     access::{self, Access, Intent},
     refusal::{AccessRefusal, Refusal},
     sending::{self, DueWork},
@@ -258,7 +258,9 @@ impl<S: Storage + 'static> RoomServer<S> {
         let new = creation::new_room(&request, call, stretched.first().copied())?;
         self.engine.create(new, inputs, |room, token, turn| {
             let json = to_json(&creation::created(room, token, call, turn)?, says_ok(call))?;
-            call.idempotency.iter().try_for_each(|key| key.remember(&json, room, turn))?;
+            call.idempotency
+                .iter()
+                .try_for_each(|it| it.slot(turn)?.remember(&json, room, turn))?;
             Ok(Reply::Json(json))
         })
     }
@@ -274,7 +276,8 @@ impl<S: Storage + 'static> RoomServer<S> {
         let shared_view = &mut self.shared_view;
         // The outer result decides whether to commit. A wrong password is refused, yet counted.
         self.engine.run(inputs, |room, turn| {
-            if let Some(json) = remembered(call, turn)? {
+            let slot = call.idempotency.map(|key| key.slot(turn)).transpose()?;
+            if let Some(json) = remembered(call, slot.as_ref(), turn)? {
                 return Ok(Ok(Reply::Json(json)));
             }
             if call.recall_only {
@@ -303,10 +306,10 @@ impl<S: Storage + 'static> RoomServer<S> {
                 says_ok,
                 shared_view,
             })?;
-            if let (Some(key), Reply::Json(json)) = (&call.idempotency, &reply)
+            if let (Some(slot), Reply::Json(json)) = (slot, &reply)
                 && call.op != Op::DeleteRoom
             {
-                key.remember(json, room, turn)?;
+                slot.remember(json, room, turn)?;
             }
             Ok(Ok(reply))
         })?
@@ -329,11 +332,15 @@ fn in_dialect(json: String, call: &Call) -> Result<String> {
 }
 
 /// The earlier reply under the call's idempotency key, while its credential stands.
-fn remembered(call: &Call, turn: &Turn) -> Result<Option<String>, Refusal> {
-    let Some(key) = &call.idempotency else { return Ok(None) };
+fn remembered(
+    call: &Call,
+    slot: Option<&ReplySlot>,
+    turn: &Turn,
+) -> Result<Option<String>, Refusal> {
+    let Some(slot) = slot else { return Ok(None) };
     let grant = call.credential.grant();
     grant.map(|grant| grant.check_validity(turn.now())).transpose()?;
-    Ok(key.recall(turn)?.filter(|_| !grant.is_some_and(|grant| grant.revoked)))
+    Ok(slot.recall()?.filter(|_| !grant.is_some_and(|grant| grant.revoked)))
 }
 
 /// The password that the call depends on. A seat's credential or an invite makes it needless.

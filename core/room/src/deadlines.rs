@@ -4,9 +4,10 @@ use quorate_base::{error::Result, time::Instant};
 
 use crate::{
     acts::{administering, asking, inviting},
-    announcing, idempotency,
+    announcing,
     room::Room,
     sealing::{self, Ending},
+    sweeping,
     turn::Turn,
     vocabulary::{InviteIx, Stage},
 };
@@ -19,7 +20,7 @@ enum Deadline {
     Seal(u32),
     InviteExpires(InviteIx),
     Reminder(u32),
-    SweepReplies,
+    Sweep,
     AnnounceRestoration,
 }
 
@@ -32,7 +33,7 @@ fn next(room: &Room) -> Option<(Instant, Deadline)> {
         _ => (it.settles_at().unwrap_or(it.ends_at()), Deadline::Seal(it.seq())),
     });
     let expiry = room.invites.next_expiry().map(|(at, ix)| (at, Deadline::InviteExpires(ix)));
-    let sweep = room.head.sweep_at.map(|at| (at, Deadline::SweepReplies));
+    let sweep = room.head.sweep_at.map(|at| (at, Deadline::Sweep));
     let reminder = announcing::next_reminder(room).map(|(at, seq)| (at, Deadline::Reminder(seq)));
     let restored = administering::unannounced(room)
         .map(|it| (it.at.max(room.last_event_at()), Deadline::AnnounceRestoration));
@@ -53,7 +54,7 @@ pub fn fire_overdue(room: &mut Room, turn: &mut Turn) -> Result<()> {
             Deadline::InviteExpires(invite) => inviting::expire(room, invite, turn)?,
             Deadline::Reminder(seq) => announcing::remind(room, seq, turn)?,
             Deadline::AnnounceRestoration => administering::announce_restoration(room, turn)?,
-            Deadline::SweepReplies => idempotency::sweep(room, turn)?,
+            Deadline::Sweep => sweeping::sweep(room, turn)?,
         }
     }
     Ok(())

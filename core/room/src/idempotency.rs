@@ -9,18 +9,16 @@ use quorate_base::{
     time::DAY_SECONDS,
 };
 use quorate_receipt::jose::BASE64URL;
-use quorate_store::{ALL_IDS, MAX_ID, Order};
+use quorate_store::MAX_ID;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     refusal::{AccessRefusal, Refusal},
     room::Room,
     stored::{RememberedReply, ReplyBucket},
+    sweeping,
     turn::Turn,
 };
-
-/// The most records that one sweep drops, which bounds its commit.
-const SWEEP_BATCH: usize = 2_000;
 
 /// An idempotency key, bound to its credential.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -31,72 +29,56 @@ pub struct IdempotencyKey {
     pub fingerprint: Digest,
 }
 
+/// Where a key's reply is stored, as one turn read it.
+pub struct ReplySlot {
+    key: IdempotencyKey,
+    name: Digest,
+    /// The replies whose names start alike, less those that have expired.
+    bucket: Vec<RememberedReply>,
+}
+
 impl IdempotencyKey {
-    /// The reply that was given under this key in the last day.
-    pub fn recall(&self, turn: &Turn) -> Result<Option<String>, Refusal> {
-        let (_, bucket) = self.bucket(turn)?;
-        let Some(found) = bucket.into_iter().find(|it| it.key == self.name()) else {
+    pub fn slot(self, turn: &Turn) -> Result<ReplySlot> {
+        let name = Digest::keyed(self.secret, "name");
+        let ReplyBucket(mut bucket) = turn.store.get(bucket_id(name))?.unwrap_or_default();
+        bucket.retain(|reply| reply.expires_at > turn.now);
+        Ok(ReplySlot { key: self, name, bucket })
+    }
+}
+
+impl ReplySlot {
+    /// The reply that was given under the key in the last day.
+    pub fn recall(&self) -> Result<Option<String>, Refusal> {
+        let Some(found) = self.bucket.iter().find(|it| it.key == self.name) else {
             return Ok(None);
         };
-        if found.fingerprint != self.fingerprint {
+        if found.fingerprint != self.key.fingerprint {
             return Err(AccessRefusal::KeyReused.into());
         }
-        let encrypted = BASE64URL.decode(found.reply).map_err(ApiError::fault)?;
+        let encrypted = BASE64URL.decode(&found.reply).map_err(ApiError::fault)?;
         let reply = self.cipher().decrypt(&found.nonce.into(), encrypted.as_slice());
         Ok(Some(String::from_utf8(reply.map_err(ApiError::fault)?).map_err(ApiError::fault)?))
     }
 
-    pub fn remember(&self, reply: &str, room: &mut Room, turn: &mut Turn) -> Result<()> {
-        let (id, mut bucket) = self.bucket(turn)?;
+    pub fn remember(mut self, reply: &str, room: &mut Room, turn: &mut Turn) -> Result<()> {
         let nonce: [u8; 12] = turn.entropy.bytes()?.first_chunk().copied().unwrap_or_default();
         let encrypted = self.cipher().encrypt(&nonce.into(), reply.as_bytes());
-        let expires_at = turn.now.plus_seconds(DAY_SECONDS);
-        bucket.push(RememberedReply {
-            key: self.name(),
-            fingerprint: self.fingerprint,
-            expires_at,
+        self.bucket.push(RememberedReply {
+            key: self.name,
+            fingerprint: self.key.fingerprint,
+            expires_at: turn.now.plus_seconds(DAY_SECONDS),
             nonce,
             reply: BASE64URL.encode(encrypted.map_err(ApiError::fault)?),
         });
-        turn.store.put(id, &ReplyBucket(bucket))?;
-        match room.head.sweep_at {
-            Some(_) => Ok(()),
-            None => room.update_head(turn, |head| head.sweep_at = Some(expires_at)),
-        }
-    }
-
-    fn name(&self) -> Digest {
-        Digest::keyed(self.secret, "name")
+        turn.store.put(bucket_id(self.name), &ReplyBucket(self.bucket))?;
+        sweeping::schedule(room, turn)
     }
 
     fn cipher(&self) -> ChaCha20Poly1305 {
-        ChaCha20Poly1305::new(&Digest::keyed(self.secret, "cipher").0.into())
-    }
-
-    /// The key's bucket, less what has expired.
-    fn bucket(&self, turn: &Turn) -> Result<(u64, Vec<RememberedReply>)> {
-        let id = self.name().leading_u64() % MAX_ID;
-        let ReplyBucket(mut replies) = turn.store.get(id)?.unwrap_or_default();
-        replies.retain(|reply| reply.expires_at > turn.now);
-        Ok((id, replies))
+        ChaCha20Poly1305::new(&Digest::keyed(self.key.secret, "cipher").0.into())
     }
 }
 
-/// Runs daily while any reply is stored, which spares each reply an index entry.
-pub(crate) fn sweep(room: &mut Room, turn: &mut Turn) -> Result<()> {
-    let (mut expired, mut again_in) = (Vec::new(), None);
-    for row in turn.store.scan(ALL_IDS, Order::Ascending) {
-        let (id, ReplyBucket(replies)) = row?;
-        if expired.len() == SWEEP_BATCH {
-            again_in = Some(1);
-            break;
-        } else if replies.iter().all(|reply| reply.expires_at <= turn.clock) {
-            expired.push(id);
-        } else {
-            again_in = Some(DAY_SECONDS);
-        }
-    }
-    expired.into_iter().try_for_each(|id| turn.store.delete::<ReplyBucket>(id))?;
-    let sweep_at = again_in.map(|seconds| turn.clock.plus_seconds(seconds));
-    room.update_head(turn, |head| head.sweep_at = sweep_at)
+fn bucket_id(name: Digest) -> u64 {
+    name.leading_u64() % MAX_ID
 }

@@ -1,5 +1,7 @@
 //! Inviting many, personal links, and carrying a seat to another device.
 
+use quorate_core::store::Table;
+
 use crate::prelude::*;
 
 fn invite_all(room: &mut TestRoom, by: &Caller, request: Value) -> Value {
@@ -137,4 +139,10 @@ fn a_parcel_is_collected_once_with_its_claim_and_only_for_ten_minutes() {
     room.ok(&beta, Op::LeaveParcel, leave);
     room.pass(600);
     room.refuses(&stranger(), Op::CollectParcel, collect(claim), Code::NotFound);
+
+    let is_stored =
+        |room: &mut TestRoom| room.rows().keys().any(|key| table_of(*key) == Table::Parcel as u64);
+    assert!(is_stored(&mut room));
+    room.pass(DAY);
+    assert!(!is_stored(&mut room));
 }

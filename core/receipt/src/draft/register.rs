@@ -58,6 +58,14 @@ impl<'a> Register<'a> {
         }
     }
 
+    /// Makes room for this many ballots at once. Growing by doubling would take twice the memory.
+    pub fn reserve(&mut self, ballots: usize) {
+        self.ballots.reserve_exact(ballots);
+        if self.decision.disclosure == Disclosure::Anonymous {
+            self.tags.reserve_exact(ballots);
+        }
+    }
+
     /// Takes everyone who could respond, in order of joining. Under rules that is the fixed roll,
     /// which may hold an invitee who never joined, or a member who left.
     pub fn add(&mut self, voter: Voter, sink: Sink) -> Result<()> {

@@ -7,6 +7,7 @@ use crate::{
     refusal::{MembershipRefusal, Refusal},
     room::{Change, Room},
     stored::Parcel,
+    sweeping,
     turn::Turn,
     vocabulary::SeatIx,
 };
@@ -17,7 +18,10 @@ const KEPT_SECONDS: u32 = 600;
 pub fn leave_parcel(seat: SeatIx, claim: &str, sealed: String, turn: &Turn) -> Change<Instant> {
     let until = turn.now.plus_seconds(KEPT_SECONDS);
     let parcel = Parcel { claim: Digest::of(claim), sealed, until };
-    Change::new(move |_, turn| turn.store.put(seat, &parcel).map(|()| until))
+    Change::new(move |room, turn| {
+        turn.store.put(seat, &parcel)?;
+        sweeping::schedule(room, turn).map(|()| until)
+    })
 }
 
 /// Yields what was left under `claim` by the member with this id.

@@ -80,6 +80,11 @@ impl Chain {
         Ok(self.keep_respondents(seq, last.respondents))
     }
 
+    /// Frees memory for a count.
+    pub(crate) fn forget_respondents(&self) {
+        self.respondents.take();
+    }
+
     pub(super) fn keep_respondents(&self, seq: u32, respondents: Respondents) -> Rc<Respondents> {
         let (mut kept, respondents) = (self.respondents.borrow_mut(), Rc::new(respondents));
         kept.push_front((seq, respondents.clone()));

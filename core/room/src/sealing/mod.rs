@@ -58,6 +58,7 @@ pub fn review_lock(room: &mut Room, seq: u32, turn: &mut Turn) -> Result<()> {
 /// Ends a decision. A count always starts again from the ballots.
 pub fn seal(room: &mut Room, seq: u32, ending: Ending, turn: &mut Turn) -> Result<()> {
     room.decisions.get_mut(seq)?.forget_ballots();
+    room.decisions.chain().forget_respondents();
     let decision = room.decisions.get(seq)?;
     let (agenda, progress) = (decision.agenda(), decision.progress());
     let (draft::Sealed { receipt, status, turnout, count, pages }, cast_at) =

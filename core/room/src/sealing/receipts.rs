@@ -76,7 +76,9 @@ pub fn sign_decision(
         ahead.put_bytes(Table::Page, page_id(decision.seq(), number), page);
         turn.storage.clone().commit(&ahead.into_commit())
     };
-    let (mut register, mut cast_at) = (Register::new(draft), Vec::new());
+    let responses = decision.responded() as usize;
+    let (mut register, mut cast_at) = (Register::new(draft), Vec::with_capacity(responses));
+    register.reserve(responses);
     voters.each_seated(&turn.store, |voter, response| {
         cast_at.extend(response.filter(|it| it.ballot().is_some()).map(|it| (it.voter, it.at)));
         register.add(voter, &mut sink)

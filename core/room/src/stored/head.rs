@@ -28,7 +28,7 @@ pub struct Head {
     #[serde(default)]
     pub(crate) password_is_normalised: bool,
     pub conclusion: Option<Conclusion>,
-    /// When to drop expired idempotency records, if there are any.
+    /// When to erase expired replies and parcels, if there are any.
     pub(crate) sweep_at: Option<Instant>,
     /// Until when the organiser's idempotency key would derive this slug again.
     pub(crate) slug_recurs_until: Option<Instant>,
