@@ -132,12 +132,13 @@ test("busy rooms may outgrow the cache by half, and past that the log says so", 
   const host = await startHost({ env: { QUORATE_ROOM_CACHE_MB: "8" } });
   t.after(() => host.stop());
   const takeTurns = async (rooms) => {
-    for (let round = 0; round < 3; round++) await Promise.all(rooms.map((room) => room.choose(1)));
+    for (let round = 0; round < 12; round++) await Promise.all(rooms.map((room) => room.choose(1)));
   };
-  const rooms = await inParallel(10, 1, () => createRoom(host, large));
-  await takeTurns(rooms);
+  // Rooms that are only made are not busy, however many there are.
+  const rooms = await inParallel(40, 8, () => createRoom(host, large));
+  await takeTurns(rooms.slice(0, 10));
   assert.doesNotMatch(host.log(), /room_cache_too_small/);
-  await takeTurns([...rooms, ...(await inParallel(10, 1, () => createRoom(host, large)))]);
+  await takeTurns(rooms.slice(0, 20));
   await host.waitForLog(/room_cache_too_small.*QUORATE_ROOM_CACHE_MB=8/);
 });
 

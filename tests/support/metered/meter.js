@@ -45,8 +45,7 @@ export function metered(Class, { isRoom = false } = {}) {
       Object.defineProperty(storage, "sql", { value: storage.sql });
       storage.sql.exec = (...args) => {
         meter.largestRow = Math.max(meter.largestRow, ...args.map((it) => it?.byteLength ?? 0));
-        cursors.push(exec.apply(storage.sql, args));
-        queueMicrotask(settle);
+        if (cursors.push(exec.apply(storage.sql, args)) === 1) Promise.resolve().then(settle);
         return cursors.at(-1);
       };
       storage.setAlarm = (...args) => {

@@ -19,8 +19,10 @@ use crate::{log, metrics, platform::SqliteStorage};
 #[global_allocator]
 static HEAP: cap::Cap<System> = cap::Cap::new(System, usize::MAX);
 
-/// A room used within this time would only be loaded again, so it is unloaded last.
-const ACTIVE_SECONDS: u32 = 2;
+/// A room is busy after this many steps with no long pause between them. It would only be loaded
+/// again, so it is unloaded last. Making a room and entering it in the index take fewer.
+const BUSY_STEPS: u32 = 8;
+const PAUSE_SECONDS: u32 = 2;
 const WARNING_SECONDS: u32 = 60;
 
 thread_local! {
@@ -33,13 +35,18 @@ thread_local! {
 pub struct CacheEntry {
     server: RefCell<RoomServer<SqliteStorage>>,
     last_used: Cell<Instant>,
+    steps_since_pause: Cell<u32>,
     is_loaded: Cell<bool>,
 }
 
 impl CacheEntry {
     pub fn new(storage: SqliteStorage) -> Rc<Self> {
-        let server = RefCell::new(RoomServer::new(storage));
-        Rc::new(Self { server, last_used: Cell::default(), is_loaded: Cell::new(false) })
+        Rc::new(Self {
+            server: RefCell::new(RoomServer::new(storage)),
+            last_used: Cell::default(),
+            steps_since_pause: Cell::new(0),
+            is_loaded: Cell::new(false),
+        })
     }
 
     pub fn last_used(&self) -> Instant {
@@ -54,7 +61,7 @@ impl CacheEntry {
     ) -> Result<RefMut<'_, RoomServer<SqliteStorage>>> {
         let server = self.server.try_borrow_mut().map_err(ApiError::fault)?;
         if !self.is_loaded.replace(true) {
-            if self.is_active(now) {
+            if self.is_busy(now) {
                 metrics::count_reload();
                 warn_of_reloading(now, limit_megabytes);
             }
@@ -65,6 +72,7 @@ impl CacheEntry {
                 loaded.push(Rc::downgrade(self));
             });
         }
+        self.steps_since_pause.set(self.recent_steps(now).saturating_add(1));
         self.last_used.set(now);
         trim(now, limit_megabytes as usize * 1_000_000);
         Ok(server)
@@ -81,8 +89,13 @@ impl CacheEntry {
         self.server.try_borrow().map(|server| server.slug().to_owned()).unwrap_or_default()
     }
 
-    fn is_active(&self, now: Instant) -> bool {
-        now < self.last_used.get().plus_seconds(ACTIVE_SECONDS)
+    fn is_busy(&self, now: Instant) -> bool {
+        self.recent_steps(now) >= BUSY_STEPS
+    }
+
+    fn recent_steps(&self, now: Instant) -> u32 {
+        let has_paused = now >= self.last_used.get().plus_seconds(PAUSE_SECONDS);
+        if has_paused { 0 } else { self.steps_since_pause.get() }
     }
 
     /// A room in the middle of a step is borrowed, and so stays.
@@ -94,18 +107,20 @@ impl CacheEntry {
     }
 }
 
-/// Past the limit, unloads idle rooms. Active ones may take half as much again.
+/// Past the limit, unloads idle rooms. Busy ones may take half as much again.
 fn trim(now: Instant, limit: usize) {
     let (used, ceiling) = (HEAP.allocated(), limit + limit / 2);
     if used <= limit || (used <= ceiling && now < NEXT_SEARCH.get()) {
         return;
     }
-    NEXT_SEARCH.set(now.plus_seconds(1));
     let mut rooms: Vec<_> = LOADED.take().iter().filter_map(Weak::upgrade).collect();
     rooms.sort_by_key(|room| room.last_used.get());
-    let idle = rooms.iter().filter(|room| !room.is_active(now));
+    let idle = rooms.iter().filter(|room| !room.is_busy(now));
     // Going well below the limit spares the next steps this search.
     idle.take_while(|_| HEAP.allocated() > limit / 4 * 3).for_each(|room| room.unload());
+    if HEAP.allocated() > limit / 4 * 3 {
+        NEXT_SEARCH.set(now.plus_seconds(1));
+    }
     // Busy rooms usually take turns, so the one just used will be the last to be needed again.
     rooms.iter().rev().take_while(|_| HEAP.allocated() > ceiling).for_each(|room| room.unload());
     LOADED.set(rooms.iter().filter(|room| room.is_loaded.get()).map(Rc::downgrade).collect());
