@@ -1,7 +1,7 @@
 //! `tally`, and votes as `src/tally.js` packs them into typed arrays.
 //!
-//! Each vote is a word for its form, a word for its length, and that many option indices. The
-//! numbers of a map ballot are the next ones in a second array.
+//! A single choice is one word, its option's index. Any other vote is a word for its form, a word for
+//! its length, and that many indices. The numbers of a map ballot are the next ones in a second array.
 
 use quorate_tally::{Ballot, BallotBox, BallotError, Revote, Shape, TallySettings, Weight};
 use serde::Deserialize;
@@ -9,11 +9,12 @@ use wasm_bindgen::prelude::*;
 
 use crate::boundary::{argument, result};
 
-const ONE: u16 = 1;
-const LIST: u16 = 2;
-const AMOUNTS: u16 = 3;
-const UNKNOWN_NAME: u16 = 4;
-const NESTED_LIST: u16 = 5;
+/// The forms are above any option's index.
+const UNREADABLE: u16 = 0xff00;
+const LIST: u16 = 0xff01;
+const AMOUNTS: u16 = 0xff02;
+const UNKNOWN_NAME: u16 = 0xff03;
+const NESTED_LIST: u16 = 0xff04;
 
 /// What the typed arrays cannot hold.
 #[derive(Default, Deserialize)]
@@ -58,10 +59,13 @@ fn unpack(
     let mut unknown_names = unknown_names.into_iter();
     loop {
         let form = *words.split_off_first()?;
+        if form < UNREADABLE {
+            ballots.add(Ballot::check_one(form, mechanism, slate));
+            continue;
+        }
         let length = usize::from(*words.split_off_first()?);
         let options = words.split_off(..length)?;
         match form {
-            ONE => ballots.add(Ballot::check_one(*options.first()?, mechanism, slate)),
             LIST => ballots.add(Ballot::check_list(options, mechanism, slate)),
             AMOUNTS => {
                 let pairs =

@@ -17,7 +17,11 @@ import { findRevotes } from "./revotes.js";
 
 /** @typedef {TallySettings & {votes: readonly Vote[]}} Election */
 
-const [UNREADABLE, ONE, LIST, AMOUNTS, UNKNOWN_NAME, NESTED_LIST] = [0, 1, 2, 3, 4, 5];
+const UNREADABLE = 0xff00;
+const LIST = 0xff01;
+const AMOUNTS = 0xff02;
+const UNKNOWN_NAME = 0xff03;
+const NESTED_LIST = 0xff04;
 const LONGEST = 0xffff;
 const LONE_SURROGATES = /\p{Surrogate}/gu;
 
@@ -89,12 +93,16 @@ function pack(votes, options) {
       weights[position] = numberOrNaN(weight ?? 1);
     }
     if (words.length < wordsUsed + 2 + LONGEST) words = withRoom(words, wordsUsed + 2 + LONGEST);
+    const only = typeof choice === "string" ? indices[choice] : undefined;
+    if (only !== undefined) {
+      words[wordsUsed++] = only;
+      continue;
+    }
     const head = wordsUsed;
     const firstAmount = amountsUsed;
     wordsUsed += 2;
     if (typeof choice === "string") {
-      words[head] = ONE;
-      words[wordsUsed++] = indices[choice] ?? strays.push(choice);
+      strays.push(choice);
     } else if (Array.isArray(choice) && choice.length <= LONGEST) {
       words[head] = LIST;
       for (let i = 0; i < choice.length; i++) {

@@ -167,9 +167,9 @@ impl Election<'_> {
     }
 
     fn sums(&self) -> Vec<f64> {
-        let mut sums = vec![0.0; self.slate.len()];
+        let (mut sums, shape) = (vec![0.0; self.slate.len()], self.method.mechanism().shape());
         for ballot in self.ballots {
-            ballot.for_each_support(self.method.mechanism().shape(), |option, amount| {
+            ballot.for_each_support(shape, |option, amount| {
                 if let Some(sum) = sums.get_mut(usize::from(option)) {
                     *sum += amount;
                 }
