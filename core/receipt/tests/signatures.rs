@@ -1,4 +1,4 @@
-//! Batches, and checks with a native hash, accept exactly what `verify_strict` accepts.
+//! Batches, and checks with a platform's hash or equation, accept exactly what `verify_strict` accepts.
 
 #![cfg(test)]
 
@@ -10,9 +10,12 @@ use curve25519_dalek::{
     edwards::CompressedEdwardsY,
     traits::Identity,
 };
-use ed25519_dalek::{Signature, VerifyingKey};
+use ed25519_dalek::{Signature, Verifier, VerifyingKey};
 use quorate_base::digest::{is_hashed_natively, use_native_sha2};
-use quorate_receipt::jose::{PublicKey, SignedMessage, first_unverified};
+use quorate_receipt::{
+    ballot::VoterKey,
+    jose::{PublicKey, SignedMessage, first_unverified, use_native_ed25519},
+};
 use sha2::{Digest, Sha256, Sha512};
 
 /// Enough signatures to be checked as a batch.
@@ -173,4 +176,22 @@ fn a_check_with_a_native_hash_agrees_with_the_strict_check() {
         let verdict = PublicKey::from_bytes(&case.key).is_ok_and(verifies);
         assert_eq!(verdict, is_strictly_valid(case), "case {number}");
     }
+}
+
+#[test]
+fn a_check_with_a_native_equation_agrees_with_the_strict_check() {
+    fn lenient(key: &[u8; 32], message: &[u8], signature: &[u8; 64]) -> Option<bool> {
+        Some(VerifyingKey::from_bytes(key).ok()?.verify(message, &signature.into()).is_ok())
+    }
+    use_native_ed25519(lenient);
+    let mut overruled = 0;
+    for (number, case @ SignedMessage { key, message, signature }) in
+        odd_cases(b"yes").iter().enumerate()
+    {
+        let Ok(checked) = PublicKey::from_bytes(key) else { continue };
+        let verdict = VoterKey::from(&checked).verifies(message, signature);
+        assert_eq!(verdict, is_strictly_valid(case), "case {number}");
+        overruled += usize::from(lenient(key, message, signature) != Some(verdict));
+    }
+    assert!(overruled > 0, "the platform alone would accept an R of small order");
 }

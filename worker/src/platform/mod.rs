@@ -5,6 +5,7 @@
 pub mod body;
 mod clock;
 pub mod descriptors;
+mod ed25519;
 mod entropy;
 pub mod exception;
 pub mod http;
@@ -20,6 +21,7 @@ mod storage;
 pub mod tcp;
 
 pub use clock::{now, sleep, sleep_until};
+pub use ed25519::verify_ed25519;
 pub use entropy::SystemEntropy;
 pub use exception::fault;
 pub use leases::Lease;

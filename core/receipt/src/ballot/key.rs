@@ -4,11 +4,14 @@ use std::borrow::Cow;
 
 use base64::Engine;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Serialize, de::IgnoredAny};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{self, IgnoredAny},
+};
 
 use crate::jose::{BASE64URL, Jwk, KeyError, PublicKey, SigningKey, thumbprint};
 
-/// An Ed25519 public key, written as a JWK with only `crv`, `kty` and `x`.
+/// An Ed25519 public key that is not weak, written as a JWK with only `crv`, `kty` and `x`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "Members", into = "Members")]
 pub struct VoterKey(pub(super) [u8; 32]);
@@ -40,7 +43,20 @@ impl VoterKey {
         thumbprint(&self.x())
     }
 
-    pub(super) fn verifies(&self, message: &[u8], signature: &[u8; 64]) -> bool {
+    /// For `#[serde(deserialize_with)]` on a stored key. It was checked when it was given, and
+    /// checking it again would take longer than reading the rest of its seat.
+    pub fn stored<'de, D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let bytes = BASE64URL.decode(Members::deserialize(from)?.x).ok();
+        let key = bytes.and_then(|it| it.try_into().ok()).map(Self);
+        key.ok_or_else(|| de::Error::custom(KeyError::NotEd25519))
+    }
+
+    /// As [`PublicKey::verifies`].
+    pub fn verifies(&self, message: &[u8], signature: &[u8; 64]) -> bool {
+        #[cfg(feature = "fast-signatures")]
+        if let Some(verdict) = crate::jose::native::verdict(&self.0, message, signature) {
+            return verdict;
+        }
         PublicKey::from_bytes(&self.0).is_ok_and(|key| key.verifies(message, signature))
     }
 }

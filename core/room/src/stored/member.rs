@@ -74,6 +74,7 @@ pub struct Seat {
 /// The key that alone responds for a seat.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SeatKey {
+    #[serde(deserialize_with = "VoterKey::stored")]
     pub key: VoterKey,
     /// The principal's signed word that the key is this agent's.
     pub(crate) voucher: Option<String>,
