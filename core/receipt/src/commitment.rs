@@ -35,6 +35,7 @@ impl Salt {
 }
 
 /// Takes the display names of a receipt's voters and then of those removed, and keeps none.
+/// It hashes the JSON `{"names":[…]}` a name at a time, so that no list of them is ever in memory.
 pub(crate) struct NamesCommitment {
     mac: Hmac<Sha256>,
     separator: &'static [u8],

@@ -9,11 +9,11 @@ import { Button, Pending } from "../ui/controls.tsx";
 import { lazy } from "../ui/lazy.tsx";
 import { Problem, statusOf } from "../ui/problem.tsx";
 import { Decisions } from "./decisions.tsx";
+import { Discuss } from "./discuss.tsx";
 import { amendSeat, forgetSeat, type KeptSeat } from "./kept.ts";
 import { HeldSeat } from "./moved.tsx";
 import { NewLink } from "./new-link.tsx";
 import { owed, SeatContext, useSeat } from "./seat.ts";
-import { Talk } from "./talk.tsx";
 
 const OwnSeat = lazy(async () => (await import("./own-seat.tsx")).OwnSeat);
 const Organise = lazy(async () => (await import("../organiser/organise.tsx")).Organise);
@@ -70,7 +70,7 @@ function Tabs({ tab, switchSeat }: Omit<Props, "kept">) {
   const organises = seat.is_organiser || seat.may_ask || seat.may_conclude;
   const tabs = [
     { name: "vote", words: "Vote", Panel: Decisions, count: owing, what: "to answer" },
-    { name: "discuss", words: "Discuss", Panel: Talk, count: posted - read, what: "new" },
+    { name: "discuss", words: "Discuss", Panel: Discuss, count: posted - read, what: "new" },
     { name: "members", words: "Members", Panel: seat.is_organiser ? ManagedRoster : Roster },
     ...(organises
       ? [{ name: "organise", words: seat.is_organiser ? "Organise" : "Ask", Panel: Organise }]

@@ -1,4 +1,4 @@
-//! A room's event stream, as news of one task.
+//! A room's event stream, as it bears on one task.
 
 use serde::Deserialize;
 use serde_json::Value;

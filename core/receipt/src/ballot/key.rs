@@ -11,7 +11,8 @@ use serde::{
 
 use crate::jose::{BASE64URL, Jwk, KeyError, PublicKey, SigningKey, thumbprint};
 
-/// An Ed25519 public key that is not weak, written as a JWK with only `crv`, `kty` and `x`.
+/// An Ed25519 public key, written as a JWK with only `crv`, `kty` and `x`. Reading that JWK refuses a
+/// weak key. [`Self::stored`] and a stored [`Signature`](super::Signature) do not check again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "Members", into = "Members")]
 pub struct VoterKey(pub(super) [u8; 32]);
@@ -51,7 +52,7 @@ impl VoterKey {
         key.ok_or_else(|| de::Error::custom(KeyError::NotEd25519))
     }
 
-    /// As [`PublicKey::verifies`].
+    /// As [`PublicKey::verifies`], for a key that has been checked not to be weak.
     pub fn verifies(&self, message: &[u8], signature: &[u8; 64]) -> bool {
         #[cfg(feature = "fast-signatures")]
         if let Some(verdict) = crate::jose::native::verdict(&self.0, message, signature) {

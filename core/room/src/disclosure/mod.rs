@@ -1,6 +1,7 @@
-//! What may be learned of members' choices. [`policy`] is the only code that looks at
-//! `choice_visibility`, and a [`Reader`] is the only way for a ballot to leave this crate outside a
-//! receipt. Every caller is shown the same, the organiser too, but for their own ballots.
+//! What may be learned of members' choices. [`policy`] alone decides which ballots are shown, and a
+//! [`Reader`] is the only way for a ballot to leave this crate outside a receipt. Every caller is
+//! shown the same, the organiser too, but for their own ballots. Rules that would give a secret
+//! ballot away are refused in [`crate::rules`].
 
 mod decision;
 pub(crate) mod policy;

@@ -1,3 +1,5 @@
+//! What a room has yet to send: webhooks, mail, and its feeds to the audit log and the index.
+
 mod audit_feed;
 mod index_feed;
 mod mail;

@@ -6,7 +6,7 @@ import { Problem } from "../ui/problem.tsx";
 import { ofSeat, useKept } from "./kept.ts";
 import { useSeat } from "./seat.ts";
 
-export function Talk() {
+export function Discuss() {
   const { overview, seat } = useSeat();
   const isAllowed =
     overview.config.deliberation_mode !== "disabled" && overview.status !== "concluded";
