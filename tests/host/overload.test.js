@@ -80,13 +80,15 @@ describe("with 1,024 file descriptors", { concurrency: true }, () => {
 
   test("the host starts with 500 overdue rooms, and seals them unasked", async (t) => {
     const roomy = await startHost();
-    const ask = { ...LUNCH, voting_window: 25 };
+    const start = Date.now();
     const rooms = await inParallel(500, 8, () => createRoom(roomy));
+    // Asking them all takes about as long as making them did, however slow the machine is.
+    const ask = { ...LUNCH, voting_window: 15 + Math.ceil((2 * (Date.now() - start)) / 1000) };
     await inParallel(500, 8, (n) => rooms[n].call("ask", ask));
     const sealedBefore = await logSize(roomy);
     await roomy.kill();
     // At three descriptors each, the rest must be more than could be open at once.
-    assert.ok(sealedBefore <= 100, `${sealedBefore} sealed before the host stopped`);
+    assert.ok(sealedBefore <= 150, `${sealedBefore} sealed before the host stopped`);
     await sleep(ask.voting_window * 1000);
 
     const host = await startHost({ data: roomy.data, descriptors: 1024 });

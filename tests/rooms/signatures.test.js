@@ -44,7 +44,7 @@ test("a voter cannot cast a signature that would make the receipt fail", async (
   for (const bytes of odd) {
     const body = { ...honest, signature: `${input}.${bytes.toString("base64url")}` };
     const refusal = await sendAs(seat, "POST", "/choose", { body });
-    assert.match(refusal.body.error.message, /the signature is refused/);
+    assert.match(refusal.body.error.message, /does not match the key/);
   }
   await ok(sendAs(seat, "POST", "/choose", { body: honest }));
   assert.equal((await seat.verify()).voters, "verified");

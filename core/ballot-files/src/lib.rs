@@ -144,7 +144,7 @@ fn read(bytes: &[u8], request: &Request) -> Result<BallotFile, FileError> {
     if text.contains('\0') {
         return Err(FileError::NotText);
     }
-    let text = with_line_feeds(&text);
+    let text = unfenced(with_line_feeds(&text));
     let (has_columns, has_options) = (!request.columns.is_empty(), !request.options.is_empty());
     let file = match blt::is_blt(&text) {
         true if has_columns || has_options => return Err(FileError::BltHasItsOwnOptions),
@@ -171,4 +171,13 @@ fn with_line_feeds(text: &str) -> String {
         fed.extend([if line.starts_with('\n') { "" } else { "\n" }, line]);
     }
     fed
+}
+
+/// Agents hand files over in a Markdown code fence. Every line keeps its number.
+fn unfenced(text: String) -> String {
+    let Some((opening, rest)) = text.trim().split_once('\n') else { return text };
+    let inside = |fence| rest.strip_suffix(fence).filter(|_| opening.starts_with(fence));
+    let Some(inside) = inside("```").or_else(|| inside("~~~")) else { return text };
+    let lines_before = text.lines().take_while(|line| line.trim().is_empty()).count() + 1;
+    "\n".repeat(lines_before) + inside.trim_end_matches(['`', '~'])
 }

@@ -127,3 +127,17 @@ fn a_file_that_is_cut_short_or_unclear_is_refused() {
     let FileCount { result, ignored_columns, .. } = try_count(two_questions, request).unwrap();
     assert_eq!((result.winners, ignored_columns), (vec!["B".into()], vec!["Chair".into()]));
 }
+
+#[test]
+fn a_code_fence_is_no_part_of_a_file() {
+    for file in
+        ["choice\nA\nA\nB\n", "voter,choice\nx,A\ny,A\nz,B\n", "2 1\n2 1 0\n1 2 0\n0\nA\nB\n"]
+    {
+        for fenced in [format!("```csv\n{file}```\n"), format!("\n~~~~\r\n{file}~~~~")] {
+            assert_eq!(scores(&fenced, "plurality"), json!({ "A": 2.0, "B": 1.0 }));
+            assert_eq!(counted(&fenced, "plurality").result.eligible_voters, 3);
+        }
+    }
+    let with_blank = counted("\n```\nvoter,choice\nx,A\ny,\n```", "plurality");
+    assert_eq!(with_blank.invalid_rows[0].row, 5);
+}

@@ -64,7 +64,14 @@ extern "C" {
     fn raw(this: &Cursor) -> Result<Cursor, JsValue>;
     #[wasm_bindgen(method, catch, js_name = toArray)]
     fn to_array(this: &Cursor) -> Result<Array, JsValue>;
+
+    /// An `ArrayBuffer`.
+    type Blob;
+    #[wasm_bindgen(method, catch)]
+    fn transfer(this: &Blob, length: u32) -> Result<(), JsValue>;
 }
+
+const LONG_BLOB_BYTES: usize = 16 << 10;
 
 // As JavaScript strings, so that they are converted once and workerd finds them prepared.
 thread_local! {
@@ -148,9 +155,20 @@ impl SqliteStorage {
 fn rows_of(cursor: &Cursor) -> Result<Vec<(u64, Vec<u8>)>, JsValue> {
     let read = |row: JsValue| {
         let row: Array = row.unchecked_into();
-        (row.get(0).as_f64().unwrap_or_default() as u64, Uint8Array::new(&row.get(1)).to_vec())
+        (row.get(0).as_f64().unwrap_or_default() as u64, take_bytes(row.get(1).unchecked_into()))
     };
     Ok(cursor.raw()?.to_array()?.iter().map(read).collect())
+}
+
+/// Copies a blob, and frees a long one at once. The collector would let 30 MB of them gather while a
+/// large receipt's pages are read, which is a quarter of what an isolate may hold.
+fn take_bytes(blob: Blob) -> Vec<u8> {
+    let bytes = Uint8Array::new(&blob).to_vec();
+    if bytes.len() >= LONG_BLOB_BYTES {
+        // A blob that cannot be freed now is still collected later.
+        let _ = blob.transfer(0);
+    }
+    bytes
 }
 
 impl Storage for SqliteStorage {
