@@ -23,8 +23,6 @@ use super::{DERIVED_IDS, Order, Record, SharedStorage, Table, Transaction, packe
 
 /// Records in a block. This is part of the storage format.
 const BLOCK: u32 = 256;
-/// How many records of full blocks stay in memory between steps: more than can wait in one room.
-const KEPT: usize = 8_192;
 /// The most to read at once, for a caller who goes through them in order.
 const READ_AHEAD: u32 = 64;
 
@@ -35,6 +33,8 @@ pub trait Indexable: Record + Clone {
     /// A way to find it. The numbers, from zero, are part of the storage format.
     type Index: Copy + Into<usize> + 'static;
     const INDEXES: &[Self::Index];
+    /// How many records of full blocks stay in memory between steps.
+    const KEPT: usize;
 
     fn summary(&self) -> Self::Summary;
 
@@ -78,6 +78,8 @@ pub struct Collection<R: Indexable> {
     in_blocks: u32,
     /// The blocks whose stored summaries are out of date.
     stale: BTreeSet<u32>,
+    /// The records that this step has changed, of which storage still has the old form.
+    changed: BTreeSet<u32>,
     /// Those records of stored blocks that are in memory, in the order in which they were read.
     read: RefCell<VecDeque<u32>>,
     /// The first and the last of the records that have just been asked for, one after another.
@@ -93,6 +95,7 @@ impl<R: Indexable> Collection<R> {
             records: Vec::new(),
             in_blocks: 0,
             stale: BTreeSet::new(),
+            changed: BTreeSet::new(),
             read: RefCell::default(),
             run: Cell::default(),
             lookups: R::INDEXES.iter().map(|_| OnceCell::new()).collect(),
@@ -189,6 +192,7 @@ impl<R: Indexable> Collection<R> {
         let (old, mut new) = self.get(ix).map(|it| (it.clone(), it.clone()))?;
         change(&mut new);
         store.put(ix, &new)?;
+        self.changed.insert(ix);
         for index in R::INDEXES {
             let (before, after) = (fingerprints(&old, *index), fingerprints(&new, *index));
             if before != after {
@@ -229,11 +233,26 @@ impl<R: Indexable> Collection<R> {
 
     /// Drops the records that were read longest ago. Their changes must have been stored.
     pub fn trim(&mut self) {
+        self.changed.clear();
         let read = self.read.get_mut();
-        for ix in read.drain(..read.len().saturating_sub(KEPT)) {
+        for ix in read.drain(..read.len().saturating_sub(R::KEPT)) {
             self.records.get_mut(ix as usize).map(OnceCell::take);
         }
-        read.shrink_to(2 * KEPT);
+        read.shrink_to(2 * R::KEPT);
+    }
+
+    /// Drops all that storage can give again, even in the middle of a step.
+    pub fn shed(&mut self) {
+        let (changed, unchanged) =
+            self.read.take().into_iter().partition(|ix| self.changed.contains(ix));
+        *self.read.get_mut() = changed;
+        for ix in unchanged {
+            self.records.get_mut(ix as usize).map(OnceCell::take);
+        }
+        // A changed record may have new keys.
+        if self.changed.is_empty() {
+            self.lookups.iter_mut().for_each(|lookup| drop(lookup.take()));
+        }
     }
 
     fn remember(&mut self, record: R) {

@@ -144,6 +144,21 @@ fn a_seal_that_is_killed_at_any_write_is_done_again() {
 }
 
 #[test]
+fn a_large_count_keeps_the_change_that_brought_it_about() {
+    let (mut room, [alpha]) = idle(json!({ "early_close": true, "creator_votes": false }));
+    let voters = crowd(&mut room, 10_001);
+    let (leaver, others) = voters.split_first().unwrap();
+    room.ask(&alpha, json!({}));
+    for (voter, choice) in others.iter().zip(["a", "b"].into_iter().cycle()) {
+        room.choose(voter, choice);
+    }
+    assert_eq!(room.status(&alpha), "voting");
+    room.ok(leaver, Op::Leave, json!({}));
+    assert_eq!(room.status(&others[0]), "resolved");
+    assert!(room.call(leaver, Op::ReadSeat, json!({})).is_err());
+}
+
+#[test]
 fn seventy_thousand_members_rank_twenty_options() {
     let (mut room, [alpha]) = idle(
         json!({ "mechanism": "ranked_choice", "creator_votes": false, "visibility": "public" }),

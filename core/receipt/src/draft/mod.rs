@@ -7,6 +7,8 @@
 mod lists;
 mod register;
 
+use std::mem::take;
+
 use quorate_base::{digest::Digest, time::Instant};
 use quorate_tally::{Ballot, Count, Mechanism, Method, Parameters, Rules, Slate, Weight};
 
@@ -57,8 +59,8 @@ pub struct Decision<'a> {
     pub counting: Counting,
     /// Whether it took only signed responses.
     pub only_signed: bool,
-    pub removals: Vec<Removal<'a>>,
-    pub recoveries: Vec<Recovery<'a>>,
+    pub removals: Vec<Removal>,
+    pub recoveries: Vec<Recovery>,
     pub disclosure: Disclosure,
     /// The [`message_leaf`](crate::message_leaf) of each message about the decision, in order.
     pub message_leaves: Vec<Digest>,
@@ -115,18 +117,18 @@ pub struct Mandate<'a> {
 }
 
 /// A voter who left, or was demoted, while the decision was open.
-pub struct Removal<'a> {
-    pub agent_id: &'a str,
-    pub display_name: &'a str,
+pub struct Removal {
+    pub agent_id: String,
+    pub display_name: String,
     /// The `agent_id` of whoever did it.
-    pub by: &'a str,
+    pub by: String,
     pub at: Instant,
     pub had_responded: bool,
 }
 
 /// A seat that was recovered with its invite while the decision was open.
-pub struct Recovery<'a> {
-    pub agent_id: &'a str,
+pub struct Recovery {
+    pub agent_id: String,
     pub at: Instant,
 }
 
@@ -192,15 +194,15 @@ impl Conclusion<'_> {
 impl<'a> Decision<'a> {
     /// The claims that do not depend on how the decision ended. `names` has had every voter's.
     fn claims(&mut self, names: &mut NamesCommitment) -> serde_json::Result<Grp<'a>> {
-        self.removals.iter().for_each(|removal| names.add(removal.display_name));
-        let leaves = std::mem::take(&mut self.message_leaves);
-        let removed = self.removals.iter().map(|removal| claims::Removal {
+        self.removals.iter().for_each(|removal| names.add(&removal.display_name));
+        let leaves = take(&mut self.message_leaves);
+        let removed = take(&mut self.removals).into_iter().map(|removal| claims::Removal {
             agent_id: removal.agent_id.into(),
             at: iso(removal.at),
             by: removal.by.into(),
             had_responded: removal.had_responded,
         });
-        let recovered = self.recoveries.iter().map(|recovery| claims::Recovery {
+        let recovered = take(&mut self.recoveries).into_iter().map(|recovery| claims::Recovery {
             agent_id: recovery.agent_id.into(),
             at: iso(recovery.at),
         });

@@ -165,6 +165,10 @@ impl Invites {
         self.all.save_blocks(store)
     }
 
+    pub(crate) fn shed(&mut self) {
+        self.all.shed();
+    }
+
     pub(crate) fn trim(&mut self) {
         self.all.trim();
     }

@@ -140,6 +140,10 @@ impl Roster {
         self.seats.save_blocks(store)
     }
 
+    pub(crate) fn shed(&mut self) {
+        self.seats.shed();
+    }
+
     pub(crate) fn trim(&mut self) {
         self.seats.trim();
     }

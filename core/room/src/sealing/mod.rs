@@ -20,6 +20,8 @@ use crate::{
 
 /// After this many restarts, a locked decision seals without settling again.
 const MAX_RESTARTS: u32 = 4;
+/// From this many responses, a count takes longer than reading the roster's indexes again.
+const LARGE_COUNT: u32 = 10_000;
 const WINNER_CHARS: usize = 1_000;
 
 /// Follows anything that changes who may vote.
@@ -57,8 +59,7 @@ pub fn review_lock(room: &mut Room, seq: u32, turn: &mut Turn) -> Result<()> {
 
 /// Ends a decision. A count always starts again from the ballots.
 pub fn seal(room: &mut Room, seq: u32, ending: Ending, turn: &mut Turn) -> Result<()> {
-    room.decisions.get_mut(seq)?.forget_ballots();
-    room.decisions.chain().forget_respondents();
+    make_room_for_count(room, seq)?;
     let decision = room.decisions.get(seq)?;
     let (agenda, progress) = (decision.agenda(), decision.progress());
     let (draft::Sealed { receipt, status, turnout, count, pages }, cast_at) =
@@ -118,6 +119,17 @@ pub fn seal(room: &mut Room, seq: u32, ending: Ending, turn: &mut Turn) -> Resul
     room.roster.owe_result(opened_by, seq, &mut turn.store)?;
     room.record(canceled_by, Some(seq), EventKind::Sealed, turn)?;
     deferred::apply_due(room, turn)
+}
+
+/// Wasm memory never shrinks, so a large count takes the place of whatever can be read again.
+fn make_room_for_count(room: &mut Room, seq: u32) -> Result<()> {
+    room.decisions.get_mut(seq)?.forget_ballots();
+    if room.decisions.get(seq)?.responded() >= LARGE_COUNT {
+        room.decisions.chain().forget_respondents();
+        room.roster.shed();
+        room.invites.shed();
+    }
+    Ok(())
 }
 
 /// Ends the room, in which nothing may be open.

@@ -32,7 +32,7 @@ pub fn sign_decision(
     ending: &Ending,
     turn: &mut Turn,
 ) -> Result<(draft::Sealed, Vec<(SeatIx, Instant)>)> {
-    let (agenda, voters) = (decision.agenda(), Voters::of(room, decision)?);
+    let (agenda, voters) = (decision.agenda(), Voters { room, decision });
     let salt = agenda.salt.ok_or_else(|| ApiError::fault("an open decision has no salt"))?;
     let receipt_id = turn.entropy.uuid()?;
     let draft = draft::Decision {
@@ -49,7 +49,7 @@ pub fn sign_decision(
         },
         only_signed: agenda.takes_only_signed(),
         removals: voters.removals()?,
-        recoveries: voters.recoveries(),
+        recoveries: voters.recoveries()?,
         disclosure: policy::in_receipt(decision),
         message_leaves: room.discussion.leaves(
             decision.seq(),

@@ -1,7 +1,5 @@
 //! A decision's voters, and what befell them, as the receipt's builder takes them.
 
-use std::collections::BTreeMap;
-
 use quorate_base::error::{ApiError, Result};
 use quorate_receipt::draft;
 use quorate_store::Transaction;
@@ -13,24 +11,16 @@ use crate::{
         responses::{self, READ_TOGETHER},
     },
     room::Room,
-    stored::{Removed, Response, ResponseKind, RevokedInvite, Seat},
-    vocabulary::InviteIx,
+    stored::{Removed, Response, ResponseKind, Seat},
 };
 
+/// Seats and invites are read a batch at a time, since there can be too many to hold.
 pub struct Voters<'a> {
-    room: &'a Room,
-    decision: &'a OpenDecision,
-    /// The `agent_id` of each invitee on the roll whose invite was revoked.
-    revoked: BTreeMap<InviteIx, String>,
+    pub room: &'a Room,
+    pub decision: &'a OpenDecision,
 }
 
-impl<'a> Voters<'a> {
-    pub fn of(room: &'a Room, decision: &'a OpenDecision) -> Result<Self> {
-        let revoked = decision.progress().revoked.iter().map(|it| it.invite);
-        let named = revoked.map(|ix| Ok((ix, room.invites.get(ix)?.agent_id())));
-        Ok(Self { room, decision, revoked: named.collect::<Result<_>>()? })
-    }
-
+impl Voters<'_> {
     /// Lends out those who have a seat, in order of joining. Only a few are in memory at a time.
     pub fn each_seated(
         &self,
@@ -84,33 +74,44 @@ impl<'a> Voters<'a> {
         Ok(())
     }
 
-    pub fn removals(&self) -> Result<Vec<draft::Removal<'_>>> {
+    pub fn removals(&self) -> Result<Vec<draft::Removal>> {
         let (roster, progress) = (&self.room.roster, self.decision.progress());
-        let members = progress.removed.iter().map(|&Removed { seat, by, at, had_responded }| {
-            let (seat, by) = (roster.seat(seat)?, &roster.seat(by)?.agent_id);
-            let (agent_id, display_name) = (&seat.agent_id, &seat.name);
-            Ok(draft::Removal { agent_id, display_name, by, at, had_responded })
-        });
-        let invitees = progress.revoked.iter().map(|&RevokedInvite { invite, by, at }| {
-            let ((agent_id, display_name), by) =
-                (self.invitee(invite)?, &roster.seat(by)?.agent_id);
-            Ok(draft::Removal { agent_id, display_name, by, at, had_responded: false })
-        });
-        members.chain(invitees).collect()
+        let mut all = Vec::with_capacity(progress.removed.len() + progress.revoked.len());
+        for batch in progress.removed.chunks(READ_TOGETHER) {
+            let seats = roster.peek(&batch.iter().map(|it| it.seat).collect::<Vec<_>>())?;
+            for (&Removed { seat: ix, by, at, had_responded }, seat) in batch.iter().zip(seats) {
+                let Seat { agent_id, name: display_name, .. } = seat.into_owned();
+                let by = if by == ix { &agent_id } else { &roster.seat(by)?.agent_id }.clone();
+                all.push(draft::Removal { agent_id, display_name, by, at, had_responded });
+            }
+        }
+        for batch in progress.revoked.chunks(READ_TOGETHER) {
+            let invites: Vec<_> = batch.iter().map(|it| it.invite).collect();
+            for (revoked, invite) in batch.iter().zip(self.room.invites.peek(&invites)?) {
+                all.push(draft::Removal {
+                    agent_id: invite.agent_id(),
+                    display_name: invite.label.clone(),
+                    by: roster.seat(revoked.by)?.agent_id.clone(),
+                    at: revoked.at,
+                    had_responded: false,
+                });
+            }
+        }
+        Ok(all)
     }
 
-    pub fn recoveries(&self) -> Vec<draft::Recovery<'_>> {
-        let recovered = self.decision.progress().recovered.iter();
-        let seats = recovered.filter_map(|ix| self.room.roster.seat(*ix).ok());
-        seats
-            .filter_map(|it| {
-                Some(draft::Recovery { agent_id: &it.agent_id, at: it.recovery.as_ref()?.at })
-            })
-            .collect()
-    }
-
-    fn invitee(&self, ix: InviteIx) -> Result<(&str, &str)> {
-        Ok((self.revoked.get(&ix).map_or("", String::as_str), &self.room.invites.get(ix)?.label))
+    pub fn recoveries(&self) -> Result<Vec<draft::Recovery>> {
+        let recovered: Vec<_> = self.decision.progress().recovered.iter().copied().collect();
+        let mut all = Vec::with_capacity(recovered.len());
+        for batch in recovered.chunks(READ_TOGETHER) {
+            all.extend(self.room.roster.peek(batch)?.iter().filter_map(|it| {
+                Some(draft::Recovery {
+                    agent_id: it.agent_id.clone(),
+                    at: it.recovery.as_ref()?.at,
+                })
+            }));
+        }
+        Ok(all)
     }
 }
 

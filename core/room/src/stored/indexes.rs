@@ -54,6 +54,8 @@ impl Indexable for Seat {
     type Index = SeatIndex;
     const INDEXES: &[SeatIndex] =
         &[SeatIndex::Token, SeatIndex::Id, SeatIndex::Name, SeatIndex::Identity];
+    /// More than can wait in one room.
+    const KEPT: usize = 8_192;
 
     fn summary(&self) -> SeatSummary {
         SeatSummary {
@@ -124,6 +126,7 @@ impl Indexable for Invite {
     type Summary = InviteSummary;
     type Index = InviteIndex;
     const INDEXES: &[InviteIndex] = &[InviteIndex::Secret, InviteIndex::Code, InviteIndex::Label];
+    const KEPT: usize = 1_024;
 
     fn summary(&self) -> InviteSummary {
         InviteSummary {
