@@ -24,11 +24,11 @@ export async function* rows({ wanted }) {
   if (wanted("worst")) {
     const abstention = ["/abstain", { reason: "😀".repeat(500) }];
     yield* inOneRoom(119_999, [{ rules: { mechanism: "plurality" }, options: 2, abstention }]);
-    yield* inOneRoom(15_780, [{ rules: { mechanism: "ranked_pairwise" }, options: 500 }]);
-    yield* inOneRoom(5_965, [{ rules: { mechanism: "score_vote" }, options: 500 }]);
+    yield* inOneRoom(12_165, [{ rules: { mechanism: "ranked_pairwise" }, options: 500 }]);
+    yield* inOneRoom(4_595, [{ rules: { mechanism: "score_vote" }, options: 500 }]);
   }
   if (wanted("limits")) {
-    const decision = { rules: { mechanism: "score_vote" }, options: 22, inThirds: true };
+    const decision = { rules: { mechanism: "score_vote" }, options: 16, inThirds: true };
     yield* inOneRoom(119_999, [decision], invited);
   }
 }

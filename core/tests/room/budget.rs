@@ -86,7 +86,7 @@ fn a_full_budget_refuses_growth_and_never_a_ballot_or_the_seal() {
     let config = json!({ "mechanism": "score_vote", "max_open_decisions": 5, "max_options": 500 });
     let (mut room, [alpha, beta]) = idle(config);
     room.set_role(&alpha, &beta, "observer");
-    let options = json!({ "options": (0..499).map(|n| format!("o{n}")).collect::<Vec<_>>() });
+    let options = json!({ "options": (0..497).map(|n| format!("o{n}")).collect::<Vec<_>>() });
     for _ in 0..4 {
         room.ask(&alpha, options.clone());
     }
@@ -94,10 +94,10 @@ fn a_full_budget_refuses_growth_and_never_a_ballot_or_the_seal() {
     while let Ok(reply) = room.call(&stranger(), Op::Join, json!({})) {
         voters.push(stranger().seated(&reply));
     }
-    assert_eq!(voters.len(), 1_495);
+    assert_eq!(voters.len(), 1_157);
     room.restart();
     let refusal = room.refuses(&stranger(), Op::Join, json!({}), Code::AtCapacity);
-    assert_says(&refusal.message, &["counts", "48000000"]);
+    assert_says(&refusal.message, &["counts", "37000000"]);
     let promotion = json!({ "target": "Beta", "role": "participant" });
     room.refuses(&alpha, Op::SetRole, promotion, Code::AtCapacity);
     room.refuses(&alpha, Op::Propose, json!({ "option": "another" }), Code::InputInvalid);
@@ -106,7 +106,7 @@ fn a_full_budget_refuses_growth_and_never_a_ballot_or_the_seal() {
         room.choose(voter, json!({ "o1": 5 }));
     }
     room.pass(WINDOW);
-    assert_eq!(room.chain(&alpha)[0]["grp"]["outcome"]["diagnostics"]["cast_votes"], 1_495);
+    assert_eq!(room.chain(&alpha)[0]["grp"]["outcome"]["diagnostics"]["cast_votes"], 1_157);
 }
 
 #[test]

@@ -9,8 +9,9 @@ use crate::{refusal::LimitRefusal, stored::Agenda, vocabulary::MAX_REASON_CHARS}
 
 // These two are shared by a room's open decisions, because one act can seal them all.
 const RECEIPT_BYTES: u64 = 24 << 20;
-/// The memory that counting the ballots takes, which also bounds its time.
-const COUNT_BYTES: u64 = 48_000_000;
+/// The memory that counting the ballots takes, which also bounds its time. It lets 100,000 voters
+/// score 20 options, and with much more a room at its other limits would outgrow the platform.
+const COUNT_BYTES: u64 = 37_000_000;
 /// A slate's text as JSON, so that any one reply stays under the 2 MiB that clients accept.
 const SLATE_BYTES: u64 = 1_000_000;
 
