@@ -1,10 +1,13 @@
 // Makes calls to objects fail as they do on Cloudflare, which local workerd never does by itself.
 
+/** A room calls the index and the audit log by other names, and at any time. */
+const SLUG = /^[2-9a-z]{18}$/;
+
 let faults = [];
 let isInstalled = false;
 
 /**
- * Each fault in the request's body befalls one call. `flags` go on the exception, which is thrown
+ * Each fault in the request's body befalls one call to a room. `flags` go on the exception, which is thrown
  * after the object has acted if `acts`. With `version`, the call comes as another release's would.
  * Answers with how many of the previous faults were never met.
  */
@@ -21,7 +24,7 @@ function install(namespace) {
   namespace.getByName = function (name) {
     const stub = getByName.call(this, name);
     // The fault belongs to the stub, so a retry on the same one fails again.
-    const fault = faults.shift();
+    const fault = SLUG.test(name) && faults.shift();
     return fault ? { fetch: (...args) => fail(stub, new Request(...args), fault) } : stub;
   };
 }
