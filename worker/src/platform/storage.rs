@@ -71,8 +71,6 @@ extern "C" {
     fn transfer(this: &Blob, length: u32) -> Result<(), JsValue>;
 }
 
-const LONG_BLOB_BYTES: usize = 16 << 10;
-
 // As JavaScript strings, so that they are converted once and workerd finds them prepared.
 thread_local! {
     static ASCENDING: JsString = "SELECT key, value FROM records WHERE key >= ? AND key < ? ORDER BY key LIMIT ?".into();
@@ -160,14 +158,12 @@ fn rows_of(cursor: &Cursor) -> Result<Vec<(u64, Vec<u8>)>, JsValue> {
     Ok(cursor.raw()?.to_array()?.iter().map(read).collect())
 }
 
-/// Copies a blob, and frees a long one at once. The collector would let 30 MB of them gather while a
-/// large receipt's pages are read, which is a quarter of what an isolate may hold.
+/// Copies a blob, and frees it at once. The collector would let 30 MB of them gather while a large
+/// decision is sealed or its pages are read, which is a quarter of what an isolate may hold.
 fn take_bytes(blob: Blob) -> Vec<u8> {
     let bytes = Uint8Array::new(&blob).to_vec();
-    if bytes.len() >= LONG_BLOB_BYTES {
-        // A blob that cannot be freed now is still collected later.
-        let _ = blob.transfer(0);
-    }
+    // A blob that cannot be freed now is still collected later.
+    let _ = blob.transfer(0);
     bytes
 }
 
