@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
+import { eventually } from "../support/async.js";
 import { startHost } from "../support/host.js";
 import { eventsOf } from "../support/seats.js";
 import { launch } from "./browser.js";
@@ -77,7 +78,7 @@ test("a message whose answer was lost is posted once, however often it is sent",
   await member.sees("The host could not be reached");
   await mend();
   await member.press("Post");
-  await member.page.waitForFunction("document.querySelector('textarea').value === ''");
+  await eventually(async () => (await member.page.getByLabel("Your message").inputValue()) === "");
   assert.equal(await count("discussion.posted"), 1);
 });
 
