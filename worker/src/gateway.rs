@@ -39,15 +39,15 @@ impl Gateway<'_> {
         self.deployment.forward(&Call { dialect, ..self.prepare(draft).await? }).await
     }
 
-    /// The response that REST would give.
-    pub async fn fetch(&self, draft: Draft) -> Result<Response> {
-        self.deployment.send(&self.prepare(draft).await?).await
+    /// The room's response, for the Worker to read.
+    pub async fn fetch(&self, draft: Draft, dialect: Dialect) -> Result<Response> {
+        self.deployment.send(&Call { dialect, ..self.prepare(draft).await? }).await
     }
 
     /// The JSON that REST would answer with, a refusal's envelope included, and its status.
     pub async fn call(&self, draft: Draft) -> Result<(u16, Value)> {
         let (op, slug) = (draft.op, draft.slug.clone());
-        match self.fetch(draft).await {
+        match self.fetch(draft, Dialect::Rest).await {
             Ok(response) => {
                 Ok((response.status(), serde_json::from_str(&text_of(response.text()).await?)?))
             }
@@ -62,7 +62,7 @@ impl Gateway<'_> {
 
     /// The state that the room's page embeds, as anyone may see it.
     pub async fn fetch_embed(&self, slug: &str) -> Result<Response> {
-        self.fetch(embed_of(slug)).await
+        self.fetch(embed_of(slug), Dialect::Rest).await
     }
 
     /// Storage works if an object can be opened, and says that it holds no room.

@@ -178,7 +178,7 @@ impl Call {
 
     pub(crate) fn wording(&self) -> Wording {
         match self.dialect {
-            Dialect::Rest | Dialect::A2a(_) => Wording::Paths,
+            Dialect::Rest | Dialect::A2a(_) | Dialect::A2aStep => Wording::Paths,
             Dialect::Mcp(_) => Wording::Tools,
         }
     }

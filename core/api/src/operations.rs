@@ -469,8 +469,8 @@ operations! {
     }
 
     /// List decisions with the most recently updated first, as A2A lists tasks.
-    Updates(requests::Updates) -> views::Updates<'a> {
-        "list_updates", Get, Reads, by Reader
+    ListTasks(requests::ListTasks) -> views::TaskPage {
+        "list_tasks", Get, Reads, by Reader
     }
 
     /// The state that the room's page embeds.

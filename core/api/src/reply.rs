@@ -8,7 +8,7 @@ use quorate_room::{
 use serde::Serialize;
 
 use crate::{
-    dialect::Wording,
+    dialect::{Wording, a2a::TaskEvent},
     json_stream::JsonStream,
     long_poll::LongPoll,
     present::{events, filling::Filler, presenter::Presenter, source::Source},
@@ -91,7 +91,15 @@ impl Pages {
 pub struct Feed {
     /// It is checked again before each batch.
     pub credential: Credential,
-    pub(crate) after: u64,
+    pub(crate) place: FeedPlace,
+}
+
+/// Feeds at the same place are sent the same frames.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct FeedPlace {
+    pub after: u64,
+    /// Each event is a [`TaskEvent`].
+    pub is_for_task: bool,
 }
 
 /// Server-sent events. Every reader is shown the same.
@@ -104,14 +112,18 @@ struct Frames {
 }
 
 impl Frames {
-    fn after(after: u64, room: &Room, turn: &Turn) -> Result<Self> {
+    fn at(FeedPlace { after, is_for_task }: FeedPlace, room: &Room, turn: &Turn) -> Result<Self> {
         let presenter = Presenter::new(room, turn, None);
         let mut frames = Self { through: after, ..Self::default() };
         for row in presenter.reader.events(after.saturating_add(1)..u64::MAX) {
             let (seq, event) = row?;
             let decision = events::decision_of(&presenter, &event)?;
             let shown = events::event(&presenter, (seq, &event), decision.as_ref())?;
-            let (id, name, data) = (&shown.id, shown.event_type, serde_json::to_string(&shown)?);
+            let data = match is_for_task {
+                true => serde_json::to_string(&TaskEvent::new(&event, &shown)?)?,
+                false => serde_json::to_string(&shown)?,
+            };
+            let (id, name) = (&shown.id, shown.event_type);
             frames.text.extend(["id: ", id, "\nevent: ", name, "\ndata: ", &data, "\n\n"]);
             let opens = matches!(event.kind, EventKind::Opened { .. });
             frames.asked.extend(event.decision.filter(|_| opens));
@@ -125,6 +137,7 @@ impl Frames {
 }
 
 /// The next server-sent events of several feeds, written once.
+#[derive(Default)]
 pub struct SharedFrames {
     pub text: String,
     /// Whether they are for each feed. One that is elsewhere, or may no longer read, has not moved.
@@ -137,7 +150,7 @@ impl Feed {
     /// The next server-sent events; empty when the feed has caught up.
     pub(crate) fn frames(&mut self, room: &mut Room, turn: &mut Turn) -> Result<String, Refusal> {
         let viewer = readmit(room, &self.credential, turn.now())?;
-        let frames = Frames::after(self.after, room, turn)?;
+        let frames = Frames::at(self.place, room, turn)?;
         self.pass(&frames, viewer, room, turn)?;
         Ok(frames.text)
     }
@@ -148,10 +161,12 @@ impl Feed {
         room: &mut Room,
         turn: &mut Turn,
     ) -> Result<SharedFrames> {
-        let after = feeds.iter().map(|feed| feed.after).min().unwrap_or(u64::MAX);
-        let frames = Frames::after(after, room, turn)?;
+        let Some(place) = feeds.iter().map(|feed| feed.place).min() else {
+            return Ok(SharedFrames::default());
+        };
+        let frames = Frames::at(place, room, turn)?;
         let serve = |feed: &mut &mut Self| match readmit(room, &feed.credential, turn.now()) {
-            Ok(viewer) if feed.after == after => {
+            Ok(viewer) if feed.place == place => {
                 feed.pass(&frames, viewer, room, turn).map(|()| true)
             }
             _ => Ok(false),
@@ -167,7 +182,7 @@ impl Feed {
         room: &mut Room,
         turn: &mut Turn,
     ) -> Result<()> {
-        self.after = frames.through;
+        self.place.after = frames.through;
         let Some(seat) = viewer else { return Ok(()) };
         frames.asked.iter().try_for_each(|seq| note_shown(room, seat, *seq, turn))
     }

@@ -24,7 +24,7 @@ pub const MAX_BODY_BYTES: usize = 4 << 20;
 /// The most people whom one call invites.
 pub const MAX_INVITEES: usize = 1_000;
 /// How many updates a page holds when no `limit` is given.
-pub(crate) const UPDATES_PER_PAGE: u32 = 50;
+const TASKS_PER_PAGE: u32 = 50;
 
 pub type Name = Text<1, 100>;
 pub type Question = Text<3, 500>;
@@ -260,9 +260,9 @@ requests! {
     }
 
     #[derive(Clone, Serialize)]
-    pub struct Updates {
+    pub struct ListTasks {
         pub limit: Option<Bounded<1, 100>>,
-        /// The `next` of the previous page.
+        /// Where the previous page ended.
         pub before: Option<Place>,
         /// Only decisions that were updated at this time or later.
         pub since: Option<Iso>,
@@ -407,6 +407,12 @@ pub enum Include {
 pub enum WaitFor {
     MyChoice,
     Discussion,
+}
+
+impl ListTasks {
+    pub fn page_size(&self) -> u32 {
+        self.limit.map_or(TASKS_PER_PAGE, Bounded::get)
+    }
 }
 
 /// Where a decision stands for one reader.

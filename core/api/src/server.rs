@@ -217,7 +217,7 @@ impl<S: Storage + 'static> RoomServer<S> {
         match self.explained(reply, Wording::Paths) {
             Ok(Reply::Json(json)) if call.op.mutates() => {
                 let mut last = last.clone();
-                last.progress.learn(call.op, serde_json::from_str(&json)?);
+                last.progress.learn(call.op, RawValue::from_string(json)?);
                 let read =
                     call.reading_task(last.progress.seq(), Dialect::A2a(last.clone().into()));
                 // The act stands, and its reply must arrive, even if the room is now out of reach.
@@ -229,11 +229,13 @@ impl<S: Storage + 'static> RoomServer<S> {
                 Ok(Reply::Json(last.without_task()))
             }
             Err(error) if last.continues_task && error.code != Code::Internal => {
-                let read = call.reading_task(last.progress.seq(), Dialect::Rest);
-                let refusal = match self.handle(&read, &[], inputs) {
-                    Ok(Reply::Json(json)) => {
-                        serde_json::from_str::<Task>(&json)?.check_open().err()
-                    }
+                // Only a caller who may read the task learns that it has ended.
+                let seq = last.progress.seq();
+                let refusal = match self.handle(&call.reading_task(seq, Dialect::Rest), &[], inputs) {
+                    Ok(_) => self.run(inputs, |room, _| {
+                        let open = seq.and_then(|seq| room.decisions().find_open(seq));
+                        Ok(open.is_none().then(Task::ended))
+                    })?,
                     Err(error) if error.code == Code::DecisionNotFound => Some(Task::not_found()),
                     _ => None,
                 };

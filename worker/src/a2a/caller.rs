@@ -4,13 +4,14 @@ use std::rc::Rc;
 
 use quorate_core::{
     api::{
-        HttpRequest,
-        a2a::{ENDPOINT_PATH, Receipt, RpcError, Session, Step, Task},
+        Dialect, HttpRequest,
+        a2a::{ENDPOINT_PATH, RpcError, Session, Step, Task},
     },
     error::{ApiError, Code},
     site::Site,
 };
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 use web_sys::{Request, Response};
 
 use crate::{
@@ -25,11 +26,11 @@ use crate::{
 };
 
 /// REST streams its long replies, while this adapter holds several copies of each.
-const MAX_REPLY_BYTES: usize = Receipt::MAX_BYTES;
+const MAX_REPLY_BYTES: usize = 8 << 20;
 /// The free plan's 50 subrequests, less those for a rate limit and a creation's retry.
 const SUBREQUESTS: u32 = 48;
-/// The most that reading a task takes: its decision and its receipt, and a stream to follow it.
-const CALLS_PER_READ: u32 = 3;
+/// One to read a task, and one for a stream to follow it.
+const CALLS_PER_READ: u32 = 2;
 
 /// Owns what a [`Gateway`] borrows, because a stream outlives the request's handler.
 pub struct Caller {
@@ -68,15 +69,11 @@ impl Caller {
 
     /// `None` if the room has no such decision.
     pub async fn find_task(&mut self) -> Result<Option<Task>, RpcError> {
-        let mut task: Task = match self.call_bounded(Step::task(self.session.progress.seq())).await
-        {
+        let task: Task = match self.call_bounded(Step::task(self.session.progress.seq())).await {
             Err(error) if error.has_code(Code::DecisionNotFound) => return Ok(None),
             found => found?,
         };
-        self.session.progress.settle_on(task.seq());
-        if !task.is_open() {
-            task.receipt = Some(self.receipt(&task).await?);
-        }
+        self.session.progress.settle_on(task.seq);
         Ok(Some(task))
     }
 
@@ -84,32 +81,24 @@ impl Caller {
         self.find_task().await?.ok_or_else(Task::not_found)
     }
 
-    async fn receipt(&mut self, task: &Task) -> Result<Receipt, RpcError> {
-        #[derive(Deserialize)]
-        struct Row {
-            receipt_jws: Receipt,
-        }
-        let row: Option<Row> = json_of(&self.open(Step::receipt(task.seq())).await?).await?;
-        Ok(row.map_or_else(|| task.receipt_elsewhere(&self.site), |row| row.receipt_jws))
-    }
-
-    pub async fn call<T: DeserializeOwned>(&mut self, step: Step) -> Result<T, RpcError> {
+    /// The operation's reply, to be passed on whole.
+    pub async fn call(&mut self, step: Step) -> Result<Box<RawValue>, RpcError> {
         if step.op.mutates() {
             return self.call_bounded(step).await;
         }
-        let too_large = || {
+        let body = self.open(step).await?.body();
+        let Some(bytes) = read_up_to(body, MAX_REPLY_BYTES).await.map_err(fault)? else {
             let why = format!(
                 "the room's reply is over {MAX_REPLY_BYTES} bytes: ask for less, or use REST"
             );
-            Code::InputTooLarge.because(why).into()
+            return Err(Code::InputTooLarge.because(why).into());
         };
-        json_of(&self.open(step).await?).await?.ok_or_else(too_large)
+        Ok(serde_json::from_slice(&bytes).map_err(ApiError::from)?)
     }
 
-    /// For a reply that cannot be large. Reading it whole is much faster than counting a stream.
+    /// For a reply that the room keeps small.
     async fn call_bounded<T: DeserializeOwned>(&mut self, step: Step) -> Result<T, RpcError> {
-        let text = text_of(self.open(step).await?.text()).await?;
-        Ok(serde_json::from_str(&text).map_err(ApiError::from)?)
+        Ok(json_of(&self.open(step).await?).await?)
     }
 
     /// The room's response, if it is a success.
@@ -122,21 +111,18 @@ impl Caller {
         let request =
             &HttpRequest { method: "POST", path: ENDPOINT_PATH, query: "", body: "", headers };
         let gateway = Gateway { deployment, site, request, raw, request_id };
-        let sent = async { gateway.fetch(session.draft(step)?).await };
+        let sent = async { gateway.fetch(session.draft(step)?, Dialect::A2aStep).await };
         let response = sent.await.inspect_err(|error| {
             log::failure(error, request_id, Some(op), session.progress.slug())
         })?;
-        if response.ok() {
-            return Ok(response);
+        match response.ok() {
+            true => Ok(response),
+            false => Err(json_of(&response).await?),
         }
-        let envelope = json_of(&response).await?.unwrap_or_default();
-        Err(RpcError::from_envelope(response.status(), &envelope)
-            .retry_after(response.headers().get("retry-after").ok().flatten()))
     }
 }
 
-/// `None` if it is too large.
-async fn json_of<T: DeserializeOwned>(response: &Response) -> Result<Option<T>, ApiError> {
-    let bytes = read_up_to(response.body(), MAX_REPLY_BYTES).await.map_err(fault)?;
-    Ok(bytes.map(|bytes| serde_json::from_slice(&bytes)).transpose()?)
+/// Reading a body whole is much faster than counting it as a stream.
+async fn json_of<T: DeserializeOwned>(response: &Response) -> Result<T, ApiError> {
+    Ok(serde_json::from_str(&text_of(response.text()).await?)?)
 }

@@ -6,7 +6,7 @@ use js_sys::Uint8Array;
 use quorate_core::{
     api::{
         Op,
-        a2a::{EventReader, RoomEvent, RpcError, Step, Task},
+        a2a::{EventReader, RpcError, Step, Task, TaskEvent},
     },
     error::ApiError,
 };
@@ -44,9 +44,9 @@ impl Follower {
             (self.chunks, self.reader) = (None, EventReader::default());
             return Ok(self.ahead.take().map(|task| self.move_to(task)));
         };
-        self.since = events.last().and_then(RoomEvent::seq).unwrap_or(self.since);
+        self.since = events.last().map_or(self.since, |event| event.seq);
         let own = events.iter().filter(|event| event.is_about(&self.task));
-        let mut updates: Vec<_> = own.map(|it| self.task.status_update(Some(&it.0))).collect();
+        let mut updates: Vec<_> = own.map(|it| self.task.status_update(Some(it))).collect();
         if self.ahead.is_none() && events.iter().any(|event| event.may_change(&self.task)) {
             self.ahead = Some(caller.existing_task().await?);
         }
@@ -68,7 +68,7 @@ impl Follower {
     async fn next_events(
         &mut self,
         caller: &mut Caller,
-    ) -> Result<Option<Vec<RoomEvent>>, RpcError> {
+    ) -> Result<Option<Vec<TaskEvent>>, RpcError> {
         let chunks = match &mut self.chunks {
             Some(chunks) => chunks,
             closed => {
@@ -82,6 +82,6 @@ impl Follower {
         let chunk = chunks.next().await;
         // A stream that breaks, as on a deploy, has only ended early.
         let bytes = chunk.and_then(Result::ok).map(|it| it.unchecked_into::<Uint8Array>().to_vec());
-        Ok(bytes.map(|bytes| self.reader.read(&bytes)))
+        Ok(bytes.map(|bytes| self.reader.read(&bytes)).transpose().map_err(ApiError::from)?)
     }
 }

@@ -9,7 +9,7 @@ use futures_util::{Stream, StreamExt, stream};
 use quorate_core::{
     api::{
         Dialect, MediaType,
-        a2a::{self, LastCall, Listed, Method, Plan, Responder, RpcError, State, Step, Task},
+        a2a::{self, LastCall, Method, Plan, Responder, RpcError, State, Step, Task},
     },
     error::Result,
     ids::Entropy,
@@ -86,7 +86,7 @@ impl Request {
                     return Ok(Reply::FromRoom { step, continues_task });
                 }
                 match self.task_after_acting().await? {
-                    Some(task) if blocks && task.state() == State::Working => {
+                    Some(task) if blocks && task.state == State::Working => {
                         Reply::Blocked(Follower::new(task))
                     }
                     task => Reply::Whole(self.show(task.as_ref())),
@@ -111,10 +111,10 @@ impl Request {
                 self.caller.existing_task().await?.check_cancelable()?;
                 Reply::FromRoom { step, continues_task: false }
             }
-            Method::List(listing) => Reply::Whole(listing.page(&match listing.request() {
-                Some(step) => self.caller.call(step).await?,
-                None => Listed::default(),
-            })),
+            Method::List(listing) => match listing.request() {
+                Some(step) => Reply::FromRoom { step, continues_task: false },
+                None => Reply::Whole(listing.empty_page()),
+            },
         })
     }
 
@@ -166,7 +166,7 @@ impl Request {
     async fn check_open_or_resent(&mut self, proof: Option<Step>) -> Result<(), RpcError> {
         match (self.caller.existing_task().await?.check_open(), proof) {
             (Err(ended), Some(step)) => {
-                self.caller.call::<Value>(step).await.map(drop).or(Err(ended))
+                self.caller.call(step).await.map(drop).or(Err(ended))
             }
             (checked, _) => checked,
         }
@@ -197,7 +197,7 @@ impl Request {
             let (mut request, mut follower) = waiting?;
             let result = match follower.next(&mut request.caller).await {
                 Err(error) => Err(error),
-                _ if follower.task.state() != State::Working => {
+                _ if follower.task.state != State::Working => {
                     Ok(request.show(Some(&follower.task)))
                 }
                 Ok(None) if !request.caller.can_read_again() => Err(follower.task.still_working()),

@@ -4,10 +4,10 @@ use quorate_base::{fields::Bounded, text::quote, time::Iso};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{RpcError, State, Step, Task, TaskId, error::Kind, wire::Edition};
+use super::{RpcError, State, Step, TaskId, error::Kind, wire::Edition};
 use crate::{
     Op,
-    requests::{Place, UPDATES_PER_PAGE, Updates},
+    requests::{ListTasks, Place},
 };
 
 /// A2A's states that no task of a room is ever in.
@@ -33,17 +33,9 @@ pub(super) struct ListParams {
 }
 
 pub struct Listing {
-    request: Updates,
+    request: ListTasks,
     /// There is no index across rooms, so nothing matches a listing that names none.
     can_match: bool,
-}
-
-/// It is read from the reply to [`Listing::request`].
-#[derive(Default, Deserialize)]
-pub struct Listed {
-    decisions: Vec<Task>,
-    total: u32,
-    next: Option<Place>,
 }
 
 impl ListParams {
@@ -52,7 +44,7 @@ impl ListParams {
         let room = given(self.context_id).map(|id| TaskId::parse(&id)).transpose()?;
         let status = self.status.filter(|status| status != "TASK_STATE_UNSPECIFIED");
         let is_unused = status.as_deref().is_some_and(|status| UNUSED_STATES.contains(&status));
-        let request = Updates {
+        let request = ListTasks {
             limit: self.page_size,
             before: given(self.page_token).map(|token| place_in(&token)).transpose()?,
             since: self.status_timestamp_after,
@@ -79,28 +71,11 @@ fn place_in(token: &str) -> Result<Place, RpcError> {
 impl Listing {
     /// `None` if the page is empty whatever any room holds.
     pub fn request(&self) -> Option<Step> {
-        self.can_match.then(|| Step::new(Op::Updates, json!(self.request)))
+        self.can_match.then(|| Step::new(Op::ListTasks, json!(self.request)))
     }
 
-    pub fn page(&self, listed: &Listed) -> Value {
-        let show = |task: &Task| {
-            let mut shown = json!({
-                "id": task.id(),
-                "contextId": task.slug,
-                "status": task.status(),
-                "metadata": { "grp:decision": task.decision.row, "grp:rules": task.rules },
-            });
-            if let Some(members) = shown.as_object_mut().filter(|_| self.request.receipts) {
-                members.insert("artifacts".into(), task.artifacts());
-            }
-            shown
-        };
-        let token = listed.next.map(|(time, rank)| format!("{time}.{rank}"));
-        json!({
-            "tasks": listed.decisions.iter().map(show).collect::<Vec<_>>(),
-            "nextPageToken": token.unwrap_or_default(),
-            "pageSize": self.request.limit.map_or(UPDATES_PER_PAGE, Bounded::get),
-            "totalSize": listed.total,
-        })
+    pub fn empty_page(&self) -> Value {
+        let page_size = self.request.page_size();
+        json!({ "tasks": [], "nextPageToken": "", "pageSize": page_size, "totalSize": 0 })
     }
 }

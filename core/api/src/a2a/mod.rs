@@ -15,14 +15,14 @@ mod session;
 mod step;
 
 pub use card::{CARD_PATH, ENDPOINT_PATH, agent_card};
-pub use events::{EventReader, RoomEvent};
-pub use listing::{Listed, Listing};
+pub use events::EventReader;
+pub use listing::Listing;
 pub use message::Plan;
 pub use rpc::{Method, receive};
 pub use session::Session;
 pub use step::Step;
 
 pub use crate::dialect::a2a::{
-    EXTENSION, LastCall, Progress, Receipt, Responder, RpcError, State, Task, TaskId,
+    EXTENSION, LastCall, Progress, Responder, RpcError, State, Task, TaskEvent, TaskId,
 };
 use crate::dialect::a2a::{error, wire};

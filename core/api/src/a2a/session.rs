@@ -1,7 +1,7 @@
 //! What one request knows as it goes: its credentials, and what it has done.
 
 use quorate_base::{error::Result, ids::TOKEN_PREFIX};
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::{Progress, Step, TaskId, params::Metadata};
 use crate::{Credentials, Draft, HttpRequest, Op, mcp, rest};
@@ -55,7 +55,7 @@ impl Session {
     }
 
     /// Takes in an operation's reply. A new seat becomes the caller's.
-    pub fn learn(&mut self, op: Op, reply: Value) {
+    pub fn learn(&mut self, op: Op, reply: Box<RawValue>) {
         if let Some(token) = self.progress.learn(op, reply).filter(|_| !self.is_mandated()) {
             self.credentials.bearer = Some(token);
         }

@@ -27,10 +27,6 @@ impl Step {
         Self::new(Op::Decision, json!({ "decision": decision }))
     }
 
-    pub fn receipt(seq: u32) -> Self {
-        Self::new(Op::Receipt, json!({ "decision": seq.to_string() }))
-    }
-
     pub fn gives_seat(&self) -> bool {
         matches!(self.op, Op::CreateRoom | Op::Join)
     }

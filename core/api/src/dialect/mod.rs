@@ -18,6 +18,9 @@ pub enum Dialect {
     Rest,
     Mcp(mcp::Responder),
     A2a(Box<a2a::LastCall>),
+    /// A call that an A2A request makes on its way. A decision comes back as an [`a2a::Task`], an
+    /// event as an [`a2a::TaskEvent`], and a refusal as an [`a2a::RpcError`].
+    A2aStep,
 }
 
 /// Whether a hint names a call by its REST path or by its MCP tool.
@@ -31,7 +34,7 @@ impl Dialect {
     /// Wraps one piece of a reply's JSON. The wrapped pieces, in order, are the response's body.
     pub fn frame(&self, piece: String, is_first: bool, is_last: bool) -> String {
         match self {
-            Self::Rest | Self::A2a(_) => piece,
+            Self::Rest | Self::A2a(_) | Self::A2aStep => piece,
             Self::Mcp(responder) => responder.frame(&piece, is_first, is_last),
         }
     }
@@ -53,6 +56,11 @@ impl Dialect {
         let mut response = match self {
             Self::Mcp(responder) => responder.tool_error(&envelope, error.asks_for_sign_in()),
             Self::Rest => HttpResponse::new(error.code.http_status(), MediaType::Json, envelope),
+            Self::A2aStep => {
+                let refusal = serde_json::to_string(&a2a::RpcError::from(error.clone()));
+                let status = error.code.http_status();
+                return HttpResponse::new(status, MediaType::Json, refusal.unwrap_or_default());
+            }
             Self::A2a(last) => {
                 let response = last.failure(error.clone().into());
                 return site.into_iter().fold(response, HttpResponse::with_challenge);

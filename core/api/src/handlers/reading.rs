@@ -13,10 +13,9 @@ use crate::{
         agent_view::{self, SharedParts},
         embed, events, full_state, history, result,
         source::Source,
-        updates,
     },
     replies::Events,
-    reply::{Feed, Reply},
+    reply::{Feed, FeedPlace, Reply},
     requests::{self, ListEvents, Nothing, Page, Read, StreamEvents},
     views::RoomRead,
 };
@@ -102,20 +101,6 @@ impl Context<'_, '_> {
     }
 }
 
-impl Handle<op::Decision, Reply> for Context<'_, '_> {
-    fn handle(&mut self, _: Nothing) -> Handled<op::Decision> {
-        let seq = self.named_decision()?;
-        self.note_shown(seq)?;
-        let presenter = self.presenter();
-        let view = presenter.reader.decision(seq)?;
-        let decision = updates::one_decision(&presenter, &view)?;
-        match &self.call.dialect {
-            Dialect::A2a(last) => self.reply_with_task(decision, last),
-            _ => self.reply(&decision),
-        }
-    }
-}
-
 impl Handle<op::DecisionResult, Reply> for Context<'_, '_> {
     fn handle(&mut self, request: requests::ReadResult) -> Handled<op::DecisionResult> {
         let decisions = self.room.decisions();
@@ -128,12 +113,6 @@ impl Handle<op::DecisionResult, Reply> for Context<'_, '_> {
             .unwrap_or(false)
             .then(|| history::verification(self.room, &self.call.site));
         self.reply_or_stream(&result::result(&decision, keys)?)
-    }
-}
-
-impl Handle<op::Updates, Reply> for Context<'_, '_> {
-    fn handle(&mut self, request: requests::Updates) -> Handled<op::Updates> {
-        self.stream(&updates::updates(&self.presenter(), &request)?)
     }
 }
 
@@ -160,6 +139,8 @@ impl Handle<op::StreamEvents, Reply> for Context<'_, '_> {
     fn handle(&mut self, request: StreamEvents) -> Handled<op::StreamEvents> {
         let last_seen = self.call.target.as_deref().or(request.since_event_id.as_deref());
         let after = events::cursor(last_seen, request.since_seq)?.unwrap_or(0);
-        Ok(ReplyTo::new(Reply::Feed(Feed { credential: self.lasting_credential(), after })))
+        let is_for_task = matches!(self.call.dialect, Dialect::A2aStep);
+        let place = FeedPlace { after, is_for_task };
+        Ok(ReplyTo::new(Reply::Feed(Feed { credential: self.lasting_credential(), place })))
     }
 }

@@ -1,49 +1,44 @@
-//! A decision as the whole response to an A2A request.
+//! One decision, and decisions as A2A's tasks.
 
-use quorate_base::error::Result;
+use serde::Serialize;
 
 use super::context::{Context, Handled};
 use crate::{
-    dialect::a2a::{LastCall, Receipt, Task},
-    json_stream::Deferred,
-    operations::{ReplyTo, op},
-    present::{presenter::Presenter, source::Source},
-    replies::to_json,
+    dialect::Dialect,
+    operations::{Handle, ReplyTo, op},
+    present::tasks,
     reply::{Pages, Reply},
-    views::OneDecision,
+    requests::{ListTasks, Nothing},
 };
 
-impl Context<'_, '_> {
-    pub(super) fn reply_with_task(
-        &self,
-        decision: OneDecision,
-        last: &LastCall,
-    ) -> Handled<op::Decision> {
-        let mut task = Task::of(decision)?;
-        if task.is_open() {
-            return Ok(ReplyTo::new(Reply::Json(to_json(&last.showing(&task), false)?)));
-        }
+impl Handle<op::Decision, Reply> for Context<'_, '_> {
+    fn handle(&mut self, _: Nothing) -> Handled<op::Decision> {
+        let seq = self.named_decision()?;
+        self.note_shown(seq)?;
         let presenter = self.presenter();
-        task.receipt = Some(match fits_in_task(&presenter, task.seq())? {
-            true => {
-                Receipt::Stored(Deferred::text(&Source::Receipt { sequence: task.seq(), part: 0 })?)
-            }
-            false => task.receipt_elsewhere(&self.call.site),
-        });
-        let credential = Some(self.lasting_credential());
-        let pages = Pages::new(&last.showing(&task), false, credential, self.call.wording())?;
-        Ok(ReplyTo::new(pages.into_reply(&presenter)?))
+        let decision = presenter.reader.decision(seq)?;
+        let task = || tasks::task(&presenter, &decision, Some(&self.call.site));
+        match &self.call.dialect {
+            Dialect::A2a(last) => self.reply_over_a2a(&last.showing(&task()?)),
+            Dialect::A2aStep => self.reply_over_a2a(&task()?),
+            _ => self.reply(&tasks::one_decision(&presenter, &decision)?),
+        }
     }
 }
 
-fn fits_in_task(presenter: &Presenter, sequence: u32) -> Result<bool> {
-    let (mut bytes, mut part) = (0, 0);
-    while bytes <= Receipt::MAX_BYTES {
-        let (text, continues) = presenter.reader.receipt_part(sequence, part)?;
-        (bytes, part) = (bytes + text.len(), part + 1);
-        if !continues {
-            break;
+impl Handle<op::ListTasks, Reply> for Context<'_, '_> {
+    fn handle(&mut self, request: ListTasks) -> Handled<op::ListTasks> {
+        let page = tasks::page(&self.presenter(), &request, &self.call.site)?;
+        match &self.call.dialect {
+            Dialect::A2a(last) => self.reply_over_a2a(&last.listing(&page)),
+            _ => self.stream(&page),
         }
     }
-    Ok(bytes <= Receipt::MAX_BYTES)
+}
+
+impl Context<'_, '_> {
+    fn reply_over_a2a<O>(&self, reply: &impl Serialize) -> Handled<O> {
+        let pages = Pages::new(reply, false, Some(self.lasting_credential()), self.call.wording())?;
+        Ok(ReplyTo::new(pages.into_reply(&self.presenter())?))
+    }
 }

@@ -17,7 +17,7 @@ use super::{
     history, members, overview,
     presenter::Presenter,
     source::{SeatList, Source},
-    updates,
+    tasks,
 };
 use crate::{
     grp_cli,
@@ -115,10 +115,11 @@ impl Filler {
                 }
                 Some(Source::Decisions { seqs, snapshots })
             }
-            Source::Updates { mut seqs, receipts } => {
+            Source::Tasks { mut seqs, site } => {
                 let Some(seq) = seqs.pop() else { return Ok(None) };
-                out.item(&updates::row(presenter, &reader.decision(seq)?, receipts)?)?;
-                Some(Source::Updates { seqs, receipts })
+                let task = tasks::task(presenter, &reader.decision(seq)?, site.as_ref())?;
+                out.item(&task.listed(site.is_some()))?;
+                Some(Source::Tasks { seqs, site })
             }
             Source::Chain { mut places, with_pages } => {
                 let Some(place) = places.next() else { return Ok(None) };

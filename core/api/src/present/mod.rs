@@ -19,4 +19,4 @@ pub mod refusals;
 pub mod result;
 pub mod rules;
 pub mod source;
-pub mod updates;
+pub mod tasks;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use quorate_base::site::Site;
 use quorate_room::{InviteIx, SeatIx};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -31,10 +32,10 @@ pub enum Source {
         seqs: Range<u32>,
         snapshots: Vec<(u32, Box<RawValue>)>,
     },
-    /// These decisions, from the last to the first.
-    Updates {
+    /// These decisions, from the last to the first. With a site, they have their receipts.
+    Tasks {
         seqs: Vec<u32>,
-        receipts: bool,
+        site: Option<Site>,
     },
     /// Sealed decisions by their place in the chain, each with its receipt.
     Chain {

@@ -10,7 +10,7 @@ mod member;
 mod overview;
 mod result;
 mod state;
-mod updates;
+mod tasks;
 
 pub use agent::*;
 pub use changes::*;
@@ -22,7 +22,7 @@ pub use member::*;
 pub use overview::*;
 pub use result::*;
 pub use state::*;
-pub use updates::*;
+pub use tasks::*;
 
 crate::wire::wire_types! {
     #[serde(untagged)]

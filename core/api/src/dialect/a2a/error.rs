@@ -1,12 +1,12 @@
 //! JSON-RPC errors, which carry a room's refusal whole.
 
 use quorate_base::error::{ApiError, Code};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::jsonrpc;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[repr(i32)]
 pub(crate) enum Kind {
     Parse = jsonrpc::PARSE_ERROR,
@@ -46,7 +46,7 @@ impl Kind {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct RpcError {
     kind: Kind,
     /// The HTTP status, which is where A2A clients look for a refused credential.
@@ -57,34 +57,8 @@ pub struct RpcError {
 }
 
 impl RpcError {
-    /// From a room's refusal, as REST would send it.
-    pub fn from_envelope(status: u16, envelope: &Value) -> Self {
-        #[derive(Default, Deserialize)]
-        struct Body {
-            code: String,
-            message: String,
-            hint: Option<String>,
-        }
-        let body = envelope.get("error").and_then(|body| Body::deserialize(body).ok());
-        let Body { code, message, hint } = body.unwrap_or_default();
-        let is = |known: Code| known.name() == code;
-        let kind = match status {
-            _ if is(Code::RoomNotFound) || is(Code::DecisionNotFound) => Kind::TaskNotFound,
-            _ if is(Code::InputInvalid) || is(Code::InvalidOption) => Kind::InvalidParams,
-            500.. => Kind::Internal,
-            _ => Kind::Refused,
-        };
-        let status = if matches!(status, 401 | 403 | 429 | 500..) { status } else { 200 };
-        let error = kind.because(message).with_status(status).with("grp:code", code);
-        hint.into_iter().fold(error, |error, hint| error.with("grp:hint", hint))
-    }
-
     pub fn has_code(&self, code: Code) -> bool {
         self.info.get("grp:code").is_some_and(|own| own == code.name())
-    }
-
-    pub fn retry_after(self, seconds: Option<impl ToString>) -> Self {
-        seconds.into_iter().fold(self, |error, it| error.with(RETRY_AFTER, it.to_string()))
     }
 
     pub(crate) fn with_status(self, status: u16) -> Self {
@@ -129,7 +103,20 @@ pub(crate) const RETRY_AFTER: &str = "grp:retry_after";
 
 impl From<ApiError> for RpcError {
     fn from(error: ApiError) -> Self {
-        Self::from_envelope(error.code.http_status(), &json!(error.envelope("")))
-            .retry_after(error.retry_after)
+        let status = error.code.http_status();
+        let kind = match error.code {
+            Code::RoomNotFound | Code::DecisionNotFound => Kind::TaskNotFound,
+            Code::InputInvalid | Code::InputTooLarge | Code::InvalidOption => Kind::InvalidParams,
+            _ if status >= 500 => Kind::Internal,
+            _ => Kind::Refused,
+        };
+        let status = if matches!(status, 401 | 403 | 429 | 500..) { status } else { 200 };
+        let info = [
+            ("grp:code", Some(error.code.name().to_owned())),
+            ("grp:hint", error.hint.clone()),
+            (RETRY_AFTER, error.retry_after.map(|seconds| seconds.to_string())),
+        ];
+        let info = info.into_iter().filter_map(|(name, value)| Some((name.into(), value?.into())));
+        Self { kind, status, message: error.message.clone(), info: info.collect() }
     }
 }

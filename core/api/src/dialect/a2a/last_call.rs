@@ -6,6 +6,7 @@ use super::{Progress, Responder, RpcError, Task};
 use crate::{
     http::HttpResponse,
     jsonrpc::{self, Success},
+    views::TaskPage,
 };
 
 /// What a room needs to write the whole response to a request, once it has answered this call.
@@ -22,6 +23,10 @@ impl LastCall {
     /// The response's body.
     pub(crate) fn showing<'a>(&'a self, task: &'a Task) -> impl Serialize + 'a {
         Success::new(&self.responder.id, self.responder.result(task, &self.progress))
+    }
+
+    pub(crate) fn listing<'a>(&'a self, page: &'a TaskPage) -> impl Serialize + 'a {
+        Success::new(&self.responder.id, page)
     }
 
     /// The body when there is no task to show.

@@ -1,7 +1,7 @@
 //! What one request has done so far.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, from_str, value::RawValue};
 
 use super::{RpcError, TaskId};
 use crate::operations::Op;
@@ -18,7 +18,31 @@ pub struct Progress {
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub(crate) issued: Map<String, Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(crate) replies: Vec<Value>,
+    pub(crate) replies: Vec<Box<RawValue>>,
+}
+
+// An act that is sent again is not performed again, and the room then has only its reply's text.
+// So what later steps depend on is taken from there, by these types.
+
+#[derive(Deserialize)]
+struct Created {
+    slug: String,
+    creator_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Joined {
+    participant_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct About<Decision> {
+    decision: Decision,
+}
+
+#[derive(Deserialize)]
+struct Numbered {
+    seq: u32,
 }
 
 impl Progress {
@@ -43,19 +67,23 @@ impl Progress {
 
     /// Takes in an operation's reply. A decision that it is about becomes the task. Returns the
     /// token of a seat that it gave.
-    pub(crate) fn learn(&mut self, op: Op, reply: Value) -> Option<String> {
-        let text = |name: &str| reply.get(name).and_then(Value::as_str).map(str::to_owned);
-        let number = |value: Option<&Value>| u32::try_from(value?.as_u64()?).ok();
-        let mut seat = None;
+    pub(crate) fn learn(&mut self, op: Op, reply: Box<RawValue>) -> Option<String> {
+        let (text, mut seat) = (reply.get(), None);
         match (op, &mut self.task) {
             (Op::CreateRoom, task) => {
-                *task = text("slug").map(|slug| TaskId { slug, seq: None });
-                seat = Some("grp:creator_token").zip(text("creator_token"));
+                let Created { slug, creator_token } = from_str(text).ok()?;
+                *task = Some(TaskId { slug, seq: None });
+                seat = Some("grp:creator_token").zip(creator_token);
             }
-            (Op::Join, _) => seat = Some("grp:join_token").zip(text("participant_token")),
-            (Op::Choose | Op::Abstain, Some(task)) => task.seq = number(reply.get("decision")),
+            (Op::Join, _) => {
+                let joined = from_str::<Joined>(text).ok();
+                seat = Some("grp:join_token").zip(joined.and_then(|it| it.participant_token));
+            }
+            (Op::Choose | Op::Abstain, Some(task)) => {
+                task.seq = from_str::<About<u32>>(text).ok().map(|it| it.decision);
+            }
             (Op::Ask | Op::StartChoosing | Op::Cancel, Some(task)) => {
-                task.seq = number(reply.pointer("/decision/seq"));
+                task.seq = from_str::<About<Numbered>>(text).ok().map(|it| it.decision.seq);
             }
             _ => {}
         }

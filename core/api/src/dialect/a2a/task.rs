@@ -4,7 +4,7 @@ use std::fmt;
 
 use quorate_base::{error, ids, site::Site, text::quote, time::Iso};
 use quorate_room::Resolution;
-use serde::{Deserialize, Deserializer, Serialize, de::Error};
+use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::{RpcError, error::Kind};
@@ -44,35 +44,9 @@ impl fmt::Display for TaskId {
     }
 }
 
-/// A decision's summary, which is passed on whole, and the few members that its task depends on.
-pub(crate) struct Decision {
-    pub row: Box<RawValue>,
-    pub facts: Facts,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct Facts {
-    pub id: String,
-    seq: u32,
-    agreement: bool,
-    resolved_outcome: Option<Resolution>,
-    summary: Option<String>,
-    pub receipt_hash: Option<String>,
-}
-
-impl<'de> Deserialize<'de> for Decision {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let row = Box::<RawValue>::deserialize(deserializer)?;
-        Ok(Self { facts: serde_json::from_str(row.get()).map_err(D::Error::custom)?, row })
-    }
-}
-
 #[derive(Serialize, Deserialize)]
-#[serde(untagged, from = "String")]
-pub enum Receipt {
-    Signed(String),
-    /// Written from the room's storage as the response is sent.
-    Stored(Deferred<String>),
+pub(crate) enum Receipt {
+    Signed(Jws),
     /// Too large to pass through. The URL has it.
     Elsewhere(String),
 }
@@ -80,75 +54,73 @@ pub enum Receipt {
 impl Receipt {
     /// A client holds a task whole, and so does the Worker while it follows one.
     pub const MAX_BYTES: usize = 8 << 20;
-}
 
-impl From<String> for Receipt {
-    fn from(jws: String) -> Self {
-        Self::Signed(jws)
+    pub fn elsewhere(site: &Site, slug: &str, seq: u32) -> Self {
+        Self::Elsewhere(site.url(&format!("{BASE_PATH}/{slug}/decisions/{seq}/receipt")))
     }
 }
 
-/// It is read from the reply to `read_decision`, or from a row of a listing.
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Jws {
+    Whole(String),
+    /// Written from the room's storage as the response is sent.
+    #[serde(skip_deserializing)]
+    Stored(Deferred<String>),
+}
+
+/// The room makes it, and either shows it or hands it to the Worker.
+#[derive(Serialize, Deserialize)]
 pub struct Task {
     pub(crate) slug: String,
-    pub(crate) decision: Decision,
+    pub seq: u32,
+    pub state: State,
+    pub(crate) is_agreement: bool,
+    /// The result, in a sentence.
+    summary: Option<String>,
+    /// The decision and its rules as REST shows them, which are passed on whole.
+    pub(crate) decision: Box<RawValue>,
     pub(crate) rules: Box<RawValue>,
-    needs_you: bool,
     pub(crate) updated_at: Iso,
     /// The room's last event when the task was read.
     pub current_through: u64,
-    #[serde(rename = "receipt_jws")]
-    pub receipt: Option<Receipt>,
+    pub(crate) receipt_hash: Option<String>,
+    pub(crate) receipt: Option<Receipt>,
 }
 
 impl Task {
-    /// Without its receipt.
-    pub(crate) fn of(view: OneDecision) -> error::Result<Self> {
-        let (row, summary) = (to_raw_value(&view.decision)?, view.decision);
-        let facts = Facts {
-            id: summary.id.to_owned(),
-            seq: summary.seq,
-            agreement: summary.agreement,
-            resolved_outcome: summary.resolved_outcome,
-            summary: summary.summary.map(Into::into),
-            receipt_hash: summary.receipt_hash,
-        };
+    pub(crate) fn new(view: OneDecision, receipt: Option<Receipt>) -> error::Result<Self> {
         Ok(Self {
             slug: view.slug.to_owned(),
-            decision: Decision { row, facts },
+            seq: view.decision.seq,
+            state: match view.decision.resolved_outcome {
+                Some(Resolution::Canceled) => State::Canceled,
+                Some(_) => State::Completed,
+                None if view.needs_you => State::InputRequired,
+                None => State::Working,
+            },
+            is_agreement: view.decision.agreement,
+            decision: to_raw_value(&view.decision)?,
             rules: to_raw_value(&view.rules)?,
-            needs_you: view.needs_you,
+            summary: view.decision.summary.map(Into::into),
             updated_at: view.updated_at,
             current_through: view.current_through,
-            receipt: None,
+            receipt_hash: view.decision.receipt_hash,
+            receipt,
         })
     }
 
-    pub fn receipt_elsewhere(&self, site: &Site) -> Receipt {
-        let path = format!("{BASE_PATH}/{}/decisions/{}/receipt", self.slug, self.seq());
-        Receipt::Elsewhere(site.url(&path))
-    }
-
-    pub fn seq(&self) -> u32 {
-        self.decision.facts.seq
-    }
-
-    pub fn state(&self) -> State {
-        match self.decision.facts.resolved_outcome {
-            Some(Resolution::Canceled) => State::Canceled,
-            Some(_) => State::Completed,
-            None if self.needs_you => State::InputRequired,
-            None => State::Working,
-        }
-    }
-
     pub fn is_open(&self) -> bool {
-        self.decision.facts.resolved_outcome.is_none()
+        matches!(self.state, State::Working | State::InputRequired)
     }
 
     pub fn not_found() -> RpcError {
         Kind::TaskNotFound.because("the room has no such decision")
+    }
+
+    pub(crate) fn ended() -> RpcError {
+        Kind::Unsupported
+            .because("this task has ended: read it with GetTask, or address the room by contextId")
     }
 
     /// For a blocking send that cannot wait any longer, and must not return a working task.
@@ -159,8 +131,7 @@ impl Task {
     }
 
     pub fn check_open(&self) -> Result<(), RpcError> {
-        let why = "this task has ended: read it with GetTask, or address the room by contextId";
-        self.is_open().then_some(()).ok_or_else(|| Kind::Unsupported.because(why))
+        self.is_open().then_some(()).ok_or_else(Self::ended)
     }
 
     pub fn check_cancelable(&self) -> Result<(), RpcError> {
@@ -169,27 +140,23 @@ impl Task {
     }
 
     pub fn differs_from(&self, earlier: &Self) -> bool {
-        self.state() != earlier.state() || self.decision.row.get() != earlier.decision.row.get()
+        self.state != earlier.state || self.decision.get() != earlier.decision.get()
     }
 
     pub(crate) fn id(&self) -> String {
-        TaskId { slug: self.slug.clone(), seq: Some(self.seq()) }.to_string()
+        TaskId { slug: self.slug.clone(), seq: Some(self.seq) }.to_string()
     }
 
     /// Whether someone's response can change what the caller owes.
     pub(crate) fn turns_on_responses(&self) -> bool {
-        self.needs_you || self.is_agreement()
-    }
-
-    pub(crate) fn is_agreement(&self) -> bool {
-        self.decision.facts.agreement
+        self.state == State::InputRequired || self.is_agreement
     }
 
     pub(crate) fn headline(&self) -> &str {
-        match self.state() {
+        match self.state {
             State::Working => "The decision is open, and needs no choice from you now.",
             State::InputRequired => "The decision awaits your choice.",
-            _ => self.decision.facts.summary.as_deref().unwrap_or("The decision has sealed."),
+            _ => self.summary.as_deref().unwrap_or("The decision has sealed."),
         }
     }
 }

@@ -1,10 +1,12 @@
 //! Responses, with their tasks, messages and updates as each edition writes them.
 
+use std::collections::BTreeMap;
+
 use quorate_base::time::Iso;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json, value::RawValue};
 
-use super::{Progress, Receipt, RpcError, State, Task, error::RETRY_AFTER};
+use super::{Jws, Progress, Receipt, RpcError, State, Task, TaskEvent, error::RETRY_AFTER};
 use crate::{
     http::{Header, HttpRequest, HttpResponse, MediaType},
     jsonrpc::{self, Id},
@@ -65,8 +67,8 @@ struct Part<'a> {
 enum Content<'a> {
     Text(&'a str),
     #[serde(rename = "text")]
-    Receipt(&'a Receipt),
-    Data(&'a Value),
+    Receipt(&'a Jws),
+    Data(&'a RawValue),
     Url(&'a str),
 }
 
@@ -108,6 +110,17 @@ struct ShownTask<'a> {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ListedTask<'a> {
+    id: String,
+    context_id: &'a str,
+    status: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    artifacts: Option<Vec<Artifact<'a>>>,
+    metadata: BTreeMap<&'static str, &'a RawValue>,
+}
+
+#[derive(Serialize)]
 struct Status<'a> {
     state: &'static str,
     timestamp: Iso,
@@ -134,19 +147,19 @@ enum TaskResult<'a> {
 }
 
 impl Task {
-    pub(crate) fn status(&self) -> Value {
-        json!({ "state": Edition::Current.state(self.state()), "timestamp": self.updated_at })
+    fn status(&self) -> Value {
+        json!({ "state": Edition::Current.state(self.state), "timestamp": self.updated_at })
     }
 
     /// With the event that it reports, or else with the decision as it now stands.
-    pub fn status_update(&self, event: Option<&Value>) -> Value {
+    pub fn status_update(&self, event: Option<&TaskEvent>) -> Value {
         json!({ "statusUpdate": {
             "taskId": self.id(),
             "contextId": self.slug,
             "status": self.status(),
             "metadata": match event {
-                Some(event) => json!({ "grp:event": event }),
-                None => json!({ "grp:decision": self.decision.row }),
+                Some(event) => json!({ "grp:event": event.shown }),
+                None => json!({ "grp:decision": self.decision }),
             },
         } })
     }
@@ -160,17 +173,24 @@ impl Task {
         } }))
     }
 
-    pub(crate) fn artifacts(&self) -> Value {
-        json!(Vec::from_iter(self.artifact(Edition::Current)))
+    /// As a row of a listing.
+    pub(crate) fn listed(&self, with_artifacts: bool) -> impl Serialize {
+        ListedTask {
+            id: self.id(),
+            context_id: &self.slug,
+            status: self.status(),
+            artifacts: with_artifacts.then(|| Vec::from_iter(self.artifact(Edition::Current))),
+            metadata: BTreeMap::from([("grp:decision", &*self.decision), ("grp:rules", &self.rules)]),
+        }
     }
 
     /// The receipt travels as text, which no client re-encodes.
     fn artifact(&self, edition: Edition) -> Option<Artifact<'_>> {
         let (content, mime_type) = match self.receipt.as_ref()? {
             Receipt::Elsewhere(url) => (Content::Url(url), "application/json"),
-            receipt => (Content::Receipt(receipt), RECEIPT_TYPE),
+            Receipt::Signed(jws) => (Content::Receipt(jws), RECEIPT_TYPE),
         };
-        let (id, name) = (self.decision.facts.receipt_hash.as_deref(), "GRP Receipt");
+        let (id, name) = (self.receipt_hash.as_deref(), "GRP Receipt");
         let parts = [edition.part(content, Some(mime_type))];
         Some(match edition {
             Edition::Current => {
@@ -248,7 +268,7 @@ impl Responder {
             },
             context_id: &task.slug,
             status: Status {
-                state: self.edition.state(task.state()),
+                state: self.edition.state(task.state),
                 timestamp: task.updated_at,
                 message: self.message(task.headline(), progress),
             },
@@ -256,7 +276,7 @@ impl Responder {
             metadata: Metadata {
                 issued: &progress.issued,
                 decision_id: task.id(),
-                decision: &task.decision.row,
+                decision: &task.decision,
                 rules: &task.rules,
             },
         };
@@ -282,7 +302,7 @@ impl Responder {
     /// A sentence, and then each operation's reply as REST gives it.
     fn message<'a>(&'a self, text: &'a str, progress: &'a Progress) -> Message<'a> {
         let contents =
-            [Content::Text(text)].into_iter().chain(progress.replies.iter().map(Content::Data));
+            [Content::Text(text)].into_iter().chain(progress.replies.iter().map(|it| Content::Data(it)));
         Message {
             message_id: &self.message_id,
             context_id: progress.slug(),

@@ -1,4 +1,4 @@
-//! One decision as its reader sees it, and a room's decisions in the order of their last update.
+//! One decision as its reader sees it, and a room's decisions as tasks, by their last update.
 //!
 //! The chain is already in that order, so a page is found by bisection and merged with the few
 //! decisions that are open.
@@ -7,6 +7,7 @@ use std::{cmp::Reverse, ops::Range};
 
 use quorate_base::{
     error::{Result, invalid},
+    site::Site,
     time::Instant,
 };
 use quorate_receipt::Salt;
@@ -19,11 +20,14 @@ use super::{
     source::Source,
 };
 use crate::{
+    dialect::a2a::{Jws, Receipt, Task},
     json_stream::Deferred,
-    requests::{self, DecisionState, Place},
-    views::{OneDecision, Updated, Updates},
+    requests::{DecisionState, ListTasks, Place},
+    views::{OneDecision, TaskPage},
 };
 
+/// Up to here, escaping a receipt costs less than reading it a second time.
+const WHOLE_RECEIPT_BYTES: usize = 32 << 10;
 /// Telling completed decisions from canceled ones means reading each.
 const MOST_FILTERED: usize = 1_000;
 /// Within one millisecond, open decisions rank above every place in the chain.
@@ -60,24 +64,35 @@ fn updated_at(presenter: &Presenter, decision: &DecisionView) -> Result<Instant>
     })
 }
 
-pub fn row<'a>(
-    presenter: &Presenter<'a>,
-    decision: &'a DecisionView,
-    with_receipt: bool,
-) -> Result<Updated<'a>> {
-    let receipt = Source::Receipt { sequence: decision.seq, part: 0 };
-    let has_receipt = with_receipt && decision.sealed().is_some();
-    Ok(Updated {
-        decision: one_decision(presenter, decision)?,
-        receipt_jws: has_receipt.then(|| Deferred::text(&receipt)).transpose()?,
-    })
+/// `site` is where a receipt can be had that is too large to show. Without it, none is shown.
+pub fn task(presenter: &Presenter, decision: &DecisionView, site: Option<&Site>) -> Result<Task> {
+    let site = site.filter(|_| decision.sealed().is_some());
+    let receipt = site.map(|site| receipt(presenter, decision.seq, site)).transpose()?;
+    Task::new(one_decision(presenter, decision)?, receipt)
+}
+
+fn receipt(presenter: &Presenter, sequence: u32, site: &Site) -> Result<Receipt> {
+    let (first, mut continues) = presenter.reader.receipt_part(sequence, 0)?;
+    if !continues && first.len() <= WHOLE_RECEIPT_BYTES {
+        return Ok(Receipt::Signed(Jws::Whole(first)));
+    }
+    let (mut bytes, mut part) = (first.len(), 0);
+    while continues && bytes <= Receipt::MAX_BYTES {
+        part += 1;
+        let next = presenter.reader.receipt_part(sequence, part)?;
+        (bytes, continues) = (bytes + next.0.len(), next.1);
+    }
+    if bytes > Receipt::MAX_BYTES {
+        return Ok(Receipt::elsewhere(site, presenter.slug(), sequence));
+    }
+    Ok(Receipt::Signed(Jws::Stored(Deferred::text(&Source::Receipt { sequence, part: 0 })?)))
 }
 
 /// A decision's place in the order, and its number.
 type Entry = (Place, u32);
 
-pub fn updates<'a>(presenter: &Presenter<'a>, request: &requests::Updates) -> Result<Updates<'a>> {
-    let limit = request.limit.map_or(requests::UPDATES_PER_PAGE, |it| it.get()) as usize;
+pub fn page(presenter: &Presenter, request: &ListTasks, site: &Site) -> Result<TaskPage> {
+    let limit = request.page_size() as usize;
     let since = (request.since.map_or(i64::MIN, |it| it.0.0), 0);
     let wanted = since..request.before.unwrap_or((i64::MAX, 0));
 
@@ -92,8 +107,13 @@ pub fn updates<'a>(presenter: &Presenter<'a>, request: &requests::Updates) -> Re
     found.sort_by_key(|entry| Reverse(*entry));
     let next = found.get(limit - 1).filter(|_| found.len() > limit).map(|(place, _)| *place);
     let seqs = found.iter().take(limit).rev().map(|(_, seq)| *seq).collect();
-    let decisions = Deferred::list(&Source::Updates { seqs, receipts: request.receipts })?;
-    Ok(Updates { decisions, total, next })
+    let site = request.receipts.then(|| site.clone());
+    Ok(TaskPage {
+        tasks: Deferred::list(&Source::Tasks { seqs, site })?,
+        next_page_token: next.map(|(time, rank)| format!("{time}.{rank}")).unwrap_or_default(),
+        page_size: request.page_size(),
+        total_size: total,
+    })
 }
 
 fn open_entries(presenter: &Presenter, state: Option<DecisionState>) -> Result<Vec<Entry>> {
