@@ -5,10 +5,11 @@ use quorate_tally::{Quantity, RuleSet};
 
 use crate::{
     decisions::OpenDecision,
+    disclosure::policy,
     refusal::RulesRefusal,
     room::Room,
     stored::{DecisionRules, Roll, Settings, Terms, Weights, WrittenRules},
-    vocabulary::{ChoiceVisibility, MAX_BALLOT_DAYS},
+    vocabulary::MAX_BALLOT_DAYS,
 };
 
 /// The rules and terms of a decision under `written`. GRP's settings fill in what that leaves out.
@@ -27,11 +28,9 @@ pub fn resolve(
     };
     let of_room = Terms::from(settings);
     let choice_visibility = written.choice_visibility.unwrap_or(of_room.choice_visibility);
-    match choice_visibility {
-        ChoiceVisibility::Anonymous if rules.signed => Err(RulesRefusal::AnonymousAndSigned),
-        ChoiceVisibility::Anonymous if of_room.early_close => Err(RulesRefusal::AnonymousAndEarly),
-        _ => Ok((rules, Terms { quorum: None, choice_visibility, ..of_room })),
-    }
+    let terms = Terms { quorum: None, choice_visibility, ..of_room };
+    policy::check_rules(terms, rules.signed)?;
+    Ok((rules, terms))
 }
 
 pub fn check_closing_time(
@@ -66,12 +65,7 @@ pub fn draw_roll(room: &Room, decision: &OpenDecision) -> Result<Option<Roll>, R
     if size.voters == 0 {
         return Err(RulesRefusal::EmptyRoll);
     }
-    // A decision with rules keeps its terms, and a roll its weights, so no later act can undo this.
-    let visibility = decision.terms().choice_visibility;
-    let is_secret = matches!(visibility, ChoiceVisibility::Never | ChoiceVisibility::Anonymous);
-    if is_secret && roll.weights().min() != roll.weights().max() {
-        return Err(RulesRefusal::SecretAndWeighted);
-    }
+    policy::check_roll(decision, &roll)?;
     if agenda.slate.is_empty() {
         return Err(RulesRefusal::NoOptions);
     }

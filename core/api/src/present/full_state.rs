@@ -7,7 +7,7 @@ use quorate_base::{
     error::{ApiError, Result},
     text::json_len,
 };
-use quorate_room::{ChoiceVisibility, DecisionView, SeatIx, ShownResponse, ShownResponseKind};
+use quorate_room::{shows_choices_as_cast, DecisionView, SeatIx, ShownResponse, ShownResponseKind};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::{
@@ -61,7 +61,7 @@ pub fn full_state<'a>(
         active_decision_id: room.decisions().open().first().map(|it| it.agenda().id.as_str()),
         concluded_at: conclusion.map(|conclusion| conclusion.at.iso()),
         closing_statement: conclusion.and_then(|conclusion| conclusion.statement.as_deref()),
-        votes_visible_during: room.current_terms().choice_visibility == ChoiceVisibility::Live,
+        votes_visible_during: shows_choices_as_cast(room.current_terms()),
         current_through: room.last_seq(),
         participants: Deferred::list(&Source::Seats(
             SeatList::Participants,

@@ -15,7 +15,7 @@ use crate::{
     sealing,
     stored::{Agenda, EventKind, Evidence, Response, ResponseKind},
     turn::Turn,
-    vocabulary::{ChoiceVisibility, SeatIx, Stage},
+    vocabulary::{SeatIx, Stage},
 };
 
 /// How often a voter can still revise in a room that has used up its storage, so that filling a
@@ -206,7 +206,7 @@ fn track(
     sent: Option<&str>,
     turn: &mut Turn,
 ) -> Result<Result<Option<(String, Digest)>, ResponseDefect>> {
-    let is_anonymous = decision.terms().choice_visibility == ChoiceVisibility::Anonymous;
+    let is_anonymous = policy::tracks_ballots(decision);
     let tracker = match sent {
         None if !is_anonymous => return Ok(Ok(None)),
         Some(_) if !is_anonymous => return Ok(Err(ResponseDefect::TrackerIsNeedless)),

@@ -4,7 +4,8 @@ use quorate_receipt::draft::Disclosure;
 
 use crate::{
     decisions::OpenDecision,
-    stored::{Response, Seat},
+    refusal::RulesRefusal,
+    stored::{Response, Roll, Seat, Terms},
     vocabulary::{ChoiceVisibility, SeatIx, Stage},
 };
 
@@ -39,8 +40,36 @@ pub fn in_receipt(decision: &OpenDecision) -> Disclosure {
     }
 }
 
+pub fn shows_choices_as_cast(terms: Terms) -> bool {
+    shown(terms.choice_visibility, false) == Shown::All
+}
+
 fn is_hidden(decision: &OpenDecision) -> bool {
-    shown(decision.terms().choice_visibility, false) == Shown::Nothing
+    !shows_choices_as_cast(decision.terms())
+}
+
+/// Whether each ballot has a tracker, by which only its voter can find it in the receipt.
+pub fn tracks_ballots(decision: &OpenDecision) -> bool {
+    in_receipt(decision) == Disclosure::Anonymous
+}
+
+/// A signature, or the moment of an early close, would tell whose an anonymous ballot is.
+pub fn check_rules(terms: Terms, is_signed: bool) -> Result<(), RulesRefusal> {
+    match terms.choice_visibility {
+        ChoiceVisibility::Anonymous if is_signed => Err(RulesRefusal::AnonymousAndSigned),
+        ChoiceVisibility::Anonymous if terms.early_close => Err(RulesRefusal::AnonymousAndEarly),
+        _ => Ok(()),
+    }
+}
+
+/// Totals of unequal weights would tell who chose what. A decision with rules keeps its terms, and
+/// a roll its weights, so no later act can undo this check.
+pub fn check_roll(decision: &OpenDecision, roll: &Roll) -> Result<(), RulesRefusal> {
+    let is_secret = in_receipt(decision) != Disclosure::Attributed;
+    match is_secret && roll.weights().min() != roll.weights().max() {
+        true => Err(RulesRefusal::SecretAndWeighted),
+        false => Ok(()),
+    }
 }
 
 /// Whether the decision is waiting on this seat in particular. One that has responded owes nothing,
