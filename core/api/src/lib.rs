@@ -13,7 +13,6 @@ mod call;
 mod config;
 mod dialect;
 mod discovery;
-mod grp_cli;
 mod handlers;
 mod http;
 mod json_stream;

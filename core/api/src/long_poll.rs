@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use quorate_base::{
+use quorate_base::{grp_cli, 
     error::{ApiError, Result},
     text::json_len,
     time::Instant,
@@ -16,7 +16,6 @@ use quorate_room::{
 
 use crate::{
     dialect::Wording,
-    grp_cli,
     present::{
         decisions::{self, Detail},
         events,

@@ -6,6 +6,7 @@ mod adapter;
 pub mod digest;
 pub mod error;
 pub mod fields;
+pub mod grp_cli;
 pub mod ids;
 pub mod site;
 pub mod text;

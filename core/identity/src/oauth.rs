@@ -1,7 +1,7 @@
 //! Access tokens, which carry a mandate's authority for a short time and only to this host (RFC 8707).
 //! A client that can only set `Authorization` exchanges its mandate for one (RFC 8693).
 
-use quorate_base::{
+use quorate_base::{grp_cli, 
     error::{ApiError, Code, Result},
     site::Site,
     text::quote,
@@ -207,9 +207,8 @@ fn narrow(granted: &[Action], asked: &str) -> Result<Vec<Action>, OAuthError> {
         let action = scope.strip_prefix("grp:").and_then(Action::named);
         match (scope, action.filter(|action| granted.contains(action))) {
             (_, Some(action)) => wanted.push(action),
-            // The two scopes that GRP's CLI asks for.
-            ("decision:read", _) => {}
-            ("decision:write", _) => wanted.extend(granted),
+            (grp_cli::READ_SCOPE, _) => {}
+            (grp_cli::WRITE_SCOPE, _) => wanted.extend(granted),
             _ => {
                 let why = format!(
                     "the mandate does not grant {}; it grants: {}",

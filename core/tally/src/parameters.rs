@@ -1,5 +1,6 @@
 //! The settings of a count, as a receipt signs them.
 
+use quorate_base::grp_cli;
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
@@ -80,8 +81,7 @@ impl Parameters {
         let either = |first: bool, a: &str, b: &str| if first { a } else { b }.to_owned();
         Self {
             quorum: Some(quorum),
-            // GRP's CLI rejects an agreement that has no options, and with it the room's chain.
-            agreement: (method.is_agreement() && !slate.is_empty()).then_some(true),
+            agreement: grp_cli::agreement_marker(method.is_agreement(), slate.len()),
             ballot_mode: threshold
                 .map(|_| either(shape == Shape::Single, "single_choice", "approval")),
             pass_threshold: threshold.map(|threshold| threshold.share),

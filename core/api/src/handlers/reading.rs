@@ -1,12 +1,11 @@
 //! Reads.
 
-use quorate_base::{error::Code, text::quote};
+use quorate_base::{grp_cli, error::Code, text::quote};
 use quorate_room::{DecisionView, refusal::Refusal};
 
 use super::context::{Context, Handled};
 use crate::{
     dialect::Dialect,
-    grp_cli,
     json_stream::Deferred,
     operations::{Handle, ReplyTo, op},
     present::{

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use quorate_base::{
+use quorate_base::{grp_cli, 
     error::Result,
     text::{clip, json_len},
     time::Instant,
@@ -22,7 +22,6 @@ use super::{
     source::Source,
 };
 use crate::{
-    grp_cli,
     json_stream::Deferred,
     operations::Op,
     replies::{Awaiting, Question},
@@ -186,7 +185,7 @@ pub fn awaiting<'a>(
         question: &agenda.question,
         context: agenda.context.as_deref(),
         options: agenda.slate.options(),
-        how_to_choose: Some(how_to_choose).filter(|it| it != grp_cli::how_to_choose(Shape::Single)),
+        how_to_choose: Some(how_to_choose).filter(|it| it != grp_cli::how_to_choose::SINGLE),
         agreement: agenda.agreement,
         ruled: decisions::ruled(current, Detail::Brief),
         seconds_left: presenter.now.seconds_until(open.ends_at()),

@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use quorate_base::{
+use quorate_base::{grp_cli, 
     error::Result,
     text::{clip, list_some, quote},
 };
@@ -15,7 +15,6 @@ use quorate_room::{
 use quorate_tally::{Mechanism, Numbering};
 
 use super::{presenter::Presenter, rules};
-use crate::grp_cli;
 
 const NAMES_SHOWN: usize = 5;
 const LEADERS_SHOWN: usize = 3;
@@ -104,7 +103,13 @@ pub fn how_to_choose(presenter: &Presenter, decision: Option<&DecisionView>) -> 
     let by_default = || settings.rules?.counting.check(settings.mechanism, None, None).ok();
     let rules = decision.map_or_else(by_default, |it| Some(it.agenda.rules?.counting));
     let mechanism = rules.map_or(settings.mechanism, |rules| rules.system().ballots_as());
-    let shape = grp_cli::how_to_choose(mechanism.shape());
+    let shape = match mechanism.shape() {
+        Shape::Single => grp_cli::how_to_choose::SINGLE,
+        Shape::Approvals => grp_cli::how_to_choose::APPROVALS,
+        Shape::Ranking => grp_cli::how_to_choose::RANKING,
+        Shape::Scores => grp_cli::how_to_choose::SCORES,
+        Shape::Credits => grp_cli::how_to_choose::CREDITS,
+    };
     let advice = match decision.map_or(Numbering::Either, |it| it.agenda.slate.numbering()) {
         Numbering::Either => return shape.into(),
         Numbering::HashOnly => r##"2 means the option with that text; write "#2" for the second"##,

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use quorate_base::{
+use quorate_base::{grp_cli, 
     error::{ApiError, Result},
     text::json_len,
 };
@@ -20,7 +20,6 @@ use super::{
     tasks,
 };
 use crate::{
-    grp_cli,
     json_stream::Output,
     views::{EmbeddedParticipant, FormerParticipant},
 };

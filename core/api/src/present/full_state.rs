@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use quorate_base::{
+use quorate_base::{grp_cli, 
     error::{ApiError, Result},
     text::json_len,
 };
@@ -17,7 +17,6 @@ use super::{
     source::{CutList, ResponseList, SeatList, Source},
 };
 use crate::{
-    grp_cli,
     json_stream::{Deferred, Output},
     views::{Abstention, FullState, Message, Vote},
 };

@@ -1,8 +1,7 @@
 //! What GRP's command line and SDK need beyond the specification. They match some prose word for
 //! word, so none of it may be reworded without running them against the host.
 
-use quorate_base::site::Site;
-use quorate_tally::Shape;
+use crate::site::Site;
 
 /// They refuse a longer response.
 pub const MAX_RESPONSE_BYTES: usize = 2 << 20;
@@ -19,18 +18,26 @@ pub const CLOSED_BRIEF: &str = "Room closed; it is read-only.";
 pub const CLOSED_WAIT_HINT: &str = "The room is closed. Stop waiting, and read its outcome.";
 
 /// The command line tells a ballot's shape from these words.
-pub fn how_to_choose(shape: Shape) -> &'static str {
-    match shape {
-        Shape::Single => "choose with a single option: its exact text or its number",
-        Shape::Approvals => {
-            "choose with an array of every option that you approve, by text or number"
-        }
-        Shape::Ranking => "choose with a ranked array of options, best first, by text or number",
-        Shape::Scores => "choose with a map of options to scores from 0 to 5, at least one above 0",
-        Shape::Credits => {
-            "choose with a map of options to whole credits, 9 at most in all; each counts as its square root"
-        }
-    }
+pub mod how_to_choose {
+    pub const SINGLE: &str = "choose with a single option: its exact text or its number";
+    pub const APPROVALS: &str =
+        "choose with an array of every option that you approve, by text or number";
+    pub const RANKING: &str =
+        "choose with a ranked array of options, best first, by text or number";
+    pub const SCORES: &str =
+        "choose with a map of options to scores from 0 to 5, at least one above 0";
+    pub const CREDITS: &str = "choose with a map of options to whole credits, 9 at most in all; \
+        each counts as its square root";
+}
+
+/// The command line asks for these two OAuth scopes, which name no action.
+pub const READ_SCOPE: &str = "decision:read";
+pub const WRITE_SCOPE: &str = "decision:write";
+
+/// A receipt's `agreement`. The command line rejects an agreement that has no options, and with it
+/// the room's chain.
+pub fn agreement_marker(is_agreement: bool, options: usize) -> Option<bool> {
+    (is_agreement && options > 0).then_some(true)
 }
 
 /// `your_status`, for a member who owes a choice on these of the `open` decisions.
