@@ -2,10 +2,10 @@ import { readFileSync } from "node:fs";
 import { ADMIN_COMMANDS, ADMIN_USAGE } from "./admin/commands.js";
 import { backUp } from "./backup.js";
 import { openDataFolder } from "./data-folder.js";
-import { deleteRoom } from "./databases.js";
 import { reportFailure, UserError } from "./errors.js";
 import { generateKey, rotateKey } from "./keys.js";
 import { parseOptions } from "./options.js";
+import { deleteRoom } from "./room-files.js";
 import { serve } from "./serve.js";
 
 const USAGE = `Usage: quorate-host COMMAND [OPTIONS]

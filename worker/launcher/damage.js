@@ -5,6 +5,7 @@ import { basename, join } from "node:path";
 import sqlite from "node-sqlite3-wasm";
 import { pendingAlarms, withDatabase } from "./databases.js";
 import { errorMessage } from "./errors.js";
+import { hasRecords, indexedRooms } from "./room-files.js";
 
 /** What an emptied file is given to hold. SQLite refuses to open it. */
 const MARK = "Quorate found this database empty. Put back a copy from a backup, or remove it.\n";
@@ -15,14 +16,26 @@ const MARK = "Quorate found this database empty. Put back a copy from a backup, 
 const MADE_OFTEN = /^(RoomObject|ClientObject)\/[0-9a-f]{64}/;
 
 /**
- * Reads every database below a folder, and lists the damaged ones.
+ * Reads every database below a folder, and lists those that are damaged or lost.
  * @param {string} objects
  * @returns {{name: string, problem: string}[]} Each name is relative to `objects`.
  */
 export function findDamage(objects) {
-  return databasesIn(objects)
+  const damage = databasesIn(objects)
     .map((name) => ({ name, problem: checkDatabase(join(objects, name)) }))
     .filter(({ problem }) => problem !== "ok");
+  if (damage.some(({ name }) => name.startsWith("IndexObject"))) return damage;
+  const named = new Set(damage.map(({ name }) => name));
+  const lost = indexedRooms(objects)
+    .map((id) => join("RoomObject", `${id}.sqlite`))
+    .filter((name) => !named.has(name) && !holdsRoom(join(objects, name)))
+    .map((name) => ({ name, problem: "the index lists this room, but its data is gone" }));
+  return [...damage, ...lost];
+}
+
+/** @param {string} file */
+function holdsRoom(file) {
+  return existsSync(file) && withDatabase(file, hasRecords);
 }
 
 /**

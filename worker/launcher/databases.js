@@ -2,7 +2,7 @@
 // workerd is running.
 
 import { createHash, createHmac } from "node:crypto";
-import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import sqlite from "node-sqlite3-wasm";
 import { errorMessage, UserError } from "./errors.js";
@@ -51,26 +51,6 @@ function readAlarms(file) {
   } catch (error) {
     throw new UserError(`The alarms in ${file} cannot be read: ${errorMessage(error)}.`);
   }
-}
-
-/**
- * Erases a room without opening its database, which may be damaged.
- * @param {string} objects
- * @param {string} room Its slug, or the id that names its file.
- * @returns {string} The file that was removed.
- */
-export function deleteRoom(objects, room) {
-  const id = /[0-9a-f]{64}/.exec(room)?.[0] ?? objectId("RoomObject", room);
-  const file = join(objects, "RoomObject", `${id}.sqlite`);
-  if (!existsSync(file)) throw new UserError(`There is no room "${room}" in ${objects}.`);
-  const alarms = join(objects, "RoomObject", ALARMS_FILE);
-  if (existsSync(alarms)) {
-    withDatabase(alarms, (it) => it.run("DELETE FROM _cf_ALARM WHERE actor_id = ?", id));
-  }
-  // The administrator's index takes this to mean that the room was deleted, and not lost.
-  writeFileSync(join(objects, "RoomObject", `${id}.deleted`), "");
-  for (const suffix of ["-wal", "-shm", ""]) rmSync(file + suffix, { force: true });
-  return file;
 }
 
 /**

@@ -11,7 +11,7 @@ use quorate_core::{
 };
 use serde_json::{Value, json};
 
-use crate::{gateway::Gateway, index::IndexRequest, log, platform::management::Address};
+use crate::{gateway::Gateway, index_calls::IndexRequest, log, platform::management::Address};
 
 #[derive(Clone, Copy)]
 pub enum Document {

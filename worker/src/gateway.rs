@@ -201,15 +201,23 @@ impl Gateway<'_> {
         };
         let [yesterday, today] = quorate_core::api::creation_slugs(key, platform::now());
         let earlier = Call { slug: yesterday.clone(), ..creation.clone() };
-        Ok(if self.is_retry(earlier).await? { yesterday } else { today })
+        if self.is_retry(earlier).await? {
+            return Ok(yesterday);
+        }
+        // This fails if the room's file is lost, which a retry would otherwise start afresh.
+        if self.deployment.rooms.has_files() {
+            self.is_retry(Call { slug: today.clone(), ..creation.clone() }).await?;
+        }
+        Ok(today)
     }
 
     /// Whether the room has already answered under the call's idempotency key.
     async fn is_retry(&self, call: Call) -> Result<bool> {
         let probe = Call { recall_only: true, request_id: log::UNLOGGED.into(), ..call };
-        match self.deployment.send(&probe).await {
+        match self.deployment.send(&probe).await.map(|response| response.status()) {
             Err(error) if error.code == Code::RoomNotFound => Ok(false),
-            response => Ok(response?.status() != 404),
+            Ok(503) => Err(Code::Unavailable.because("the room of this key cannot be read")),
+            status => Ok(status? != 404),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The Durable Object that holds the administrator's index, and the way to it.
+//! The Durable Object that holds the administrator's index.
 
 use std::{cell::Cell, collections::BTreeSet, rc::Rc};
 
@@ -6,17 +6,16 @@ use async_lock::Mutex;
 use quorate_core::{
     api::admin::{AdminCall, Notice, Standing},
     error::{ApiError, Code, Result},
-    index::{self, Entry, Index, Query},
-    receipt::jose::Jwk,
+    index::{self, Entry, Index},
     time::{DAY_SECONDS, Instant},
 };
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use worker::{DurableObject, Env, State, durable_object};
 
 use crate::{
     copying,
     deployment::Deployment,
+    index_calls::IndexRequest,
     log,
     platform::{
         self, SqliteStorage,
@@ -24,76 +23,9 @@ use crate::{
     },
 };
 
-const INDEX: &str = "index";
-/// A second object, so that the index can be removed and made again without losing them.
-const KEYS: &str = "keys";
-/// As long as clients may keep the discovery document.
-const KEYS_SECONDS: u32 = 60;
 const SWEEP_SECONDS: u32 = 3_600;
 /// Cloudflare's free plan allows an invocation 1,000 calls to objects.
 const SWEPT_AT_ONCE: usize = 400;
-
-#[derive(Serialize, Deserialize)]
-pub enum IndexRequest {
-    Note(Box<Entry>),
-    Find {
-        id: String,
-    },
-    List(Query),
-    Totals,
-    NoteBackup {
-        began_at: Instant,
-    },
-    /// Succeeds if the index can be read.
-    Check,
-    Keys,
-    AdoptKeys(Vec<Jwk>),
-    WithdrawKey {
-        kid: String,
-    },
-}
-
-impl Deployment {
-    pub async fn ask_index<T: DeserializeOwned>(&self, request: &IndexRequest) -> Result<T> {
-        use IndexRequest::*;
-        let name =
-            if matches!(request, Keys | AdoptKeys(_) | WithdrawKey { .. }) { KEYS } else { INDEX };
-        let reply = match self.index.send_to_manage(Address::Name(name), request).await {
-            Err(error) if matches!(error.code, Code::Damaged | Code::Unavailable) => {
-                let id = self.index.id_of(Address::Name(name))?;
-                let cause = format!("{}/{id}: {}", self.index.class(), error.message);
-                let why = "the administrator's index did not answer";
-                return Err(Code::Unavailable.because(why).caused_by(cause).retry_after(2));
-            }
-            reply => reply?,
-        };
-        management::json_of(&reply).await
-    }
-
-    pub async fn note_room(&self, id: String, notice: Notice) -> Result<()> {
-        self.ask_index(&IndexRequest::Note(Entry { id, notice }.into())).await
-    }
-
-    /// Those in the settings, and those that came with a backup.
-    pub async fn published_keys(&self) -> Result<Vec<Jwk>> {
-        let cached =
-            self.adopted_keys.borrow().clone().filter(|(until, _)| *until > platform::now());
-        let adopted = match cached {
-            Some((_, keys)) => keys,
-            None => self.update_keys(&IndexRequest::Keys).await?,
-        };
-        let own = &self.host.document.keys;
-        let others = adopted.into_iter().filter(|key| own.iter().all(|it| it.kid != key.kid));
-        Ok(own.iter().cloned().chain(others).collect())
-    }
-
-    /// For a request that answers with the adopted keys.
-    pub async fn update_keys(&self, request: &IndexRequest) -> Result<Vec<Jwk>> {
-        let keys: Vec<Jwk> = self.ask_index(request).await?;
-        self.adopted_keys.replace(Some((platform::now().plus_seconds(KEYS_SECONDS), keys.clone())));
-        Ok(keys)
-    }
-}
 
 thread_local! {
     /// A room that has never sent a notice can appear in the folder only while workerd is stopped.
@@ -152,8 +84,7 @@ impl Indexer {
         let Some(files) = self.deployment.rooms.files().await? else { return Ok(()) };
         let ids = |suffix| files.iter().filter_map(move |it| it.strip_suffix(suffix));
         let mut unknown: BTreeSet<_> = ids(".sqlite").filter(|id| id.len() == 64).collect();
-        // `quorate-host delete-room --data` leaves such a file, since it cannot tell the index.
-        let marked: BTreeSet<_> = ids(".deleted").filter(|id| !unknown.contains(id)).collect();
+        let marked: BTreeSet<_> = ids(management::DELETED_SUFFIX).filter(|id| !unknown.contains(id)).collect();
         let (mut deleted, has_titles) = (Vec::new(), !self.deployment.host.admin_keys.is_empty());
         self.with_index(|index| {
             index.visit(0, |_, Entry { id, notice }| {

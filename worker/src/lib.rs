@@ -9,6 +9,7 @@
 //! | `a2a`, `admin`, `mcp`, `sign_in`, `documents`, `registry`, `room`, then `pages` | the handlers, and the room's object |
 //! | `audit_log`, `index`, `mail`, then `gateway` | the services beside rooms, and admitting a request to a room |
 //! | `room_calls`, `clients`, `mandates` | call rooms, count acts, and fetch issuers' keys |
+//! | `lost_rooms`, then `index_calls` | ask the index, also whether a room that has no data should have some |
 //! | `sign_in_records` | keep people and their approvals |
 //! | `deployment`, `copying`, `outbound`, `log`, then `metrics` | settings, backups, guarded fetches, and what is recorded |
 //! | `platform` | the runtime |
@@ -25,7 +26,9 @@ mod documents;
 mod entry;
 mod gateway;
 mod index;
+mod index_calls;
 mod log;
+mod lost_rooms;
 mod mail;
 mod mandates;
 mod mcp;

@@ -87,6 +87,7 @@ impl Deployment {
         }
         let creates = call.op == Op::CreateRoom && !call.recall_only;
         if !creates && self.rooms.is_absent(&call.slug).await? {
+            self.check_not_lost(Address::Name(&call.slug)).await?;
             return Err(room_not_found());
         }
         descriptors::open_object(&call.slug)

@@ -145,6 +145,11 @@ impl<S: Storage + 'static> RoomServer<S> {
         Ok(AdminReply { notice: self.notice(inputs)?.0, details })
     }
 
+    /// Whether there is neither a room nor a trace of one.
+    pub fn is_vacant(&mut self, inputs: &Inputs) -> Result<bool> {
+        Ok(!self.engine.exists(inputs)? && self.engine.tombstone()?.is_none())
+    }
+
     /// What to tell the index, and the mark to confirm once it has been told.
     pub fn notice(&mut self, inputs: &mut Inputs) -> Result<(Notice, IndexMark)> {
         if self.engine.exists(inputs)? {

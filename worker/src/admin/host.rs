@@ -18,7 +18,7 @@ use wasm_bindgen::JsValue;
 use super::objects::services;
 use crate::{
     gateway::Gateway,
-    index::IndexRequest,
+    index_calls::IndexRequest,
     log, metrics,
     platform::{
         self,

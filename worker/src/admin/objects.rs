@@ -8,7 +8,6 @@ use quorate_core::{
     error::{Code, Result, invalid},
     fields::parse_json,
     ids,
-    index::Entry,
     signin,
     store::{Load, Loaded},
 };
@@ -21,7 +20,6 @@ use crate::{
     copying::Copying,
     deployment::Deployment,
     gateway::Gateway,
-    index::IndexRequest,
     mail,
     platform::{
         management::{self, Address},
@@ -72,9 +70,10 @@ pub async fn load(gateway: &Gateway<'_>, class: &str, name: &str) -> Result<Valu
     let load: Load = serde_json::from_str(gateway.request.body)
         .map_err(|error| invalid(format!("the body is not a step of a copy: {error}")))?;
     let id = namespace(deployment, class, name)?.id_of(Address::Name(name))?;
-    if class == deployment.rooms.class() && load.position == 0 && !load.revives {
-        let known: Option<Entry> = deployment.ask_index(&IndexRequest::Find { id }).await?;
-        if known.is_some_and(|it| matches!(it.notice.standing, Standing::Deleted)) {
+    if class == deployment.rooms.class() && load.position == 0 {
+        if load.revives {
+            deployment.rooms.unmark_deleted(&id).await?;
+        } else if let Standing::Deleted = deployment.standing_in_index(&id).await? {
             return Ok(json!({ "loaded": Loaded::Kept }));
         }
     }

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use crate::{
     deployment::Deployment,
     gateway::Gateway,
-    index::IndexRequest,
+    index_calls::IndexRequest,
     log,
     platform::{self, management::Address},
 };
@@ -121,11 +121,9 @@ async fn describe(deployment: &Deployment, room: Address<'_>) -> Result<Describe
     let id = deployment.rooms.id_of(room)?;
     let problem = match deployment.administer(room, AdminCall::Describe).await {
         Ok(AdminReply { notice: Notice { standing: Standing::Vacant, .. }, .. }) => {
-            let known: Option<Entry> =
-                deployment.ask_index(&IndexRequest::Find { id: id.clone() }).await?;
-            match known.map(|it| it.notice.standing) {
-                None | Some(Standing::Vacant | Standing::Deleted) => return Err(room_not_found()),
-                Some(_) => "the index lists it, but its stored data is gone".to_owned(),
+            match deployment.standing_in_index(&id).await? {
+                Standing::Vacant | Standing::Deleted => return Err(room_not_found()),
+                _ => "the index lists it, but its stored data is gone".to_owned(),
             }
         }
         Ok(AdminReply { notice: Notice { standing: Standing::Deleted, .. }, .. }) => {

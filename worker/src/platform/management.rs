@@ -15,6 +15,7 @@ use super::{body::text_of, descriptors, exception::describe, http, objects::Name
 const URL: &str = "http://object/manage";
 /// Starts the body, by which a room can tell it from a call without reading the request's URL.
 pub const PREFIX: &str = "manage ";
+pub const DELETED_SUFFIX: &str = ".deleted";
 
 #[derive(Clone, Copy)]
 pub enum Address<'a> {
@@ -89,6 +90,16 @@ impl Namespace {
         let listed: Vec<Listed> =
             if response.ok() { json_of(&response).await? } else { Vec::new() };
         Ok(Some(listed.into_iter().map(|it| it.name).collect()))
+    }
+
+    /// `quorate-host delete-room --data` cannot tell the index, and so leaves a mark.
+    pub async fn is_marked_deleted(&self, id: &str) -> Result<bool> {
+        let mark = self.ask_folder("HEAD", &[id, DELETED_SUFFIX].concat()).await?;
+        Ok(mark.is_some_and(|response| response.ok()))
+    }
+
+    pub async fn unmark_deleted(&self, id: &str) -> Result<()> {
+        self.ask_folder("DELETE", &[id, DELETED_SUFFIX].concat()).await.map(drop)
     }
 
     /// Removes a database that workerd cannot open. False on Cloudflare.

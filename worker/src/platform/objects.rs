@@ -144,9 +144,14 @@ impl Namespace {
             .retry_after(2))
     }
 
-    /// Whether the object is known never to have stored anything. Only workerd can tell.
+    /// False on Cloudflare.
+    pub fn has_files(&self) -> bool {
+        self.folder.is_some()
+    }
+
+    /// Whether the object is known to have no file. Only workerd can tell.
     pub async fn is_absent(&self, name: &str) -> Result<bool> {
-        if self.folder.is_none() {
+        if !self.has_files() {
             return Ok(false);
         }
         self.lacks_file(&self.id_named(name)?).await

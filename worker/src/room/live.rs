@@ -13,7 +13,7 @@ use super::{
 use crate::{
     deployment::Deployment,
     log,
-    platform::{self, SqliteStorage, SystemEntropy},
+    platform::{self, SqliteStorage, SystemEntropy, management::Address},
 };
 
 /// Changes that come within this many milliseconds of a message share the next. Each two watchers
@@ -121,6 +121,13 @@ impl LiveRoom {
 
     pub fn unload(&self) {
         self.cached.release();
+    }
+
+    pub async fn check_not_lost(&self) -> Result<()> {
+        if self.step(|server, inputs| server.is_vacant(inputs))? {
+            self.deployment.check_not_lost(Address::Id(&self.state.id().to_string())).await?;
+        }
+        Ok(())
     }
 
     /// Tells the administrator's index how the room stands.

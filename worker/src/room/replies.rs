@@ -38,6 +38,9 @@ fn respond(
     reply: Result<Reply>,
 ) -> Eventual {
     match reply {
+        Err(error) if error.code == Code::RoomNotFound => {
+            later(async move { finish(&call, room.check_not_lost().await.and(Err(error))) })
+        }
         Err(error) => finish(&call, Err(error)),
         Ok(Reply::Json(json)) => finish(&call, Ok(json)),
         Ok(Reply::Pages(pages)) => send_pages(room, call, pages),
