@@ -84,7 +84,8 @@ impl Indexer {
         let Some(files) = self.deployment.rooms.files().await? else { return Ok(()) };
         let ids = |suffix| files.iter().filter_map(move |it| it.strip_suffix(suffix));
         let mut unknown: BTreeSet<_> = ids(".sqlite").filter(|id| id.len() == 64).collect();
-        let marked: BTreeSet<_> = ids(management::DELETED_SUFFIX).filter(|id| !unknown.contains(id)).collect();
+        let marked: BTreeSet<_> =
+            ids(management::DELETED_SUFFIX).filter(|id| !unknown.contains(id)).collect();
         let (mut deleted, has_titles) = (Vec::new(), !self.deployment.host.admin_keys.is_empty());
         self.with_index(|index| {
             index.visit(0, |_, Entry { id, notice }| {

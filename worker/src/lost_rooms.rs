@@ -26,10 +26,12 @@ impl Deployment {
         }
         let id = self.rooms.id_of(room)?;
         // A damaged index fails `/readyz`, and must not keep new rooms from being made.
-        if let Ok(Standing::Vacant | Standing::Deleted) | Err(_) = self.standing_in_index(&id).await {
+        if let Ok(Standing::Vacant | Standing::Deleted) | Err(_) = self.standing_in_index(&id).await
+        {
             return Ok(());
         }
-        let cause = format!("{}/{id}: the index lists it, but its data is gone", self.rooms.class());
+        let cause =
+            format!("{}/{id}: the index lists it, but its data is gone", self.rooms.class());
         Err(Code::Unavailable.because("this room's stored data is lost").caused_by(cause))
     }
 }

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use quorate_base::{grp_cli, 
+use quorate_base::{
     error::{ApiError, Result},
+    grp_cli,
     text::json_len,
     time::Instant,
 };

@@ -231,7 +231,8 @@ impl<S: Storage + 'static> RoomServer<S> {
             Err(error) if last.continues_task && error.code != Code::Internal => {
                 // Only a caller who may read the task learns that it has ended.
                 let seq = last.progress.seq();
-                let refusal = match self.handle(&call.reading_task(seq, Dialect::Rest), &[], inputs) {
+                let refusal = match self.handle(&call.reading_task(seq, Dialect::Rest), &[], inputs)
+                {
                     Ok(_) => self.run(inputs, |room, _| {
                         let open = seq.and_then(|seq| room.decisions().find_open(seq));
                         Ok(open.is_none().then(Task::ended))

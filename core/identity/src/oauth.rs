@@ -1,8 +1,9 @@
 //! Access tokens, which carry a mandate's authority for a short time and only to this host (RFC 8707).
 //! A client that can only set `Authorization` exchanges its mandate for one (RFC 8693).
 
-use quorate_base::{grp_cli, 
+use quorate_base::{
     error::{ApiError, Code, Result},
+    grp_cli,
     site::Site,
     text::quote,
     time::Instant,

@@ -38,7 +38,9 @@ mod vocabulary;
 mod waits;
 
 pub use decisions::{Chain, Decisions, OpenDecision};
-pub use disclosure::{DecisionView, Reader, ShownResponse, ShownResponseKind, needs, shows_choices_as_cast};
+pub use disclosure::{
+    DecisionView, Reader, ShownResponse, ShownResponseKind, needs, shows_choices_as_cast,
+};
 pub use discussion::{Discussion, Post};
 pub use engine::Engine;
 pub use idempotency::{IdempotencyKey, ReplySlot};

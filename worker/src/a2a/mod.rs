@@ -165,9 +165,7 @@ impl Request {
     /// A message that has acted gets its replies again, even if the task has ended since.
     async fn check_open_or_resent(&mut self, proof: Option<Step>) -> Result<(), RpcError> {
         match (self.caller.existing_task().await?.check_open(), proof) {
-            (Err(ended), Some(step)) => {
-                self.caller.call(step).await.map(drop).or(Err(ended))
-            }
+            (Err(ended), Some(step)) => self.caller.call(step).await.map(drop).or(Err(ended)),
             (checked, _) => checked,
         }
     }

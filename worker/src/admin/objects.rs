@@ -7,8 +7,7 @@ use quorate_core::{
     digest::Digest,
     error::{Code, Result, invalid},
     fields::parse_json,
-    ids,
-    signin,
+    ids, signin,
     store::{Load, Loaded},
 };
 use serde::Deserialize;

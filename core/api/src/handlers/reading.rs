@@ -1,6 +1,6 @@
 //! Reads.
 
-use quorate_base::{grp_cli, error::Code, text::quote};
+use quorate_base::{error::Code, grp_cli, text::quote};
 use quorate_room::{DecisionView, refusal::Refusal};
 
 use super::context::{Context, Handled};

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use quorate_base::{grp_cli, 
+use quorate_base::{
     error::Result,
+    grp_cli,
     text::{clip, json_len},
     time::Instant,
 };
@@ -11,7 +12,6 @@ use quorate_room::{
     DecisionView, OpenDecision, Power, Role, RoomKind, SeatIx, ShownResponseKind, Stage,
     acts::asking, needs,
 };
-use quorate_tally::Shape;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::{

@@ -3,8 +3,9 @@
 
 use std::borrow::Cow;
 
-use quorate_base::{grp_cli, 
+use quorate_base::{
     error::Result,
+    grp_cli,
     text::{clip, list_some, quote},
 };
 use quorate_receipt::Status;
@@ -12,6 +13,7 @@ use quorate_room::{
     DecisionView, OpenDecision, Stage,
     stored::{Sealed, Turnout},
 };
+use quorate_tally::Shape;
 use quorate_tally::{Mechanism, Numbering};
 
 use super::{presenter::Presenter, rules};

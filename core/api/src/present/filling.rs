@@ -2,8 +2,9 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use quorate_base::{grp_cli, 
+use quorate_base::{
     error::{ApiError, Result},
+    grp_cli,
     text::json_len,
 };
 use quorate_receipt::pages;

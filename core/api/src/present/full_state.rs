@@ -3,11 +3,12 @@
 
 use std::collections::BTreeMap;
 
-use quorate_base::{grp_cli, 
+use quorate_base::{
     error::{ApiError, Result},
+    grp_cli,
     text::json_len,
 };
-use quorate_room::{shows_choices_as_cast, DecisionView, SeatIx, ShownResponse, ShownResponseKind};
+use quorate_room::{DecisionView, SeatIx, ShownResponse, ShownResponseKind, shows_choices_as_cast};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::{

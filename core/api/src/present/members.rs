@@ -1,6 +1,6 @@
 //! Members, invites and webhooks.
 
-use quorate_base::{grp_cli, error::Result, site::Site, text::quote, time::Instant};
+use quorate_base::{error::Result, grp_cli, site::Site, text::quote, time::Instant};
 use quorate_identity::Binding;
 use quorate_room::{
     AuthMode, InviteIx, OpenDecision, Power, Role, SeatIx,
@@ -13,7 +13,7 @@ use quorate_room::{
 
 use super::{brief::names, presenter::Presenter};
 use crate::{
-    binding, 
+    binding,
     replies::{Invited, Joined, RoleSet, Webhook},
     requests::{self, BindingKind},
     views::{Activity, Invite, Member, Participant},

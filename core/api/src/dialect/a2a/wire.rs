@@ -180,7 +180,10 @@ impl Task {
             context_id: &self.slug,
             status: self.status(),
             artifacts: with_artifacts.then(|| Vec::from_iter(self.artifact(Edition::Current))),
-            metadata: BTreeMap::from([("grp:decision", &*self.decision), ("grp:rules", &self.rules)]),
+            metadata: BTreeMap::from([
+                ("grp:decision", &*self.decision),
+                ("grp:rules", &self.rules),
+            ]),
         }
     }
 
@@ -301,8 +304,9 @@ impl Responder {
 
     /// A sentence, and then each operation's reply as REST gives it.
     fn message<'a>(&'a self, text: &'a str, progress: &'a Progress) -> Message<'a> {
-        let contents =
-            [Content::Text(text)].into_iter().chain(progress.replies.iter().map(|it| Content::Data(it)));
+        let contents = [Content::Text(text)]
+            .into_iter()
+            .chain(progress.replies.iter().map(|it| Content::Data(it)));
         Message {
             message_id: &self.message_id,
             context_id: progress.slug(),
