@@ -5,14 +5,12 @@ import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node
 import { join } from "node:path";
 import { test } from "node:test";
 import { fetchKeys, fetchLogProofs, verifyLog, writeMinutes } from "quorate";
-import { withDatabase } from "../../worker/launcher/databases.js";
 import { generateKey } from "../../worker/launcher/keys.js";
 import {
   ADMIN_KEY,
   administer,
   command,
   fails,
-  fileOf,
   LUNCH,
   listRooms,
   seatAt,
@@ -167,35 +165,6 @@ test("a backup does not replace people's records with nothing", async (t) => {
   await succeeds(restore(host, to));
   await succeeds(backUp(host, to));
 });
-
-for (const [loss, inflict] of Object.entries({
-  removed: (file) => rmSync(file),
-  "replaced by a new database": (file) => {
-    writeFileSync(file, "");
-    withDatabase(file, (database) => database.exec("PRAGMA journal_mode = WAL"));
-  },
-})) {
-  test(`a room whose file is ${loss} fails the next backup, which names it`, async (t) => {
-    const [host, to] = [await startAdministered(t), newFolder()];
-    const [lost, sound] = [await createRoom(host, LUNCH), await createRoom(host, LUNCH)];
-    await succeeds(backUp(host, to));
-    const manifest = () => readFileSync(join(to, "manifest.json"), "utf8");
-    const before = manifest();
-    await host.stop();
-    const file = fileOf(host, "RoomObject", lost.slug);
-    for (const suffix of ["-wal", "-shm"]) rmSync(file + suffix, { force: true });
-    inflict(file);
-
-    await host.restart();
-    await refused(lost.readRoom(), 404, "room.not_found");
-    for (const folder of [to, newFolder()]) {
-      const { status, output } = await backUp(host, folder);
-      assert.equal(status, 1, output);
-      assert.deepEqual([output.includes(lost.slug), output.includes(sound.slug)], [true, false]);
-    }
-    assert.equal(manifest(), before);
-  });
-}
 
 test("a backup that has rotted is refused whole, and mended by the next run", async (t) => {
   const [host, fresh] = await Promise.all([1, 2].map(() => startAdministered(t)));

@@ -58,9 +58,6 @@ impl Outbox {
                 return self.set_alarm(platform::now().plus_seconds(ALARM_RETRY_SECONDS));
             }
         };
-        if self.room.step(|server, inputs| server.is_vacant(inputs))? {
-            self.in_background("alarm", async |outbox| outbox.room.check_not_lost().await);
-        }
         platform::descriptors::stays_open(&self.room.slug());
         let is_limited = self.room.deployment.host.runtime == Runtime::Cloudflare;
         self.subrequests_left.set(if is_limited { SUBREQUESTS } else { u32::MAX });
