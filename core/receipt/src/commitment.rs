@@ -2,9 +2,12 @@
 //!
 //! Each is the HMAC-SHA256, keyed with the decision's salt, of a JCS object with one member.
 
+use std::io;
+
 use hmac::{Hmac, KeyInit, Mac};
 use quorate_base::digest::Digest;
 use serde::{Deserialize, Serialize};
+use serde_json::ser::{CompactFormatter, Formatter};
 use sha2::Sha256;
 
 /// A decision's random key. The room shows it to its readers; a receipt never holds it.
@@ -30,25 +33,56 @@ impl Salt {
     pub(crate) fn commit_to_names(self) -> NamesCommitment {
         #[expect(clippy::expect_used, reason = "HMAC takes a key of any length")]
         let mac = Hmac::<Sha256>::new_from_slice(&self.0).expect("any key length");
-        NamesCommitment { mac: mac.chain_update(br#"{"names":["#), separator: b"" }
+        let mut names = NamesCommitment { mac: Hashing(mac), is_first: true };
+        names.write(|json, out| {
+            json.begin_object(out)?;
+            serde_json::to_writer(&mut *out, "names")?;
+            json.begin_object_value(out)?;
+            json.begin_array(out)
+        });
+        names
     }
 }
 
 /// Takes the display names of a receipt's voters and then of those removed, and keeps none.
 /// It hashes the JSON `{"names":[…]}` a name at a time, so that no list of them is ever in memory.
+#[derive(Clone)]
 pub(crate) struct NamesCommitment {
-    mac: Hmac<Sha256>,
-    separator: &'static [u8],
+    mac: Hashing,
+    is_first: bool,
 }
 
 impl NamesCommitment {
     pub fn add(&mut self, name: &str) {
-        self.mac.update(std::mem::replace(&mut self.separator, b","));
-        // A string always serialises.
-        self.mac.update(&serde_json::to_vec(name).unwrap_or_default());
+        let is_first = std::mem::take(&mut self.is_first);
+        self.write(|json, out| {
+            json.begin_array_value(out, is_first)?;
+            Ok(serde_json::to_writer(out, name)?)
+        });
     }
 
     pub fn finish(&self) -> String {
-        Digest(self.mac.clone().chain_update(b"]}").finalize().into_bytes().into()).to_string()
+        let mut ended = self.clone();
+        ended.write(|json, out| json.end_array(out).and_then(|()| json.end_object(out)));
+        Digest(ended.mac.0.finalize().into_bytes().into()).to_string()
+    }
+
+    fn write(&mut self, work: impl FnOnce(&mut CompactFormatter, &mut Hashing) -> io::Result<()>) {
+        // A string always serialises, and a hash takes any bytes.
+        let _ = work(&mut CompactFormatter, &mut self.mac);
+    }
+}
+
+#[derive(Clone)]
+struct Hashing(Hmac<Sha256>);
+
+impl io::Write for Hashing {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

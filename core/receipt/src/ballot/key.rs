@@ -44,11 +44,15 @@ impl VoterKey {
         thumbprint(&self.x())
     }
 
+    /// From a JWK's `x`, of which only the length is checked.
+    pub(super) fn unchecked(x: &str) -> Option<Self> {
+        BASE64URL.decode(x).ok()?.try_into().ok().map(Self)
+    }
+
     /// For `#[serde(deserialize_with)]` on a stored key. It was checked when it was given, and
     /// checking it again would take longer than reading the rest of its seat.
     pub fn stored<'de, D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let bytes = BASE64URL.decode(Members::deserialize(from)?.x).ok();
-        let key = bytes.and_then(|it| it.try_into().ok()).map(Self);
+        let key = Self::unchecked(&Members::deserialize(from)?.x);
         key.ok_or_else(|| de::Error::custom(KeyError::NotEd25519))
     }
 

@@ -148,7 +148,7 @@ impl Signature {
 
     /// From a key's `x` and a signature in base64url. Neither is checked beyond its length.
     pub(crate) fn decode(x: &str, counter: u64, signature: &str) -> Option<Self> {
-        let key = VoterKey(BASE64URL.decode(x).ok()?.try_into().ok()?);
+        let key = VoterKey::unchecked(x)?;
         Some(Self { key, counter, bytes: BASE64URL.decode(signature).ok()?.try_into().ok()? })
     }
 
