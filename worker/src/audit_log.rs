@@ -76,10 +76,9 @@ impl AuditLogObject {
             Some(size) => size,
             None => self.check().await?,
         };
-        let appends = matches!(request, LogRequest::Append(_));
         let answer = self.ask_storage(request)?;
         // Telling the witness of every entry would add a request and a row to each seal.
-        if appends && self.size()? > witnessed + witnessed / 64 {
+        if matches!(answer, LogReply::Appended(size) if size > witnessed + witnessed / 64) {
             self.check().await?;
         }
         Ok(answer)

@@ -6,7 +6,7 @@ use js_sys::{Array, JSON, Object};
 use quorate_core::{
     error::Result,
     identity::Authenticator,
-    receipt::jose::{Jwk, use_native_ed25519},
+    receipt::jose::Jwk,
     settings::{Host, SETTING_PREFIX},
     site::Site,
     time::Instant,
@@ -14,7 +14,7 @@ use quorate_core::{
 use wasm_bindgen::{JsCast, JsValue};
 use worker::Env;
 
-use crate::platform::{descriptors, objects::Namespace, verify_ed25519};
+use crate::platform::{descriptors, objects::Namespace, use_native_crypto};
 
 /// One for each isolate, shared by the Worker's requests and by its objects. So it may hold no
 /// promise or stream, which belong to the request that made them.
@@ -64,7 +64,7 @@ impl Deployment {
             last_site: RefCell::default(),
         });
         descriptors::set_budget(deployment.host.descriptors);
-        use_native_ed25519(verify_ed25519);
+        use_native_crypto();
         CURRENT.set(Some(deployment.clone()));
         Ok(deployment)
     }

@@ -118,6 +118,16 @@ fn refusal(option: OptionIx, slate: &Slate) -> BallotError {
 }
 
 impl Ballot {
+    /// What it takes in memory besides its own size.
+    pub fn heap_bytes(&self) -> usize {
+        match &self.0 {
+            Packed::One(_) | Packed::Few(..) => 0,
+            Packed::Many(options) => size_of_val(&**options),
+            Packed::Thousandths(amounts) => size_of_val(&**amounts),
+            Packed::Floats(amounts) => size_of_val(&**amounts),
+        }
+    }
+
     pub fn check(marks: Marks, mechanism: Mechanism, slate: &Slate) -> Result<Self, BallotError> {
         match marks {
             Marks::One(option) => Self::check_one(option, mechanism, slate),

@@ -4,8 +4,8 @@
 
 pub mod body;
 mod clock;
+mod crypto;
 pub mod descriptors;
-mod ed25519;
 mod entropy;
 pub mod exception;
 pub mod http;
@@ -21,7 +21,7 @@ mod storage;
 pub mod tcp;
 
 pub use clock::{now, sleep, sleep_until};
-pub use ed25519::verify_ed25519;
+pub use crypto::use_native_crypto;
 pub use entropy::SystemEntropy;
 pub use exception::fault;
 pub use leases::Lease;

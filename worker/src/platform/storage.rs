@@ -75,7 +75,7 @@ extern "C" {
 thread_local! {
     static ASCENDING: JsString = "SELECT key, value FROM records WHERE key >= ? AND key < ? ORDER BY key LIMIT ?".into();
     static DESCENDING: JsString = "SELECT key, value FROM records WHERE key >= ? AND key < ? ORDER BY key DESC LIMIT ?".into();
-    static EACH: JsString = "SELECT key, value FROM records WHERE key IN (SELECT value FROM json_each(?))".into();
+    static EACH: JsString = "SELECT records.key, records.value FROM json_each(?) AS wanted CROSS JOIN records ON records.key = wanted.value".into();
     static DELETE: JsString = "DELETE FROM records WHERE key = ?".into();
     static PUT_ONE: JsString = "INSERT OR REPLACE INTO records VALUES (?, ?)".into();
     static PUT_TWO: JsString = "INSERT OR REPLACE INTO records VALUES (?, ?), (?, ?)".into();

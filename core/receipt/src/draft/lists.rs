@@ -79,6 +79,10 @@ impl Lists {
         })
     }
 
+    pub fn inline_bytes(&self) -> usize {
+        self.inline.as_ref().map_or(0, |inline| inline.bytes)
+    }
+
     /// Puts the lists or their root among the claims, once the other required features are known.
     pub fn finish(self, grp: &mut Grp, sink: Sink) -> Result<Option<Index>> {
         let Self { inline, pages, voters, votes, ballots } = self;

@@ -9,7 +9,7 @@ mod register;
 
 use std::mem::take;
 
-use quorate_base::{digest::Digest, time::Instant};
+use quorate_base::{digest::Digest, text::json_len, time::Instant};
 use quorate_tally::{Ballot, Count, Mechanism, Method, Parameters, Rules, Slate, Weight};
 
 pub use self::register::Register;
@@ -25,6 +25,9 @@ use crate::{
     outcome::{Diagnostics, SignedOutcome, Status},
     pages::Index,
 };
+
+/// Covers the short claims beside `grp`, and the names of its lists.
+const SLACK: usize = 512;
 
 /// What every receipt states: its room, its place in the chain, and its times.
 pub struct Heading<'a> {
@@ -187,7 +190,8 @@ impl Conclusion<'_> {
             concluded_by: Some(self.by.into()),
             ..self.heading.claims(self.mechanism)
         };
-        self.heading.sign(grp, key)
+        let bytes = json_len(&grp);
+        self.heading.sign(grp, bytes, key)
     }
 }
 
@@ -249,7 +253,8 @@ impl Heading<'_> {
         }
     }
 
-    fn sign(&self, grp: Grp, key: &SigningKey) -> serde_json::Result<Receipt> {
+    /// `bytes` is about what `grp` takes as JSON, and no less.
+    fn sign(&self, grp: Grp, bytes: usize, key: &SigningKey) -> serde_json::Result<Receipt> {
         let claims = Claims {
             aud: self.room_url.into(),
             grp,
@@ -257,7 +262,11 @@ impl Heading<'_> {
             iss: self.room_url.into(),
             jti: format!("urn:uuid:{}", self.receipt_id),
         };
-        let jws = key.sign_jws(RECEIPT_TYPE, &claims)?;
+        let jws = key.sign_jws_within(
+            RECEIPT_TYPE,
+            &claims,
+            bytes + 2 * json_len(self.room_url) + SLACK,
+        )?;
         Ok(Receipt { hash: Digest::of(&jws), jws })
     }
 }

@@ -1,7 +1,7 @@
 //! Taking a decision's voters one at a time, and keeping only what the count needs.
 
 use base64::Engine;
-use quorate_base::{digest::Digest, error::Result};
+use quorate_base::{digest::Digest, error::Result, text::json_len};
 use quorate_tally::{
     Arithmetic, Ballot, Count, Election, Method, Parameters, RuledElection, Rules, Weight,
 };
@@ -112,9 +112,17 @@ impl<'a> Register<'a> {
             grp.mechanism.parameters.rules = Some(rules);
         }
         drop(self.ballots);
+        // The lists were measured as they grew, and measuring takes nearly as long as writing.
+        let bytes = json_len(&grp) + self.lists.inline_bytes();
         let pages = self.lists.finish(&mut grp, sink)?;
         let (status, turnout) = (grp.outcome.status, grp.outcome.diagnostics);
-        Ok(Sealed { receipt: self.decision.heading.sign(grp, key)?, status, turnout, count, pages })
+        Ok(Sealed {
+            receipt: self.decision.heading.sign(grp, bytes, key)?,
+            status,
+            turnout,
+            count,
+            pages,
+        })
     }
 
     /// What the receipt may say of a voter, and their ballot if that is part of it.

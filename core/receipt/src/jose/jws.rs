@@ -94,9 +94,18 @@ fn decode(segment: &str) -> Result<Vec<u8>, JwsError> {
 }
 
 impl SigningKey {
-    /// Signs the payload as it serialises. The JWS is built in place, in one allocation of the
-    /// right size, because a receipt can take a quarter of the platform's memory.
     pub fn sign_jws(&self, typ: &str, payload: &impl Serialize) -> serde_json::Result<String> {
+        self.sign_jws_within(typ, payload, json_len(payload))
+    }
+
+    /// Signs the payload as it serialises. If that takes at most `bytes`, the JWS is built in one
+    /// allocation, which matters since a receipt can take much of the platform's memory.
+    pub(crate) fn sign_jws_within(
+        &self,
+        typ: &str,
+        payload: &impl Serialize,
+        bytes: usize,
+    ) -> serde_json::Result<String> {
         let header = Header {
             alg: "EdDSA".into(),
             crit: None,
@@ -104,7 +113,7 @@ impl SigningKey {
             typ: typ.into(),
         };
         let header = serde_json::to_vec(&header)?;
-        let mut jws = String::with_capacity((header.len() + json_len(payload) + 64) / 3 * 4 + 16);
+        let mut jws = String::with_capacity((header.len() + bytes + 64) / 3 * 4 + 16);
         BASE64URL.encode_string(header, &mut jws);
         jws.push('.');
         let encoder = EncoderStringWriter::from_consumer(&mut jws, &BASE64URL);

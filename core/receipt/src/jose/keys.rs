@@ -157,6 +157,12 @@ impl SigningKey {
     }
 
     pub fn sign(&self, message: &[u8]) -> [u8; 64] {
+        #[cfg(feature = "fast-signatures")]
+        if let Some(it) =
+            super::native::signature(&self.secret.seed(), &self.public_bytes(), message)
+        {
+            return it;
+        }
         *self.secret.sign(message, None)
     }
 }

@@ -13,7 +13,7 @@ pub(crate) use keys::thumbprint;
 pub use keys::{Jwk, KeyError, KeySet, PublicKey, SigningKey};
 pub use many::{SignedMessage, first_unverified};
 #[cfg(feature = "fast-signatures")]
-pub use native::{NativeEd25519, use_native_ed25519};
+pub use native::{NativeEd25519, NativeSigner, use_native_ed25519, use_native_signer};
 
 /// Unpadded base64url. Decoding refuses any spelling but the canonical one.
 pub use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64URL;

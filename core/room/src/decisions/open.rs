@@ -11,7 +11,7 @@ use quorate_tally::{Ballot, Mechanism, Method, OptionIx, Weight};
 
 use super::{
     budget::Reservation,
-    responses::{self, Responses},
+    responses::Responses,
     roll::FixedRoll,
 };
 use crate::{
@@ -279,14 +279,18 @@ impl OpenDecision {
     }
 
     fn read_ballots(&self, store: &Transaction) -> Result<BTreeMap<SeatIx, Ballot>> {
-        let ballot = |it: Response| Some((it.voter, it.ballot()?.clone()));
-        let all = responses::all_of(self.responses.respondents(), store);
+        let ballot = |it: Rc<Response>| Some((it.voter, it.ballot()?.clone()));
+        let all = self.responses.all(store);
         all.filter_map(|response| response.map(ballot).transpose()).collect()
     }
 
     /// Makes room for the seal, which reads the ballots again.
     pub(crate) fn forget_ballots(&mut self) {
         self.ballots = None;
+    }
+
+    pub(crate) fn forget_responses(&mut self) {
+        self.responses.forget_kept();
     }
 
     pub(super) fn save_checkpoint(&mut self, last_seq: u64, store: &mut Transaction) -> Result<()> {

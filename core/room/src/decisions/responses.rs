@@ -14,8 +14,8 @@ use crate::{
     vocabulary::SeatIx,
 };
 
-/// How many responses stay in memory.
-const KEPT: usize = 512;
+/// How much memory the kept responses may take: enough for about 15,000 short ones.
+const KEPT_BYTES: usize = 2 << 20;
 /// How many are read at a time by whoever needs them all.
 pub const READ_TOGETHER: usize = 256;
 /// A checkpoint follows this many events, and one more for so many seats, since it grows with them.
@@ -29,7 +29,36 @@ pub(crate) struct Responses {
     totals: Totals,
     /// The event as of which storage has the two above; `None` after a change that no event tells.
     saved_through: Option<u64>,
-    kept: RefCell<HashMap<SeatIx, Rc<Response>>>,
+    kept: RefCell<Kept>,
+}
+
+/// Responses that need not be read again when they are revised or counted.
+#[derive(Clone, Default)]
+struct Kept {
+    by_voter: HashMap<SeatIx, Rc<Response>>,
+    bytes: usize,
+}
+
+impl Kept {
+    fn get(&self, voter: SeatIx) -> Option<Rc<Response>> {
+        self.by_voter.get(&voter).cloned()
+    }
+
+    fn insert(&mut self, response: Response) -> Rc<Response> {
+        self.remove(response.voter);
+        if self.bytes > KEPT_BYTES {
+            self.by_voter.clear();
+            self.bytes = 0;
+        }
+        self.bytes += response.bytes_in_memory();
+        let response = Rc::new(response);
+        self.by_voter.insert(response.voter, response.clone());
+        response
+    }
+
+    fn remove(&mut self, voter: SeatIx) {
+        self.bytes -= self.by_voter.remove(&voter).map_or(0, |it| it.bytes_in_memory());
+    }
 }
 
 impl Responses {
@@ -60,7 +89,7 @@ impl Responses {
             match saved.totals {
                 Some(totals) => (self.respondents, self.totals) = (saved.respondents, totals),
                 None => {
-                    for response in all_of(&saved.respondents, store) {
+                    for response in in_batches(&saved.respondents, |batch| read(batch, store)) {
                         let response = response?;
                         self.enter(weight_of(response.voter), response, store)?;
                     }
@@ -99,11 +128,16 @@ impl Responses {
 
     /// The responses that these seats made in these events.
     pub fn read(&self, wanted: &[(SeatIx, u64)], store: &Transaction) -> Result<Vec<Rc<Response>>> {
-        let kept = |seat| self.kept.borrow().get(seat).cloned();
-        if let Some(all) = wanted.iter().map(|(seat, _)| kept(seat)).collect() {
-            return Ok(all);
-        }
-        Ok(read(wanted, store)?.into_iter().map(|response| self.keep(response)).collect())
+        self.recall(wanted, store, |response| self.kept.borrow_mut().insert(response))
+    }
+
+    /// Every standing response in order of joining. Those that have to be read are not kept.
+    pub fn all(&self, store: &Transaction) -> impl Iterator<Item = Result<Rc<Response>>> {
+        in_batches(&self.respondents, |batch| self.recall(batch, store, Rc::new))
+    }
+
+    pub fn forget_kept(&mut self) {
+        self.kept.take();
     }
 
     /// Puts a response, whose event has been recorded, in place of any earlier one.
@@ -123,7 +157,7 @@ impl Responses {
             totals.ruled.iter_mut().for_each(|it| it.add(ballot, weight));
         }
         self.respondents.enter(response.voter, response.event, response.ballot().is_some());
-        self.keep(response);
+        self.kept.get_mut().insert(response);
         Ok(())
     }
 
@@ -132,7 +166,7 @@ impl Responses {
         let Some(response) = self.of(seat, store)? else { return Ok(false) };
         self.count_out(&response, weight);
         self.respondents.remove(seat);
-        self.kept.get_mut().remove(&seat);
+        self.kept.get_mut().remove(seat);
         self.saved_through = None;
         Ok(true)
     }
@@ -169,13 +203,18 @@ impl Responses {
         }
     }
 
-    fn keep(&self, response: Response) -> Rc<Response> {
-        let (mut kept, response) = (self.kept.borrow_mut(), Rc::new(response));
-        if kept.len() >= KEPT {
-            kept.clear();
-        }
-        kept.insert(response.voter, response.clone());
-        response
+    /// `share` is given each response that had to be read.
+    fn recall(
+        &self,
+        wanted: &[(SeatIx, u64)],
+        store: &Transaction,
+        share: impl FnMut(Response) -> Rc<Response>,
+    ) -> Result<Vec<Rc<Response>>> {
+        let kept: Vec<_> = wanted.iter().map(|(seat, _)| self.kept.borrow().get(*seat)).collect();
+        let absent = wanted.iter().zip(&kept).filter(|(_, kept)| kept.is_none());
+        let absent: Vec<_> = absent.map(|(wanted, _)| *wanted).collect();
+        let mut read = read(&absent, store)?.into_iter().map(share);
+        Ok(kept.into_iter().filter_map(|kept| kept.or_else(|| read.next())).collect())
     }
 }
 
@@ -189,13 +228,16 @@ pub fn read(wanted: &[(SeatIx, u64)], store: &Transaction) -> Result<Vec<Respons
     wanted.iter().zip(events).map(response).collect()
 }
 
-/// Every standing response in order of joining, of which only a few are in memory at a time.
-pub fn all_of(of: &Respondents, store: &Transaction) -> impl Iterator<Item = Result<Response>> {
+/// Reads the standing responses in order of joining, a few at a time.
+fn in_batches<T>(
+    of: &Respondents,
+    read: impl Fn(&[(SeatIx, u64)]) -> Result<Vec<T>>,
+) -> impl Iterator<Item = Result<T>> {
     let mut wanted = of.all();
     let batches = std::iter::from_fn(move || {
         Some(wanted.by_ref().take(READ_TOGETHER).collect::<Vec<_>>()).filter(|it| !it.is_empty())
     });
-    batches.flat_map(|batch| match read(&batch, store) {
+    batches.flat_map(move |batch| match read(&batch) {
         Ok(responses) => responses.into_iter().map(Ok).collect(),
         Err(fault) => vec![Err(fault)],
     })

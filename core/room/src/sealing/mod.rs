@@ -20,8 +20,8 @@ use crate::{
 
 /// After this many restarts, a locked decision seals without settling again.
 const MAX_RESTARTS: u32 = 4;
-/// From this many responses, a count takes longer than reading the roster's indexes again.
-const LARGE_COUNT: u32 = 10_000;
+/// From this many responses, a count gains little from what is kept, and needs its memory.
+const LARGE_COUNT: u32 = 30_000;
 const WINNER_CHARS: usize = 1_000;
 
 /// Follows anything that changes who may vote.
@@ -125,6 +125,7 @@ pub fn seal(room: &mut Room, seq: u32, ending: Ending, turn: &mut Turn) -> Resul
 fn make_room_for_count(room: &mut Room, seq: u32) -> Result<()> {
     room.decisions.get_mut(seq)?.forget_ballots();
     if room.decisions.get(seq)?.responded() >= LARGE_COUNT {
+        room.decisions.get_mut(seq)?.forget_responses();
         room.decisions.chain().forget_respondents();
         room.roster.shed();
         room.invites.shed();

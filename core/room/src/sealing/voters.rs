@@ -6,10 +6,7 @@ use quorate_store::Transaction;
 use quorate_tally::Weight;
 
 use crate::{
-    decisions::{
-        OpenDecision,
-        responses::{self, READ_TOGETHER},
-    },
+    decisions::{OpenDecision, responses::READ_TOGETHER},
     room::Room,
     stored::{Removed, Response, ResponseKind, Seat},
 };
@@ -32,7 +29,7 @@ impl Voters<'_> {
             Some(roll) => roll.seats().map(|(ix, _)| ix).collect(),
             None => (0..roster.seats_issued()).filter(|ix| decision.has_voter(*ix)).collect(),
         };
-        let mut responses = responses::all_of(decision.responses().respondents(), store);
+        let mut responses = decision.responses().all(store);
         let mut next = responses.next().transpose()?;
         for batch in seats.chunks(READ_TOGETHER) {
             for (ix, seat) in batch.iter().zip(roster.peek(batch)?) {
@@ -42,7 +39,7 @@ impl Voters<'_> {
                 }
                 let proxy = roster.peek(response.as_ref().and_then(|it| it.cast_by).as_slice())?;
                 let weight = decision.weight_of(*ix).unwrap_or(seat.weight);
-                let response = response.as_ref();
+                let response = response.as_deref();
                 take(seated(&seat, weight, response, proxy.first().map(AsRef::as_ref)), response)?;
             }
         }

@@ -67,6 +67,18 @@ impl Response {
         self.evidence.signature.as_deref()
     }
 
+    /// With an allowance for its place in a table.
+    pub fn bytes_in_memory(&self) -> usize {
+        let content = match &self.kind {
+            ResponseKind::Choice { ballot, .. } => ballot.heap_bytes(),
+            ResponseKind::Abstention { reason } => reason.len(),
+        };
+        let evidence = self.evidence.mandate.as_ref().map_or(0, String::len)
+            + self.evidence.tracker.as_deref().map_or(0, size_of_val)
+            + self.signature().map_or(0, size_of_val);
+        size_of::<Self>() + 40 + content + evidence
+    }
+
     /// The event that cast it, if it is a choice.
     pub fn cast_in(&self) -> Option<u64> {
         self.ballot().map(|_| self.event)

@@ -129,7 +129,7 @@ impl LogReply {
             Self::Beyond { size } => {
                 return Err(invalid(format!("a size is too large: that tree has {size} entries")));
             }
-            Self::Appended => return Err(ApiError::fault("a read appended to the log")),
+            Self::Appended(_) => return Err(ApiError::fault("a read appended to the log")),
         };
         Ok(HttpResponse::json(200, body))
     }

@@ -42,7 +42,8 @@ pub enum LogRequest {
 /// What the log replies to a [`LogRequest`].
 #[derive(Debug, Serialize, Deserialize)]
 pub enum LogReply {
-    Appended,
+    /// With the size that the log now has.
+    Appended(u64),
     Head(Head, Vec<Restoration>),
     Inclusion(InclusionProof),
     Consistency(ConsistencyProof),
@@ -143,7 +144,7 @@ impl<'a> Log<'a> {
                 if self.store.restorations()?.iter().all(|it| it.copied_at != copied_at) {
                     self.store.note_restoration(Restoration { at: now, copied_at })?;
                 }
-                LogReply::Appended
+                LogReply::Appended(self.size)
             }
             LogRequest::Head { size } => {
                 LogReply::Head(self.head(size.unwrap_or(self.size))?, self.store.restorations()?)
@@ -179,7 +180,7 @@ impl<'a> Log<'a> {
         if self.size > first_index && last_id::<Day>(&self.store)? < Some(day_of(now)) {
             self.store.put(day_of(now), &Day { first_index })?;
         }
-        Ok(LogReply::Appended)
+        Ok(LogReply::Appended(self.size))
     }
 
     fn push(&mut self, receipt: Digest) -> Result<()> {
