@@ -5,6 +5,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { objectId, withDatabase } from "../../worker/launcher/databases.js";
 import {
   command,
@@ -110,9 +111,10 @@ for (const [loss, inflict] of Object.entries(LOSSES)) {
 test("a room answers 503 once a deadline has started its emptied file afresh", async (t) => {
   const host = await startAdministered(t);
   const room = await createRoom(host);
-  await room.ask("Lunch?", { options: LUNCH.options, voting_window: 10 });
+  await room.ask("Lunch?", { options: LUNCH.options, voting_window: 15 });
   await eventually(async () => (await listRooms(host))[0]?.open_decisions === 1);
-  // This closes the room's file.
+  // The alarm for telling the index again goes off first. The restart then closes the room's file.
+  await sleep(3000);
   await host.restart();
   const file = fileOf(host, "RoomObject", room.slug);
   for (const suffix of ["-wal", "-shm"]) rmSync(file + suffix, { force: true });
