@@ -32,6 +32,10 @@ export const responseTasks = {
     names = byAgentId;
   },
 
+  decode(hash: string) {
+    receiptAt(hash);
+  },
+
   /** The first responses whose voter's id or name contains `query`, and the ballot that it tracks. */
   findResponses(hash: string, query: string) {
     const receipt = receiptAt(hash);

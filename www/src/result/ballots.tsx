@@ -23,7 +23,25 @@ interface Voter {
   name?: string;
 }
 
-export function Ballots({ hash, content }: Held) {
+/** Decoding a large receipt takes half as long as verifying it, so it waits until it is needed. */
+export function Ballots({ isRecounted, ...held }: Held & { isRecounted: boolean }) {
+  const { turnout, removed, recovered, pages, rules } = held.content;
+  // A recount has found these numbers to agree with the lists.
+  const hasOnlyBallots =
+    isRecounted &&
+    !!turnout?.cast_votes &&
+    turnout.cast_votes === turnout.participating_voters &&
+    removed.length + recovered.length === 0;
+  // Under rules, only the lists or the pages say whether the ballots are anonymous.
+  if (!hasOnlyBallots || (rules !== null && !pages)) return <Lists {...held} />;
+  return (
+    <div class="stack responses">
+      <Finder {...held} areAnonymous={typeof pages?.ballots === "number"} />
+    </div>
+  );
+}
+
+function Lists({ hash, content }: Held) {
   const thread = useContext(Holder);
   const { value: lists, error } = useLoaded(() => thread.ask("listsOf", hash), [hash]);
   if (!lists) return <Problem error={error} />;
@@ -111,6 +129,8 @@ function Finder({ hash, content, areAnonymous }: Held & { areAnonymous: boolean 
         spellcheck={false}
         value={query}
         set={setQuery}
+        // It is ready by the first keystroke, and the search reports any failure.
+        onFocus={() => thread.ask("decode", hash).catch(() => undefined)}
       />
       <p class="hint" role="status">
         {status}

@@ -81,7 +81,7 @@ function Heading({ content, signature }: ReceiptReport) {
 
 function Content(props: Props & { content: ReceiptContent }) {
   const { receipt, content, above, below, awaitsPages } = props;
-  const { replay, reasons, receipt_hash, key } = receipt;
+  const { ok, replay, reasons, receipt_hash, key } = receipt;
   const code = (text?: string | null) => text && <code>{text}</code>;
   const particulars = (
     <Disclosure summary="Receipt details">
@@ -121,7 +121,12 @@ function Content(props: Props & { content: ReceiptContent }) {
       {doubt && !awaitsPages && <p class={`notice ${replay}`}>{doubt}</p>}
       {above}
       <Explanation content={content} isCredible={replay !== "failed"} />
-      <Ballots key={awaitsPages} hash={receipt_hash} content={content} />
+      <Ballots
+        key={awaitsPages}
+        hash={receipt_hash}
+        content={content}
+        isRecounted={ok && replay === "verified"}
+      />
       {below}
       {particulars}
     </>

@@ -41,6 +41,7 @@ interface TextOptions {
   minLength?: number;
   spellcheck?: boolean;
   wrap?: "off";
+  onFocus?(): void;
 }
 
 /** It sets no longest length, at which a browser would silently cut what is pasted. */
