@@ -50,6 +50,7 @@ export function searchable(text: string) {
  * also shows the place at which it parts from the others.
  */
 export function labelsOf(options: string[], limit = 80) {
+  if (options.every((option) => option.length <= limit)) return options;
   const alike = Map.groupBy(options, (option) => clip(option, limit));
   return options.map((option, index) => {
     const others = alike.get(clip(option, limit))?.filter((other) => other !== option) ?? [];
