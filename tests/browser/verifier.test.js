@@ -8,6 +8,7 @@ import { createServer } from "node:http";
 import { extname } from "node:path";
 import { after, before, test } from "node:test";
 import { CompactSign, decodeProtectedHeader, importJWK } from "jose";
+import { verifyOutcome } from "quorate";
 import { generateKey } from "../../worker/launcher/keys.js";
 import { eventually } from "../support/async.js";
 import { election, signer } from "../support/elections.js";
@@ -74,6 +75,19 @@ test("a true record verifies with the network cut after load, and nothing is upl
     assert.deepEqual([request.method(), origin, search], ["GET", host.url, ""]);
   }
   await assertAccessible(page);
+});
+
+test("the sample on which the page rehearses verifies, and its key is trusted for nothing else", async (t) => {
+  const file = new URL("../../www/src/checker/sample.json", import.meta.url);
+  const sample = JSON.parse(await readFile(file, "utf8"));
+  const { signature, chain, replay } = verifyOutcome(sample.record, sample.keys);
+  assert.deepEqual([signature, chain, replay], ALL_VERIFIED);
+
+  const page = await openVerifier(t);
+  const keys = (await discover(host)).keys[0];
+  assert.equal((await verify(page, { source: sample.record, keys })).verdicts[0], "failed");
+  assert.equal(await page.locator(".verdict").count(), 1);
+  await page.locator("#report:focus").waitFor();
 });
 
 test("an altered ballot fails the signature, and its receipt is not drawn", async (t) => {

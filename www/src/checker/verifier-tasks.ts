@@ -5,10 +5,11 @@ import { fetchKeys, fetchOutcome } from "../../../wasm-pkg/src/fetch.js";
 import { readKeys } from "../../../wasm-pkg/src/files.js";
 import { linkIn } from "../../../wasm-pkg/src/link.js";
 import { writeMinutes } from "../../../wasm-pkg/src/minutes.js";
-import { issuerOf, readRecord } from "../../../wasm-pkg/src/record.js";
+import { issuerOf, readRecord, verifyRecord } from "../../../wasm-pkg/src/record.js";
 import type { Access } from "../ui/credential.ts";
 import { fetchOwnKeys, hold, jsonFile, type OnProgress, type TrustedKeys } from "./report.ts";
 import { forgetReceipts, responseTasks } from "./responses.ts";
+import sample from "./sample.json" with { type: "json" };
 import { serve } from "./thread.ts";
 
 export type VerifierTasks = typeof tasks;
@@ -50,6 +51,13 @@ const tasks = {
     forgetReceipts();
     held = { record, keys };
     return hold(record, keys, report);
+  },
+
+  /** Its key is trusted for this check alone. */
+  async verifySample() {
+    const { record } = await load(new File([JSON.stringify(sample.record)], "sample.json"), {});
+    const keys = readKeys(JSON.stringify(sample.keys));
+    return hold(record, keys, verifyRecord(record, keys));
   },
 
   minutesFile() {

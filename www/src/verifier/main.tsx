@@ -1,24 +1,22 @@
 // The verifier's page.
 
 import { useRef, useState } from "preact/hooks";
-import type { Progress, ReceiptReport } from "quorate";
+import type { Progress } from "quorate";
 import type { Report } from "../checker/report.ts";
 import { Thread } from "../checker/thread.ts";
 import { Holder } from "../checker/threads.ts";
 import type { VerifierTasks } from "../checker/verifier-tasks.ts";
-import { Checks, Mark, overall } from "../result/checks.tsx";
-import { LogCheck } from "../result/log.tsx";
 import { Recounting } from "../result/progress.tsx";
-import { Receipt } from "../result/receipt.tsx";
-import { Disclosure, DownloadButton, PagedList } from "../ui/controls.tsx";
+import { Disclosure } from "../ui/controls.tsx";
 import { accessIn } from "../ui/credential.ts";
 import { useDrop } from "../ui/drop.ts";
 import { FileButton, TextField } from "../ui/fields.tsx";
 import { counted } from "../ui/format.ts";
-import { useFocus, useLoaded } from "../ui/hooks.ts";
+import { useLoaded } from "../ui/hooks.ts";
 import { mount } from "../ui/mount.ts";
 import { Problem, statusOf } from "../ui/problem.tsx";
-import { Inline } from "../ui/text.tsx";
+import { Findings } from "./findings.tsx";
+import { rehearse } from "./rehearsal.tsx";
 
 // Laying out more than this in a text box would freeze the page.
 const LONGEST_PASTE_SHOWN = 20_000;
@@ -45,7 +43,11 @@ function Verifier() {
   const [result, setResult] = useState<Result>({});
   /** Counts changes to the form, so that a check of what it held earlier is not shown. */
   const edits = useRef(0);
-  const loaded = useLoaded(() => THREADS[0].start(), []);
+  const loaded = useLoaded(async () => {
+    await THREADS[0].start();
+    rehearse(THREADS[0]);
+    return true;
+  }, []);
 
   function clear() {
     edits.current++;
@@ -161,50 +163,6 @@ function Verifier() {
       </form>
       {report && <Findings report={report} thread={thread} />}
     </Holder.Provider>
-  );
-}
-
-function Findings({ report, thread }: { report: Report; thread: Thread<VerifierTasks> }) {
-  const [logHasFailed, setLogFailed] = useState(false);
-  const { verdict, words } = overall(report, logHasFailed);
-  const room = report.receipts.find((it) => it.content)?.content?.room;
-  const newestFirst = report.receipts.toReversed();
-  const featured =
-    newestFirst.find((it) => !it.ok) ??
-    newestFirst.find((it) => it.content?.decision_kind !== "conclusion");
-  // A forged record can repeat a receipt, so its place is its key.
-  const draw = (receipt: ReceiptReport, place: number) => (
-    <li key={place} class="card">
-      <Receipt receipt={receipt} startsOpen={receipt === featured} />
-    </li>
-  );
-  return (
-    <section id="report" class="stack" tabIndex={-1} aria-label="Report" ref={useFocus()}>
-      <div class="card stack">
-        <div class="verdict">
-          <Mark verdict={verdict} />
-          <div>
-            <h2>{words}</h2>
-            <p class="hint">{room && <Inline text={room} limit={200} />}</p>
-          </div>
-          <DownloadButton
-            label="Record as JSON"
-            name="record.json"
-            make={() => thread.ask("recordFile")}
-          />
-          {report.ok && report.isWholeRecord && (
-            <DownloadButton
-              label="Minutes as HTML"
-              name="minutes.html"
-              make={() => thread.ask("minutesFile")}
-            />
-          )}
-        </div>
-        <Checks report={report} />
-        <LogCheck report={report} onChecked={setLogFailed} />
-      </div>
-      <PagedList kind="receipts" items={newestFirst} draw={draw} />
-    </section>
   );
 }
 
