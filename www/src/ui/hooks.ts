@@ -32,7 +32,8 @@ export function useAction() {
 export function useLoaded<T>(load: () => Promise<T>, inputs: unknown[]) {
   const [state, setState] = useState<{ value?: T; error?: unknown }>({});
   const [attempt, setAttempt] = useState(0);
-  useEffect(() => {
+  // Not `useEffect`, which would hold the load back until the next frame has been painted.
+  useLayoutEffect(() => {
     let isCurrent = true;
     load().then(
       (value) => isCurrent && setState({ value }),
