@@ -101,6 +101,35 @@ fn write_marked(value: &impl Serialize, out: &mut Vec<u8>) -> Result<()> {
     Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, Marking))?)
 }
 
+/// Writes a string's content, escaped, with no quotation marks around it.
+struct Unquoted;
+
+impl Formatter for Unquoted {
+    fn begin_string<W: ?Sized + io::Write>(&mut self, _: &mut W) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn end_string<W: ?Sized + io::Write>(&mut self, _: &mut W) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// One piece of an envelope whose only deferred member is a text that comes in pieces.
+pub fn text_piece(
+    envelope: &impl Serialize,
+    text: &str,
+    is_first: bool,
+    is_last: bool,
+) -> Result<String> {
+    let mut marked = Vec::new();
+    write_marked(envelope, &mut marked)?;
+    let mut parts = marked.split(|byte| *byte == MARK);
+    let mut piece = parts.next().filter(|_| is_first).unwrap_or_default().to_vec();
+    text.serialize(&mut serde_json::Serializer::with_formatter(&mut piece, Unquoted))?;
+    piece.extend(parts.next_back().filter(|_| is_last).unwrap_or_default());
+    String::from_utf8(piece).map_err(ApiError::fault)
+}
+
 /// The part of a reply that has not been sent. `S` is the type of its sources.
 pub struct JsonStream<S> {
     pieces: VecDeque<Piece<S>>,

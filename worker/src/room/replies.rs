@@ -124,12 +124,12 @@ fn send_pages(room: Rc<LiveRoom>, call: Call, mut pages: Pages) -> Eventual {
         let start = platform::now();
         let chunk = room.step(|server, inputs| server.next_chunk(&mut pages, inputs));
         let chunk = chunk.inspect_err(|error| log_failure(&call, error))?;
-        let framed = call.dialect.frame(chunk, false, pages.is_done());
+        let framed = call.dialect.frame(chunk, false, pages.is_done())?;
         room.pacer.worked_since(start);
         drop(turn);
         Ok(Some((framed, (room, call, pages))))
     });
-    let chunks = stream::iter([Ok(first)]).chain(rest);
+    let chunks = stream::iter([first]).chain(rest);
     http::respond_with(&http::streamed(chunks), &head, &request_id).map(Into::into)
 }
 

@@ -1,14 +1,15 @@
 //! MCP's responses.
 
+use quorate_base::{error::Result, grp_cli};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     http::{HttpResponse, MediaType},
-    jsonrpc::{self, Id},
+    json_stream::{Deferred, text_piece},
+    jsonrpc::{self, Id, Success},
 };
 
-/// The name and version that GRP's clients know a room's server by.
-pub(crate) const SERVER_INFO: ServerInfo = ServerInfo { name: "grp-room", version: "0.1" };
+pub(crate) const SERVER_INFO: ServerInfo = ServerInfo { name: grp_cli::MCP_SERVER_NAME, version: "0.1" };
 const CATALOG_TTL_MS: u32 = 3_600_000;
 
 #[derive(Serialize)]
@@ -27,6 +28,13 @@ pub struct Responder {
     /// starts OAuth on an HTTP 401, and never on a tool's error.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub challenge: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Revised<T> {
+    Current(Complete<T>),
+    Earlier(T),
 }
 
 /// A result, with the members that the current revision requires of every one.
@@ -57,29 +65,39 @@ struct Cacheable<T> {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct ToolResult<'a> {
+struct ToolResult<T> {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     is_error: bool,
-    content: [Content<'a>; 1],
+    content: [Content<T>; 1],
+}
+
+impl<T> ToolResult<T> {
+    fn new(text: T, is_error: bool) -> Self {
+        Self { is_error, content: [Content::Text { text }] }
+    }
 }
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Content<'a> {
-    Text { text: &'a str },
+enum Content<T> {
+    Text { text: T },
 }
 
 impl Responder {
-    fn body(&self, result: impl Serialize) -> String {
-        if !self.is_current {
-            return jsonrpc::success(&self.id, result);
-        }
+    fn revised<T>(&self, result: T) -> Revised<T> {
         let meta = Meta { server_info: SERVER_INFO };
-        jsonrpc::success(&self.id, Complete { result_type: "complete", meta, result })
+        match self.is_current {
+            true => Revised::Current(Complete { result_type: "complete", meta, result }),
+            false => Revised::Earlier(result),
+        }
+    }
+
+    fn body(&self, result: impl Serialize) -> String {
+        jsonrpc::success(&self.id, self.revised(result))
     }
 
     fn tool_body(&self, text: &str, is_error: bool) -> String {
-        self.body(ToolResult { is_error, content: [Content::Text { text }] })
+        self.body(ToolResult::new(text, is_error))
     }
 
     pub(crate) fn result(&self, result: impl Serialize) -> HttpResponse {
@@ -108,20 +126,14 @@ impl Responder {
         }
     }
 
+    pub(crate) fn tool_success(&self, reply: &str) -> String {
+        self.tool_body(reply, false)
+    }
+
     /// Wraps one piece of a reply as the text of a tool result. Working by pieces lets a long chain
     /// of receipts stream.
-    pub(crate) fn frame(&self, piece: &str, is_first: bool, is_last: bool) -> String {
-        let mut body = self.tool_body(piece, false);
-        if is_first && is_last {
-            return body;
-        }
-        // Each piece is written as if it were the whole text, and then loses the opening or the
-        // closing that another piece supplies. The text is the response's last string.
-        let empty = self.tool_body("", false);
-        let opening = empty.rfind('"').unwrap_or_default();
-        if !is_last {
-            body.truncate(body.len() - (empty.len() - opening));
-        }
-        if is_first { body } else { body.split_off(opening) }
+    pub(crate) fn frame(&self, piece: &str, is_first: bool, is_last: bool) -> Result<String> {
+        let result = ToolResult::new(Deferred::text(&())?, false);
+        text_piece(&Success::new(&self.id, self.revised(result)), piece, is_first, is_last)
     }
 }

@@ -4,7 +4,7 @@ pub mod a2a;
 pub mod mcp;
 
 use quorate_base::{
-    error::{ApiError, Code},
+    error::{ApiError, Code, Result},
     site::Site,
 };
 use serde::{Deserialize, Serialize};
@@ -32,9 +32,9 @@ pub enum Wording {
 
 impl Dialect {
     /// Wraps one piece of a reply's JSON. The wrapped pieces, in order, are the response's body.
-    pub fn frame(&self, piece: String, is_first: bool, is_last: bool) -> String {
+    pub fn frame(&self, piece: String, is_first: bool, is_last: bool) -> Result<String> {
         match self {
-            Self::Rest | Self::A2a(_) | Self::A2aStep => piece,
+            Self::Rest | Self::A2a(_) | Self::A2aStep => Ok(piece),
             Self::Mcp(responder) => responder.frame(&piece, is_first, is_last),
         }
     }
@@ -48,7 +48,8 @@ impl Dialect {
     }
 
     pub fn success(&self, json: String) -> HttpResponse {
-        HttpResponse { body: self.frame(json, true, true), ..self.head() }
+        let body = if let Self::Mcp(responder) = self { responder.tool_success(&json) } else { json };
+        HttpResponse { body, ..self.head() }
     }
 
     pub fn failure(&self, error: &ApiError, request_id: &str, site: Option<&Site>) -> HttpResponse {
