@@ -41,7 +41,8 @@ export function backUp(folder, destination) {
       const list = damage.map(({ name, problem }) => `  ${join(folder.objects, name)}: ${problem}`);
       throw new UserError(
         `No backup was made, because of damage to:\n${list.join("\n")}\n` +
-          "Restore each file from an earlier backup, or erase a room with delete-room.",
+          "Restore each file from an earlier backup, or erase a room with delete-room. " +
+          "Remove a damaged index instead: an earlier one would take deleted rooms for lost.",
       );
     }
     const copies = readdirSync(draft, { recursive: true }).map((name) => join(draft, `${name}`));

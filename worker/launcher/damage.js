@@ -8,7 +8,7 @@ import { errorMessage } from "./errors.js";
 import { hasRecords, indexedRooms } from "./room-files.js";
 
 /** What an emptied file is given to hold. SQLite refuses to open it. */
-const MARK = "Quorate found this database empty. Put back a copy from a backup, or remove it.\n";
+const MARK = "Quorate found this database empty. The manual has the remedy, in docs/deploy.md.\n";
 /**
  * A kill can leave one of these empty before it has a journal, so only an alarm shows that it held
  * anything. The Worker itself checks a room's file before a request opens it.

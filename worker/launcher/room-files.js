@@ -1,9 +1,11 @@
 // Rooms in a data folder. Use these only under the folder's lock, while no workerd is running.
 
-import { existsSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { ALARMS_FILE, objectId, withDatabase } from "./databases.js";
 import { UserError } from "./errors.js";
+
+const MARK = ".deleted";
 
 /**
  * @param {string} objects
@@ -27,9 +29,21 @@ export function deleteRoom(objects, room) {
     withDatabase(alarms, (it) => it.run("DELETE FROM _cf_ALARM WHERE actor_id = ?", id));
   }
   // The administrator's index takes this to mean that the room was deleted, and not lost.
-  writeFileSync(fileOf(objects, id, ".deleted"), "");
+  writeFileSync(fileOf(objects, id, MARK), "");
   for (const suffix of ["-wal", "-shm", ""]) rmSync(file + suffix, { force: true });
   return file;
+}
+
+/**
+ * A mark beside a file that was put back by hand would pass a later loss off as a deletion.
+ * @param {string} objects
+ */
+export function unmarkReturnedRooms(objects) {
+  const folder = join(objects, "RoomObject");
+  const marks = existsSync(folder) ? readdirSync(folder).filter((it) => it.endsWith(MARK)) : [];
+  for (const mark of marks) {
+    if (existsSync(fileOf(objects, basename(mark, MARK)))) rmSync(join(folder, mark));
+  }
 }
 
 /**
@@ -45,10 +59,10 @@ export function indexedRooms(objects) {
     SELECT entry.value ->> 'id' AS id
     FROM records, json_each(CAST(records.value AS TEXT)) AS entry
     WHERE CAST(records.value AS TEXT) LIKE '[%'
-      AND entry.value ->> 'status' NOT IN ('deleted', 'vacant')`;
+      AND entry.value ->> 'status' NOT IN ('deleted', 'vacant', 'damaged')`;
   return withDatabase(index, (it) => (hasRecords(it) ? it.all(query) : []))
     .map(({ id }) => String(id))
-    .filter((id) => !existsSync(fileOf(objects, id, ".deleted")));
+    .filter((id) => !existsSync(fileOf(objects, id, MARK)));
 }
 
 /** @param {import("node-sqlite3-wasm").Database} database */

@@ -9,6 +9,7 @@ import { descriptorBudget, spreadAlarms } from "./descriptors.js";
 import { errorMessage, logFailure, UserError } from "./errors.js";
 import { keySettings, rememberGivenKey } from "./keys.js";
 import { mailNetwork } from "./mail.js";
+import { unmarkReturnedRooms } from "./room-files.js";
 import { startRuntime } from "./runtime.js";
 import { supervise } from "./supervisor.js";
 
@@ -57,6 +58,7 @@ export async function serve({ host: hostName, port, data, publicUrl, inspectorPo
       for (const name of markEmptied(folder.objects)) {
         logFailure("database_emptied", `${name}: the file is empty`);
       }
+      unmarkReturnedRooms(folder.objects);
       spreadAlarms(folder.objects, budget.alarms_per_second);
       return startReady({ deployment, folder, host, settings, allowLoopback, network, ...ports });
     };

@@ -19,14 +19,16 @@ impl Deployment {
         Ok(if is_marked { Standing::Deleted } else { entry.notice.standing })
     }
 
-    /// For a room of which nothing is stored.
+    /// Given a room of which nothing is stored, fails with 503 if the index lists it.
     pub async fn check_not_lost(&self, room: Address<'_>) -> Result<()> {
         if !self.rooms.has_files() {
             return Ok(());
         }
         let id = self.rooms.id_of(room)?;
         // A damaged index fails `/readyz`, and must not keep new rooms from being made.
-        if let Ok(Standing::Vacant | Standing::Deleted) | Err(_) = self.standing_in_index(&id).await
+        // One that it knows only as a damaged file may never have been a room.
+        if let Ok(Standing::Vacant | Standing::Deleted | Standing::Damaged { .. }) | Err(_) =
+            self.standing_in_index(&id).await
         {
             return Ok(());
         }

@@ -147,11 +147,16 @@ pub struct SharedFrames {
 }
 
 impl Feed {
+    /// Feeds of the two kinds cannot share frames.
+    pub fn is_for_task(&self) -> bool {
+        self.place.is_for_task
+    }
+
     /// The next server-sent events; empty when the feed has caught up.
     pub(crate) fn frames(&mut self, room: &mut Room, turn: &mut Turn) -> Result<String, Refusal> {
         let viewer = readmit(room, &self.credential, turn.now())?;
         let frames = Frames::at(self.place, room, turn)?;
-        self.pass(&frames, viewer, room, turn)?;
+        self.advance(&frames, viewer, room, turn)?;
         Ok(frames.text)
     }
 
@@ -167,7 +172,7 @@ impl Feed {
         let frames = Frames::at(place, room, turn)?;
         let serve = |feed: &mut &mut Self| match readmit(room, &feed.credential, turn.now()) {
             Ok(viewer) if feed.place == place => {
-                feed.pass(&frames, viewer, room, turn).map(|()| true)
+                feed.advance(&frames, viewer, room, turn).map(|()| true)
             }
             _ => Ok(false),
         };
@@ -175,7 +180,7 @@ impl Feed {
         Ok(SharedFrames { recipients, more: frames.through < room.last_seq(), text: frames.text })
     }
 
-    fn pass(
+    fn advance(
         &mut self,
         frames: &Frames,
         viewer: Option<SeatIx>,

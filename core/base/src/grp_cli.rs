@@ -1,5 +1,11 @@
 //! What GRP's command line and SDK need beyond the specification. They match some prose word for
 //! word, so none of it may be reworded without running them against the host.
+//!
+//! Three needs are no value or test that could stand here. The command line never refreshes a
+//! token, so a device's tokens come with their mandate (`signin/src/token.rs`). It cannot invite
+//! without a token, so a person's mandate gets one on creating a room (`api/src/handlers/creation.rs`).
+//! And it takes a decision that `include=full` omits for one that does not exist, so that lists
+//! as many as fit (`api/src/present/full_state.rs`).
 
 use crate::site::Site;
 
@@ -33,6 +39,14 @@ pub mod how_to_choose {
 /// The command line asks for these two OAuth scopes, which name no action.
 pub const READ_SCOPE: &str = "decision:read";
 pub const WRITE_SCOPE: &str = "decision:write";
+
+/// Whether a device's poll may be by this client. The command line does not repeat its `client_id`.
+pub fn may_be_client(given: Option<&str>, client_id: &str) -> bool {
+    given.is_none_or(|given| given == client_id)
+}
+
+/// The name that they know a room's MCP server by.
+pub const MCP_SERVER_NAME: &str = "grp-room";
 
 /// A receipt's `agreement`. The command line rejects an agreement that has no options, and with it
 /// the room's chain.

@@ -138,8 +138,8 @@ pub fn try_password(
 }
 
 /// What works in place of the room's password, if it has one.
-pub fn pass(room: &Room, turn: &Turn) -> Option<String> {
-    crate::roster::pass(&room.head, turn)
+pub fn reader_pass(room: &Room, turn: &Turn) -> Option<String> {
+    crate::roster::reader_pass(&room.head, turn)
 }
 
 pub(crate) fn check_storage(turn: &Turn) -> Result<(), Refusal> {

@@ -16,7 +16,8 @@ use crate::{
 };
 
 /// The parts of a room, each of which keeps its own state. Memory holds a few bytes for each
-/// member and the open decisions' totals; seats, responses and history are read as they are needed.
+/// member and the open decisions' totals; seats, responses and history are read as they are needed,
+/// into caches of a fixed size.
 ///
 /// Callers read a room through shared references, and change it only by applying a [`Change`].
 pub struct Room {

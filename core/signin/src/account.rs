@@ -20,7 +20,7 @@ use crate::{
     pages::{self, AccountPage},
     paths::ACCOUNT_PATH,
     person::{PersonRecord, Terms},
-    platform::{Answer, Platform, Visit},
+    platform::{OAuthResult, Platform, Visit},
     provider::Challenge,
     records::Kept,
 };
@@ -59,12 +59,12 @@ impl Kept for PersonId {
 }
 
 impl<P: Platform> Visit<'_, P> {
-    pub(crate) async fn account_page(&self) -> Answer {
+    pub(crate) async fn account_page(&self) -> OAuthResult {
         let visitor = self.visitor().await?;
         pages::render(200, &AccountPage { frame: self.frame(visitor.as_ref()) })
     }
 
-    pub(crate) async fn revoke(&self) -> Answer {
+    pub(crate) async fn revoke(&self) -> OAuthResult {
         let form = Form::parse(self.request.body)?;
         let (visitor, jti) = (self.visitor().await?, form.require("jti")?);
         let Some(visitor) = visitor.filter(|it| form.get("as") == Some(&it.id)) else {
@@ -76,7 +76,7 @@ impl<P: Platform> Visit<'_, P> {
     }
 
     /// Approved agents go on working.
-    pub(crate) async fn sign_out(&self) -> Answer {
+    pub(crate) async fn sign_out(&self) -> OAuthResult {
         if let Some(visitor) = self.visitor_in(Jar::SignedIn).await? {
             let jti = &visitor.session.jti;
             self.change(&visitor, |record| record.sessions.retain(|it| it.jti != *jti)).await?;
@@ -93,7 +93,7 @@ impl<P: Platform> Visit<'_, P> {
     }
 
     /// Says who the browser is, with a token that ends when it signs out. Nobody is `null`.
-    pub(crate) async fn page_token(&self) -> Answer {
+    pub(crate) async fn page_token(&self) -> OAuthResult {
         let Some(Visitor { id, person, session, .. }) = &self.visitor().await? else {
             return Ok(HttpResponse::json(200, Value::Null));
         };
@@ -111,7 +111,7 @@ impl<P: Platform> Visit<'_, P> {
         Ok(HttpResponse::json(200, reply))
     }
 
-    pub(crate) async fn sign_in(&self) -> Answer {
+    pub(crate) async fn sign_in(&self) -> OAuthResult {
         self.provider()?;
         self.throttle("sign-ins").await?;
         let query = Form::parse(self.request.query)?;
@@ -129,7 +129,7 @@ impl<P: Platform> Visit<'_, P> {
         Ok(self.with_cookie(pages::redirect(url), Jar::SigningIn, Some(&browser)))
     }
 
-    pub(crate) async fn finish_sign_in(&self) -> Answer {
+    pub(crate) async fn finish_sign_in(&self) -> OAuthResult {
         let (issuer, query) = (&self.provider()?.issuer, Form::parse(self.request.query)?);
         let browser = self.cookie(Jar::SigningIn).map(Digest::of);
         let SignIn { challenge, next, .. } =

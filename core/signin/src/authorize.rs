@@ -12,7 +12,7 @@ use crate::{
     form::{Form, bad_request},
     pages::{self, ConsentPage, MessagePage, domain_of},
     person::{Agent, Proof},
-    platform::{Answer, Platform, Visit},
+    platform::{OAuthResult, Platform, Visit},
 };
 
 const CODE_SECONDS: u32 = 120;
@@ -37,7 +37,7 @@ impl Callback<'_> {
 }
 
 impl<P: Platform> Visit<'_, P> {
-    pub(crate) async fn authorize(&self) -> Answer {
+    pub(crate) async fn authorize(&self) -> OAuthResult {
         let query = Form::parse(self.request.query)?;
         let client_id = query.require("client_id")?;
         let client = self.client(client_id).await?;
@@ -75,7 +75,7 @@ impl<P: Platform> Visit<'_, P> {
     }
 
     /// Returns the PKCE challenge, without which no code is given.
-    fn check_request<'a>(&self, query: &'a Form) -> Answer<&'a str> {
+    fn check_request<'a>(&self, query: &'a Form) -> OAuthResult<&'a str> {
         if query.require("response_type")? != "code" {
             return Err(OAuthError::new("unsupported_response_type", "response_type must be code"));
         }
@@ -90,7 +90,7 @@ impl<P: Platform> Visit<'_, P> {
 
     /// Anyone can register any address, so redirecting there unasked would make the host an open
     /// redirector (RFC 9700, 4.11.2).
-    fn offer_way_back(&self, error: &OAuthError, callback: &Callback) -> Answer {
+    fn offer_way_back(&self, error: &OAuthError, callback: &Callback) -> OAuthResult {
         self.platform.log(error);
         let back = format!("Go back to {}", callback.url.authority());
         let page = MessagePage {

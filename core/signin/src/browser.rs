@@ -8,7 +8,7 @@ use quorate_identity::{Person, oauth::OAuthError};
 
 use crate::{
     person::{IDLE_SECONDS, PersonRecord, Session},
-    platform::{Answer, Platform, Visit},
+    platform::{OAuthResult, Platform, Visit},
     records::Kept,
 };
 
@@ -80,7 +80,7 @@ impl<P: Platform> Visit<'_, P> {
     }
 
     /// Browsers name the origin of every POST, and a page cannot forge it.
-    pub(crate) fn check_same_origin(&self) -> Answer<()> {
+    pub(crate) fn check_same_origin(&self) -> OAuthResult<()> {
         if self.request.header(Header::Origin).as_ref() == Some(&self.site.origin) {
             return Ok(());
         }

@@ -19,7 +19,7 @@ use crate::{
     form::bad_request,
     paths::{CODE_GRANT, DEVICE_GRANT, REFRESH_GRANT},
     person::IDLE_SECONDS,
-    platform::{Answer, Fetch, Platform, Visit},
+    platform::{Fetch, OAuthResult, Platform, Visit},
     records::Kept,
 };
 
@@ -89,7 +89,7 @@ fn redirect_url(uri: &str) -> Option<Url> {
 impl Client {
     /// The URI must be a registered one, letter for letter. Only a loopback port may differ, because
     /// a program takes whichever is free (RFC 8252).
-    pub fn redirect<'a>(&'a self, asked: Option<&'a str>) -> Answer<(&'a str, Url)> {
+    pub fn redirect<'a>(&'a self, asked: Option<&'a str>) -> OAuthResult<(&'a str, Url)> {
         let asked = match (asked, self.redirect_uris.as_slice()) {
             (Some(asked), _) => asked,
             (None, [only]) => only.as_str(),
@@ -112,7 +112,7 @@ impl Client {
 }
 
 impl<P: Platform> Visit<'_, P> {
-    pub(crate) async fn register(&self) -> Answer {
+    pub(crate) async fn register(&self) -> OAuthResult {
         self.throttle("client registrations").await?;
         let refuse = |why: String| OAuthError::new("invalid_client_metadata", why);
         if self.request.body.len() > MAX_METADATA_BYTES {
@@ -142,7 +142,7 @@ impl<P: Platform> Visit<'_, P> {
         Ok(HttpResponse::json(201, registered))
     }
 
-    pub(crate) async fn client(&self, id: &str) -> Answer<Client> {
+    pub(crate) async fn client(&self, id: &str) -> OAuthResult<Client> {
         if let Some(known) = Client::get(self.platform, id).await? {
             return Ok(known);
         }

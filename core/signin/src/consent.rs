@@ -8,7 +8,7 @@ use crate::{
     browser::{Jar, Visitor},
     form::{Form, bad_request},
     person::{Agent, Approval, PersonRecord, Proof, Session},
-    platform::{Answer, Platform, Visit},
+    platform::{OAuthResult, Platform, Visit},
     records::Kept,
 };
 
@@ -29,7 +29,7 @@ pub struct Approved {
 
 impl<P: Platform> Visit<'_, P> {
     /// Stores the approval, unless the person said no. A browser that is nobody yet becomes a guest.
-    pub(crate) async fn take_answer(&self, wish: Wish<'_>) -> Answer<Option<Approved>> {
+    pub(crate) async fn take_answer(&self, wish: Wish<'_>) -> OAuthResult<Option<Approved>> {
         let form = Form::parse(self.request.body)?;
         if form.require("answer")? != "approve" {
             return Ok(None);
@@ -62,7 +62,10 @@ impl<P: Platform> Visit<'_, P> {
     }
 
     /// The person's id and, for a guest, a session and cookie that last from now.
-    fn renewed(&self, visitor: Option<Visitor>) -> Answer<(String, Option<(Session, String)>)> {
+    fn renewed(
+        &self,
+        visitor: Option<Visitor>,
+    ) -> OAuthResult<(String, Option<(Session, String)>)> {
         Ok(match visitor {
             Some(Visitor { id, person: Person::SignedIn(_), .. }) => (id, None),
             Some(Visitor { id, session, .. }) => {

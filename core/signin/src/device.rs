@@ -2,7 +2,7 @@
 //! is sent to it: it polls with a secret that only it has.
 
 use quorate_api::HttpResponse;
-use quorate_base::{digest::Digest, error::Result, ids::Entropy, time::Instant};
+use quorate_base::{digest::Digest, error::Result, grp_cli, ids::Entropy, time::Instant};
 use quorate_identity::{
     Action,
     oauth::{OAuthError, check_resources},
@@ -17,7 +17,7 @@ use crate::{
     pages::{self, ConsentPage, MessagePage, UserCodePage},
     paths::{ACCOUNT_PATH, DEVICE_PATH},
     person::{Agent, Proof},
-    platform::{Answer, Platform, Visit},
+    platform::{OAuthResult, Platform, Visit},
     records::Kept,
 };
 
@@ -70,7 +70,7 @@ fn user_code(typed: &str) -> String {
 }
 
 impl<P: Platform> Visit<'_, P> {
-    pub(crate) async fn start_device(&self) -> Answer {
+    pub(crate) async fn start_device(&self) -> OAuthResult {
         self.throttle("device logins").await?;
         let form = Form::parse(self.request.body)?;
         check_resources(form.all("resource"), self.site)?;
@@ -107,7 +107,7 @@ impl<P: Platform> Visit<'_, P> {
     }
 
     /// Asks for a user code, shows the request that it names, or takes the answer to that.
-    pub(crate) async fn device_page(&self) -> Answer {
+    pub(crate) async fn device_page(&self) -> OAuthResult {
         let ask = |was_wrong| UserCodePage { frame: self.frame(None), was_wrong };
         let Some(code) = Form::parse(self.request.query)?.get("user_code").map(user_code) else {
             return pages::render(200, &ask(false));
@@ -133,7 +133,7 @@ impl<P: Platform> Visit<'_, P> {
     }
 
     /// If two people answer at once, the loser's approval is one that nothing can redeem.
-    async fn answer_device(&self, code: &str, request: &DeviceRequest) -> Answer {
+    async fn answer_device(&self, code: &str, request: &DeviceRequest) -> OAuthResult {
         let DeviceRequest { secret, agent, actions, expires_at, .. } = request;
         let wish =
             Wish { agent, actions, proof: Proof::DeviceCode(*secret), expires_at: *expires_at };
@@ -160,15 +160,14 @@ impl<P: Platform> Visit<'_, P> {
     }
 
     /// The person who approved a device code, and the hash by which their approval knows it.
-    pub(crate) async fn poll_device(&self, form: &Form) -> Answer<(String, Digest)> {
+    pub(crate) async fn poll_device(&self, form: &Form) -> OAuthResult<(String, Digest)> {
         let (code, secret) = form.require("device_code")?.split_once('.').unwrap_or_default();
         let (request, secret) =
             (DeviceRequest::get(self.platform, code).await?, Digest::of(secret));
         let Some(request) = request.filter(|request| request.secret == secret) else {
             return Err(OAuthError::new("expired_token", "this code is unknown or has expired"));
         };
-        // GRP's command line does not repeat its client_id.
-        if form.get("client_id").is_some_and(|id| id != request.agent.client_id) {
+        if !grp_cli::may_be_client(form.get("client_id"), &request.agent.client_id) {
             return Err(bad_grant("this code was given to another client"));
         }
         match request.status {

@@ -11,7 +11,7 @@ use crate::{
     form,
     paths::{self, SIGN_IN_PATH},
     person::{APPROVAL_DAYS, Agent, Approval},
-    platform::{Answer, Platform, Visit},
+    platform::{OAuthResult, Platform, Visit},
 };
 
 /// There is no `form-action`, because browsers hold every redirect after a form to it, the client's
@@ -123,7 +123,7 @@ pub fn domain_of(url: &str) -> Option<String> {
     Some(Url::parse(url).ok().filter(Url::has_host)?.authority().to_owned())
 }
 
-pub fn render(status: u16, page: &impl Template) -> Answer {
+pub fn render(status: u16, page: &impl Template) -> OAuthResult {
     let html = page.render().map_err(ApiError::fault)?;
     Ok(HttpResponse::new(status, MediaType::Other("text/html; charset=utf-8"), html)
         .with_header("content-security-policy", POLICY)

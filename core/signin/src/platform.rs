@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::records::Records;
 
-pub(crate) type Answer<T = quorate_api::HttpResponse> = Result<T, OAuthError>;
+pub(crate) type OAuthResult<T = quorate_api::HttpResponse> = Result<T, OAuthError>;
 
 pub trait Platform: Records {
     fn now(&self) -> Instant;

@@ -12,7 +12,7 @@ use url::form_urlencoded::byte_serialize;
 use crate::{
     form::{self, Form, challenge_of},
     paths::{CALLBACK_PATH, CODE_GRANT},
-    platform::{Answer, Fetch, Platform, Visit},
+    platform::{Fetch, OAuthResult, Platform, Visit},
 };
 
 const MAX_REPLY_BYTES: usize = 256 << 10;
@@ -84,13 +84,17 @@ fn web_crypto(alg: &str) -> Option<Value> {
 }
 
 impl<P: Platform> Visit<'_, P> {
-    pub(crate) fn provider(&self) -> Answer<&Provider> {
+    pub(crate) fn provider(&self) -> OAuthResult<&Provider> {
         let none = || form::bad_request("this host has no sign-in provider").with_status(404);
         self.host.provider.as_ref().ok_or_else(none)
     }
 
     /// Where to send the browser.
-    pub(crate) async fn provider_url(&self, state: &str, challenge: &Challenge) -> Answer<String> {
+    pub(crate) async fn provider_url(
+        &self,
+        state: &str,
+        challenge: &Challenge,
+    ) -> OAuthResult<String> {
         let endpoint = self.configuration().await?.authorization_endpoint;
         let url = self.host.outbound.check(&endpoint);
         let mut url = url.map_err(|why| failure(format!("its authorization endpoint {why}")))?;
@@ -112,7 +116,7 @@ impl<P: Platform> Visit<'_, P> {
         &self,
         query: &Form,
         challenge: &Challenge,
-    ) -> Answer<Account> {
+    ) -> OAuthResult<Account> {
         let configuration = self.configuration().await?;
         let names_itself =
             configuration.authorization_response_iss_parameter_supported == Some(true);
@@ -141,7 +145,7 @@ impl<P: Platform> Visit<'_, P> {
         Ok(Account { subject: profile.sub, email })
     }
 
-    async fn configuration(&self) -> Answer<Configuration> {
+    async fn configuration(&self) -> OAuthResult<Configuration> {
         let issuer = &self.provider()?.issuer;
         let url = &format!("{}/.well-known/openid-configuration", issuer.trim_end_matches('/'));
         let found: Configuration =
@@ -157,7 +161,7 @@ impl<P: Platform> Visit<'_, P> {
         configuration: &Configuration,
         code: &str,
         challenge: &Challenge,
-    ) -> Answer<Tokens> {
+    ) -> OAuthResult<Tokens> {
         let Provider { client_id, client_secret, .. } = self.provider()?;
         let redirect_uri = self.site.url(CALLBACK_PATH);
         let mut fields = vec![
@@ -188,7 +192,7 @@ impl<P: Platform> Visit<'_, P> {
         configuration: &Configuration,
         token: &str,
         challenge: &Challenge,
-    ) -> Answer<Profile> {
+    ) -> OAuthResult<Profile> {
         let claims: IdClaims = segment(self.signed_payload(configuration, token).await?)
             .ok_or_else(|| failure("its ID token lacks a claim"))?;
         let client_id = &self.provider()?.client_id;
@@ -217,7 +221,7 @@ impl<P: Platform> Visit<'_, P> {
         &self,
         configuration: &Configuration,
         token: &'t str,
-    ) -> Answer<&'t str> {
+    ) -> OAuthResult<&'t str> {
         #[derive(Deserialize)]
         struct Header {
             alg: String,
@@ -249,7 +253,11 @@ impl<P: Platform> Visit<'_, P> {
         Err(failure("its ID token has no signature by a key that it publishes"))
     }
 
-    async fn ask_provider<T: DeserializeOwned>(&self, what: &str, request: Fetch<'_>) -> Answer<T> {
+    async fn ask_provider<T: DeserializeOwned>(
+        &self,
+        what: &str,
+        request: Fetch<'_>,
+    ) -> OAuthResult<T> {
         let fetched = self.platform.fetch(Fetch { max_bytes: MAX_REPLY_BYTES, ..request }).await;
         let read: Result<T, String> = fetched.and_then(|fetched| {
             serde_json::from_slice(&fetched.body)

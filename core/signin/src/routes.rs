@@ -12,7 +12,7 @@ use crate::{
     form::bad_request,
     pages::{self, MessagePage},
     paths::*,
-    platform::{Answer, Platform, Visit},
+    platform::{OAuthResult, Platform, Visit},
     standing::issuer_document,
 };
 
@@ -47,7 +47,7 @@ fn refusal(visit: &Visit<'_, impl Platform>, error: &OAuthError, is_page: bool) 
     response
 }
 
-async fn route(visit: &Visit<'_, impl Platform>, path: &str) -> Answer {
+async fn route(visit: &Visit<'_, impl Platform>, path: &str) -> OAuthResult {
     match (visit.request.method, path) {
         ("POST", TOKEN_PATH) => visit.token().await,
         ("POST", REGISTER_PATH) => visit.register().await,
@@ -69,13 +69,13 @@ fn not_found() -> OAuthError {
     bad_request("nothing is served at this path, with this method").with_status(404)
 }
 
-async fn issuer(visit: &Visit<'_, impl Platform>, path: &str) -> Answer {
+async fn issuer(visit: &Visit<'_, impl Platform>, path: &str) -> OAuthResult {
     let id = path.strip_prefix(PEOPLE_PATH).and_then(|rest| rest.strip_suffix(DISCOVERY_PATH));
     let document = issuer_document(visit.platform, id.ok_or_else(not_found)?, visit.host).await?;
     Ok(HttpResponse::json(200, json!(document.ok_or_else(not_found)?)))
 }
 
-fn error_page(visit: &Visit<'_, impl Platform>, error: &OAuthError) -> Answer {
+fn error_page(visit: &Visit<'_, impl Platform>, error: &OAuthError) -> OAuthResult {
     let (frame, text) = (visit.frame(None), &error.error_description);
     let page = MessagePage { frame, title: "That did not work", text, is_error: true, link: None };
     pages::render(error.status, &page)

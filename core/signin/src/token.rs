@@ -13,7 +13,7 @@ use crate::{
     form::{Form, bad_grant, challenge_of},
     paths::{CODE_GRANT, DEVICE_GRANT, REFRESH_GRANT},
     person::{Approval, PersonRecord, Proof, Terms, unknown_refresh_token},
-    platform::{Answer, Platform, Visit},
+    platform::{OAuthResult, Platform, Visit},
     records::Kept,
 };
 
@@ -38,7 +38,7 @@ struct Spent {
 }
 
 impl<P: Platform> Visit<'_, P> {
-    pub(crate) async fn token(&self) -> Answer {
+    pub(crate) async fn token(&self) -> OAuthResult {
         let mut fields = form_urlencoded::parse(self.request.body.as_bytes());
         let json = match fields.any(|(name, value)| name == "grant_type" && value == TOKEN_EXCHANGE)
         {
@@ -48,13 +48,13 @@ impl<P: Platform> Visit<'_, P> {
         Ok(HttpResponse::json(200, json.map_err(ApiError::from)?))
     }
 
-    async fn exchange(&self) -> Answer<TokenResponse> {
+    async fn exchange(&self) -> OAuthResult<TokenResponse> {
         let asked = TokenRequest::parse(self.request.body, self.site)?;
         let grant = self.platform.verify(&asked.mandate).await?;
         asked.issue(grant, self.host.issuer_policy(), self.site, self.now())
     }
 
-    async fn tokens(&self) -> Answer<Tokens> {
+    async fn tokens(&self) -> OAuthResult<Tokens> {
         let form = Form::parse(self.request.body)?;
         let grant_type = form.require("grant_type")?;
         let is_device = grant_type == DEVICE_GRANT;
@@ -90,7 +90,7 @@ impl<P: Platform> Visit<'_, P> {
         })
     }
 
-    async fn spend_code(&self, form: &Form) -> Answer<Spent> {
+    async fn spend_code(&self, form: &Form) -> OAuthResult<Spent> {
         let (person_id, secret) = form.require("code")?.split_once('.').unwrap_or_default();
         let (client_id, verifier) = (form.require("client_id")?, form.require("code_verifier")?);
         let fits = |approval: &Approval| {
@@ -108,7 +108,7 @@ impl<P: Platform> Visit<'_, P> {
         self.redeem(person_id, fits, why).await
     }
 
-    async fn spend_device_code(&self, form: &Form) -> Answer<Spent> {
+    async fn spend_device_code(&self, form: &Form) -> OAuthResult<Spent> {
         let (person_id, secret) = self.poll_device(form).await?;
         let fits = |it: &Approval| matches!(it.proof, Proof::DeviceCode(code) if code == secret);
         self.redeem(&person_id, fits, "this code has been used, or its approval revoked").await
@@ -119,7 +119,7 @@ impl<P: Platform> Visit<'_, P> {
         person_id: &str,
         fits: impl Fn(&Approval) -> bool,
         why_not: &str,
-    ) -> Answer<Spent> {
+    ) -> OAuthResult<Spent> {
         let (family, secret) = (self.secret()?, self.secret()?);
         let (approval, person) = PersonRecord::update(self.platform, person_id, |record| {
             let redeemed = record.as_mut().and_then(|record| {
@@ -134,7 +134,7 @@ impl<P: Platform> Visit<'_, P> {
         Ok(Spent { person_id: person_id.into(), person, approval, refresh_token })
     }
 
-    async fn spend_refresh_token(&self, form: &Form) -> Answer<Spent> {
+    async fn spend_refresh_token(&self, form: &Form) -> OAuthResult<Spent> {
         let parts: Vec<_> = form.require("refresh_token")?.split('.').collect();
         let [person_id, family, secret] = *parts else { return Err(unknown_refresh_token()) };
         let (client_id, next) = (form.require("client_id")?, self.secret()?);
@@ -148,7 +148,7 @@ impl<P: Platform> Visit<'_, P> {
             let record = record.as_mut().ok_or_else(unknown_refresh_token)?;
             record.drop_expired(self.now());
             let approval = record.rotate([family, secret], &next, check, self.now());
-            Answer::Ok((approval, record.person(self.host)))
+            OAuthResult::Ok((approval, record.person(self.host)))
         });
         let (approval, person) = rotated.await?;
         let mut approval = approval?;

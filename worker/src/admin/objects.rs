@@ -69,14 +69,19 @@ pub async fn load(gateway: &Gateway<'_>, class: &str, name: &str) -> Result<Valu
     let load: Load = serde_json::from_str(gateway.request.body)
         .map_err(|error| invalid(format!("the body is not a step of a copy: {error}")))?;
     let id = namespace(deployment, class, name)?.id_of(Address::Name(name))?;
-    if class == deployment.rooms.class() && load.position == 0 {
-        if load.revives {
-            deployment.rooms.unmark_deleted(&id).await?;
-        } else if let Standing::Deleted = deployment.standing_in_index(&id).await? {
-            return Ok(json!({ "loaded": Loaded::Kept }));
-        }
+    let (begins_room, revives) =
+        (class == deployment.rooms.class() && load.position == 0, load.revives);
+    if begins_room
+        && !revives
+        && matches!(deployment.standing_in_index(&id).await?, Standing::Deleted)
+    {
+        return Ok(json!({ "loaded": Loaded::Kept }));
     }
-    management::json_of(&send(deployment, class, name, Copying::Load(load)).await?).await
+    let response = send(deployment, class, name, Copying::Load(load)).await?;
+    if begins_room && revives {
+        deployment.rooms.unmark_deleted(&id).await?;
+    }
+    management::json_of(&response).await
 }
 
 async fn send(

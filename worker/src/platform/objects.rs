@@ -144,7 +144,7 @@ impl Namespace {
             .retry_after(2))
     }
 
-    /// False on Cloudflare.
+    /// Whether each object is a file, as on workerd.
     pub fn has_files(&self) -> bool {
         self.folder.is_some()
     }

@@ -52,7 +52,7 @@ impl Followers {
 
     /// Sends the same bytes to all who had caught up, and leaves the rest to their own tasks. That
     /// includes any under a mandate, whose standing may have to be fetched first.
-    pub fn send(&self, read: impl FnOnce(&mut [&mut Feed]) -> Result<SharedFrames>) {
+    pub fn send(&self, mut read: impl FnMut(&mut [&mut Feed]) -> Result<SharedFrames>) {
         self.list.borrow_mut().retain(|it| it.strong_count() > 0);
         let all: Vec<_> = self.list.borrow().iter().filter_map(Weak::upgrade).collect();
         let (ready, others): (Vec<_>, Vec<_>) = all.iter().partition(|it| {
@@ -61,9 +61,18 @@ impl Followers {
                 && it.feed.borrow().credential.grant().is_none()
         });
         others.iter().for_each(|it| it.sink.nudge());
-        if ready.is_empty() {
-            return;
+        let (tasks, events): (Vec<_>, Vec<_>) =
+            ready.into_iter().partition(|it| it.feed.borrow().is_for_task());
+        for ready in [events, tasks].iter().filter(|it| !it.is_empty()) {
+            self.send_alike(ready, &mut read);
         }
+    }
+
+    fn send_alike(
+        &self,
+        ready: &[&Rc<Follower>],
+        read: impl FnOnce(&mut [&mut Feed]) -> Result<SharedFrames>,
+    ) {
         let mut feeds: Vec<_> = ready.iter().map(|it| it.feed.borrow_mut()).collect();
         let Ok(frames) = read(&mut feeds.iter_mut().map(|it| &mut **it).collect::<Vec<_>>()) else {
             // A client that reconnects is told why, and misses nothing.

@@ -9,7 +9,8 @@ use crate::{
     jsonrpc::{self, Id, Success},
 };
 
-pub(crate) const SERVER_INFO: ServerInfo = ServerInfo { name: grp_cli::MCP_SERVER_NAME, version: "0.1" };
+pub(crate) const SERVER_INFO: ServerInfo =
+    ServerInfo { name: grp_cli::MCP_SERVER_NAME, version: "0.1" };
 const CATALOG_TTL_MS: u32 = 3_600_000;
 
 #[derive(Serialize)]

@@ -48,7 +48,8 @@ impl Dialect {
     }
 
     pub fn success(&self, json: String) -> HttpResponse {
-        let body = if let Self::Mcp(responder) = self { responder.tool_success(&json) } else { json };
+        let body =
+            if let Self::Mcp(responder) = self { responder.tool_success(&json) } else { json };
         HttpResponse { body, ..self.head() }
     }
 

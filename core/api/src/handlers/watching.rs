@@ -20,7 +20,7 @@ use crate::{
 impl Handle<op::Overview, Reply> for Context<'_, '_> {
     fn handle(&mut self, _: Nothing) -> Handled<op::Overview> {
         let (presenter, knows_password) = (self.presenter(), self.caller.knows_password);
-        let pass = access::pass(self.room, self.turn).filter(|_| knows_password);
+        let pass = access::reader_pass(self.room, self.turn).filter(|_| knows_password);
         self.reply(&overview::overview(&presenter, &overview::open_decisions(&presenter), pass))
     }
 }

@@ -59,7 +59,7 @@ impl VoterKey {
     /// As [`PublicKey::verifies`], for a key that has been checked not to be weak.
     pub fn verifies(&self, message: &[u8], signature: &[u8; 64]) -> bool {
         #[cfg(feature = "fast-signatures")]
-        if let Some(verdict) = crate::jose::native::verdict(&self.0, message, signature) {
+        if let Some(verdict) = crate::jose::native::verifies(&self.0, message, signature) {
             return verdict;
         }
         PublicKey::from_bytes(&self.0).is_ok_and(|key| key.verifies(message, signature))

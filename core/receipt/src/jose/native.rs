@@ -40,7 +40,7 @@ pub(crate) fn signature(seed: &[u8; 32], key: &[u8; 32], message: &[u8]) -> Opti
 
 /// The strict check's verdict, for a key that is known not to be weak. All that it asks beyond the
 /// platform is that `R` not be of small order.
-pub(crate) fn verdict(key: &[u8; 32], message: &[u8], signature: &[u8; 64]) -> Option<bool> {
+pub(crate) fn verifies(key: &[u8; 32], message: &[u8], signature: &[u8; 64]) -> Option<bool> {
     let holds = NATIVE.get()?(key, message, signature)?;
     Some(holds && !OF_SMALL_ORDER.contains(signature.first_chunk()?))
 }

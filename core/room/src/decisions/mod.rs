@@ -78,6 +78,11 @@ impl Decisions {
         }
     }
 
+    /// Frees memory for a count.
+    pub(crate) fn forget_responses(&mut self) {
+        self.open.iter_mut().for_each(OpenDecision::forget_responses);
+    }
+
     pub(crate) fn load(
         mechanism: Mechanism,
         roster: &Roster,

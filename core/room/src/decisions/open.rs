@@ -9,11 +9,7 @@ use quorate_base::{
 use quorate_store::Transaction;
 use quorate_tally::{Ballot, Mechanism, Method, OptionIx, Weight};
 
-use super::{
-    budget::Reservation,
-    responses::Responses,
-    roll::FixedRoll,
-};
+use super::{budget::Reservation, responses::Responses, roll::FixedRoll};
 use crate::{
     ix_set::IxSet,
     refusal::{DecisionRefusal, Mention},
@@ -289,7 +285,7 @@ impl OpenDecision {
         self.ballots = None;
     }
 
-    pub(crate) fn forget_responses(&mut self) {
+    pub(super) fn forget_responses(&mut self) {
         self.responses.forget_kept();
     }
 

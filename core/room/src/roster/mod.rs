@@ -9,5 +9,5 @@ pub(crate) use allowances::Allowances;
 pub use invites::Invites;
 pub(crate) use invites::Redemption;
 pub use password::{Guess, PASSWORD_ITERATIONS, PasswordAttempt};
-pub(crate) use password::{PasswordGuard, pass};
+pub(crate) use password::{PasswordGuard, reader_pass};
 pub use seats::Roster;

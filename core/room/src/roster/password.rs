@@ -52,7 +52,8 @@ impl PasswordGuard {
         turn: &mut Turn,
     ) -> Result<Guess, Refusal> {
         let is_pass = |pass: String| Digest::of(attempt.password) == Digest::of(pass);
-        if attempt.password.starts_with(PASS_PREFIX) && pass(head, turn).is_some_and(is_pass) {
+        if attempt.password.starts_with(PASS_PREFIX) && reader_pass(head, turn).is_some_and(is_pass)
+        {
             return Ok(Guess::Right);
         }
         let Guesses(mut guesses) = turn.store.get(0_u32)?.unwrap_or_default();
@@ -85,7 +86,7 @@ impl PasswordGuard {
 
 /// Stands for the password, for a reader who has given that once. Nobody could guess it, so it
 /// needs no throttle, which others at the same address could use up.
-pub fn pass(head: &Head, turn: &Turn) -> Option<String> {
+pub fn reader_pass(head: &Head, turn: &Turn) -> Option<String> {
     let secret = turn.host.key.derive("a reader's pass");
     Some(format!("{PASS_PREFIX}{}", Digest::keyed(secret, head.password?)))
 }

@@ -125,7 +125,7 @@ pub fn seal(room: &mut Room, seq: u32, ending: Ending, turn: &mut Turn) -> Resul
 fn make_room_for_count(room: &mut Room, seq: u32) -> Result<()> {
     room.decisions.get_mut(seq)?.forget_ballots();
     if room.decisions.get(seq)?.responded() >= LARGE_COUNT {
-        room.decisions.get_mut(seq)?.forget_responses();
+        room.decisions.forget_responses();
         room.decisions.chain().forget_respondents();
         room.roster.shed();
         room.invites.shed();

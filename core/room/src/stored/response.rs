@@ -67,7 +67,7 @@ impl Response {
         self.evidence.signature.as_deref()
     }
 
-    /// With an allowance for its place in a table.
+    /// Counts 40 bytes for the `Rc` and the table's entry that hold it.
     pub fn bytes_in_memory(&self) -> usize {
         let content = match &self.kind {
             ResponseKind::Choice { ballot, .. } => ballot.heap_bytes(),
