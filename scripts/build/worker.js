@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { esbuild, wasmBindgen, wasmOpt, workerBuild } from "../setup/build-tools.js";
+import { esbuild, wasmBindgen, workerBuild } from "../setup/build-tools.js";
 import { progress, root, run } from "../shell.js";
 import { compileWasm, rustcFlags, unlessFresh } from "./steps.js";
 
@@ -18,7 +18,6 @@ export async function buildWorker() {
   const env = {
     ...rustcFlags(),
     WASM_BINDGEN_BIN: await wasmBindgen(),
-    WASM_OPT_BIN: wasmOpt(),
     ESBUILD_BIN: esbuild(),
   };
   const crate = join(root, "worker");
@@ -28,7 +27,9 @@ export async function buildWorker() {
     outputs: [join(crate, "build", "index.js"), join(crate, "build", "index_bg.wasm")],
     settings: { builder, env },
   };
-  const flags = env.WASM_OPT_BIN ? ["--release"] : ["--release", "--no-opt"];
+  // V8 compiles a function when it is first called. wasm-opt inlines rare paths into common ones,
+  // which makes a fresh isolate's first requests a fifth slower, and saves only 2% of the size.
+  const flags = ["--release", "--no-opt"];
   await unlessFresh(step, async () => {
     await run(builder, flags, { cwd: crate, env });
     // npm would obey this file and leave the Worker out of the tarball.

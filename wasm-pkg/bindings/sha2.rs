@@ -21,6 +21,9 @@ extern "C" {
     fn digest(this: &Hash) -> Result<Vec<u8>, JsValue>;
 }
 
+/// Below this, calling the platform costs more than it saves.
+const LEAST_BYTES: usize = 4096;
+
 thread_local! {
     static PLATFORM: OnceCell<Platform> = const { OnceCell::new() };
 }
@@ -30,7 +33,7 @@ pub fn use_native_sha2(platform: Platform) {
     PLATFORM.with(|kept| {
         kept.get_or_init(|| platform);
     });
-    quorate_base::digest::use_native_sha2(hash);
+    quorate_base::digest::use_native_sha2(hash, LEAST_BYTES);
 }
 
 fn hash(bits: usize, parts: &[&[u8]]) -> Option<Vec<u8>> {

@@ -10,25 +10,24 @@ use sha2::{Digest as _, Sha256, Sha512};
 /// it fails.
 pub type NativeSha2 = fn(bits: usize, parts: &[&[u8]]) -> Option<Vec<u8>>;
 
-/// Below this, calling the platform costs more than it saves.
-const LEAST_NATIVE_BYTES: usize = 4096;
+static NATIVE: OnceLock<(NativeSha2, usize)> = OnceLock::new();
 
-static NATIVE: OnceLock<NativeSha2> = OnceLock::new();
-
-/// Hashes large inputs with `native` from now on. WebAssembly has no SHA instructions, so this is
-/// worth more than 15% of verifying a large receipt in the benchmark. Only the first call counts.
-pub fn use_native_sha2(native: NativeSha2) {
-    NATIVE.get_or_init(|| native);
+/// Hashes inputs of `least_bytes` or more with `native` from now on. WebAssembly has no SHA
+/// instructions, so this is worth more than 15% of verifying a large receipt in the benchmark. Only
+/// the first call counts.
+pub fn use_native_sha2(native: NativeSha2, least_bytes: usize) {
+    NATIVE.get_or_init(|| (native, least_bytes));
 }
 
 /// Whether an input of this length is hashed by the platform.
 pub fn is_hashed_natively(bytes: usize) -> bool {
-    bytes >= LEAST_NATIVE_BYTES && NATIVE.get().is_some()
+    NATIVE.get().is_some_and(|&(_, least_bytes)| bytes >= least_bytes)
 }
 
 fn natively<const BYTES: usize>(parts: &[&[u8]]) -> Option<[u8; BYTES]> {
     let is_large = |_: &_| is_hashed_natively(parts.iter().map(|part| part.len()).sum());
-    NATIVE.get().filter(is_large)?(8 * BYTES, parts)?.try_into().ok()
+    let (hash, _) = NATIVE.get().filter(is_large)?;
+    hash(8 * BYTES, parts)?.try_into().ok()
 }
 
 /// SHA-512 of the parts laid end to end.

@@ -165,10 +165,11 @@ fn every_place_in_several_batches_is_checked() {
 
 #[test]
 fn a_check_with_a_native_hash_agrees_with_the_strict_check() {
-    use_native_sha2(|bits, parts| match bits {
+    let native = |bits, parts: &[&[u8]]| match bits {
         256 => Some(Sha256::digest(parts.concat()).to_vec()),
         _ => Some(Sha512::digest(parts.concat()).to_vec()),
-    });
+    };
+    use_native_sha2(native, 4096);
     let long = [7; 5000];
     assert!(is_hashed_natively(long.len()));
     for (number, case) in odd_cases(&long).iter().enumerate() {

@@ -59,20 +59,23 @@ impl Discussion {
     }
 
     pub(crate) fn load(store: &Transaction) -> Result<Self> {
-        let mut discussion = Self::default();
-        for row in newest_first(TAIL, store).take(TAIL) {
-            let (id, message) = row?;
-            discussion.count = discussion.count.max(id + 1);
-            discussion.tail.push_front(clipped(&with_text(message, store)?));
-        }
-        Ok(discussion)
+        let rows: Vec<_> = newest_first(TAIL, store).take(TAIL).collect::<Result<_>>()?;
+        let count = rows.first().map_or(0, |(id, _)| id + 1);
+        let events = store.require_each(rows.iter().map(|(_, message)| message.event))?;
+        let post = |((_, message), event)| Ok(clipped(&with_text(message, event)?));
+        let tail = rows.into_iter().zip(events).rev().map(post).collect::<Result<_>>()?;
+        Ok(Self { count, tail, ..Self::default() })
     }
 
     pub(crate) fn posts_newest_first(
         numbers: Range<u64>,
         store: &Transaction,
     ) -> impl Iterator<Item = Result<Post>> {
-        store.scan(numbers, Order::Descending).map(|row| with_text(row?.1, store))
+        store.scan::<Message>(numbers, Order::Descending).map(|row| {
+            let (_, message) = row?;
+            let event = store.require(message.event)?;
+            with_text(message, event)
+        })
     }
 
     /// The leaves of a decision's messages, none of which comes before the message `first`.
@@ -135,11 +138,8 @@ fn read_postings(scope: Option<u32>, since: Instant, store: &Transaction) -> Res
     Ok(postings)
 }
 
-fn with_text(
-    Message { event, seat, decision, at, .. }: Message,
-    store: &Transaction,
-) -> Result<Post> {
-    match store.require::<Event>(event)?.kind {
+fn with_text(Message { event, seat, decision, at, .. }: Message, said: Event) -> Result<Post> {
+    match said.kind {
         EventKind::Said { body, stance } => Ok(Post { event, seat, decision, at, body, stance }),
         _ => Err(ApiError::fault(format!("event {event} is not a message"))),
     }

@@ -43,6 +43,9 @@ extern "C" {
     fn digest(this: &Hash) -> Result<Vec<u8>, JsValue>;
 }
 
+/// Loading `node:crypto` takes about 8 ms, which hashing or signing less than this would not repay.
+const LEAST_BYTES: usize = 512 << 10;
+
 thread_local! {
     static CRYPTO: Option<NodeCrypto> = builtin_module("node:crypto").ok();
 }
@@ -50,7 +53,7 @@ thread_local! {
 pub fn use_native_crypto() {
     use_native_ed25519(verify);
     use_native_signer(sign);
-    use_native_sha2(hash);
+    use_native_sha2(hash, LEAST_BYTES);
 }
 
 fn verify(key: &[u8; 32], message: &[u8], signature: &[u8; 64]) -> Option<bool> {

@@ -3,6 +3,7 @@
 use std::{cell::Cell, sync::LazyLock};
 
 use curve25519_dalek::constants::EIGHT_TORSION;
+use quorate_base::digest::is_hashed_natively;
 
 /// Whether `s` is canonical and `[s]B - [k]A` encodes as `R`, in the letters of RFC 8032. That is
 /// what BoringSSL and OpenSSL check. `None` if the platform fails.
@@ -10,9 +11,6 @@ pub type NativeEd25519 = fn(key: &[u8; 32], message: &[u8], signature: &[u8; 64]
 
 /// RFC 8032's signature, which is the same whoever computes it. `None` if the platform fails.
 pub type NativeSigner = fn(seed: &[u8; 32], key: &[u8; 32], message: &[u8]) -> Option<[u8; 64]>;
-
-/// Below this, handing the platform the key costs more than it saves.
-const LEAST_SIGNED_NATIVELY: usize = 32 << 10;
 
 thread_local! {
     static NATIVE: Cell<Option<NativeEd25519>> = const { Cell::new(None) };
@@ -35,7 +33,7 @@ pub fn use_native_signer(native: NativeSigner) {
 }
 
 pub(crate) fn signature(seed: &[u8; 32], key: &[u8; 32], message: &[u8]) -> Option<[u8; 64]> {
-    SIGNER.get().filter(|_| message.len() >= LEAST_SIGNED_NATIVELY)?(seed, key, message)
+    SIGNER.get().filter(|_| is_hashed_natively(message.len()))?(seed, key, message)
 }
 
 /// The strict check's verdict, for a key that is known not to be weak. All that it asks beyond the

@@ -114,18 +114,19 @@ impl Chain {
     }
 
     pub(super) fn load(store: &Transaction) -> Result<Self> {
-        let mut chain = Self::default();
+        let (mut chain, mut recent) = (Self::default(), Vec::new());
         let links = store.scan::<Link>(ALL_IDS, Order::Descending);
         for row in links.in_pages_of(RECENT + 1).take(RECENT + 1) {
             let (position, link) = row?;
             chain.length = chain.length.max(position as u32 + 1);
             chain.head = chain.head.or(Some(link.hash));
-            if let Some(seq) = link.decision.filter(|_| chain.recent.len() < RECENT) {
+            if let Some(seq) = link.decision.filter(|_| recent.len() < RECENT) {
                 chain.sealed = chain.sealed.max(position as u32 + 1);
-                chain.recent.push_front(Rc::new(store.require(seq)?));
+                recent.push(u64::from(seq));
             }
         }
-        Ok(chain)
+        let recent = store.require_each(recent.into_iter().rev())?;
+        Ok(Self { recent: recent.into_iter().map(Rc::new).collect(), ..chain })
     }
 
     pub(super) fn add_decision(
