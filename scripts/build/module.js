@@ -27,9 +27,6 @@ const SMALLEST = [
   "--reorder-functions-by-name",
 ];
 
-// Hashing and the pairwise count are much faster with SIMD.
-const SIMD = "-Ctarget-feature=+simd128";
-
 /**
  * Builds a crate's WebAssembly module, with its bindings and their declarations.
  * @param {string} crate
@@ -38,7 +35,7 @@ const SIMD = "-Ctarget-feature=+simd128";
  * @param {string[]} [cargoFlags]
  */
 export async function buildModule(crate, dist, name, cargoFlags) {
-  const compiled = await compileWasm(crate, "browser", rustcFlags(SIMD), cargoFlags);
+  const compiled = await compileWasm(crate, "browser", rustcFlags(), cargoFlags);
   const bindgen = await wasmBindgen();
   const optimizer = wasmOpt();
   const module = join(dist, `${name}_bg.wasm`);

@@ -10,17 +10,17 @@ import { WASM_TARGET } from "../setup/toolchain.js";
 import { root, run } from "../shell.js";
 
 /**
- * The environment that gives rustc these flags, and keeps the builder's own paths out of panic
- * locations. The encoded form allows spaces in a path.
- * @param {string[]} flags
+ * The environment that turns on SIMD, and keeps the builder's own paths out of panic locations. The
+ * encoded form allows spaces in a path.
  */
-export function rustcFlags(...flags) {
+export function rustcFlags() {
   const { CARGO_HOME, CARGO_ENCODED_RUSTFLAGS, RUSTFLAGS } = process.env;
   const cargoHome = resolve(CARGO_HOME || join(homedir(), ".cargo"));
   // Cargo already names the workspace's own files by relative paths.
   const remap = `--remap-path-prefix=${cargoHome}=cargo`;
   const inherited = CARGO_ENCODED_RUSTFLAGS?.split("\x1f") ?? RUSTFLAGS?.split(/\s+/) ?? [];
-  const all = [...flags, remap, ...inherited.filter(Boolean)];
+  // Hashing and the pairwise count are much faster with SIMD.
+  const all = ["-Ctarget-feature=+simd128", remap, ...inherited.filter(Boolean)];
   return { CARGO_ENCODED_RUSTFLAGS: all.join("\x1f") };
 }
 
