@@ -10,7 +10,9 @@ use quorate_core::{
         draft::{Counting, Decision, Disclosure, Ending, Heading, Register, Response, Voter},
         jose::Jws,
         log::root_of,
-        pages::{self, EntryProof, INLINE_BYTES, Index, PAGE_BYTES, SignedPages, Sought},
+        pages::{
+            self, EntryProof, INLINE_BYTES, INLINE_ENTRIES, Index, PAGE_BYTES, SignedPages, Sought,
+        },
         tracker_tag,
         verify::{Gate, Recounts, Verdict},
     },
@@ -35,6 +37,7 @@ struct Case {
     disclosure: Disclosure,
     is_canceled: bool,
     is_signed: bool,
+    silent: usize,
     /// The tracker of each ballot.
     trackers: [&'static str; 3],
 }
@@ -62,6 +65,7 @@ impl Case {
             disclosure: Disclosure::Attributed,
             is_canceled: false,
             is_signed: false,
+            silent: SILENT,
             trackers: ["one", "two", "three"],
         }
     }
@@ -87,7 +91,7 @@ impl Case {
             pages.push(String::from_utf8(page).unwrap());
             Ok(())
         };
-        for place in 0..4 + SILENT {
+        for place in 0..4 + self.silent {
             // Text keeps a map's keys in the voter's order.
             let json = self.choices.get(place).map(|it| match it.as_str() {
                 Some(text) if text.starts_with('{') => text.to_owned(),
@@ -269,6 +273,19 @@ fn pages_give_the_same_report_as_lists_with_weights_secrecy_and_cancellation() {
     let tied = Case { choices: rounded, ..Case::of(Mechanism::ScoreVote) };
     assert_eq!(tied.paged().claims()["grp"]["requires"], json!(["exact_ties", "pages"]));
     assert_alike(&tied);
+}
+
+#[test]
+fn many_voters_go_into_pages_however_little_each_takes() {
+    let with = |silent, case| Case { silent, ..case }.draft(0);
+    for (case, others) in
+        [(Case::of(Mechanism::Plurality), 4), (Case::anonymous(Mechanism::Plurality), 7)]
+    {
+        let most = with(INLINE_ENTRIES - others, case.clone());
+        assert!(most.pages.is_empty() && most.verify().ok);
+        let more = with(INLINE_ENTRIES - others + 1, case);
+        assert!(!more.pages.is_empty() && more.verify().ok);
+    }
 }
 
 /// Version 0.1.0 of the verifier fails what it cannot recount only in a receipt with `electorate`.

@@ -1,6 +1,6 @@
 //! The lists of voters and responses: inside the receipt while they fit, and in pages otherwise.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, mem::take};
 
 use quorate_base::{digest::Digest, error::Result, text::json_len};
 use quorate_tally::{Ballot, Slate};
@@ -11,39 +11,43 @@ use crate::{
     claims::{Abstention, Grp, RollEntry, SignedResponse, Vote},
     form::Feature,
     log::root_of,
-    pages::{Entry, INLINE_BYTES, Index, SignedPages, Sink, Writer, write_marks},
+    pages::{Entry, INLINE_BYTES, INLINE_ENTRIES, Index, SignedPages, Sink, Writer},
 };
 
 /// Both forms are made from the same entries, so they cannot differ in what they disclose.
 pub(super) struct Lists {
-    /// `None` once they have outgrown the receipt.
-    inline: Option<Inline>,
-    pages: Writer,
+    form: Form,
     voters: u32,
     votes: u32,
     ballots: Option<u32>,
 }
 
-#[derive(Default)]
-struct Inline {
-    bytes: usize,
-    roll: Vec<RollEntry<'static>>,
-    votes: Vec<Vote<'static>>,
-    abstentions: Vec<Abstention<'static>>,
-    signatures: Vec<SignedResponse<'static>>,
-    ballots: Vec<AnonymousBallot<'static>>,
+enum Form {
+    /// `bytes` is what the entries will take in the receipt.
+    Inline {
+        entries: Vec<InlineEntry>,
+        bytes: usize,
+    },
+    Paged(Box<Writer>),
+}
+
+/// An entry that is held until it is known whether the receipt has room for them all.
+struct InlineEntry {
+    entry: Entry<'static>,
+    /// With its text, in which the options are spelled out.
+    ballot: Option<(Ballot, String)>,
 }
 
 impl Lists {
     pub fn new() -> Self {
-        let (inline, pages) = (Some(Inline::default()), Writer::default());
-        Self { inline, pages, voters: 0, votes: 0, ballots: None }
+        let form = Form::Inline { entries: Vec::new(), bytes: 0 };
+        Self { form, voters: 0, votes: 0, ballots: None }
     }
 
     /// `ballot` is the entry's choice, if that is shown.
     pub fn add(
         &mut self,
-        mut entry: Entry,
+        entry: Entry,
         ballot: Option<&Ballot>,
         slate: &Slate,
         sink: Sink,
@@ -52,16 +56,23 @@ impl Lists {
             self.voters += 1;
             self.votes += u32::from(ballot.is_some());
         }
-        entry.choice = ballot.map(|it| write_marks(&it.marks())).transpose()?;
-        self.pages.add(&entry)?;
-        if let Some(inline) = &mut self.inline {
-            inline.add(entry, ballot.map(|it| it.on(slate).to_signed()).transpose()?);
+        let (entries, bytes) = match &mut self.form {
+            Form::Paged(pages) => return pages.add(entry, ballot, sink),
+            Form::Inline { entries, bytes } => (entries, bytes),
+        };
+        let with_text = |it: &Ballot| it.on(slate).to_signed().map(|text| (it.clone(), text));
+        let ballot = ballot.map(with_text).transpose()?;
+        let added = InlineEntry { entry: entry.into_owned(), ballot };
+        *bytes += added.bytes();
+        entries.push(added);
+        if *bytes > INLINE_BYTES || entries.len() > INLINE_ENTRIES {
+            let mut pages = Box::<Writer>::default();
+            for InlineEntry { entry, ballot } in take(entries) {
+                pages.add(entry, ballot.as_ref().map(|(ballot, _)| ballot), sink)?;
+            }
+            self.form = Form::Paged(pages);
         }
-        self.inline.take_if(|inline| inline.bytes > INLINE_BYTES);
-        match self.inline {
-            Some(_) => Ok(()),
-            None => self.pages.hand_over(sink),
-        }
+        Ok(())
     }
 
     /// Follows the last voter. The order depends on nothing but what is published.
@@ -80,76 +91,109 @@ impl Lists {
     }
 
     pub fn inline_bytes(&self) -> usize {
-        self.inline.as_ref().map_or(0, |inline| inline.bytes)
+        match self.form {
+            Form::Inline { bytes, .. } => bytes,
+            Form::Paged(_) => 0,
+        }
     }
 
     /// Puts the lists or their root among the claims, once the other required features are known.
-    pub fn finish(self, grp: &mut Grp, sink: Sink) -> Result<Option<Index>> {
-        let Self { inline, pages, voters, votes, ballots } = self;
-        let Some(inline) = inline else {
-            let index = pages.finish(sink)?;
-            let (count, root) = (index.roots.len() as u32, root_of(&index.roots));
-            grp.pages = Some(SignedPages { ballots, count, root, voters, votes });
-            grp.requires.push(Feature::Pages.name().into());
-            return Ok(Some(index));
+    pub fn finish<'a>(&'a mut self, grp: &mut Grp<'a>, sink: Sink) -> Result<Option<Index>> {
+        let Self { voters, votes, ballots, .. } = *self;
+        let entries = match &mut self.form {
+            Form::Inline { entries, .. } => entries,
+            Form::Paged(pages) => {
+                let index = take(pages).finish(sink)?;
+                let (count, root) = (index.roots.len() as u32, root_of(&index.roots));
+                grp.pages = Some(SignedPages { ballots, count, root, voters, votes });
+                grp.requires.push(Feature::Pages.name().into());
+                return Ok(Some(index));
+            }
         };
+        let entries = entries.iter();
+        let roll = entries.clone().filter_map(InlineEntry::voter);
         match grp.requires.is_empty() {
-            true => grp.electorate = Some(inline.roll.into_iter().map(|it| it.agent_id).collect()),
-            false => grp.roll = Some(inline.roll),
+            true => grp.electorate = Some(roll.map(|it| it.agent_id).collect()),
+            false => grp.roll = Some(roll.collect()),
         }
-        (grp.votes, grp.abstentions) = (inline.votes, inline.abstentions);
-        (grp.signatures, grp.ballots) = (inline.signatures, ballots.map(|_| inline.ballots));
+        grp.votes = entries.clone().filter_map(InlineEntry::vote).collect();
+        grp.abstentions = entries.clone().filter_map(InlineEntry::abstention).collect();
+        grp.signatures = entries.clone().filter_map(InlineEntry::signature).collect();
+        grp.ballots = ballots.map(|_| entries.filter_map(InlineEntry::anonymous).collect());
         Ok(None)
     }
 }
 
-impl Inline {
-    /// `choice` is the entry's, with its options spelled out.
-    fn add(&mut self, entry: Entry, choice: Option<String>) {
-        let owned = |text: Cow<str>| Cow::<str>::Owned(text.into_owned());
-        let bytes = &mut self.bytes;
-        let Some(agent_id) = entry.agent_id.map(owned) else {
-            let choice = choice.unwrap_or_default().into();
-            return push(&mut self.ballots, AnonymousBallot { choice, tag: entry.tag }, bytes);
-        };
-        let at = entry.at.unwrap_or_default().into_owned();
-        if let Some(choice) = choice {
-            let vote = Vote {
-                agent_id: agent_id.clone(),
-                cast_at: at.into(),
-                choice: choice.into(),
-                mandate_ref: entry.mandate_ref.map(owned),
-                principal: entry.principal.map(owned),
-                signature: None,
-                weight: entry.weight.unwrap_or_default().get(),
-            };
-            push(&mut self.votes, vote, bytes);
-        } else if let Some(reason) = entry.reason.map(owned) {
-            let abstention = Abstention { agent_id: agent_id.clone(), declared_at: at, reason };
-            push(&mut self.abstentions, abstention, bytes);
-        }
-        if let (Some(counter), Some(key), Some(signature)) =
-            (entry.counter, entry.key, entry.signature)
-        {
-            let signed = SignedResponse {
-                agent_id: agent_id.clone(),
-                counter,
-                key: key.into(),
-                signature: signature.into(),
-                voucher: entry.voucher.map(Into::into),
-            };
-            push(&mut self.signatures, signed, bytes);
-        }
-        let (cast_by, responded, weight) =
-            (entry.cast_by.map(owned), entry.responded, entry.weight);
-        let voter = RollEntry { agent_id, cast_by, responded, weight };
+/// Each method gives the entry's item in one of the receipt's lists, if it has one there.
+impl InlineEntry {
+    fn voter(&self) -> Option<RollEntry<'_>> {
+        let Entry { agent_id, cast_by, responded, weight, .. } = &self.entry;
+        Some(RollEntry {
+            agent_id: lend(agent_id)?,
+            cast_by: lend(cast_by),
+            responded: *responded,
+            weight: *weight,
+        })
+    }
+
+    fn vote(&self) -> Option<Vote<'_>> {
+        let Entry { agent_id, at, mandate_ref, principal, weight, .. } = &self.entry;
+        Some(Vote {
+            agent_id: lend(agent_id)?,
+            cast_at: lend(at)?,
+            choice: self.choice()?,
+            mandate_ref: lend(mandate_ref),
+            principal: lend(principal),
+            signature: None,
+            weight: weight.unwrap_or_default().get(),
+        })
+    }
+
+    fn abstention(&self) -> Option<Abstention<'_>> {
+        let Entry { agent_id, at, reason, .. } = &self.entry;
+        let (agent_id, reason) = (lend(agent_id)?, lend(reason)?);
+        Some(Abstention { agent_id, declared_at: lend(at)?.into(), reason })
+    }
+
+    fn signature(&self) -> Option<SignedResponse<'_>> {
+        let Entry { agent_id, counter, key, signature, voucher, .. } = &self.entry;
+        Some(SignedResponse {
+            agent_id: lend(agent_id)?,
+            counter: (*counter)?,
+            key: lend(key)?.into(),
+            signature: lend(signature)?.into(),
+            voucher: lend(voucher).map(Into::into),
+        })
+    }
+
+    fn anonymous(&self) -> Option<AnonymousBallot<'_>> {
+        let choice = self.choice().filter(|_| self.entry.agent_id.is_none())?;
+        Some(AnonymousBallot { choice, tag: self.entry.tag })
+    }
+
+    fn choice(&self) -> Option<Cow<'_, str>> {
+        self.ballot.as_ref().map(|(_, text)| text.into())
+    }
+
+    fn bytes(&self) -> usize {
         // Without rules, a voter is listed by their id alone.
-        *bytes += 1 + if weight.is_some() { json_len(&voter) } else { json_len(&voter.agent_id) };
-        self.roll.push(voter);
+        let voter = match self.entry.weight {
+            Some(_) => item_bytes(self.voter()),
+            None => item_bytes(self.entry.agent_id.as_ref()),
+        };
+        voter
+            + item_bytes(self.vote())
+            + item_bytes(self.abstention())
+            + item_bytes(self.signature())
+            + item_bytes(self.anonymous())
     }
 }
 
-fn push<T: Serialize>(list: &mut Vec<T>, item: T, bytes: &mut usize) {
-    *bytes += 1 + json_len(&item);
-    list.push(item);
+fn lend<'a>(text: &'a Option<Cow<str>>) -> Option<Cow<'a, str>> {
+    text.as_deref().map(Cow::Borrowed)
+}
+
+/// With its comma.
+fn item_bytes(item: Option<impl Serialize>) -> usize {
+    item.map_or(0, |item| 1 + json_len(&item))
 }

@@ -44,8 +44,30 @@ pub(crate) struct Entry<'a> {
     pub weight: Option<Weight>,
 }
 
+impl Entry<'_> {
+    pub fn into_owned(self) -> Entry<'static> {
+        let owned = |text: Option<Cow<str>>| text.map(|it| Cow::Owned(it.into_owned()));
+        Entry {
+            agent_id: owned(self.agent_id),
+            at: owned(self.at),
+            cast_by: owned(self.cast_by),
+            choice: self.choice,
+            counter: self.counter,
+            key: owned(self.key),
+            mandate_ref: owned(self.mandate_ref),
+            principal: owned(self.principal),
+            reason: owned(self.reason),
+            responded: self.responded,
+            signature: owned(self.signature),
+            tag: self.tag,
+            voucher: owned(self.voucher),
+            weight: self.weight,
+        }
+    }
+}
+
 /// An option's index, an array of them, or an array of `[index, amount]`.
-pub(crate) fn write_marks(marks: &Marks) -> serde_json::Result<Box<RawValue>> {
+pub(super) fn write_marks(marks: &Marks) -> serde_json::Result<Box<RawValue>> {
     match marks {
         Marks::One(option) => to_raw_value(option),
         Marks::List(options) => to_raw_value(options),

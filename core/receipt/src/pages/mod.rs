@@ -16,7 +16,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::{
-    entry::{Entry, read_ballot, read_marks, write_marks},
+    entry::{Entry, read_ballot, read_marks},
     writer::Writer,
 };
 pub use self::{
@@ -28,6 +28,8 @@ use crate::{jose::BASE64URL, log::root_of};
 
 /// The most payload that the lists of voters and responses take inside a receipt.
 pub const INLINE_BYTES: usize = 4 << 20;
+/// The most entries that those lists are made from, since a seal holds them all in memory.
+pub const INLINE_ENTRIES: usize = 30_000;
 /// A page ends with the entry that takes it to this size.
 pub const PAGE_BYTES: usize = 256 << 10;
 
