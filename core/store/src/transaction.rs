@@ -69,7 +69,11 @@ impl<'a> Transaction<'a> {
     /// Like [`Self::require`], with one request to storage for them all.
     pub fn require_each<R: Record>(&self, ids: impl Iterator<Item = u64>) -> Result<Vec<R>> {
         let keys: Vec<_> = ids.map(|id| key(R::TABLE, id)).collect();
-        let rows = if keys.len() > 1 { self.storage.read_each(&keys)? } else { Vec::new() };
+        let rows = match *keys {
+            [] => Vec::new(),
+            [key] => self.storage.read(key..key + 1, Order::Ascending, 1)?,
+            _ => self.storage.read_each(&keys)?,
+        };
         let mut rows: HashMap<_, _> = rows.into_iter().collect();
         let record = |key| match rows.remove(&key) {
             Some(first) if !self.commit.records.contains_key(&key) => self.assemble(key, first),

@@ -31,6 +31,17 @@ fn keys_sort_by_utf_16_code_unit() {
 }
 
 #[test]
+fn scores_are_signed_as_a_general_jcs_writer_gives_them() {
+    let options =
+        ["b", "10", "2", "\"q\"", "a\\", "a b", "é", "\u{ff21}", "\u{10000}", "\u{2028}x"];
+    let scores = [5.0, -0.0, 0.5, 0.1 + 0.2, 1e-6, 1e-7, 5e-324, 4.999999999999999, 1.0, 0.001];
+    let pair = |(option, score)| format!("{}:{}", json!(option), json!(score));
+    let ballot =
+        format!("{{{}}}", options.iter().zip(scores).map(pair).collect::<Vec<_>>().join(","));
+    assert_eq!(signed_scores(&options, &ballot), serde_json_canonicalizer::pipe(&ballot).unwrap());
+}
+
+#[test]
 fn numbers_take_their_ecmascript_form() {
     let tallies = r#"{"a":10.0,"b":-0.0,"c":1e-7,"d":1e20,"e":9007199254740993}"#;
     let tallies = serde_json::from_str(tallies).unwrap();
